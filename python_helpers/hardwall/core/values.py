@@ -1,0 +1,69 @@
+"""Compare and print JSON values, without the `json` module."""
+
+from collections.abc import Iterator
+from typing import Any
+
+WRITTEN_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]} | {
+    34: '\\"',
+    92: "\\\\",
+    10: "\\n",
+    13: "\\r",
+    9: "\\t",
+}
+
+
+def whole_characters(text: str) -> str:
+    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def same_json(left: Any, right: Any) -> bool:
+    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
+    if left != right:
+        return False
+    if isinstance(left, dict):
+        return all(same_json(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(same_json, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+
+def json_pieces(value: Any, limit: int) -> Iterator[str]:
+    """The JSON text of a value, piece by piece, so that the caller can stop early."""
+    if isinstance(value, str):
+        yield '"' + whole_characters(value[:limit]).translate(WRITTEN_ESCAPES) + '"'
+    elif isinstance(value, dict):
+        yield "{"
+        for position, (key, member) in enumerate(value.items()):
+            yield ", " if position else ""
+            yield from json_pieces(key, limit)
+            yield ": "
+            yield from json_pieces(member, limit)
+        yield "}"
+    elif isinstance(value, (list, tuple)):
+        yield "["
+        for position, member in enumerate(value):
+            yield ", " if position else ""
+            yield from json_pieces(member, limit)
+        yield "]"
+    elif value is None or isinstance(value, bool):
+        yield "null" if value is None else "true" if value else "false"
+    elif isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
+        yield str(value)
+    else:
+        yield "(a huge number)" if isinstance(value, int) else "(not JSON)"
+
+
+def show(value: Any, limit: int = 60) -> str:
+    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+    text = ""
+    try:
+        for piece in json_pieces(value, limit):
+            text += piece
+            if len(text) > limit:
+                break
+    except RecursionError:
+        text += "…"
+    return text if len(text) <= limit else text[: limit - 1] + "…"

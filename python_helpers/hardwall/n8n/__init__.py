@@ -1,0 +1,1 @@
+"""What Hardwall knows of the formats of n8n."""

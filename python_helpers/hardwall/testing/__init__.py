@@ -1,0 +1,1 @@
+"""Runs workflows in a real n8n with a scripted model."""

@@ -1,0 +1,95 @@
+"""What a failed check returns, and how it is put into words."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from hardwall.core.values import show
+
+# The keyword, what it asks for (any one of several will do), and how to say what was found.
+Rule = tuple[str, tuple[Callable[[], str], ...], Callable[[Any], str]]
+# The steps to the value, the rule that it breaks, and the value.
+Fault = tuple[tuple[Any, ...], Rule, Any]
+Faults = tuple[Fault, ...]
+Check = Callable[[Any], Faults]
+
+MAX_VIOLATIONS = 100
+MAX_VALUE_LEVELS = 100
+
+
+def json_kind(value: Any) -> str:
+    """The narrowest JSON Schema type of a value. NaN, a set and the like have none."""
+    if isinstance(value, str):
+        return "string"
+    if isinstance(value, (dict, list)):
+        return "object" if isinstance(value, dict) else "array"
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else "boolean"
+    if isinstance(value, float) and not value.is_integer():
+        return "number" if value - value == 0 else "not finite"
+    return "integer" if isinstance(value, (int, float)) else "not JSON"
+
+
+FOUND_WORDS = {
+    "string": "the text ",
+    "object": "the object ",
+    "array": "the list ",
+    "integer": "the number ",
+    "number": "the number ",
+}
+
+
+def it_is(value: Any) -> str:
+    return "it is " + FOUND_WORDS.get(json_kind(value), "") + show(value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{show(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(values: list[Any]) -> str:
+    more = f" and {len(values) - 10} more" if len(values) > 10 else ""
+    return ", ".join(map(show, values[:10])) + more
+
+
+def new_rule(keyword: str, wanted: Callable[[], str], found: Callable[[Any], str] = it_is) -> Rule:
+    return keyword, (wanted,), found
+
+
+def faults_under(step: Any, faults: Faults) -> Faults:
+    return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
+
+
+def member_faults(value: Any, checks: Iterable[tuple[Any, Check]]) -> Faults:
+    """The faults of the members of a list or object, given each member's key and check."""
+    faults: Faults = ()
+    for step, check in checks:
+        if found := check(value[step]):
+            faults += faults_under(step, found)
+            if len(faults) >= MAX_VIOLATIONS:
+                break
+    return faults
+
+
+def written_path(root: str, steps: tuple[Any, ...]) -> str:
+    path = root
+    for step in steps:
+        if isinstance(step, str) and step.removeprefix("$").isidentifier() and len(step) <= 200:
+            path += "." + step if path else step
+        else:
+            path += f"[{show(step, 200)}]"
+    return path
+
+
+def written_violations(faults: Faults, root: str) -> list[dict[str, str]]:
+    violations = {}
+    for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
+        path = written_path(root, steps)
+        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+        wanted = wants[0]()
+        if len(wants) > 1:
+            first, *others = dict.fromkeys(want() for want in wants)
+            lead = "must be " if first.startswith("must be ") else ""
+            wanted = " or ".join([first, *(other.removeprefix(lead) for other in others)])
+        message = f"{subject} {wanted}, but {found(value)}."
+        violations[message] = {"path": path, "keyword": keyword, "message": message}
+    return list(violations.values())

@@ -1,0 +1,157 @@
+"""The keywords that apply a schema to the fields of an object or the items of a list."""
+
+from typing import Any
+
+from hardwall.core.schema.assertions import stated_count
+from hardwall.core.schema.faults import (
+    MAX_VIOLATIONS,
+    Check,
+    Faults,
+    counted,
+    faults_under,
+    first_few,
+    member_faults,
+    new_rule,
+)
+from hardwall.core.schema.nodes import Node, child_node, forbidding_check, keyword_error
+from hardwall.core.values import show
+
+
+def named_children(node: Node, keyword: str) -> dict[str, Node]:
+    schemas = node["schema"][keyword]
+    if not isinstance(schemas, dict) or not all(isinstance(name, str) for name in schemas):
+        raise keyword_error(node, keyword, 'an object such as {"id": {"type": "string"}}')
+    return {name: child_node(node, keyword, name) for name in schemas}
+
+
+def listed_checks(node: Node, keyword: str) -> list[Check]:
+    schemas = node["schema"][keyword]
+    if not isinstance(schemas, list) or not schemas:
+        raise keyword_error(node, keyword, 'a list of schemas, such as [{"type": "string"}]')
+    return [child_node(node, keyword, index)["check"] for index in range(len(schemas))]
+
+
+def leftover_check(node: Node, keyword: str) -> Check:
+    """The check for members that nothing else covers. `false` is reported under its keyword."""
+    check: Check = child_node(node, keyword)["check"]
+    return forbidding_check(keyword) if node["schema"][keyword] is False else check
+
+
+def properties_keyword(node: Node, keyword: str, _: Any) -> Check:
+    children = named_children(node, keyword)
+    fields = {name: (child["passes"], child["check"]) for name, child in children.items()}
+
+    def check(value: Any) -> Faults:
+        faults: Faults = ()
+        for name, member in value.items():
+            if name in fields:
+                passes, check_member = fields[name]
+                if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+                    faults += faults_under(name, found)
+                    if len(faults) >= MAX_VIOLATIONS:
+                        break
+        return faults
+
+    return check
+
+
+def additional_properties_keyword(node: Node, keyword: str, schema: Any) -> Check | None:
+    names = [*named_children(node, "properties")] if "properties" in node["schema"] else []
+    # patternProperties fills this list, before or after, so the matcher is not needed here.
+    known, searches = set(names), node.setdefault("searches", [])
+    check_member = leftover_check(node, keyword)
+    if schema is False and names and "patternProperties" not in node["schema"]:
+        rule = new_rule(keyword, lambda: f"must be left out (the fields are {first_few(names)})")
+        check_member = lambda member: (((), rule, member),)  # noqa: E731
+
+    def check(value: Any) -> Faults:
+        if known.issuperset(value):
+            return ()
+        extra = [name for name in value if name not in known]
+        for search in searches:
+            extra = [name for name in extra if not search(name)]
+        return member_faults(value, ((name, check_member) for name in extra))
+
+    return None if schema is True else check
+
+
+def property_names_keyword(node: Node, keyword: str, _: Any) -> Check:
+    check_name = child_node(node, keyword)["check"]
+
+    def check(value: Any) -> Faults:
+        faults: Faults = ()
+        for name in value:
+            for _, (_, wants, found), _ in check_name(name):
+                faults += (((name,), (keyword, wants, found), name),)
+            if len(faults) >= MAX_VIOLATIONS:
+                break
+        return faults
+
+    return check
+
+
+def prefix_items_keyword(node: Node, keyword: str, _: Any) -> Check:
+    checks = listed_checks(node, keyword)
+    return lambda value: member_faults(value, enumerate(checks[: len(value)]))
+
+
+def later_items_check(node: Node, keyword: str, start: int) -> Check:
+    passes, check_member = child_node(node, keyword)["passes"], leftover_check(node, keyword)
+
+    def check(value: Any) -> Faults:
+        faults: Faults = ()
+        for index, member in enumerate(value[start:] if start else value, start):
+            if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+                faults += faults_under(index, found)
+                if len(faults) >= MAX_VIOLATIONS:
+                    break
+        return faults
+
+    return check
+
+
+def items_keyword(node: Node, keyword: str, schema: Any) -> Check:
+    prefix = listed_checks(node, "prefixItems") if "prefixItems" in node["schema"] else []
+    if not isinstance(schema, list):
+        return later_items_check(node, keyword, len(prefix))
+    if prefix or node["draft"] == "2020-12":
+        raise keyword_error(node, keyword, "one schema (a list of schemas goes in prefixItems)")
+    return prefix_items_keyword(node, keyword, schema)
+
+
+def additional_items_keyword(node: Node, keyword: str, _: Any) -> Check | None:
+    if "prefixItems" in node["schema"]:
+        raise keyword_error(node, keyword, "renamed to items, which is what follows prefixItems")
+    child_node(node, keyword)
+    prefix = node["schema"].get("items")
+    return later_items_check(node, keyword, len(prefix)) if isinstance(prefix, list) else None
+
+
+def contains_keyword(node: Node, keyword: str, schema: Any) -> Check:
+    check_member = child_node(node, keyword)["check"]
+    least = stated_count(node, "minContains") if "minContains" in node["schema"] else 1
+    most = stated_count(node, "maxContains") if "maxContains" in node["schema"] else None
+
+    def too(broken: str, words: str, limit: int, count: int) -> Faults:
+        rule = new_rule(
+            broken if broken in node["schema"] else keyword,
+            lambda: f"must have {words} {counted(limit, 'item')} fitting {show(schema)}",
+            lambda _: f"it has {count}",
+        )
+        return (((), rule, None),)
+
+    def check(value: Any) -> Faults:
+        count = 0
+        for member in value:
+            count += not check_member(member)
+            if count >= least and most is None:
+                return ()
+        if most is not None and count > most:
+            return too("maxContains", "at most", most, count)
+        return too("minContains", "at least", least, count) if count < least else ()
+
+    return check
+
+
+def contains_limit_keyword(node: Node, keyword: str, _: Any) -> None:
+    stated_count(node, keyword)

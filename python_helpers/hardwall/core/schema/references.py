@@ -1,0 +1,195 @@
+"""$ref and $dynamicRef, which are linked to their targets once the whole schema has compiled."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hardwall.core.schema.branches import IN_PLACE_KEYWORDS
+from hardwall.core.schema.faults import MAX_VALUE_LEVELS, Check, Faults
+from hardwall.core.schema.members import named_children
+from hardwall.core.schema.nodes import (
+    MAX_SCHEMA_LEVELS,
+    Node,
+    compile_node,
+    keyword_error,
+    remembered_check,
+    schema_error,
+)
+from hardwall.core.values import show
+
+
+def definitions_keyword(node: Node, keyword: str, _: Any) -> None:
+    named_children(node, keyword)
+
+
+def identifier_keyword(node: Node, keyword: str, name: Any) -> None:
+    if not isinstance(name, str):
+        raise keyword_error(node, keyword, "text")
+    if keyword != "$id" and not name.replace("-", "_").replace(".", "_").isidentifier():
+        raise keyword_error(node, keyword, 'a plain name such as "address"')
+    if node["draft"] == "2020-12" and name.partition("#")[2]:
+        raise keyword_error(node, keyword, "an address with no # part, which goes in $anchor")
+
+
+def reference_keyword(node: Node, keyword: str, address: Any) -> Check:
+    if not isinstance(address, str):
+        raise keyword_error(node, keyword, 'text such as "#/$defs/address"')
+    target: list[Check] = []
+    node["job"].setdefault("links", []).append((node, keyword, target))
+    node["job"]["finish"] = link_references
+    while "parent" in node and "refers" not in node:
+        node["refers"], node = True, node["parent"]
+    return lambda value: target[0](value)
+
+
+def joined_address(base: str, address: str) -> str:
+    """Resolve an address that has no fragment against a base, as RFC 3986 does."""
+    if not address or address.startswith("?"):
+        return base.partition("?")[0] + address if address else base
+    if ":" not in address.partition("/")[0]:
+        scheme, _, path = base.partition("?")[0].partition(":")
+        host = "//" + path[2:].partition("/")[0] if path.startswith("//") else ""
+        folder = path[len(host) :].rpartition("/")[0]
+        lead = host if address.startswith("/") else f"{host}{folder}/"
+        address = f"{scheme}:{'' if address.startswith('//') else lead}{address}"
+    kept: list[str] = []
+    for segment in address.split("/"):
+        if segment == ".." and len(kept) > (3 if kept[1:2] == [""] else 1):
+            kept.pop()
+        elif segment not in (".", ".."):
+            kept.append(segment)
+    return "/".join(kept) + ("/" if address.endswith(("/.", "/..")) else "")
+
+
+def percent_decoded(text: str) -> str:
+    first, *rest = text.encode("utf-8", "replace").split(b"%")
+    for part in rest:
+        escaped = len(part) > 1 and not part[:2].strip(b"0123456789abcdefABCDEF")
+        first += bytes([int(part[:2], 16)]) + part[2:] if escaped else b"%" + part
+    return first.decode("utf-8", "replace")
+
+
+def node_keyword(node: Node, keyword: str) -> str:
+    return node["schema"].get(keyword, "") if isinstance(node["schema"], dict) else ""
+
+
+def set_bases(nodes: list[Node]) -> None:
+    for node in nodes:
+        if "base" not in node:
+            address = node_keyword(node, "$id").partition("#")[0]
+            node["base"] = joined_address(node["parent"].get("base", "schema:/"), address)
+
+
+def named_nodes(nodes: list[Node]) -> tuple[dict[tuple[str, str], Node], dict[str, Any]]:
+    """Nodes by address and anchor, and the dynamic anchors that each address declares."""
+    named: dict[tuple[str, str], Node] = {}
+    dynamic: dict[str, Any] = {}
+    for node in nodes:
+        address, _, fragment = node_keyword(node, "$id").partition("#")
+        anchor = node_keyword(node, "$dynamicAnchor")
+        names = [name for name in (fragment, anchor, node_keyword(node, "$anchor")) if name]
+        for name in [*names, ""] if address or node is nodes[0] else names:
+            if named.setdefault((node["base"], name), node)["schema"] != node["schema"]:
+                raise schema_error(node, "has the same $id or anchor as another part. Rename one")
+        if anchor:
+            dynamic.setdefault(node["base"], set()).add(anchor)
+    return named, dynamic
+
+
+def referenced_node(node: Node, keyword: str, named: Any, placed: Any) -> tuple[Any, ...]:
+    """The target's schema and location, and the nearest compiled node at or above it."""
+    reference = node["schema"][keyword]
+    address, _, fragment = reference.partition("#")
+    base, fragment = joined_address(node["base"], address), percent_decoded(fragment)
+    if (base, "") not in named:
+        problem = "is outside this schema, and nothing is downloaded. Copy that part into $defs"
+        raise schema_error(node, f"({show(reference, 200)}) {problem}", keyword)
+    problem = f"({show(reference, 200)}) points to nothing. Check its spelling"
+    anchor, *tokens = fragment.split("/")
+    if (base, anchor) not in named or (anchor and tokens):
+        raise schema_error(node, problem, keyword)
+    if keyword == "$dynamicRef" and anchor == node_keyword(named[base, anchor], "$dynamicAnchor"):
+        base = node["scope"].get(anchor, base)
+    nearest = named[base, anchor]
+    schema, location = nearest["source"], nearest["location"]
+    for token in tokens:
+        step: Any = token.replace("~1", "/").replace("~0", "~")
+        if isinstance(schema, list) and step.isdecimal() and len(step) < 10:
+            step = int(step)
+            if step >= len(schema):
+                raise schema_error(node, problem, keyword)
+        elif not isinstance(schema, dict) or step not in schema:
+            raise schema_error(node, problem, keyword)
+        schema, location = schema[step], (*location, step)
+        nearest = placed.get(location, nearest)
+    return schema, location, nearest
+
+
+def link_references(nodes: list[Node]) -> Check:
+    """Give each reference its target, and return the check of the whole schema.
+
+    A target is compiled once for each dynamic scope that reaches it, so $dynamicRef is settled
+    here and costs nothing when a value is checked.
+    """
+    set_bases(nodes)
+    named, dynamic = named_nodes(nodes)
+    placed = {node["location"]: node for node in nodes}
+    compiled = {}
+
+    def entered(scope: dict[str, str], base: str) -> dict[str, str]:
+        return dict.fromkeys(dynamic[base], base) | scope if base in dynamic else scope
+
+    def register(batch: list[Node]) -> None:
+        set_bases(batch)
+        for node in batch:
+            node["scope"] = entered(node["parent"].get("scope", {}), node["base"])
+            compiled[node["location"], frozenset(node["scope"].items())] = node
+
+    register(nodes)
+    for node, keyword, link in nodes[0]["job"]["links"]:
+        schema, location, nearest = referenced_node(node, keyword, named, placed)
+        key = location, frozenset(entered(node["scope"], nearest["base"]).items())
+        if key not in compiled:
+            start = len(nodes)
+            compile_node(schema, location, node, nearest["draft"])["base"] = nearest["base"]
+            register(nodes[start:])
+        target = node["children"][keyword,] = compiled[key]
+        link.append(remembered_check(target) if "refers" in target else target["check"])
+    if looping := endless_node(nodes, lambda keyword: keyword in IN_PLACE_KEYWORDS):
+        problem = f"leads back to itself, or through more than {MAX_SCHEMA_LEVELS} steps, without"
+        raise schema_error(looping, problem + " entering a field or an item. Remove that $ref")
+    check: Check = nodes[0]["check"]
+    recursive = endless_node(nodes[:1], lambda keyword: keyword not in ("$defs", "definitions"))
+    return (lambda value: refuse_deep_value(value) or check(value)) if recursive else check
+
+
+def endless_node(nodes: list[Node], follows: Callable[[str], bool]) -> Node | None:
+    """A node that lies on a loop or starts an overlong chain, along the keywords to follow."""
+    heights: dict[int, int] = {}
+    stack: list[tuple[Node, Any]] = [(node, None) for node in reversed(nodes) if "refers" in node]
+    while stack:
+        node, below = stack.pop()
+        if below is not None:
+            heights[id(node)] = 1 + max([heights[id(child)] for child in below], default=0)
+        elif id(node) not in heights:
+            heights[id(node)] = 0  # Marks a node whose children are still being walked.
+            below = [child for steps, child in node["children"].items() if follows(steps[0])]
+            stack += [(node, below), *[(child, None) for child in below]]
+            continue
+        if not 0 < heights[id(node)] <= MAX_SCHEMA_LEVELS:
+            return node
+    return None
+
+
+def refuse_deep_value(value: Any) -> Faults:
+    """Raise RecursionError past the limit: `not` would turn an ordinary fault into a pass."""
+    level = {0: value} if isinstance(value, (dict, list)) else {}
+    for _ in range(MAX_VALUE_LEVELS):
+        level = {
+            id(member): member
+            for parent in level.values()
+            for member in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(member, (dict, list))
+        }
+        if not level:
+            return ()
+    raise RecursionError

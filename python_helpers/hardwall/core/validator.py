@@ -1,0 +1,135 @@
+"""Check values against a JSON Schema of draft 2020-12 or 7."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hardwall.core.schema.assertions import (
+    bound_keyword,
+    const_keyword,
+    enum_keyword,
+    multiple_keyword,
+    required_keyword,
+    size_keyword,
+    type_keyword,
+    unique_keyword,
+)
+from hardwall.core.schema.branches import (
+    all_of_keyword,
+    any_of_keyword,
+    dependent_keyword,
+    if_keyword,
+    not_keyword,
+    one_of_keyword,
+    outcome_keyword,
+)
+from hardwall.core.schema.faults import MAX_VALUE_LEVELS, new_rule, written_violations
+from hardwall.core.schema.formats import format_keyword
+from hardwall.core.schema.members import (
+    additional_items_keyword,
+    additional_properties_keyword,
+    contains_keyword,
+    contains_limit_keyword,
+    items_keyword,
+    prefix_items_keyword,
+    properties_keyword,
+    property_names_keyword,
+)
+from hardwall.core.schema.nodes import compile_node
+from hardwall.core.schema.patterns import pattern_keyword, pattern_properties_keyword
+from hardwall.core.schema.references import (
+    definitions_keyword,
+    identifier_keyword,
+    reference_keyword,
+)
+from hardwall.core.schema.unevaluated import unevaluated_keyword
+
+# Each takes the node, the keyword and its value, and returns a check, or None when it needs none.
+KEYWORDS = {
+    "type": type_keyword,
+    "enum": enum_keyword,
+    "const": const_keyword,
+    "minimum": bound_keyword,
+    "maximum": bound_keyword,
+    "exclusiveMinimum": bound_keyword,
+    "exclusiveMaximum": bound_keyword,
+    "multipleOf": multiple_keyword,
+    "minLength": size_keyword,
+    "maxLength": size_keyword,
+    "pattern": pattern_keyword,
+    "format": format_keyword,
+    "items": items_keyword,
+    "prefixItems": prefix_items_keyword,
+    "additionalItems": additional_items_keyword,
+    "unevaluatedItems": unevaluated_keyword,
+    "minItems": size_keyword,
+    "maxItems": size_keyword,
+    "uniqueItems": unique_keyword,
+    "contains": contains_keyword,
+    "minContains": contains_limit_keyword,
+    "maxContains": contains_limit_keyword,
+    "properties": properties_keyword,
+    "patternProperties": pattern_properties_keyword,
+    "additionalProperties": additional_properties_keyword,
+    "unevaluatedProperties": unevaluated_keyword,
+    "propertyNames": property_names_keyword,
+    "required": required_keyword,
+    "minProperties": size_keyword,
+    "maxProperties": size_keyword,
+    "dependencies": dependent_keyword,
+    "dependentRequired": dependent_keyword,
+    "dependentSchemas": dependent_keyword,
+    "allOf": all_of_keyword,
+    "anyOf": any_of_keyword,
+    "oneOf": one_of_keyword,
+    "not": not_keyword,
+    "if": if_keyword,
+    "then": outcome_keyword,
+    "else": outcome_keyword,
+    "$ref": reference_keyword,
+    "$dynamicRef": reference_keyword,
+    "$defs": definitions_keyword,
+    "definitions": definitions_keyword,
+    "$id": identifier_keyword,
+    "$anchor": identifier_keyword,
+    "$dynamicAnchor": identifier_keyword,
+}
+TOO_DEEP_RULE = new_rule(
+    "depth",
+    lambda: f"must be nested at most {MAX_VALUE_LEVELS} levels deep",
+    lambda _: "it is too deep to check",
+)
+
+
+def compile_schema(
+    schema: Any, *, formats: bool = False, root: str = ""
+) -> Callable[[Any], list[dict[str, str]]]:
+    """Compile a schema into a function that lists a value's violations, 100 at most.
+
+    `formats` turns on the `format` keyword, and `root` is the name that paths start with.
+    Raises ValueError, naming the place, when the schema is wrong or cannot be checked.
+    """
+    memo: dict[Any, Any] = {}
+    job: dict[str, Any] = {"keywords": KEYWORDS, "formats": formats, "nodes": [], "memo": memo}
+    try:
+        check = compile_node(schema, (), {"job": job}, "")["check"]
+        if "finish" in job:
+            check = job["finish"](job["nodes"])
+    except RecursionError:
+        raise ValueError("The schema is nested too deeply. Flatten it.") from None
+
+    def violations(value: Any) -> list[dict[str, str]]:
+        try:
+            faults = check(value)
+        except RecursionError:
+            faults = (((), TOO_DEEP_RULE, value),)
+        finally:
+            if memo:
+                memo.clear()
+        return written_violations(faults, root) if faults else []
+
+    return violations
+
+
+def validate(value: Any, schema: Any, *, formats: bool = False) -> list[dict[str, str]]:
+    """List a value's violations of a schema. To check many values, use `compile_schema`."""
+    return compile_schema(schema, formats=formats)(value)

@@ -1,0 +1,9 @@
+"""Hardwall: the reliability kit for n8n agents that delegate to other agents."""
+
+from hardwall.core.extractor import extract
+from hardwall.core.normalizer import normalize
+from hardwall.core.validator import compile_schema, validate
+from hardwall.core.wall import check_attempt
+
+__all__ = ["check_attempt", "compile_schema", "extract", "normalize", "validate"]
+__version__ = "0.1.0"

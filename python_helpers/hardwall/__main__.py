@@ -1,0 +1,3 @@
+from hardwall.cli.main import app
+
+app(prog_name="hardwall")

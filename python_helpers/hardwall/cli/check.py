@@ -1,0 +1,116 @@
+"""`hardwall check`."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hardwall.cli.files import STDIN, files_in, read_schema
+from hardwall.cli.replies import Layout, Reply, replies_in
+from hardwall.cli.terminal import FINDINGS, Format, exit_on_unusable_input, plain, print_json
+from hardwall.core.extractor import extractor, root_schemas
+from hardwall.core.items import reply_in
+from hardwall.core.normalizer import normalizer
+from hardwall.core.tables import REFUSAL_SUMMARIES
+from hardwall.core.values import show
+
+Result = dict[str, Any]
+
+
+def check(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files, folders, or - for standard input.")
+    ] = None,
+    schema: Annotated[
+        Path | None, typer.Option(help="Check against this JSON Schema instead of the contract.")
+    ] = None,
+    data_schema: Annotated[
+        Path | None, typer.Option(help="Check the data of resolved replies against this schema.")
+    ] = None,
+    field: Annotated[
+        str, typer.Option(help="The field of each JSON object that holds the reply.")
+    ] = "",
+    layout: Annotated[
+        Layout, typer.Option("--input", help="One reply as text, a JSON value, or one a line.")
+    ] = Layout.AUTO,
+    formats: Annotated[
+        bool, typer.Option("--check-formats", help='Also check each "format".')
+    ] = False,
+    language: Annotated[str, typer.Option(help="The language of refusals: en or es.")] = "en",
+    output_format: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
+) -> None:
+    """Say of each reply whether it can be read, how it was repaired, or why it is refused."""
+    with exit_on_unusable_input():
+        if not paths and sys.stdin.isatty():
+            raise ValueError("Name a file of replies, or pipe them in.")
+        wanted = read_schema(schema)
+        read = _reader(wanted, read_schema(data_schema), language, formats)
+        wants_list = any(root.get("type") == "array" for root in root_schemas(wanted))
+        verdicts = [
+            (
+                reply,
+                read(
+                    reply_in(reply.value, field) if isinstance(reply.value, dict) else reply.value
+                ),
+            )
+            for path in files_in(paths or [STDIN])
+            for reply in replies_in(path, layout, split_lists=not wants_list)
+        ]
+        if not verdicts:
+            raise ValueError("The input is empty, so there is no reply to check.")
+
+    refused = sum(not result["hardwall"]["ok"] for _, result in verdicts)
+    if output_format is Format.JSON:
+        replies = [
+            {"path": str(r.path), "number": r.number, "result": result} for r, result in verdicts
+        ]
+        print_json({"replies": replies, "accepted": len(verdicts) - refused, "refused": refused})
+    else:
+        typer.echo(
+            "\n".join([*(_verdict(*pair, language) for pair in verdicts), _totals(verdicts)])
+        )
+    raise typer.Exit(FINDINGS if refused else 0)
+
+
+def _reader(schema: Any, data_schema: Any, language: str, formats: bool) -> Callable[[Any], Result]:
+    if schema is not None and data_schema is not None:
+        raise ValueError("Give --schema or --data-schema, not both.")
+    if schema is not None or data_schema is not None:
+        # jsonschema takes longer to import than most checks take to run.
+        from hardwall.snippets.user_schema import check_schema
+
+        check_schema(data_schema if schema is None else schema, formats=formats)
+    normalize = normalizer(data_schema, language=language, formats=formats)
+    return normalize if schema is None else extractor(schema, formats=formats)
+
+
+def _verdict(reply: Reply, result: Result, language: str) -> str:
+    place = plain(f"{reply.path}:{reply.number}" if reply.number else str(reply.path))
+    report = result["hardwall"]
+    if report["ok"]:
+        found = (
+            f"{result['status']} {show(result['summary'])}"
+            if "status" in result
+            else show(result["output"])
+        )
+        repairs = f" (repaired: {', '.join(report['repairs'])})" if report["repairs"] else ""
+        return f"{typer.style('ok     ', fg='green')} {place}  {plain(found)}{repairs}"
+    # An earlier node's refusal may have a reason of the wall, and brings its own summary.
+    why = REFUSAL_SUMMARIES.get(report["reason"], {}).get(language) or result["summary"]
+    details = [violation["message"] for violation in report["violations"]] or [
+        show(report["raw"], 90)
+    ]
+    heading = f"{typer.style('refused', fg='red')} {place}  {report['reason']}: {plain(why)}"
+    return "\n        ".join([heading, *map(plain, details)])
+
+
+def _totals(verdicts: list[tuple[Reply, Result]]) -> str:
+    reports = [result["hardwall"] for _, result in verdicts]
+    reasons = Counter(report["reason"] for report in reports if not report["ok"])
+    repaired = sum(bool(report.get("repairs")) for report in reports)
+    counts = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
+    accepted = f"{len(reports) - reasons.total()} accepted ({repaired} repaired)"
+    return f"\n{accepted}, {reasons.total()} refused" + (f" ({counts})." if counts else ".")

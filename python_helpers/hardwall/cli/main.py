@@ -1,0 +1,37 @@
+"""The `hardwall` command."""
+
+from typing import Annotated
+
+import typer
+
+import hardwall
+from hardwall.cli.check import check
+from hardwall.cli.snippet import snippet
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(snippet)
+app.command()(check)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(hardwall.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """The reliability kit for n8n agents that delegate to other agents.
+
+    Exit 0 is clean, 1 means findings, and 2 means unusable input.
+    """

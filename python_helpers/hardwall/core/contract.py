@@ -1,0 +1,157 @@
+"""Recognises the contract and brings its fields into their one spelling."""
+
+from typing import Any, NoReturn
+
+from hardwall.core.envelopes import looks_like_schema
+from hardwall.core.intake import take_in
+from hardwall.core.parser import read_value
+from hardwall.core.quotes import fold_quotes
+from hardwall.core.reader import ANSWER, DOUBTFUL, ENVELOPE
+from hardwall.core.tables import CONTRACT_FIELDS, PLACEHOLDER_SUMMARIES, STATUSES
+from hardwall.core.values import same_json, show
+
+STATUS_BY_LETTERS = {status.replace("_", ""): status for status in STATUSES}
+KNOWN_KEYS = {*CONTRACT_FIELDS, "hardwall"}
+
+
+def known_status(written: Any) -> str:
+    """The status that differs from this only in case and separators, or nothing."""
+    if not isinstance(written, str):
+        return ""
+    if written in STATUSES:
+        return written
+    letters = written.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
+    return STATUS_BY_LETTERS.get(letters, "")
+
+
+def is_template(status: Any, summary: Any) -> bool:
+    """Whether the fields still hold what a prompt shows in their place."""
+    if isinstance(status, dict):
+        return "enum" in status or "type" in status
+    if isinstance(status, str) and status not in STATUSES:
+        return status in PLACEHOLDER_SUMMARIES or sum(name in status for name in STATUSES) > 1
+    if not isinstance(summary, str):
+        return False
+    is_tag = summary[:1] == "<" and summary.find(">") == len(summary) - 1 > 3
+    return is_tag or summary in PLACEHOLDER_SUMMARIES
+
+
+def contract_kind(value: Any, verbatim: bool) -> str:
+    if not isinstance(value, dict):
+        return ENVELOPE
+    fields = value
+    if "status" not in value or "summary" not in value:
+        fields = {key.strip().lower(): member for key, member in value.items()}
+    status, summary = fields.get("status"), fields.get("summary")
+    if known_status(status) or ("status" in fields and isinstance(summary, str)):
+        return DOUBTFUL if is_template(status, summary) else ANSWER
+    # OpenAI's envelopes have a status and a summary of their own.
+    if "output" in value or "type" in value or ("status" not in fields and "summary" not in fields):
+        return ENVELOPE
+    return ANSWER if "summary" in fields and ("data" in fields or "missing" in fields) else DOUBTFUL
+
+
+def has_every_field(answer: dict[str, Any]) -> bool:
+    return {key.strip().lower() for key in answer}.issuperset(CONTRACT_FIELDS)
+
+
+def refuse_field(
+    reason: str, fields: dict[str, Any], name: str, keyword: str, wanted: str
+) -> NoReturn:
+    actual = show(fields[name]) if name in fields else "absent"
+    message = f"{name} must be {wanted}, but it is {actual}."
+    raise ValueError(reason, {"path": name, "keyword": keyword, "message": message})
+
+
+def refuse_clash(path: str, first: Any, second: Any) -> NoReturn:
+    message = f"{path} must have one value, but it is both {show(first)} and {show(second)}."
+    raise ValueError("conflicting", {"path": path, "keyword": "const", "message": message})
+
+
+def split_fields(
+    answer: dict[str, Any], repairs: dict[str, bool]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The contract's own fields under their proper names, and all the others."""
+    if KNOWN_KEYS.issuperset(answer):
+        return answer, {}
+    fields: dict[str, Any] = {}
+    others = {}
+    for key, value in answer.items():
+        name = key.strip().lower()
+        if name in CONTRACT_FIELDS:
+            if not same_json(fields.setdefault(name, value), value):
+                refuse_clash(name, fields[name], value)
+            if name != key:
+                repairs["key_case"] = True
+        elif key != "hardwall":
+            others[key] = value
+    return fields, others
+
+
+def container_field(
+    fields: dict[str, Any], name: str, repairs: dict[str, bool], in_n8n: bool
+) -> Any:
+    """`data` or `missing`, decoded if it came as text, or None if it holds nothing."""
+    value = fields.get(name)
+    if isinstance(value, str):
+        text = value.strip()
+        if text.startswith(("{", "[")) or text == "null":
+            value, end, inner = read_value(text + " ", fold_quotes(text) + " ", 0, in_n8n)
+            if end < len(text) or "last_brace" in inner:
+                raise ValueError("malformed" if end < len(text) else "truncated")
+            repairs.update(inner)
+        elif not text:
+            value = None
+        elif name == "missing":
+            value = [value]
+        repairs["field_as_text"] = True
+    if value is None or value == ([] if name == "data" else {}):
+        repairs["absent_field"] = True
+        return None
+    return value
+
+
+def shape_contract(
+    answer: dict[str, Any], repairs: dict[str, bool], in_n8n: bool
+) -> dict[str, Any]:
+    """The four fields of an answer. Raises `ValueError` with a reason code and a violation."""
+    fields, others = split_fields(answer, repairs)
+    status, summary = known_status(fields.get("status")), fields.get("summary")
+    if is_template(status or fields.get("status"), summary) or (
+        not status and looks_like_schema(answer)
+    ):
+        raise ValueError("schema_echo")
+    if not status:
+        reason = "unknown_status" if isinstance(fields.get("status"), str) else "wrong_shape"
+        keyword = "enum" if "status" in fields else "required"
+        refuse_field(reason, fields, "status", keyword, "one of " + ", ".join(STATUSES))
+    if status != fields["status"]:
+        repairs["status_spelling"] = True
+    if not isinstance(summary, str) or not summary.strip():
+        keyword = "minLength" if isinstance(summary, str) else "type"
+        keyword = keyword if "summary" in fields else "required"
+        refuse_field("no_summary", fields, "summary", keyword, "a text that says what happened")
+
+    data = container_field(fields, "data", repairs, in_n8n)
+    if data is not None and not isinstance(data, dict):
+        refuse_field("wrong_shape", fields, "data", "type", "an object")
+    missing = container_field(fields, "missing", repairs, in_n8n)
+    if missing is not None and not (
+        isinstance(missing, list) and all(isinstance(name, str) for name in missing)
+    ):
+        refuse_field("wrong_shape", fields, "missing", "type", "a list of names")
+    if missing and status == "resolved":
+        wanted = "empty when the status is resolved"
+        refuse_field("resolved_with_missing", fields, "missing", "maxItems", wanted)
+
+    contract = {"status": status, "summary": summary, "data": data or {}, "missing": missing or []}
+    if others:
+        repairs["extra_keys"] = True
+        contract["data"] = data = dict(data or {})
+        for key, value in others.items():
+            if not same_json(data.setdefault(key, value), value):
+                refuse_clash("data." + key[:60], data[key], value)
+    if others or "field_as_text" in repairs:
+        # Both repairs put values one level deeper, which may be past the limit.
+        take_in(contract, repairs)
+    return contract

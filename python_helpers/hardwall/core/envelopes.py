@@ -1,0 +1,46 @@
+"""Reads what n8n and the providers say about a reply in the objects they wrap it in."""
+
+from typing import Any
+
+from hardwall.core.prose import engine_reason
+from hardwall.core.tables import METADATA_KEYS, PASSED_OVER, REFUSING_KEYS, REFUSING_VALUES
+
+
+def marked_as(envelope: dict[str, Any], table: dict[str, dict[str, list[str]]]) -> str:
+    """What the table says of the first of its keys and values that the envelope holds."""
+    for key, value in envelope.items():
+        if key in table and isinstance(value, (str, bool)):
+            for meaning, values in table[key].items():
+                if str(value).lower() in values:
+                    return meaning
+    return ""
+
+
+def is_text_block(block: Any) -> bool:
+    """Whether this is a piece of the answer's text, which providers may split at any character."""
+    return (
+        isinstance(block, dict)
+        and isinstance(block.get("text"), str)
+        and block.get("type", "text") in ("text", "output_text")
+        and not marked_as(block, PASSED_OVER)
+    )
+
+
+def envelope_fault(envelope: dict[str, Any]) -> tuple[str, str]:
+    """The reason code if the envelope reports a cut or a failure, and its message if it has one."""
+    for key, value in envelope.items():
+        if value and key in REFUSING_KEYS:
+            message = value.get("message") if isinstance(value, dict) else value
+            message = message if isinstance(message, str) else ""
+            return engine_reason(message) or REFUSING_KEYS[key], message
+        if key in METADATA_KEYS and isinstance(value, dict):
+            fault = envelope_fault(value)
+            if fault[0]:
+                return fault
+    return marked_as(envelope, REFUSING_VALUES), ""
+
+
+def looks_like_schema(value: dict[str, Any]) -> bool:
+    return isinstance(value.get("properties"), dict) and (
+        value.get("type") == "object" or "$schema" in value or len(value) == 1
+    )

@@ -1,0 +1,44 @@
+"""Turns what stands between two quotes into the text it means."""
+
+from hardwall.core.values import whole_characters
+
+JSON_ESCAPES = {'"': '"', "/": "/", "n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
+HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
+
+
+def note_lone_surrogates(text: str, repairs: dict[str, bool]) -> str:
+    whole = whole_characters(text)
+    if whole.count("\ufffd") != text.count("\ufffd"):
+        repairs["lone_surrogate"] = True
+    return whole
+
+
+def unescape(written: str, position: int, repairs: dict[str, bool]) -> str:
+    """Read JSON's and Python's escapes. A backslash that starts neither stays a backslash."""
+    parts = []
+    letter_escapes = stray_backslashes = False
+    for run in written.split("\\\\"):
+        chunks = run.split("\\")
+        for index in range(1, len(chunks)):
+            chunk = chunks[index]
+            letter = chunk[:1]
+            if letter in JSON_ESCAPES:
+                chunks[index] = JSON_ESCAPES[letter] + chunk[1:]
+                letter_escapes = letter_escapes or letter.isalpha()
+                continue
+            width = HEX_ESCAPES.get(letter, 0)
+            digits = chunk[1 : 1 + width]
+            is_hex = len(digits) == width > 0 and not digits.strip("0123456789abcdefABCDEF")
+            if is_hex and int(digits, 16) <= 0x10FFFF:
+                chunks[index] = chr(int(digits, 16)) + chunk[1 + width :]
+                if letter == "u":
+                    continue
+            elif letter not in ("'", "“", "”", "‘", "’"):
+                chunks[index] = "\\" + chunk
+                stray_backslashes = True
+            repairs["odd_escape"] = True
+        parts.append("".join(chunks))
+    if stray_backslashes and letter_escapes:
+        # In C:\docs\new, \d shows that \n may not be a line break.
+        raise ValueError("malformed", position)
+    return note_lone_surrogates("\\".join(parts), repairs)

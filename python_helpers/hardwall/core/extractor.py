@@ -1,0 +1,140 @@
+"""Finds a value of any schema in a reply."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hardwall.core.envelopes import is_text_block, looks_like_schema
+from hardwall.core.reader import (
+    ANSWER,
+    DOUBTFUL,
+    ENVELOPE,
+    Target,
+    new_reading,
+    read_answers,
+    refusal_report,
+)
+from hardwall.core.tables import SURE_WRAPPER_KEYS, WRAPPER_KEYS
+from hardwall.core.validator import compile_schema
+from hardwall.core.values import same_json
+
+SchemaCheck = Callable[[Any], list[dict[str, Any]]]
+
+
+def root_schemas(schema: Any) -> list[dict[str, Any]]:
+    """The schema and its parts that describe the same value."""
+    roots = [schema] if isinstance(schema, dict) else []
+    seen = set()
+    for root in roots:
+        parts = [part for key in ("allOf", "anyOf", "oneOf") for part in root.get(key, [])]
+        parts += [root.get("then"), root.get("else")]
+        if root.get("$ref", "").startswith("#/"):
+            part = schema
+            for key in root["$ref"].split("/")[1:]:
+                part = part.get(key) if isinstance(part, dict) else None
+            parts.append(part)
+        for part in parts:
+            if isinstance(part, dict) and id(part) not in seen:
+                seen.add(id(part))
+                roots.append(part)
+    return roots
+
+
+def is_sure_envelope(value: Any, names: set[str]) -> bool:
+    """Whether n8n or a provider made this object, even if a loose schema would allow it."""
+    if not isinstance(value, dict):
+        return False
+    foreign = {key: member for key, member in value.items() if key not in names}
+    if any(key in foreign for key in SURE_WRAPPER_KEYS) or foreign.get("role") == "assistant":
+        return True
+    if "type" in foreign and is_text_block(value):
+        return True
+    return len(foreign) == len(value) and any(
+        isinstance(member, dict) or (isinstance(member, str) and "{" in member)
+        for member in map(foreign.get, WRAPPER_KEYS)
+    )
+
+
+def schema_kind(value: Any, verbatim: bool, names: set[str], check: SchemaCheck) -> str:
+    """Whether a value is meant as the answer, be it valid or not. `names` are the schema's keys."""
+    if isinstance(value, dict):
+        if not verbatim and is_sure_envelope(value, names):
+            return ENVELOPE
+        if names and "properties" not in names and looks_like_schema(value):
+            return ENVELOPE
+        related = not names or not names.isdisjoint(value)
+        if any(key in value for key in [*WRAPPER_KEYS, "error"]):
+            return ANSWER if related and not check(value) else ENVELOPE
+        return ANSWER if related else DOUBTFUL
+    if not verbatim and (value is None or isinstance(value, str)):
+        return ENVELOPE
+    faults = check(value)
+    if isinstance(value, list):
+        if (faults or not verbatim) and any(is_sure_envelope(member, names) for member in value):
+            return ENVELOPE
+        if any(
+            not fault["path"] and fault["keyword"] in ("type", "anyOf", "oneOf") for fault in faults
+        ):
+            return ENVELOPE
+        # A citation such as [1] is a list too.
+        return DOUBTFUL if faults and len(value) == 1 else ANSWER
+    return ENVELOPE if faults else ANSWER
+
+
+def extractor(
+    schema: Any, *, formats: bool = False, in_n8n: bool = False
+) -> Callable[[Any], dict[str, Any]]:
+    """Compile the schema once, and return a function that acts as `extract`."""
+    check = compile_schema(schema, formats=formats)
+    roots = root_schemas(schema)
+    names = {
+        name for root in roots for key in ("properties", "required") for name in root.get(key, [])
+    }
+    wants_text = any(root.get("type") == "string" or "enum" in root for root in roots)
+    clues = tuple(name.lower() for name in names) or ("",)
+
+    def extract_from(reply: Any) -> dict[str, Any]:
+        # If nothing better is inside them, these explain a refusal better than "wrong shape".
+        near_misses = []
+
+        def kind_of(value: Any, verbatim: bool) -> str:
+            kind = schema_kind(value, verbatim, names, check)
+            is_related = isinstance(value, dict) and not names.isdisjoint(value)
+            if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):
+                near_misses.append(value)
+            return kind
+
+        target: Target = {
+            "kind_of": kind_of,
+            "is_complete": lambda _: False,
+            "clues": clues,
+            "in_n8n": in_n8n,
+        }
+        reading = new_reading(target)
+        try:
+            answers = read_answers(reply, reading)
+            if not answers and wants_text and reading["prose"]:
+                answers = [reading["prose"]]
+            if not answers:
+                violations = check(near_misses[-1]) if near_misses else []
+                if violations and reading["instead"] != "schema_echo":
+                    raise ValueError("invalid_data", *violations)
+                raise ValueError(reading["instead"])
+            if not all(same_json(answer, answers[0]) for answer in answers[1:]):
+                raise ValueError("conflicting")
+            violations = check(answers[0])
+            if violations:
+                raise ValueError("invalid_data", *violations)
+        except ValueError as refusal:
+            return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
+        repairs = [*reading["repairs"], *(["repeated_answer"] if len(answers) > 1 else [])]
+        return {"output": answers[0], "hardwall": {"ok": True, "repairs": sorted(repairs)}}
+
+    return extract_from
+
+
+def extract(reply: Any, schema: Any, *, formats: bool = False) -> dict[str, Any]:
+    """`{"output": value, "hardwall": report}` for the one value of this schema in a reply.
+
+    `output` is None in a refusal. A bad reply never raises; a bad schema raises `ValueError`.
+    """
+    return extractor(schema, formats=formats)(reply)

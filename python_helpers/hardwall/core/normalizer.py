@@ -1,0 +1,133 @@
+"""Turns whatever a specialist said into the contract."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hardwall.core.contract import contract_kind, has_every_field, shape_contract
+from hardwall.core.reader import (
+    Reading,
+    Target,
+    find_answers,
+    new_reading,
+    read_answers,
+    refusal_report,
+)
+from hardwall.core.settings import check_language
+from hardwall.core.tables import (
+    MAX_RAW_CHARACTERS,
+    REFUSAL_ENDINGS,
+    REFUSAL_SUMMARIES,
+    REPAIR_NAMES,
+    TERMINAL_STATUSES,
+    WALL_SUMMARIES,
+)
+from hardwall.core.validator import compile_schema
+from hardwall.core.values import same_json
+
+KNOWN_REASONS = [*REFUSAL_SUMMARIES, *WALL_SUMMARIES]
+
+
+def is_violation(found: Any) -> bool:
+    return (
+        isinstance(found, dict)
+        and sorted(found) == ["keyword", "message", "path"]
+        and all(isinstance(text, str) for text in found.values())
+    )
+
+
+def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict[str, Any]:
+    """The `hardwall` key for a contract that was read, given the one that came with it.
+
+    A refusal by an earlier node stays a refusal, and its repairs stay listed. Success is never
+    taken from there: the contract has just been checked afresh.
+    """
+    keys = sorted(earlier) if isinstance(earlier, dict) else []
+    if (
+        keys == ["ok", "raw", "reason", "violations"]
+        and earlier["ok"] is False
+        and status in TERMINAL_STATUSES
+        and earlier["reason"] in KNOWN_REASONS
+        and isinstance(earlier["raw"], str)
+        and len(earlier["raw"]) <= MAX_RAW_CHARACTERS
+        and isinstance(earlier["violations"], list)
+        and all(map(is_violation, earlier["violations"]))
+    ):
+        return dict(earlier)
+    if (
+        keys == ["ok", "repairs"]
+        and earlier["ok"] is True
+        and isinstance(earlier["repairs"], list)
+        and all(name in REPAIR_NAMES for name in earlier["repairs"])
+    ):
+        repairs = repairs | dict.fromkeys(earlier["repairs"], True)
+    elif earlier is not None:
+        repairs = repairs | {"forged_report": True}
+    return {"ok": True, "repairs": sorted(repairs)}
+
+
+def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
+    """The contract on which all the answers agree."""
+    if not answers:
+        raise ValueError(reading["instead"])
+    repairs, in_n8n = reading["repairs"], reading["target"]["in_n8n"]
+    first = answers[0]
+    rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
+    if "output" in first:
+        # An item can hold an older contract beside the agent's new output.
+        rivals += find_answers(first["output"], False, new_reading(reading["target"]), 0, 0)
+    try:
+        contract = shape_contract(first, repairs, in_n8n)
+        if any(not same_json(shape_contract(rival, {}, in_n8n), contract) for rival in rivals):
+            raise ValueError("conflicting")
+    except ValueError:
+        if rivals:
+            raise ValueError("conflicting") from None
+        raise
+    if len(answers) > 1:
+        repairs["repeated_answer"] = True
+    contract["hardwall"] = contract_report(first.get("hardwall"), contract["status"], repairs)
+    return contract
+
+
+def normalizer(
+    data_schema: Any = None, *, language: str = "en", formats: bool = False, in_n8n: bool = False
+) -> Callable[[Any], dict[str, Any]]:
+    """Check the settings once, and return a function that acts as `normalize`."""
+    check_language(language)
+    check_data = None
+    if data_schema is not None:
+        check_data = compile_schema(data_schema, formats=formats, root="data")
+    target: Target = {
+        "kind_of": contract_kind,
+        "is_complete": has_every_field,
+        "clues": ("status", "summary"),
+        "in_n8n": in_n8n,
+    }
+
+    def normalize_reply(reply: Any) -> dict[str, Any]:
+        reading = new_reading(target)
+        try:
+            contract = the_one_contract(read_answers(reply, reading), reading)
+            if check_data and contract["status"] == "resolved":
+                violations = check_data(contract["data"])
+                if violations:
+                    raise ValueError("invalid_data", *violations)
+        except ValueError as refusal:
+            report = refusal_report(refusal, reply, reading)
+            summary = REFUSAL_SUMMARIES[report["reason"]][language] + REFUSAL_ENDINGS[language]
+            contract = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
+            contract["hardwall"] = report
+        return contract
+
+    return normalize_reply
+
+
+def normalize(
+    reply: Any, data_schema: Any = None, *, language: str = "en", formats: bool = False
+) -> dict[str, Any]:
+    """The contract in a reply, or a `needs_human` contract that says why there is none.
+
+    `data_schema` applies to `data` when the status is `resolved`. A bad reply never raises; a bad
+    schema or language raises `ValueError`.
+    """
+    return normalizer(data_schema, language=language, formats=formats)(reply)

@@ -1,0 +1,206 @@
+"""Finds the answers in a reply, through any mix of envelopes, lists, prose and encodings."""
+
+from collections.abc import Callable
+from typing import Any, TypedDict
+
+from hardwall.core.envelopes import envelope_fault, is_text_block, looks_like_schema, marked_as
+from hardwall.core.intake import take_in
+from hardwall.core.parser import read_value
+from hardwall.core.prose import check_prose, engine_reason, mentions_tool_call, without_fences
+from hardwall.core.quotes import QUOTES, SPACES, fold_quotes
+from hardwall.core.scanner import Found, scan_text
+from hardwall.core.tables import (
+    MAX_RAW_CHARACTERS,
+    MAX_REPLY_DEPTH,
+    PASSED_OVER,
+    REASONING_KEYS,
+    WRAPPER_KEYS,
+)
+from hardwall.core.values import show, whole_characters
+
+
+class Target(TypedDict):
+    """What is being looked for."""
+
+    # Given a value and whether the model wrote just that value: ANSWER, DOUBTFUL or ENVELOPE.
+    kind_of: Callable[[Any, bool], str]
+    # Whether an answer has so much that nothing can be missing but its last brace.
+    is_complete: Callable[[Any], bool]
+    # Lower-case words that show broken JSON to be an attempt at the answer.
+    clues: tuple[str, ...]
+    in_n8n: bool
+
+
+class Reading(TypedDict):
+    """What has been learned about one reply so far."""
+
+    target: Target
+    repairs: dict[str, bool]
+    # The outermost text, which a refusal keeps.
+    raw: str
+    # The reason to give if no answer turns up, and the prose that stood in its place.
+    instead: str
+    prose: str
+
+
+ANSWER = "answer"
+# Looks a little like an answer, as a quoted tool result or a repeated template does.
+DOUBTFUL = "doubtful"
+ENVELOPE = "envelope"
+
+
+def new_reading(target: Target) -> Reading:
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "prose": ""}
+
+
+def whole_scalar(text: str, in_n8n: bool) -> Found:
+    """The text as one quoted text, number or literal, if that is all it is."""
+    text = text.strip(SPACES + "\ufeff") + " "
+    folded = fold_quotes(text)
+    if folded[0] not in QUOTES + "-0123456789tfnTFN":
+        return []
+    try:
+        value, end, repairs = read_value(text, folded, 0, in_n8n)
+    except ValueError:
+        return []
+    return [(value, repairs)] if end == len(text) - 1 else []
+
+
+def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
+    target = reading["target"]
+    found = whole_scalar(text, target["in_n8n"]) if text[:1] != "{" else []
+    if found:
+        return found
+    found, stretches, reasoned = scan_text(text, target["clues"], target["in_n8n"], encodings)
+    if reasoned:
+        reading["repairs"]["reasoning"] = True
+        reading["instead"] = "reasoning_only"
+    if not found:
+        prose = "".join(stretches).strip()
+        if mentions_tool_call(prose):
+            raise ValueError("tool_call")
+        words = without_fences(prose)
+        found = whole_scalar(words, target["in_n8n"])
+        if not found and words:
+            reading["prose"] = prose
+            reading["instead"] = "reasoning_only" if reasoned else "prose"
+        stretches = ["```"] if found and words != prose else []
+    if any(stretches):
+        check_prose(stretches, reading["repairs"])
+    return found
+
+
+def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> list[Any]:
+    reading["raw"] = reading["raw"] or text
+    if text[:1] != "{" and engine_reason(text):
+        raise ValueError(engine_reason(text))
+    target = reading["target"]
+    found = values_in_text(text, reading, encodings)
+    if len(found) > 1:
+        # What a model quotes on its way to the answer does not compete with it.
+        kinds = [target["kind_of"](value, True) for value, _ in found]
+        first = kinds.index(ANSWER) if ANSWER in kinds else 0
+        quoted = [
+            kinds[index] == DOUBTFUL or (isinstance(value, dict) and "error" in value)
+            for index, (value, _) in enumerate(found[:first])
+        ]
+        found = [pair for index, pair in enumerate(found) if index >= first or not quoted[index]]
+        if any(quoted):
+            reading["repairs"]["surrounding_text"] = True
+    answers = []
+    for value, repairs in found:
+        inner = find_answers(value, True, reading, depth + 1, encodings + 1)
+        if "last_brace" in repairs and not (inner and all(map(target["is_complete"], inner))):
+            raise ValueError("truncated")
+        reading["repairs"].update(repairs if inner else {"surrounding_text": True})
+        answers += inner
+    return answers
+
+
+def answers_in_list(members: list[Any], reading: Reading, depth: int, encodings: int) -> list[Any]:
+    answers = []
+    pieces = []
+    unanswered = False
+    for member in members:
+        if is_text_block(member) and "status" not in member:
+            fault = envelope_fault(member)[0]
+            if fault:
+                raise ValueError(fault)
+            pieces.append(member["text"])
+        else:
+            inner = find_answers(member, False, reading, depth + 1, encodings)
+            answers += inner
+            is_block = isinstance(member, dict) and ("type" in member or "role" in member)
+            unanswered = unanswered or not (inner or is_block)
+    if answers and unanswered:
+        # One of several items has an answer and another has none: neither speaks for both.
+        raise ValueError("conflicting")
+    if pieces:
+        answers += answers_in_text("".join(pieces), reading, depth + 1, encodings)
+    return answers
+
+
+def answers_in_envelope(
+    envelope: dict[str, Any], reading: Reading, depth: int, encodings: int
+) -> list[Any]:
+    passed_over = marked_as(envelope, PASSED_OVER)
+    if passed_over == "reasoning" or any(map(envelope.get, REASONING_KEYS)):
+        reading["instead"] = "reasoning_only"
+    if passed_over:
+        return []
+    fault, message = envelope_fault(envelope)
+    if fault:
+        reading["raw"] = reading["raw"] or message
+        raise ValueError(fault)
+    wrapped = [value for key, value in envelope.items() if key in WRAPPER_KEYS]
+    if not wrapped and any(envelope.values()) and reading["instead"] != "reasoning_only":
+        reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
+    answers = []
+    for value in wrapped:
+        answers += find_answers(value, False, reading, depth + 1, encodings)
+    return answers
+
+
+def find_answers(
+    value: Any, verbatim: bool, reading: Reading, depth: int, encodings: int
+) -> list[Any]:
+    """Every answer in a value. `verbatim` says that it is exactly what a text spelled out."""
+    if reading["target"]["kind_of"](value, verbatim) != ENVELOPE:
+        return [value]
+    if depth > MAX_REPLY_DEPTH:
+        raise ValueError("too_deep")
+    if isinstance(value, str):
+        repair = "double_encoded" if encodings else ""
+        answers = answers_in_text(value, reading, depth, encodings)
+    elif isinstance(value, list):
+        repair, answers = "envelope", answers_in_list(value, reading, depth, encodings)
+    elif isinstance(value, dict):
+        repair, answers = "envelope", answers_in_envelope(value, reading, depth, encodings)
+    else:
+        if value is not None and reading["instead"] == "empty":
+            reading["instead"] = "wrong_shape"
+        return []
+    if answers and repair:
+        reading["repairs"][repair] = True
+    return answers
+
+
+def read_answers(reply: Any, reading: Reading) -> list[Any]:
+    """Every answer in a reply. Raises `ValueError` with a reason code if none can be trusted."""
+    if isinstance(reply, (bytes, bytearray)):
+        try:
+            reply = reply.decode()
+        except UnicodeDecodeError:
+            raise ValueError("malformed") from None
+    return find_answers(take_in(reply, reading["repairs"]), False, reading, 0, 0)
+
+
+def refusal_report(refusal: ValueError, reply: Any, reading: Reading) -> dict[str, Any]:
+    """The `hardwall` key for a refusal, whose arguments are the reason and any violations."""
+    text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
+    return {
+        "ok": False,
+        "reason": refusal.args[0],
+        "violations": [found for found in refusal.args[1:] if isinstance(found, dict)],
+        "raw": whole_characters(text[:MAX_RAW_CHARACTERS]),
+    }

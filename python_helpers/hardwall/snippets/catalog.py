@@ -1,0 +1,101 @@
+"""The four snippets: what each says of itself, its settings, and the call that ends it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hardwall.core.tables import CONTRACT_SCHEMA
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A constant at the top of a snippet, which `build_snippet` sets from `option`."""
+
+    name: str
+    option: str
+    default: Any
+    help: str
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """`setup` runs once, and `call` turns the `fields` of one item into its result."""
+
+    purpose: str
+    settings: tuple[Setting, ...]
+    setup: str
+    call: str
+
+
+LANGUAGE = Setting("LANGUAGE", "language", "en", 'The language of a refusal: "en" or "es".')
+CHECK_FORMATS = Setting(
+    "CHECK_FORMATS", "formats", False, 'True also checks each "format", such as date or email.'
+)
+REPLY_FIELD = Setting(
+    "REPLY_FIELD", "field", "", 'The field that holds the reply. "" finds it by itself.'
+)
+
+SNIPPETS = {
+    "hard_wall": Snippet(
+        "Stops a task that is past its budget. Follow it with an IF on {{ $json.hardwall.ok }}.\n"
+        "In the calling tool, set attempt to {{ $runIndex + 1 }}, which the model cannot change.",
+        (
+            Setting("MAX_ATTEMPTS", "max_attempts", 2, "The last attempt that gets through."),
+            Setting(
+                "REQUIRED", "required", [], 'Fields needed beside the task, like ["order_id"].'
+            ),
+            LANGUAGE,
+        ),
+        "",
+        "check_attempt(fields, MAX_ATTEMPTS, required=REQUIRED, language=LANGUAGE)",
+    ),
+    "normalize": Snippet(
+        "Turns whatever a specialist said into the contract: status, summary, data and missing.\n"
+        "A reply that cannot be read comes out as needs_human, with the reason under hardwall.\n"
+        "Set On Error to Continue on the agent before it, so that its errors arrive here too.",
+        (
+            LANGUAGE,
+            REPLY_FIELD,
+            CHECK_FORMATS,
+            Setting(
+                "DATA_SCHEMA",
+                "schema",
+                None,
+                "A JSON Schema for data when the status is resolved, or None. Paste it as JSON.",
+            ),
+        ),
+        "helper = normalizer(DATA_SCHEMA, language=LANGUAGE, formats=CHECK_FORMATS, in_n8n=True)",
+        "helper(reply_in(fields, REPLY_FIELD))",
+    ),
+    "validate": Snippet(
+        "Checks each item against a JSON Schema and changes nothing. Follow it with an IF on\n"
+        "{{ $json.hardwall.ok }}; hardwall.violations says what is wrong.",
+        (
+            Setting("FIELD", "field", "", 'The field to check. "" checks the whole item.'),
+            CHECK_FORMATS,
+            Setting(
+                "SCHEMA",
+                "schema",
+                CONTRACT_SCHEMA,
+                "What a valid value looks like. Paste it as JSON.",
+            ),
+        ),
+        "helper = compile_schema(SCHEMA, formats=CHECK_FORMATS)",
+        "with_verdict(fields, FIELD, helper)",
+    ),
+    "extract": Snippet(
+        "Finds the JSON in a model's reply, checks it against a JSON Schema and puts it in output.\n"
+        "Follow it with an IF on {{ $json.hardwall.ok }}; hardwall.reason says what failed.",
+        (
+            REPLY_FIELD,
+            CHECK_FORMATS,
+            Setting(
+                "SCHEMA",
+                "schema",
+                {"type": "object"},
+                "What the answer must look like. Paste it as JSON.",
+            ),
+        ),
+        "helper = extractor(SCHEMA, formats=CHECK_FORMATS, in_n8n=True)",
+        "helper(reply_in(fields, REPLY_FIELD))",
+    ),
+}

@@ -1,0 +1,44 @@
+"""Writes the tables under schemas/ as a module, because pasted code cannot read a file."""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from hardwall.snippets.literals import WIDTH, assignment
+
+SCHEMAS = Path(__file__).parents[1] / "schemas"
+HEADING = '''"""Tables that Hardwall's Python and its nodes share."""
+
+# Generated from schemas/ by `make generate`. Edit those files instead.
+'''
+
+
+def tables_module() -> str:
+    tables: dict[str, Any] = {}
+    for path in sorted(SCHEMAS.glob("tables/*.json")):
+        tables |= json.loads(path.read_text("utf-8"))
+    tables["contract_schema"] = {
+        "description": "The contract, without its descriptions and Hardwall's own report.",
+        "value": _bare_contract(),
+    }
+    blocks = [
+        textwrap.fill(table["description"], WIDTH, initial_indent="# ", subsequent_indent="# ")
+        + "\n"
+        + assignment(name.upper(), table["value"])
+        for name, table in tables.items()
+    ]
+    return HEADING + "\n" + "\n\n".join(blocks) + "\n"
+
+
+def _bare_contract() -> Any:
+    left_out = ("$schema", "title", "description", "hardwall")
+    return json.loads(
+        (SCHEMAS / "specialist-result.schema.json").read_text("utf-8"),
+        object_hook=lambda members: {k: v for k, v in members.items() if k not in left_out},
+    )
+
+
+if __name__ == "__main__":
+    module = Path(__file__).parents[1] / "python_helpers/hardwall/core/tables.py"
+    module.write_text(tables_module(), "utf-8")

@@ -109,6 +109,7 @@ def compile_schema(
     Raises ValueError, naming the place, when the schema is wrong or cannot be checked.
     """
     memo: dict[Any, Any] = {}
+    written: dict[Any, str] = {}
     job: dict[str, Any] = {"keywords": KEYWORDS, "formats": formats, "nodes": [], "memo": memo}
     try:
         check = compile_node(schema, (), {"job": job}, "")["check"]
@@ -125,7 +126,7 @@ def compile_schema(
         finally:
             if memo:
                 memo.clear()
-        return written_violations(faults, root) if faults else []
+        return written_violations(faults, root, written) if faults else []
 
     return violations
 

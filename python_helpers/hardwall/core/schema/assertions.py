@@ -144,6 +144,11 @@ def unique_keyword(node: Node, keyword: str, wanted: Any) -> Check | None:
     )
 
     def check(value: Any) -> Faults:
+        try:
+            if len(value) < 50 and len({*value}) == len(value):
+                return ()
+        except TypeError:  # A list or an object is among the items.
+            pass
         seen: dict[Any, int] = {}
         for index, member in enumerate(value):
             first = seen.setdefault(hashable_json(member, 1), index)
@@ -170,8 +175,9 @@ def presence_check(keyword: str, names: list[str], condition: str) -> Check:
     return check
 
 
-def required_keyword(node: Node, keyword: str, names: Any) -> Check:
+def required_keyword(node: Node, keyword: str, names: Any) -> Check | None:
     if not is_name_list(names):
         wanted = 'a list of field names, such as ["id"], that stands beside properties'
         raise keyword_error(node, keyword, wanted)
-    return presence_check(keyword, names, "")
+    node["required"] = check = presence_check(keyword, names, "")
+    return None if "properties" in node["schema"] else check

@@ -18,12 +18,12 @@ MAX_VALUE_LEVELS = 100
 
 def json_kind(value: Any) -> str:
     """The narrowest JSON Schema type of a value. NaN, a set and the like have none."""
+    if value is None or value is True or value is False:
+        return "null" if value is None else "boolean"
     if isinstance(value, str):
         return "string"
     if isinstance(value, (dict, list)):
         return "object" if isinstance(value, dict) else "array"
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else "boolean"
     if isinstance(value, float) and not value.is_integer():
         return "number" if value - value == 0 else "not finite"
     return "integer" if isinstance(value, (int, float)) else "not JSON"
@@ -80,16 +80,21 @@ def written_path(root: str, steps: tuple[Any, ...]) -> str:
     return path
 
 
-def written_violations(faults: Faults, root: str) -> list[dict[str, str]]:
+def written_wants(wants: tuple[Callable[[], str], ...]) -> str:
+    first, *others = dict.fromkeys([want() for want in wants])
+    lead = "must be " if first.startswith("must be ") else ""
+    return " or ".join([first, *[other.removeprefix(lead) for other in others]])
+
+
+def written_violations(faults: Faults, root: str, written: dict[Any, str]) -> list[dict[str, str]]:
+    """`written` keeps the words of the rules that were broken before."""
+    if len(written) > MAX_VIOLATIONS:
+        written.clear()
     violations = {}
     for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
         path = written_path(root, steps)
         subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-        wanted = wants[0]()
-        if len(wants) > 1:
-            first, *others = dict.fromkeys(want() for want in wants)
-            lead = "must be " if first.startswith("must be ") else ""
-            wanted = " or ".join([first, *(other.removeprefix(lead) for other in others)])
+        wanted = written.get(wants) or written.setdefault(wants, written_wants(wants))
         message = f"{subject} {wanted}, but {found(value)}."
         violations[message] = {"path": path, "keyword": keyword, "message": message}
-    return list(violations.values())
+    return [*violations.values()]

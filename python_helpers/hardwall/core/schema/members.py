@@ -13,7 +13,13 @@ from hardwall.core.schema.faults import (
     member_faults,
     new_rule,
 )
-from hardwall.core.schema.nodes import Node, child_node, forbidding_check, keyword_error
+from hardwall.core.schema.nodes import (
+    Node,
+    child_node,
+    forbidding_check,
+    keyword_error,
+    schema_error,
+)
 from hardwall.core.values import show
 
 
@@ -37,37 +43,55 @@ def leftover_check(node: Node, keyword: str) -> Check:
     return forbidding_check(keyword) if node["schema"][keyword] is False else check
 
 
-def properties_keyword(node: Node, keyword: str, _: Any) -> Check:
-    children = named_children(node, keyword)
+def properties_keyword(node: Node, keyword: str, _: Any) -> None:
+    """One walk over the fields, which also serves `required` and `additionalProperties`."""
+    children, schema = named_children(node, keyword), node["schema"]
     fields = {name: (child["passes"], child["check"]) for name, child in children.items()}
 
-    def check(value: Any) -> Faults:
-        faults: Faults = ()
-        for name, member in value.items():
-            if name in fields:
-                passes, check_member = fields[name]
+    def walker(others: list[Check], not_an_object: Check) -> Check:
+        unlisted, required = ((), node.get("unlisted", lambda _: ())), node.get("required")
+        # With no stray field, an object of this size cannot lack a required one.
+        closed = "unlisted" in node and schema["additionalProperties"] is False
+        complete = len(fields) if closed and fields.keys() >= {*schema.get("required", ())} else -1
+
+        def check(value: Any) -> Faults:
+            if not isinstance(value, dict):
+                return not_an_object(value)
+            faults: Faults = ()
+            for name, member in value.items():
+                passes, check_member = fields.get(name, unlisted)
                 if not (passes and isinstance(member, passes)) and (found := check_member(member)):
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
-                        break
-        return faults
+                        return faults
+            if required and (faults or len(value) != complete):
+                faults = required(value) + faults
+            if others:
+                for other in others:
+                    faults += other(value)
+            return faults
 
-    return check
+        return check
+
+    node["walkers"]["object"] = walker
 
 
 def additional_properties_keyword(node: Node, keyword: str, schema: Any) -> Check | None:
-    names = [*named_children(node, "properties")] if "properties" in node["schema"] else []
-    # patternProperties fills this list, before or after, so the matcher is not needed here.
-    known, searches = set(names), node.setdefault("searches", [])
+    fields = named_children(node, "properties") if "properties" in node["schema"] else {}
     check_member = leftover_check(node, keyword)
-    if schema is False and names and "patternProperties" not in node["schema"]:
-        rule = new_rule(keyword, lambda: f"must be left out (the fields are {first_few(names)})")
-        check_member = lambda member: (((), rule, member),)  # noqa: E731
+    if fields and "patternProperties" not in node["schema"]:
+        rule = new_rule(
+            keyword, lambda: f"must be left out (the fields are {first_few([*fields])})"
+        )
+        node["unlisted"] = (
+            (lambda member: (((), rule, member),)) if schema is False else check_member
+        )
+        return None
+    # patternProperties fills this list, before or after, so the matcher is not needed here.
+    searches = node.setdefault("searches", [])
 
     def check(value: Any) -> Faults:
-        if known.issuperset(value):
-            return ()
-        extra = [name for name in value if name not in known]
+        extra = [name for name in value if name not in fields]
         for search in searches:
             extra = [name for name in extra if not search(name)]
         return member_faults(value, ((name, check_member) for name in extra))
@@ -95,36 +119,47 @@ def prefix_items_keyword(node: Node, keyword: str, _: Any) -> Check:
     return lambda value: member_faults(value, enumerate(checks[: len(value)]))
 
 
-def later_items_check(node: Node, keyword: str, start: int) -> Check:
+def walk_later_items(node: Node, keyword: str, start: int) -> None:
     passes, check_member = child_node(node, keyword)["passes"], leftover_check(node, keyword)
 
-    def check(value: Any) -> Faults:
-        faults: Faults = ()
-        for index, member in enumerate(value[start:] if start else value, start):
-            if not (passes and isinstance(member, passes)) and (found := check_member(member)):
-                faults += faults_under(index, found)
-                if len(faults) >= MAX_VIOLATIONS:
-                    break
-        return faults
+    def walker(others: list[Check], not_a_list: Check) -> Check:
+        def check(value: Any) -> Faults:
+            if not isinstance(value, list):
+                return not_a_list(value)
+            faults: Faults = ()
+            if others:
+                for other in others:
+                    faults += other(value)
+            index = start  # Counting by hand is quicker than enumerate() on short lists.
+            for member in value[start:] if start else value:
+                if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+                    faults += faults_under(index, found)
+                    if len(faults) >= MAX_VIOLATIONS:
+                        break
+                index += 1
+            return faults
 
-    return check
+        return check
+
+    node["walkers"]["array"] = walker
 
 
-def items_keyword(node: Node, keyword: str, schema: Any) -> Check:
+def items_keyword(node: Node, keyword: str, schema: Any) -> Check | None:
     prefix = listed_checks(node, "prefixItems") if "prefixItems" in node["schema"] else []
     if not isinstance(schema, list):
-        return later_items_check(node, keyword, len(prefix))
+        walk_later_items(node, keyword, len(prefix))
+        return None
     if prefix or node["draft"] == "2020-12":
         raise keyword_error(node, keyword, "one schema (a list of schemas goes in prefixItems)")
     return prefix_items_keyword(node, keyword, schema)
 
 
-def additional_items_keyword(node: Node, keyword: str, _: Any) -> Check | None:
+def additional_items_keyword(node: Node, keyword: str, _: Any) -> None:
     if "prefixItems" in node["schema"]:
-        raise keyword_error(node, keyword, "renamed to items, which is what follows prefixItems")
+        raise schema_error(node, "does not go with prefixItems. Rename it to items", keyword)
     child_node(node, keyword)
-    prefix = node["schema"].get("items")
-    return later_items_check(node, keyword, len(prefix)) if isinstance(prefix, list) else None
+    if isinstance(prefix := node["schema"].get("items"), list):
+        walk_later_items(node, keyword, len(prefix))
 
 
 def contains_keyword(node: Node, keyword: str, schema: Any) -> Check:

@@ -11,6 +11,7 @@ from hardwall.core.schema.faults import (
     new_rule,
     written_path,
 )
+from hardwall.core.schema.shortcuts import shortcut_check
 from hardwall.core.values import show
 
 # A compiled schema object. Its "job" holds what all the nodes of one schema share.
@@ -76,7 +77,7 @@ def keyword_error(node: Node, keyword: str, wanted: str) -> ValueError:
 def compile_node(schema: Any, location: tuple[Any, ...], parent: Node, draft: str) -> Node:
     job = parent["job"]
     node = {"schema": schema, "location": location, "parent": parent, "job": job, "draft": draft}
-    node["source"], node["children"], node["types"] = schema, {}, ()
+    node["source"], node["children"], node["types"], node["walkers"] = schema, {}, (), {}
     job["nodes"].append(node)
     if len(location) > MAX_SCHEMA_LEVELS:
         raise schema_error(node, f"is nested more than {MAX_SCHEMA_LEVELS} levels deep. Flatten it")
@@ -85,14 +86,19 @@ def compile_node(schema: Any, location: tuple[Any, ...], parent: Node, draft: st
     if isinstance(schema, dict):
         checks = keyword_checks(node)
     elif isinstance(schema, bool):
-        checks = [] if schema else [("any", forbidding_check("false"))]
+        checks = {} if schema else {"not": forbidding_check("false")}
     else:
         wanted = 'must be an object such as {"type": "string"}, with no quotes around it'
         raise schema_error(node, f"{wanted}, but {it_is(schema)}")
-    # Members of this class pass with no call, which is most of the work on a typical record.
-    only_type = len(node["types"]) == 1 and not checks
-    node["passes"] = TYPE_CLASSES.get(node["types"][0], ()) if only_type else ()
-    node["check"] = joined_check(node["types"], checks)
+    types, walkers = node["types"], node["walkers"]
+    check = shortcut_check(schema, types, {*checks}, joined_check(types, checks))
+    # `properties` and `items` are where the time goes, so they stand in front of the other checks.
+    for kind, walker in walkers.items():
+        if not types or kind in types:
+            check = walker(checks_for_kind(kind, checks), check)
+    # A member of this class passes with no call at all.
+    node["passes"] = TYPE_CLASSES.get(types[0], ()) if types and not checks and not walkers else ()
+    node["check"] = check
     return node
 
 
@@ -106,7 +112,7 @@ def child_node(node: Node, *steps: Any) -> Node:
     return children[steps]
 
 
-def keyword_checks(node: Node) -> list[tuple[str, Check]]:
+def keyword_checks(node: Node) -> dict[str, Check]:
     schema, builders = node["schema"], node["job"]["keywords"]
     if "$schema" in schema:
         address = schema["$schema"] if isinstance(schema["$schema"], str) else ""
@@ -117,7 +123,7 @@ def keyword_checks(node: Node) -> list[tuple[str, Check]]:
         # Draft 7 ignores whatever stands beside $ref.
         schema = {key: schema[key] for key in ("$ref", "definitions", "$defs") if key in schema}
         node["schema"] = schema
-    checks, foreign = [], OTHER_DRAFTS_KEYWORDS.get(node["draft"], ())
+    checks, foreign = {}, OTHER_DRAFTS_KEYWORDS.get(node["draft"], ())
     for keyword in schema:
         if keyword in foreign:
             problem = f"is not part of draft {node['draft']}. Remove $schema to have it checked"
@@ -125,7 +131,7 @@ def keyword_checks(node: Node) -> list[tuple[str, Check]]:
         if keyword not in builders:
             refuse_unless_annotation(node, keyword)
         elif check := builders[keyword](node, keyword, schema[keyword]):
-            checks.append((KNOWN_KEYWORDS[keyword], check))
+            checks[keyword] = check
     return checks
 
 
@@ -146,48 +152,27 @@ def forbidding_check(keyword: str) -> Check:
     return lambda value: (((), rule, value),)
 
 
-def joined_check(types: tuple[str, ...], by_kind: list[tuple[str, Check]]) -> Check:
+def checks_for_kind(kind: str, checks: dict[str, Check]) -> list[Check]:
+    kinds = ("any", "number" if kind == "integer" else kind)
+    return [check for keyword, check in checks.items() if KNOWN_KEYWORDS[keyword] in kinds]
+
+
+def joined_check(types: tuple[str, ...], checks: dict[str, Check]) -> Check:
     """One check that tests the type once, so that each keyword can take its kind for granted."""
-    if not types and len(by_kind) == 1 and by_kind[0][0] == "any":
-        return by_kind[0][1]
+    if not types and len(checks) == 1 and KNOWN_KEYWORDS[min(checks)] == "any":
+        return checks[min(checks)]
     rule = "type", tuple([TYPE_WANTS[name] for name in types or ["number"]]), it_is
-    only = types[0] if len(types) == 1 else ""
-    if only in TYPE_CLASSES:
-        checks, wanted = checks_for_kind(only, by_kind), TYPE_CLASSES[only]
-
-        def check_class(value: Any) -> Faults:
-            if not isinstance(value, wanted):
-                return (((), rule, value),)
-            faults: Faults = ()
-            for check in checks:
-                faults += check(value)
-            return faults
-
-        return check_class
-    if only in ("number", "integer"):
-        checks, whole = checks_for_kind(only, by_kind), only == "integer"
-
-        def check_number(value: Any) -> Faults:
-            if isinstance(value, int):
-                if value is True or value is False:
-                    return (((), rule, value),)
-            elif not isinstance(value, float) or (value % 1 if whole else value - value):
-                return (((), rule, value),)  # Both sums give NaN, which is true, unless finite.
-            faults: Faults = ()
-            for check in checks:
-                faults += check(value)
-            return faults
-
-        return check_number
     kinds = [*types] or [*TYPE_WORDS, "not JSON"]
     if "number" in kinds:
         kinds.append("integer")
-    if not types and all(kind != "number" for kind, _ in by_kind):
+    if not types and all(KNOWN_KEYWORDS[keyword] != "number" for keyword in checks):
         kinds.append("not finite")
-    table = {kind: checks_for_kind(kind, by_kind) for kind in kinds}
+    table = {kind: checks_for_kind(kind, checks) if checks else [] for kind in kinds}
+    likely = kinds[0]
+    likely_class = TYPE_CLASSES.get(likely, ())
 
-    def check_any(value: Any) -> Faults:
-        kind = json_kind(value)
+    def check_kind(value: Any) -> Faults:
+        kind = likely if isinstance(value, likely_class) else json_kind(value)
         if kind not in table:
             return (((), rule, value),)
         faults: Faults = ()
@@ -195,12 +180,7 @@ def joined_check(types: tuple[str, ...], by_kind: list[tuple[str, Check]]) -> Ch
             faults += check(value)
         return faults
 
-    return check_any
-
-
-def checks_for_kind(kind: str, by_kind: list[tuple[str, Check]]) -> list[Check]:
-    kinds = ("any", "number" if kind == "integer" else kind)
-    return [check for looks_at, check in by_kind if looks_at in kinds]
+    return check_kind
 
 
 def remembered_check(node: Node) -> Check:

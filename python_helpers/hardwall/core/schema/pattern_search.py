@@ -23,6 +23,7 @@ MAX_PATTERN_CACHE = 1_000_000
 def new_machine(tree: PatternTree, backwards: bool, spent: list[int]) -> Machine:
     steps: list[PatternTree] = [("accept",)]
     looks: dict[tuple[bool, str], tuple[int, Machine]] = {}
+    goals: dict[int, bool] = {}
 
     def added(*step: Any) -> int:
         steps.append(step)
@@ -35,6 +36,9 @@ def new_machine(tree: PatternTree, backwards: bool, spent: list[int]) -> Machine
         kind, inner = tree[:2]
         if kind == "char":
             return added(kind, inner, then)
+        if kind == "goal":
+            goals[len(steps)] = inner
+            return added("char", bool, len(steps))  # Once reached, it stays reached to the end.
         if kind == "edge":
             return added("if", ("last" if (inner == "^") == backwards else "first", True), then)
         if kind == "look":
@@ -61,7 +65,7 @@ def new_machine(tree: PatternTree, backwards: bool, spent: list[int]) -> Machine
         return entry
 
     entry = emit(tree, 0)
-    machine: Machine = {"steps": steps, "entry": entry, "backwards": backwards}
+    machine: Machine = {"steps": steps, "entry": entry, "backwards": backwards, "goals": goals}
     machine["looks"] = [look for _, look in looks.values()]
     # A match may start anywhere, unless every way in passes the first edge of the text.
     floats = reached_steps(steps, (entry,), lambda condition: condition != ("first", True))
@@ -102,7 +106,9 @@ def next_state(machine: Machine, state: MachineState, symbol: Any) -> MachineSta
     threads = tuple(
         sorted({then for _, test, then in readers if test in passed} | machine["restart"])
     )
-    key = threads, 0 in reached
+    goals = {} if char else machine["goals"]
+    met = bool(goals) and goals == {index: index in reached for index in goals}
+    key = threads, met or 0 in reached
     if machine["weight"] > MAX_PATTERN_CACHE:
         forget_states(machine)
     states = machine["states"]
@@ -124,8 +130,23 @@ def match_ends(machine: Machine, text: str) -> bytearray:
     return ends[::order]
 
 
-def tree_search(tree: PatternTree, spent: list[int]) -> Search:
-    machine = new_machine(tree, False, spent)
+def side_by_side(tree: PatternTree) -> PatternTree:
+    """Rewrite ^(?=a)(?!b)c, the shape of password rules, as three goals for one forward pass."""
+    kind, parts = tree
+    branches = []
+    while kind == "all" and parts[:1] == [("edge", "^")] and parts[1:] and parts[1][0] == "look":
+        if parts[1][2]:
+            break
+        _, inner, _, wanted, _ = parts.pop(1)
+        branches.append(("all", [parts[0], inner, ("goal", wanted)]))
+    return ("any", [*branches, ("all", [*parts, ("goal", True)])]) if branches else tree
+
+
+def pattern_search(source: str) -> Search:
+    """A function that tells whether the pattern matches anywhere in a text."""
+    if len(source) > MAX_PATTERN_STEPS:
+        raise ValueError(f"is longer than {MAX_PATTERN_STEPS} characters. Use enum for a list")
+    machine = new_machine(side_by_side(pattern_tree(source)), False, [0])
     if machine["looks"]:
         return lambda text: 1 in match_ends(machine, text)
 
@@ -139,27 +160,9 @@ def tree_search(tree: PatternTree, spent: list[int]) -> Search:
                 if state["matched"] or not state["threads"]:
                     break
                 state = next_state(machine, state, char)
-        return bool(
-            state["matched"] or (state.get("") or next_state(machine, state, ""))["matched"]
-        )
+        if not state["matched"]:
+            state = state.get("") or next_state(machine, state, "")
+        matched: bool = state["matched"]
+        return matched
 
     return search
-
-
-def pattern_search(source: str) -> Search:
-    """A function that tells whether the pattern matches anywhere in a text."""
-    if len(source) > MAX_PATTERN_STEPS:
-        raise ValueError(f"is longer than {MAX_PATTERN_STEPS} characters. Use enum for a list")
-    tree, spent = pattern_tree(source), [0]
-    kind, parts = tree
-    # Each look-ahead in ^(?=a)(?!b)c, the shape of password rules, is a plain search of its own.
-    conditions = []
-    while kind == "all" and parts[:1] == [("edge", "^")] and parts[1:] and parts[1][0] == "look":
-        if parts[1][2]:
-            break
-        _, inner, _, wanted, _ = parts.pop(1)
-        conditions.append((tree_search(("all", [parts[0], inner]), spent), wanted))
-    search = tree_search(tree, spent)
-    if not conditions:
-        return search
-    return lambda text: search(text) and all(test(text) == wanted for test, wanted in conditions)

@@ -145,21 +145,35 @@ def link_references(nodes: list[Node]) -> Check:
             compiled[node["location"], frozenset(node["scope"].items())] = node
 
     register(nodes)
-    for node, keyword, link in nodes[0]["job"]["links"]:
+    links = nodes[0]["job"]["links"]
+    for node, keyword, _ in links:
         schema, location, nearest = referenced_node(node, keyword, named, placed)
         key = location, frozenset(entered(node["scope"], nearest["base"]).items())
         if key not in compiled:
             start = len(nodes)
             compile_node(schema, location, node, nearest["draft"])["base"] = nearest["base"]
             register(nodes[start:])
-        target = node["children"][keyword,] = compiled[key]
-        link.append(remembered_check(target) if "refers" in target else target["check"])
+        node["children"][keyword,] = compiled[key]
+    forks = any(map(node_forks, nodes))
+    for node, keyword, link in links:
+        target = node["children"][keyword,]
+        link.append(remembered_check(target) if forks and "refers" in target else target["check"])
     if looping := endless_node(nodes, lambda keyword: keyword in IN_PLACE_KEYWORDS):
         problem = f"leads back to itself, or through more than {MAX_SCHEMA_LEVELS} steps, without"
         raise schema_error(looping, problem + " entering a field or an item. Remove that $ref")
     check: Check = nodes[0]["check"]
     recursive = endless_node(nodes[:1], lambda keyword: keyword not in ("$defs", "definitions"))
     return (lambda value: refuse_deep_value(value) or check(value)) if recursive else check
+
+
+def node_forks(node: Node) -> bool:
+    """Whether two routes from this node can carry one value on to further references."""
+    routes = [
+        steps[0]
+        for steps, child in node["children"].items()
+        if "refers" in child and steps[0] not in ("$defs", "definitions")
+    ]
+    return len(routes) > 1 and not {"properties", "items", "prefixItems"}.issuperset(routes)
 
 
 def endless_node(nodes: list[Node], follows: Callable[[str], bool]) -> Node | None:
@@ -182,14 +196,16 @@ def endless_node(nodes: list[Node], follows: Callable[[str], bool]) -> Node | No
 
 def refuse_deep_value(value: Any) -> Faults:
     """Raise RecursionError past the limit: `not` would turn an ordinary fault into a pass."""
-    level = {0: value} if isinstance(value, (dict, list)) else {}
-    for _ in range(MAX_VALUE_LEVELS):
-        level = {
-            id(member): member
-            for parent in level.values()
+    level = [value] if isinstance(value, (dict, list)) else []
+    for depth in range(1, MAX_VALUE_LEVELS + 1):
+        level = [
+            member
+            for parent in level
             for member in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(member, (dict, list))
-        }
+            if not isinstance(member, str) and isinstance(member, (dict, list))
+        ]
         if not level:
             return ()
+        if len(level) * depth > 5000:  # A value that holds itself twice would double each time.
+            level = [*{id(member): member for member in level}.values()]
     raise RecursionError

@@ -1,0 +1,221 @@
+"""How many times as fast as jsonschema and fastjsonschema Hardwall validates.
+
+Every ratio comes from one run: the contenders take turns, and each keeps its best round.
+fastjsonschema stops at the first violation; the other two list them all.
+"""
+
+import copy
+import time
+from collections.abc import Callable, Iterator
+from statistics import geometric_mean
+from typing import Any
+
+import fastjsonschema
+import jsonschema
+from rich.console import Console
+from rich.table import Table
+
+from hardwall.core.validator import compile_schema, validate
+
+ROUNDS = 9
+ROUND_SECONDS = 0.01
+
+TEXT = {"type": "string"}
+MONEY = {"type": "number", "minimum": 0}
+
+
+def record(**fields: Any) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": [*fields],
+        "additionalProperties": False,
+    }
+
+
+def list_of(item: Any, **limits: Any) -> dict[str, Any]:
+    return {"type": "array", "items": item, **limits}
+
+
+REPLY = record(
+    status={"enum": ["resolved", "pending_info", "out_of_scope", "needs_human"]},
+    summary={"type": "string", "minLength": 1},
+    data={"type": "object"},
+    missing=list_of(TEXT),
+)
+ORDER = record(
+    id={"type": "string", "pattern": "^ORD-[0-9]{6}$"},
+    currency={"type": "string", "enum": ["EUR", "USD", "MXN"]},
+    paid={"type": "boolean"},
+    customer=record(name={"type": "string", "maxLength": 80}, phone={"type": ["string", "null"]}),
+    items=list_of(
+        record(sku=TEXT, quantity={"type": "integer", "minimum": 1}, price=MONEY), minItems=1
+    ),
+)
+SIGN_UP = record(
+    email={"type": "string", "pattern": r"^(?!\.)(?!.*\.\.)[\w.+-]+@([a-z0-9-]+\.)+[a-z]{2,}$"},
+    postcode={"type": "string", "pattern": r"^\d{5}(-\d{4})?$"},
+    age={"type": "integer", "minimum": 18, "maximum": 120},
+    interests=list_of(TEXT, uniqueItems=True, maxItems=10),
+)
+# The shape that Pydantic writes: definitions, optional fields as anyOf, and a tagged union.
+PAYMENTS = {
+    "definitions": {
+        "Card": record(kind={"const": "card"}, last_digits=TEXT),
+        "Transfer": record(kind={"const": "transfer"}, iban=TEXT),
+        "Payment": record(
+            amount=MONEY,
+            note={"anyOf": [TEXT, {"type": "null"}]},
+            method={"oneOf": [{"$ref": "#/definitions/Card"}, {"$ref": "#/definitions/Transfer"}]},
+        ),
+    },
+    **list_of({"$ref": "#/definitions/Payment"}),
+}
+CATEGORIES = record(name=TEXT, children=list_of({"$ref": "#"}))
+POSITION = list_of({"type": "number"}, minItems=2, maxItems=3)
+ROUTE = {
+    "type": "object",
+    "required": ["type", "coordinates"],
+    "properties": {"type": {"const": "LineString"}, "coordinates": list_of(POSITION, minItems=2)},
+}
+TICKET = {
+    "type": "object",
+    "required": ["title", "priority"],
+    "properties": {
+        "title": {"type": "string", "minLength": 5},
+        "priority": {"enum": [1, 2, 3]},
+        "refund": {"type": "number", "exclusiveMinimum": 0, "multipleOf": 0.01},
+        "labels": {"type": "object", "additionalProperties": TEXT, "maxProperties": 20},
+    },
+    "patternProperties": {"^x-": TEXT},
+    "dependencies": {"refund": ["owner"]},
+    "if": {"properties": {"priority": {"const": 1}}},
+    "then": {"required": ["owner"]},
+}
+
+
+def order(lines: int) -> dict[str, Any]:
+    return {
+        "id": "ORD-004217",
+        "currency": "EUR",
+        "paid": True,
+        "customer": {"name": "Inés Duarte", "phone": None},
+        "items": [{"sku": f"A-{n}", "quantity": n + 1, "price": n + 0.95} for n in range(lines)],
+    }
+
+
+def payment(number: int) -> dict[str, Any]:
+    card, transfer = {"kind": "card", "last_digits": "4242"}, {"kind": "transfer", "iban": "ES91"}
+    return {
+        "amount": number * 1.5,
+        "note": None if number % 3 else "Deposit",
+        "method": card if number % 2 else transfer,
+    }
+
+
+def categories(levels: int) -> dict[str, Any]:
+    return {
+        "name": "Garden",
+        "children": [categories(levels - 1) for _ in range(3 if levels else 0)],
+    }
+
+
+def cases() -> Iterator[tuple[str, Any, Any, tuple[Any, ...]]]:
+    """A name, a schema, a valid value, and the place to spoil for an invalid one."""
+    reply = {"status": "resolved", "summary": "Sent.", "data": {"id": 7}, "missing": []}
+    user = {"email": "ines@example.com", "postcode": "28013", "age": 41, "interests": ["a", "b"]}
+    yield "reply", REPLY, reply, ("status",)
+    yield "order, 3 lines", ORDER, order(3), ("items", -1, "price")
+    yield "order, 1,000 lines", ORDER, order(1000), ("items", -1, "price")
+    yield "sign-up, patterns", SIGN_UP, user, ("postcode",)
+    yield "200 payments, unions", PAYMENTS, [*map(payment, range(200))], (-1, "method", "kind")
+    yield "tree of 364", CATEGORIES, categories(5), ("children", -1, "name")
+    route = {"type": "LineString", "coordinates": [[n / 7, n / 9] for n in range(500)]}
+    yield "route of 500 points", ROUTE, route, ("coordinates", -1)
+    ticket = {"title": "Charged twice", "priority": 1, "refund": 12.5, "owner": "billing"}
+    yield (
+        "ticket, conditions",
+        TICKET,
+        ticket | {"labels": {"via": "chat"}, "x-ref": "7"},
+        ("refund",),
+    )
+    metaschema = dict(jsonschema.Draft7Validator.META_SCHEMA)
+    yield "draft 7 metaschema", metaschema, ORDER, ("properties", "paid", "type")
+
+
+def spoiled(value: Any, steps: tuple[Any, ...]) -> Any:
+    parent = changed = copy.deepcopy(value)
+    for step in steps[:-1]:
+        parent = parent[step]
+    parent[steps[-1]] = -1
+    return changed
+
+
+def contenders(schema: Any) -> list[Callable[[Any], Any]]:
+    """Functions that return something true for an invalid value: three compiled, two one-shot."""
+    reference = jsonschema.Draft7Validator(schema)
+    generated = fastjsonschema.compile(copy.deepcopy(schema), use_default=False, use_formats=False)
+
+    def fast(value: Any) -> bool:
+        try:
+            generated(value)
+        except fastjsonschema.JsonSchemaValueException:
+            return True
+        return False
+
+    def reference_once(value: Any) -> list[Any]:
+        jsonschema.Draft7Validator.check_schema(schema)
+        return [*jsonschema.Draft7Validator(schema).iter_errors(value)]
+
+    return [
+        compile_schema(schema),
+        lambda value: [*reference.iter_errors(value)],
+        fast,
+        lambda value: validate(value, schema),
+        reference_once,
+    ]
+
+
+def seconds_a_call(function: Callable[[Any], Any], value: Any, calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        function(value)
+    return (time.perf_counter() - start) / calls
+
+
+def best_times(functions: list[Callable[[Any], Any]], value: Any) -> list[float]:
+    calls = [1 + int(ROUND_SECONDS / seconds_a_call(function, value, 2)) for function in functions]
+    rounds = [
+        [seconds_a_call(function, value, n) for function, n in zip(functions, calls, strict=True)]
+        for _ in range(ROUNDS)
+    ]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def main() -> None:
+    table = Table(
+        "Value",
+        "Hardwall",
+        "vs jsonschema",
+        "vs fastjsonschema",
+        "One-shot vs jsonschema",
+        title="Validation (above 1x, Hardwall is faster)",
+        caption="One-shot: each call also checks and compiles the schema.",
+    )
+    rows = []
+    for name, schema, valid, steps in cases():
+        functions = contenders(schema)
+        for label, value in (name, valid), (f"{name}, invalid", spoiled(valid, steps)):
+            if any(bool(function(value)) != (value is not valid) for function in functions):
+                raise SystemExit(f"The validators disagree on '{label}', so times mean nothing.")
+            ours, reference, fast, ours_once, reference_once = best_times(functions, value)
+            rows.append((reference / ours, fast / ours, reference_once / ours_once))
+            table.add_row(label, f"{ours * 1e6:,.1f} µs", *(f"{ratio:.2f}x" for ratio in rows[-1]))
+    table.add_section()
+    means = (geometric_mean(column) for column in zip(*rows, strict=True))
+    table.add_row("geometric mean", "", *(f"{mean:.2f}x" for mean in means))
+    Console(width=110).print(table)
+
+
+if __name__ == "__main__":
+    main()

@@ -19,6 +19,7 @@ _LAYOUTS = {
     "hard_wall": _Layout(
         "Hard Wall",
         "Proceed?",
+        "Give the trigger the fields `task` and `attempt` (a number). "
         "Wire the trigger into **Hard Wall**, and **true** into the agent.\n\n"
         "In the tool that calls this workflow, set `attempt` to `{{ $runIndex + 1 }}`, "
         "so that n8n does the counting and the model cannot.",

@@ -1,0 +1,1 @@
+"""The support team of Moonmoss Lamps, a made-up shop."""

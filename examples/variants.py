@@ -1,0 +1,36 @@
+"""Loads the committed team, and derives the variants that it is compared with."""
+
+import json
+
+from examples.generate import FOLDER
+from examples.shop_team import SPECIALISTS
+from hardwall.n8n.ai_nodes import AGENT
+from hardwall.n8n.workflow import Json
+
+_HELPERS = {"Hard Wall", "Proceed?", "Normalize", "Answered?", "Reply", "Fallback Reply"}
+
+
+def load_team(*, helpers: bool = True, agent_version: float | None = None) -> list[Json]:
+    """The workflows, sub-workflows first.
+
+    Without `helpers` the prompts, tools and limits are the same, but each trigger leads straight
+    to an agent that has n8n's default error handling and nothing after it.
+    """
+    names = [*(member.name.lower() for member in SPECIALISTS), "triage"]
+    team = [json.loads((FOLDER / f"{name}.json").read_bytes()) for name in names]
+    for workflow in team:
+        (agent,) = (node for node in workflow["nodes"] if node["type"] == AGENT)
+        if agent_version is not None:
+            agent["typeVersion"] = agent_version
+        if not helpers:
+            _remove_helpers(workflow, agent)
+    return team
+
+
+def _remove_helpers(workflow: Json, agent: Json) -> None:
+    del agent["onError"]
+    workflow["nodes"] = [node for node in workflow["nodes"] if node["name"] not in _HELPERS]
+    (trigger,) = (node for node in workflow["nodes"] if node["type"].endswith("Trigger"))
+    workflow["connections"] = {
+        source: ports for source, ports in workflow["connections"].items() if "main" not in ports
+    } | {trigger["name"]: {"main": [[{"node": agent["name"], "type": "main", "index": 0}]]}}

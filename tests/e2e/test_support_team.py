@@ -1,0 +1,151 @@
+"""The committed example, in real n8n, on both generations of the AI Agent node."""
+
+import json
+
+import pytest
+
+from examples import demo, scenarios
+from examples.scenarios import ESCALATION, Scenario
+from examples.shop_team import FALLBACK_REPLY
+from examples.variants import load_team
+from hardwall.testing import HttpError, ToolCall
+
+REFUNDED = "We refunded 49 EUR (refund RF-7001)."
+
+
+@pytest.fixture(scope="module", params=[3.1, 2.2])
+def version(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def team(n8n, version):
+    return n8n.deploy(*load_team(agent_version=version))
+
+
+def play(n8n, team, scenario, session=None):
+    with n8n.model.play(scenario.scripts) as recording:
+        return n8n.chat(team, scenario.message, session), recording
+
+
+def sent_to_orchestrator(recording):
+    """The contracts in the orchestrator's last prompt. n8n sends each as a list of one item."""
+    results = recording.calls("Triage Agent")[-1].prompt.results
+    return [contract for result in results for contract in json.loads(result.text)]
+
+
+def test_ping_pong_without_the_helpers_runs_to_the_limit(n8n, version):
+    bare = n8n.deploy(*load_team(helpers=False, agent_version=version))
+    response, recording = play(n8n, bare, scenarios.PING_PONG)
+    assert len(recording.calls()) == 20
+    if version == 3.1:
+        assert response.status_code == 500
+    else:
+        assert response.json() == {"output": "Agent stopped due to max iterations."}
+
+
+def test_ping_pong_ends_in_an_escalation(n8n, team):
+    response, recording = play(n8n, team, scenarios.PING_PONG)
+    assert response.json() == {"output": ESCALATION}
+    assert len(recording.calls()) == 10
+    delegations = [call for c in recording.calls("Triage Agent") for call in c.answer.tool_calls]
+    assert [call.arguments["attempt"] for call in delegations] == [1] * 5
+    assert all(call.arguments["task"].startswith("Attempt 1 of 2:") for call in delegations)
+    *bounces, refusal = sent_to_orchestrator(recording)
+    assert [contract["status"] for contract in bounces] == ["out_of_scope"] * 4
+    assert (refusal["status"], refusal["hardwall"]["reason"]) == (
+        "needs_human",
+        "attempts_exceeded",
+    )
+
+
+def test_parallel_calls_share_the_budget(n8n, team):
+    def triage(prompt):
+        calls = [ToolCall("Billing", {"task": f"Refund charge {n}."}) for n in range(4)]
+        return "Done" if prompt.results else calls
+
+    faults = {**scenarios.PING_PONG.faults, "Triage": triage}
+    _, recording = play(n8n, team, Scenario("Parallel", "Hello", faults))
+    assert len(recording.calls("Billing Agent")) == 2
+    statuses = sorted(contract["status"] for contract in sent_to_orchestrator(recording))
+    assert statuses == ["needs_human"] * 2 + ["out_of_scope"] * 2
+
+
+def test_two_topics_are_served_in_full(n8n, team):
+    response, recording = play(n8n, team, scenarios.TWO_TOPICS)
+    assert response.json() == {"output": f"{REFUNDED} Your parcel arrives in 2 days."}
+    verdicts = [(c["status"], c["hardwall"]["ok"]) for c in sent_to_orchestrator(recording)]
+    assert verdicts == [("resolved", True)] * 2
+
+
+def test_each_message_of_a_chat_has_a_new_budget_and_only_triage_remembers(n8n, team, version):
+    question = Scenario("Sales", "What is the price of a floor lamp?", {})
+    for _ in range(3):
+        response, recording = play(n8n, team, question, session=f"chat-{version}")
+        assert response.json() == {"output": "The Heron floor lamp costs 129 EUR."}
+    for agent, turns in [("Triage Agent", 3), ("Sales Agent", 1)]:
+        roles = [message["role"] for message in recording.calls(agent)[0].prompt.messages]
+        assert roles.count("user") == turns
+
+
+def test_the_model_is_offered_a_described_task_and_no_counter(n8n, team):
+    _, recording = play(n8n, team, Scenario("Hello", "Hello", {"Triage": lambda _: "Hello"}))
+    tools = recording.calls()[0].prompt.tools
+    assert sorted(tools) == ["Billing", "Orders", "Sales"]
+    for tool in tools.values():
+        assert list(tool["parameters"]["properties"]) == ["task"]
+        assert "cannot see the chat" in tool["parameters"]["properties"]["task"]["description"]
+
+
+def test_a_fenced_reply_is_recovered(n8n, team):
+    response, recording = play(n8n, team, scenarios.FENCED)
+    (contract,) = sent_to_orchestrator(recording)
+    assert (contract["status"], contract["summary"]) == ("resolved", REFUNDED)
+    assert "code_fence" in contract["hardwall"]["repairs"]
+    assert response.json() == {"output": REFUNDED}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "reason"),
+    [
+        (scenarios.TRUNCATED, "truncated"),
+        (scenarios.PROVIDER_ERROR, "agent_error"),
+        (scenarios.ENDLESS_SPECIALIST, "max_iterations"),
+        (scenarios.UNPROVEN_REFUND, "invalid_data"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_failure_reaches_the_orchestrator_with_its_reason(n8n, team, scenario, reason):
+    response, recording = play(n8n, team, scenario)
+    (contract,) = sent_to_orchestrator(recording)
+    assert (contract["status"], contract["hardwall"]["reason"]) == ("needs_human", reason)
+    assert response.json() == {"output": ESCALATION}
+
+
+def test_a_blank_task_never_reaches_the_specialist(n8n, team):
+    def triage(prompt):
+        return "What do you need?" if prompt.results else ToolCall("Sales", {"task": " "})
+
+    _, recording = play(n8n, team, Scenario("Blank", "Hello", {"Triage": triage}))
+    (contract,) = sent_to_orchestrator(recording)
+    assert (contract["status"], contract["missing"]) == ("pending_info", ["task"])
+    assert recording.calls("Sales Agent") == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "specialist_calls"),
+    [(HttpError(400, "No credit left."), 0), (ToolCall("Billing", {"task": "Refund it."}), 2)],
+    ids=["fails", "ignores every refusal"],
+)
+def test_a_broken_orchestrator_leaves_the_fallback_reply(n8n, team, answer, specialist_calls):
+    faults = {**scenarios.PING_PONG.faults, "Triage": lambda _: answer}
+    response, recording = play(n8n, team, Scenario("Broken", "Hello", faults))
+    assert response.json() == {"output": FALLBACK_REPLY}
+    assert len(recording.calls("Billing Agent")) == specialist_calls
+
+
+def test_the_demo_shows_the_calls_and_the_replies(n8n):
+    _, helpers, calls, received = (list(column.cells) for column in demo.compare(n8n).columns)
+    assert (helpers[:2], calls[:2]) == (["without", "with"], ["20", "10"])
+    assert received[0].plain.startswith("HTTP 500")
+    assert received[1].plain == ESCALATION

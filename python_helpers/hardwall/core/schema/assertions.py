@@ -30,12 +30,15 @@ def enum_keyword(node: Node, keyword: str, options: Any) -> Check:
         raise keyword_error(node, keyword, 'a list of the allowed values, such as ["open", "shut"]')
     texts = {option for option in options if isinstance(option, str)}
     others = [option for option in options if not isinstance(option, str)]
+    wholes = {option for option in others if json_kind(option) == "integer"}
     lead = "must be " if len(options) == 1 else "must be one of "
     rule = new_rule(keyword, lambda: lead + first_few(options) if options else "must be left out")
 
     def check(value: Any) -> Faults:
         if isinstance(value, str):
             return () if value in texts else (((), rule, value),)
+        if isinstance(value, int) and value is not True and value is not False:
+            return () if value in wholes else (((), rule, value),)
         # `in` is quick, but takes true for 1.
         if value in others and any(same_json(value, option) for option in others):
             return ()
@@ -179,5 +182,7 @@ def required_keyword(node: Node, keyword: str, names: Any) -> Check | None:
     if not is_name_list(names):
         wanted = 'a list of field names, such as ["id"], that stands beside properties'
         raise keyword_error(node, keyword, wanted)
-    node["required"] = check = presence_check(keyword, names, "")
-    return None if "properties" in node["schema"] else check
+    if "properties" not in node["schema"]:
+        return presence_check(keyword, names, "")
+    node["required"] = presence_check(keyword, names, "")  # The walk over the fields calls it.
+    return None

@@ -43,13 +43,13 @@ def leftover_check(node: Node, keyword: str) -> Check:
     return forbidding_check(keyword) if node["schema"][keyword] is False else check
 
 
-def properties_keyword(node: Node, keyword: str, _: Any) -> None:
+def walk_fields(node: Node, children: dict[str, Node]) -> None:
     """One walk over the fields, which also serves `required` and `additionalProperties`."""
-    children, schema = named_children(node, keyword), node["schema"]
+    schema = node["schema"]
     fields = {name: (child["passes"], child["check"]) for name, child in children.items()}
 
     def walker(others: list[Check], not_an_object: Check) -> Check:
-        unlisted, required = ((), node.get("unlisted", lambda _: ())), node.get("required")
+        unlisted, required = node.get("unlisted", ((), lambda _: ())), node.get("required")
         # With no stray field, an object of this size cannot lack a required one.
         closed = "unlisted" in node and schema["additionalProperties"] is False
         complete = len(fields) if closed and fields.keys() >= {*schema.get("required", ())} else -1
@@ -76,16 +76,23 @@ def properties_keyword(node: Node, keyword: str, _: Any) -> None:
     node["walkers"]["object"] = walker
 
 
+def properties_keyword(node: Node, keyword: str, _: Any) -> None:
+    walk_fields(node, named_children(node, keyword))
+
+
+def stray_field_check(keyword: str, names: list[str]) -> Check:
+    rule = new_rule(keyword, lambda: f"must be left out (the fields are {first_few(names)})")
+    return lambda member: (((), rule, member),)
+
+
 def additional_properties_keyword(node: Node, keyword: str, schema: Any) -> Check | None:
     fields = named_children(node, "properties") if "properties" in node["schema"] else {}
     check_member = leftover_check(node, keyword)
-    if fields and "patternProperties" not in node["schema"]:
-        rule = new_rule(
-            keyword, lambda: f"must be left out (the fields are {first_few([*fields])})"
-        )
-        node["unlisted"] = (
-            (lambda member: (((), rule, member),)) if schema is False else check_member
-        )
+    if "patternProperties" not in node["schema"]:
+        if fields and schema is False:
+            check_member = stray_field_check(keyword, [*fields])
+        node["unlisted"] = child_node(node, keyword)["passes"], check_member
+        walk_fields(node, fields)
         return None
     # patternProperties fills this list, before or after, so the matcher is not needed here.
     searches = node.setdefault("searches", [])
@@ -93,7 +100,7 @@ def additional_properties_keyword(node: Node, keyword: str, schema: Any) -> Chec
     def check(value: Any) -> Faults:
         extra = [name for name in value if name not in fields]
         for search in searches:
-            extra = [name for name in extra if not search(name)]
+            extra = [name for name in extra if not (isinstance(name, str) and search(name))]
         return member_faults(value, ((name, check_member) for name in extra))
 
     return None if schema is True else check

@@ -153,12 +153,12 @@ def pattern_search(source: str) -> Search:
     def search(text: str) -> bool:
         state = machine["start"]
         for char in text:
-            try:
+            if char in state:
                 state = state[char]
-            except KeyError:
-                # A state that settles the answer never gains a transition, so it always ends here.
-                if state["matched"] or not state["threads"]:
-                    break
+            # A state that settles the answer never gains a transition, so the search stops here.
+            elif state["matched"] or not state["threads"]:
+                break
+            else:
                 state = next_state(machine, state, char)
         if not state["matched"]:
             state = state.get("") or next_state(machine, state, "")

@@ -130,7 +130,8 @@ def pattern_class(source: str, at: int) -> tuple[PatternTree, int]:
     while not source.startswith("]", at):
         if at == len(source):
             raise ValueError("has a [ that is never closed. Write \\[ for the character itself")
-        if source.startswith("[:", at) and source[at + 2 : at + 10].partition(":]")[0].isalpha():
+        name, closed, _ = source[at + 2 : at + 10].partition(":]")
+        if source.startswith("[:", at) and closed and name.isalpha():
             raise ValueError("has a POSIX class such as [:alpha:]. Write a range such as A-Za-z")
         low, at = pattern_member(source, at)
         members = [low]

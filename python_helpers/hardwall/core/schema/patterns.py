@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hardwall.core.schema.faults import Check, member_faults, new_rule
+from hardwall.core.schema.faults import MAX_VIOLATIONS, Check, Faults, faults_under, new_rule
 from hardwall.core.schema.members import named_children
 from hardwall.core.schema.nodes import Node, keyword_error, schema_error
 from hardwall.core.schema.pattern_search import Search, pattern_search
@@ -34,13 +34,20 @@ def pattern_keyword(node: Node, keyword: str, source: Any) -> Check:
 
 
 def pattern_properties_keyword(node: Node, keyword: str, _: Any) -> Check:
-    def name_search(source: str) -> Search:
-        search = schema_search(node, source, keyword, source)
-        return lambda name: isinstance(name, str) and search(name)
+    checks = [
+        (schema_search(node, source, keyword, source), child["check"])
+        for source, child in named_children(node, keyword).items()
+    ]
+    node.setdefault("searches", []).extend(search for search, _ in checks)
 
-    children = named_children(node, keyword)
-    checks = {name_search(source): child["check"] for source, child in children.items()}
-    node.setdefault("searches", []).extend(checks)
-    return lambda value: member_faults(
-        value, ((name, check) for name in value for search, check in checks.items() if search(name))
-    )
+    def check(value: Any) -> Faults:
+        faults: Faults = ()
+        for search, check_member in checks:
+            for name in value:
+                if isinstance(name, str) and search(name) and (found := check_member(value[name])):
+                    faults += faults_under(name, found)
+                    if len(faults) >= MAX_VIOLATIONS:
+                        return faults
+        return faults
+
+    return check

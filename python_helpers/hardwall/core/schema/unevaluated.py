@@ -51,7 +51,7 @@ def unevaluated_members(origin: Node, value: Any) -> list[Any]:
             ):
                 return []
         for search in node.get("searches", ()) if is_object else ():
-            left = {name: None for name in left if not search(name)}
+            left = {name: None for name in left if not (isinstance(name, str) and search(name))}
     return [*left]
 
 

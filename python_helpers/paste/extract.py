@@ -1,6 +1,6 @@
 # Hardwall 0.1.0 extract, for a Python Code node set to Run Once for All Items.
-# Finds the JSON in a model's reply, checks it against a JSON Schema and puts it in output.
-# Follow it with an IF on {{ $json.hardwall.ok }}; hardwall.reason says why a reply failed.
+# Finds the JSON in a reply, checks it against a JSON Schema and puts it in output.
+# Follow it with an IF on {{ $json.hardwall.ok }}; hardwall.reason says what failed.
 
 REPLY_FIELD = ""  # The field that holds the reply. "" finds it by itself.
 CHECK_FORMATS = False  # True also checks each "format", such as date or email.
@@ -71,7 +71,9 @@ def quote_ends_value(text, end, closer):
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
         return quotes == 0 or (position > end + 1 and quotes % 2 == 0)
-    return closer == "}" and following in QUOTES and key_starts(text, position)
+    # A missing comma leaves a gap after the quote, and none before it.
+    has_gap = position > end + 1 and text[end - 1] not in SPACES
+    return closer == "}" and has_gap and following in QUOTES and key_starts(text, position)
 
 def lenient_end(text, start, closer):
     """Where the text opened at `start` ends, given that quotes in it may be unescaped.
@@ -221,12 +223,14 @@ def mentions_tool_call(prose):
     lower = "\n" + prose.lower()
     return any(marks[0] in lower and marks[-1] in lower for marks in TOOL_CALL_MARKS)
 
-def holds_loose_members(stretch, follows_value):
+def holds_loose_members(stretch, follows_value, has_closer):
     """Whether the prose is really the rest of an object that closed early or never opened."""
     stretch = fold_quotes(stretch)
     if follows_value:
         rest = stretch.lstrip(SPACES + "}]")
-        if rest.startswith((",", '"')) and key_starts(rest.lstrip(SPACES + ","), 0):
+        member = rest.lstrip(SPACES + ",")
+        # ", then:" is ordinary prose unless a brace is left over too.
+        if (member[:1] == '"' or (rest[:1] == "," and has_closer)) and key_starts(member, 0):
             return True
         if "}" in rest and '"}' in "".join(rest.split()):
             return True
@@ -260,8 +264,9 @@ def check_prose(stretches, repairs):
         return
     if mentions_tool_call(prose):
         raise ValueError("tool_call")
+    has_closer = "}" in prose
     for index, stretch in enumerate(stretches):
-        if holds_loose_members(stretch, index > 0):
+        if holds_loose_members(stretch, index > 0, has_closer):
             raise ValueError("malformed")
     repairs["surrounding_text"] = True
 
@@ -381,7 +386,8 @@ def pattern_class(source, at):
     while not source.startswith("]", at):
         if at == len(source):
             raise ValueError("has a [ that is never closed. Write \\[ for the character itself")
-        if source.startswith("[:", at) and source[at + 2 : at + 10].partition(":]")[0].isalpha():
+        name, closed, _ = source[at + 2 : at + 10].partition(":]")
+        if source.startswith("[:", at) and closed and name.isalpha():
             raise ValueError("has a POSIX class such as [:alpha:]. Write a range such as A-Za-z")
         low, at = pattern_member(source, at)
         members = [low]
@@ -462,8 +468,6 @@ WRITTEN_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 1
 
 def whole_characters(text):
     """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    if text.isascii():
-        return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 def same_json(left, right):
@@ -684,12 +688,12 @@ def pattern_search(source):
     def search(text):
         state = machine["start"]
         for char in text:
-            try:
+            if char in state:
                 state = state[char]
-            except KeyError:
-                # A state that settles the answer never gains a transition, so it always ends here.
-                if state["matched"] or not state["threads"]:
-                    break
+            # A state that settles the answer never gains a transition, so the search stops here.
+            elif state["matched"] or not state["threads"]:
+                break
+            else:
                 state = next_state(machine, state, char)
         if not state["matched"]:
             state = state.get("") or next_state(machine, state, "")
@@ -704,7 +708,7 @@ JSON_ESCAPES = {'"': '"', "/": "/", "n": "\n", "t": "\t", "r": "\r", "b": "\b", 
 HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
 
 def note_lone_surrogates(text, repairs):
-    whole = whole_characters(text)
+    whole = text if text.isascii() else whole_characters(text)
     if whole.count("\ufffd") != text.count("\ufffd"):
         repairs["lone_surrogate"] = True
     return whole
@@ -744,16 +748,14 @@ def sendable(value):
         return {whole_characters(key): sendable(member) for key, member in value.items()}
     if isinstance(value, list):
         return [sendable(member) for member in value]
-    return whole_characters(value) if isinstance(value, str) else value
+    return whole_characters(value) if isinstance(value, str) and not value.isascii() else value
 
 def for_each(items, helper):
     """One item out for each item in, linked to it and with its binary data."""
     results = []
     for index, item in enumerate(items):
-        files = {"binary": item["binary"]} if item.get("binary") else {}
-        results.append(
-            sendable({"json": helper(item["json"]), "pairedItem": {"item": index}, **files})
-        )
+        result = {"json": helper(item["json"]), "pairedItem": {"item": index}}
+        results.append(sendable(result | {key: item[key] for key in ["binary"] if key in item}))
     return results
 
 def reply_in(fields, name):
@@ -890,6 +892,10 @@ def skip_gap(text, position, parse):
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"
             end = text.find(ending, position + len(ending))
+            comment = text[position:end].rstrip(", \r") if end >= 0 else ""
+            # In `"a 27", #2 in stock",` the comment is really the rest of a text.
+            if comment.endswith('"') and comment.count('"') % 2:
+                raise ValueError("malformed", end)
             position = end + len(ending) if end >= 0 else len(text)
             parse["repairs"]["comment"] = True
         elif char == "/" or (char == "\\" and text[position + 1] not in "nrt"):
@@ -987,7 +993,7 @@ def next_member(text, position, closer, parse):
         end += 1
     if text[end] != closer and text[end] != ",":
         # What looks like a comment after a quote may be more of the same text.
-        if text[position - 1] in QUOTES and not parse["lenient"]:
+        if text[end] in "#/" and text[position - 1] in QUOTES and not parse["lenient"]:
             raise ValueError("malformed", end)
         end = skip_gap(text, end, parse)
     if text[end] == closer:
@@ -1372,7 +1378,7 @@ DOUBTFUL = "doubtful"
 ENVELOPE = "envelope"
 
 def new_reading(target):
-    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "prose": ""}
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty"}
 
 def whole_scalar(text, in_n8n):
     """The text as one quoted text, number or literal, if that is all it is."""
@@ -1401,8 +1407,11 @@ def values_in_text(text, reading, encodings):
             raise ValueError("tool_call")
         words = without_fences(prose)
         found = whole_scalar(words, target["in_n8n"])
-        if not found and words:
-            reading["prose"] = prose
+        if not found and words and target["is_text"]:
+            if words[0] == '"' and words.count('"') == 1:
+                raise ValueError("truncated")
+            found = [(words, {})]
+        elif not found and words:
             reading["instead"] = "reasoning_only" if reasoned else "prose"
         stretches = ["```"] if found and words != prose else []
     if any(stretches):
@@ -1531,12 +1540,15 @@ def enum_keyword(node, keyword, options):
         raise keyword_error(node, keyword, 'a list of the allowed values, such as ["open", "shut"]')
     texts = {option for option in options if isinstance(option, str)}
     others = [option for option in options if not isinstance(option, str)]
+    wholes = {option for option in others if json_kind(option) == "integer"}
     lead = "must be " if len(options) == 1 else "must be one of "
     rule = new_rule(keyword, lambda: lead + first_few(options) if options else "must be left out")
 
     def check(value):
         if isinstance(value, str):
             return () if value in texts else (((), rule, value),)
+        if isinstance(value, int) and value is not True and value is not False:
+            return () if value in wholes else (((), rule, value),)
         # `in` is quick, but takes true for 1.
         if value in others and any(same_json(value, option) for option in others):
             return ()
@@ -1667,8 +1679,10 @@ def required_keyword(node, keyword, names):
     if not is_name_list(names):
         wanted = 'a list of field names, such as ["id"], that stands beside properties'
         raise keyword_error(node, keyword, wanted)
-    node["required"] = check = presence_check(keyword, names, "")
-    return None if "properties" in node["schema"] else check
+    if "properties" not in node["schema"]:
+        return presence_check(keyword, names, "")
+    node["required"] = presence_check(keyword, names, "")  # The walk over the fields calls it.
+    return None
 
 # --- The `format` keyword, and a test for each format that can be checked.
 
@@ -1838,13 +1852,13 @@ def leftover_check(node, keyword):
     check = child_node(node, keyword)["check"]
     return forbidding_check(keyword) if node["schema"][keyword] is False else check
 
-def properties_keyword(node, keyword, _):
+def walk_fields(node, children):
     """One walk over the fields, which also serves `required` and `additionalProperties`."""
-    children, schema = named_children(node, keyword), node["schema"]
+    schema = node["schema"]
     fields = {name: (child["passes"], child["check"]) for name, child in children.items()}
 
     def walker(others, not_an_object):
-        unlisted, required = ((), node.get("unlisted", lambda _: ())), node.get("required")
+        unlisted, required = node.get("unlisted", ((), lambda _: ())), node.get("required")
         # With no stray field, an object of this size cannot lack a required one.
         closed = "unlisted" in node and schema["additionalProperties"] is False
         complete = len(fields) if closed and fields.keys() >= {*schema.get("required", ())} else -1
@@ -1870,16 +1884,21 @@ def properties_keyword(node, keyword, _):
 
     node["walkers"]["object"] = walker
 
+def properties_keyword(node, keyword, _):
+    walk_fields(node, named_children(node, keyword))
+
+def stray_field_check(keyword, names):
+    rule = new_rule(keyword, lambda: f"must be left out (the fields are {first_few(names)})")
+    return lambda member: (((), rule, member),)
+
 def additional_properties_keyword(node, keyword, schema):
     fields = named_children(node, "properties") if "properties" in node["schema"] else {}
     check_member = leftover_check(node, keyword)
-    if fields and "patternProperties" not in node["schema"]:
-        rule = new_rule(
-            keyword, lambda: f"must be left out (the fields are {first_few([*fields])})"
-        )
-        node["unlisted"] = (
-            (lambda member: (((), rule, member),)) if schema is False else check_member
-        )
+    if "patternProperties" not in node["schema"]:
+        if fields and schema is False:
+            check_member = stray_field_check(keyword, [*fields])
+        node["unlisted"] = child_node(node, keyword)["passes"], check_member
+        walk_fields(node, fields)
         return None
     # patternProperties fills this list, before or after, so the matcher is not needed here.
     searches = node.setdefault("searches", [])
@@ -1887,7 +1906,7 @@ def additional_properties_keyword(node, keyword, schema):
     def check(value):
         extra = [name for name in value if name not in fields]
         for search in searches:
-            extra = [name for name in extra if not search(name)]
+            extra = [name for name in extra if not (isinstance(name, str) and search(name))]
         return member_faults(value, ((name, check_member) for name in extra))
 
     return None if schema is True else check
@@ -2131,16 +2150,23 @@ def pattern_keyword(node, keyword, source):
     return lambda value: () if search(value) else (((), rule, value),)
 
 def pattern_properties_keyword(node, keyword, _):
-    def name_search(source):
-        search = schema_search(node, source, keyword, source)
-        return lambda name: isinstance(name, str) and search(name)
+    checks = [
+        (schema_search(node, source, keyword, source), child["check"])
+        for source, child in named_children(node, keyword).items()
+    ]
+    node.setdefault("searches", []).extend(search for search, _ in checks)
 
-    children = named_children(node, keyword)
-    checks = {name_search(source): child["check"] for source, child in children.items()}
-    node.setdefault("searches", []).extend(checks)
-    return lambda value: member_faults(
-        value, ((name, check) for name in value for search, check in checks.items() if search(name))
-    )
+    def check(value):
+        faults = ()
+        for search, check_member in checks:
+            for name in value:
+                if isinstance(name, str) and search(name) and (found := check_member(value[name])):
+                    faults += faults_under(name, found)
+                    if len(faults) >= MAX_VIOLATIONS:
+                        return faults
+        return faults
+
+    return check
 
 # --- $ref and $dynamicRef, which are linked to their targets once the whole schema has compiled.
 
@@ -2368,7 +2394,7 @@ def unevaluated_members(origin, value):
             ):
                 return []
         for search in node.get("searches", ()) if is_object else ():
-            left = {name: None for name in left if not search(name)}
+            left = {name: None for name in left if not (isinstance(name, str) and search(name))}
     return [*left]
 
 def unevaluated_keyword(node, keyword, _):
@@ -2484,6 +2510,10 @@ def root_schemas(schema):
                 roots.append(part)
     return roots
 
+def describes_text(root):
+    choices = root.get("enum", [])
+    return root.get("type") == "string" or any(isinstance(choice, str) for choice in choices)
+
 def is_sure_envelope(value, names):
     """Whether n8n or a provider made this object, even if a loose schema would allow it."""
     if not isinstance(value, dict):
@@ -2530,7 +2560,7 @@ def extractor(schema, *, formats=False, in_n8n=False):
     names = {
         name for root in roots for key in ("properties", "required") for name in root.get(key, [])
     }
-    wants_text = any(root.get("type") == "string" or "enum" in root for root in roots)
+    is_text = any(map(describes_text, roots))
     clues = tuple(name.lower() for name in names) or ("",)
 
     def extract_from(reply):
@@ -2538,6 +2568,8 @@ def extractor(schema, *, formats=False, in_n8n=False):
         near_misses = []
 
         def kind_of(value, verbatim):
+            if is_text and verbatim and isinstance(value, str):
+                return ANSWER
             kind = schema_kind(value, verbatim, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):
@@ -2548,13 +2580,12 @@ def extractor(schema, *, formats=False, in_n8n=False):
             "kind_of": kind_of,
             "is_complete": lambda _: False,
             "clues": clues,
+            "is_text": is_text,
             "in_n8n": in_n8n,
         }
         reading = new_reading(target)
         try:
             answers = read_answers(reply, reading)
-            if not answers and wants_text and reading["prose"]:
-                answers = [reading["prose"]]
             if not answers:
                 violations = check(near_misses[-1]) if near_misses else []
                 if violations and reading["instead"] != "schema_echo":
@@ -2572,8 +2603,6 @@ def extractor(schema, *, formats=False, in_n8n=False):
 
     return extract_from
 
-def handle(fields):
-    return helper(reply_in(fields, REPLY_FIELD))
-
 helper = extractor(SCHEMA, formats=CHECK_FORMATS, in_n8n=True)
+handle = lambda fields: helper(reply_in(fields, REPLY_FIELD))
 return for_each(_items, handle)

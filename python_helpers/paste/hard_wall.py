@@ -1,13 +1,12 @@
 # Hardwall 0.1.0 hard_wall, for a Python Code node set to Run Once for All Items.
-# Stops a task that is past its budget. Follow it with an IF on {{ $json.hardwall.ok }}, and
-# map the calling tool's attempt to {{ $runIndex + 1 }}, a count the model cannot change.
+# Stops a task that is past its budget. Follow it with an IF on {{ $json.hardwall.ok }}.
+# In the calling tool, set attempt to {{ $runIndex + 1 }}, which the model cannot change.
 
 MAX_ATTEMPTS = 2  # The last attempt that gets through.
 REQUIRED = []  # Fields needed beside the task, like ["order_id"].
 LANGUAGE = "en"  # The language of a refusal: "en" or "es".
 
 # Nothing below this line needs editing.
-
 # How much of the original text a refusal keeps.
 MAX_RAW_CHARACTERS = 2000
 # The words with which a task may open to state its attempt.
@@ -34,8 +33,6 @@ def check_language(language):
 
 def whole_characters(text):
     """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    if text.isascii():
-        return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 def attempt_number(claim):
@@ -47,11 +44,13 @@ def attempt_number(claim):
 
 def opening_claims(task):
     """The attempt in a task that opens with "Attempt 2 of 2:", "Attempt 2/2:" or "Attempt 2:"."""
-    head, colon, _ = task.lstrip(" \t\r\n*#[(")[:80].lower().replace("\n", ":").partition(":")
-    words = head.rstrip("*]). \r").replace("/", " of ").replace("#", " ").split()
+    head = task.lstrip(" \t\r\n*#[(")[:80].lower()
+    for mark in (":", "\n", ". ", ", ", " - ", "—", "*", ")", "]"):
+        head = head.partition(mark)[0]
+    words = head.replace("/", " of ").replace("#", " ").split()
     counted = len(words) == 4 and words[2] in ("of", "de") and words[3].isdigit()
     numbered = counted or (len(words) == 2 and words[1].isdigit())
-    return words[1:2] if colon and numbered and words[0] in ATTEMPT_WORDS else []
+    return words[1:2] if numbered and words[0] in ATTEMPT_WORDS else []
 
 def check_attempt(item, max_attempts=2, *, required=(), language="en"):
     """The item with `hardwall.ok` true if its specialist may run; otherwise a refusal."""
@@ -67,13 +66,12 @@ def check_attempt(item, max_attempts=2, *, required=(), language="en"):
     unreadable = [repr(claim)[:60] for claim in claims if not attempt_number(claim)]
     blank = [name for name in required if fields.get(name) is None or not str(fields[name]).strip()]
     absent = list(dict.fromkeys(([] if task.strip() else ["task"]) + blank))
+    reason, keyword, detail = "missing_fields", "required", ", ".join(absent)
     if unreadable:
         reason, keyword, detail, absent = "unreadable_attempt", "type", unreadable[0], []
     elif attempt > max_attempts:
         reason, keyword, detail, absent = "attempts_exceeded", "maximum", str(attempt), []
-    elif absent:
-        reason, keyword, detail = "missing_fields", "required", ", ".join(absent)
-    else:
+    elif not absent:
         return {**fields, "hardwall": {"ok": True, "repairs": [], "attempt": attempt}}
     why = WALL_SUMMARIES[reason][language].replace("{1}", str(max_attempts)).replace("{0}", detail)
     found = [{"path": path, "keyword": keyword, "message": why} for path in absent or ["attempt"]]
@@ -86,19 +84,15 @@ def sendable(value):
         return {whole_characters(key): sendable(member) for key, member in value.items()}
     if isinstance(value, list):
         return [sendable(member) for member in value]
-    return whole_characters(value) if isinstance(value, str) else value
+    return whole_characters(value) if isinstance(value, str) and not value.isascii() else value
 
 def for_each(items, helper):
     """One item out for each item in, linked to it and with its binary data."""
     results = []
     for index, item in enumerate(items):
-        files = {"binary": item["binary"]} if item.get("binary") else {}
-        results.append(
-            sendable({"json": helper(item["json"]), "pairedItem": {"item": index}, **files})
-        )
+        result = {"json": helper(item["json"]), "pairedItem": {"item": index}}
+        results.append(sendable(result | {key: item[key] for key in ["binary"] if key in item}))
     return results
 
-def handle(fields):
-    return check_attempt(fields, MAX_ATTEMPTS, required=REQUIRED, language=LANGUAGE)
-
+handle = lambda fields: check_attempt(fields, MAX_ATTEMPTS, required=REQUIRED, language=LANGUAGE)
 return for_each(_items, handle)

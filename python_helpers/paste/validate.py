@@ -22,7 +22,6 @@ SCHEMA = {
 }
 
 # Nothing below this line needs editing.
-
 # How much of the original text a refusal keeps.
 MAX_RAW_CHARACTERS = 2000
 
@@ -142,7 +141,8 @@ def pattern_class(source, at):
     while not source.startswith("]", at):
         if at == len(source):
             raise ValueError("has a [ that is never closed. Write \\[ for the character itself")
-        if source.startswith("[:", at) and source[at + 2 : at + 10].partition(":]")[0].isalpha():
+        name, closed, _ = source[at + 2 : at + 10].partition(":]")
+        if source.startswith("[:", at) and closed and name.isalpha():
             raise ValueError("has a POSIX class such as [:alpha:]. Write a range such as A-Za-z")
         low, at = pattern_member(source, at)
         members = [low]
@@ -223,8 +223,6 @@ WRITTEN_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 1
 
 def whole_characters(text):
     """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    if text.isascii():
-        return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 def same_json(left, right):
@@ -407,12 +405,12 @@ def pattern_search(source):
     def search(text):
         state = machine["start"]
         for char in text:
-            try:
+            if char in state:
                 state = state[char]
-            except KeyError:
-                # A state that settles the answer never gains a transition, so it always ends here.
-                if state["matched"] or not state["threads"]:
-                    break
+            # A state that settles the answer never gains a transition, so the search stops here.
+            elif state["matched"] or not state["threads"]:
+                break
+            else:
                 state = next_state(machine, state, char)
         if not state["matched"]:
             state = state.get("") or next_state(machine, state, "")
@@ -426,16 +424,14 @@ def sendable(value):
         return {whole_characters(key): sendable(member) for key, member in value.items()}
     if isinstance(value, list):
         return [sendable(member) for member in value]
-    return whole_characters(value) if isinstance(value, str) else value
+    return whole_characters(value) if isinstance(value, str) and not value.isascii() else value
 
 def for_each(items, helper):
     """One item out for each item in, linked to it and with its binary data."""
     results = []
     for index, item in enumerate(items):
-        files = {"binary": item["binary"]} if item.get("binary") else {}
-        results.append(
-            sendable({"json": helper(item["json"]), "pairedItem": {"item": index}, **files})
-        )
+        result = {"json": helper(item["json"]), "pairedItem": {"item": index}}
+        results.append(sendable(result | {key: item[key] for key in ["binary"] if key in item}))
     return results
 
 def with_verdict(fields, name, check):
@@ -743,12 +739,15 @@ def enum_keyword(node, keyword, options):
         raise keyword_error(node, keyword, 'a list of the allowed values, such as ["open", "shut"]')
     texts = {option for option in options if isinstance(option, str)}
     others = [option for option in options if not isinstance(option, str)]
+    wholes = {option for option in others if json_kind(option) == "integer"}
     lead = "must be " if len(options) == 1 else "must be one of "
     rule = new_rule(keyword, lambda: lead + first_few(options) if options else "must be left out")
 
     def check(value):
         if isinstance(value, str):
             return () if value in texts else (((), rule, value),)
+        if isinstance(value, int) and value is not True and value is not False:
+            return () if value in wholes else (((), rule, value),)
         # `in` is quick, but takes true for 1.
         if value in others and any(same_json(value, option) for option in others):
             return ()
@@ -879,8 +878,10 @@ def required_keyword(node, keyword, names):
     if not is_name_list(names):
         wanted = 'a list of field names, such as ["id"], that stands beside properties'
         raise keyword_error(node, keyword, wanted)
-    node["required"] = check = presence_check(keyword, names, "")
-    return None if "properties" in node["schema"] else check
+    if "properties" not in node["schema"]:
+        return presence_check(keyword, names, "")
+    node["required"] = presence_check(keyword, names, "")  # The walk over the fields calls it.
+    return None
 
 # --- The `format` keyword, and a test for each format that can be checked.
 
@@ -1050,13 +1051,13 @@ def leftover_check(node, keyword):
     check = child_node(node, keyword)["check"]
     return forbidding_check(keyword) if node["schema"][keyword] is False else check
 
-def properties_keyword(node, keyword, _):
+def walk_fields(node, children):
     """One walk over the fields, which also serves `required` and `additionalProperties`."""
-    children, schema = named_children(node, keyword), node["schema"]
+    schema = node["schema"]
     fields = {name: (child["passes"], child["check"]) for name, child in children.items()}
 
     def walker(others, not_an_object):
-        unlisted, required = ((), node.get("unlisted", lambda _: ())), node.get("required")
+        unlisted, required = node.get("unlisted", ((), lambda _: ())), node.get("required")
         # With no stray field, an object of this size cannot lack a required one.
         closed = "unlisted" in node and schema["additionalProperties"] is False
         complete = len(fields) if closed and fields.keys() >= {*schema.get("required", ())} else -1
@@ -1082,16 +1083,21 @@ def properties_keyword(node, keyword, _):
 
     node["walkers"]["object"] = walker
 
+def properties_keyword(node, keyword, _):
+    walk_fields(node, named_children(node, keyword))
+
+def stray_field_check(keyword, names):
+    rule = new_rule(keyword, lambda: f"must be left out (the fields are {first_few(names)})")
+    return lambda member: (((), rule, member),)
+
 def additional_properties_keyword(node, keyword, schema):
     fields = named_children(node, "properties") if "properties" in node["schema"] else {}
     check_member = leftover_check(node, keyword)
-    if fields and "patternProperties" not in node["schema"]:
-        rule = new_rule(
-            keyword, lambda: f"must be left out (the fields are {first_few([*fields])})"
-        )
-        node["unlisted"] = (
-            (lambda member: (((), rule, member),)) if schema is False else check_member
-        )
+    if "patternProperties" not in node["schema"]:
+        if fields and schema is False:
+            check_member = stray_field_check(keyword, [*fields])
+        node["unlisted"] = child_node(node, keyword)["passes"], check_member
+        walk_fields(node, fields)
         return None
     # patternProperties fills this list, before or after, so the matcher is not needed here.
     searches = node.setdefault("searches", [])
@@ -1099,7 +1105,7 @@ def additional_properties_keyword(node, keyword, schema):
     def check(value):
         extra = [name for name in value if name not in fields]
         for search in searches:
-            extra = [name for name in extra if not search(name)]
+            extra = [name for name in extra if not (isinstance(name, str) and search(name))]
         return member_faults(value, ((name, check_member) for name in extra))
 
     return None if schema is True else check
@@ -1343,16 +1349,23 @@ def pattern_keyword(node, keyword, source):
     return lambda value: () if search(value) else (((), rule, value),)
 
 def pattern_properties_keyword(node, keyword, _):
-    def name_search(source):
-        search = schema_search(node, source, keyword, source)
-        return lambda name: isinstance(name, str) and search(name)
+    checks = [
+        (schema_search(node, source, keyword, source), child["check"])
+        for source, child in named_children(node, keyword).items()
+    ]
+    node.setdefault("searches", []).extend(search for search, _ in checks)
 
-    children = named_children(node, keyword)
-    checks = {name_search(source): child["check"] for source, child in children.items()}
-    node.setdefault("searches", []).extend(checks)
-    return lambda value: member_faults(
-        value, ((name, check) for name in value for search, check in checks.items() if search(name))
-    )
+    def check(value):
+        faults = ()
+        for search, check_member in checks:
+            for name in value:
+                if isinstance(name, str) and search(name) and (found := check_member(value[name])):
+                    faults += faults_under(name, found)
+                    if len(faults) >= MAX_VIOLATIONS:
+                        return faults
+        return faults
+
+    return check
 
 # --- $ref and $dynamicRef, which are linked to their targets once the whole schema has compiled.
 
@@ -1580,7 +1593,7 @@ def unevaluated_members(origin, value):
             ):
                 return []
         for search in node.get("searches", ()) if is_object else ():
-            left = {name: None for name in left if not search(name)}
+            left = {name: None for name in left if not (isinstance(name, str) and search(name))}
     return [*left]
 
 def unevaluated_keyword(node, keyword, _):
@@ -1676,8 +1689,6 @@ def compile_schema(schema, *, formats=False, root=""):
 
     return violations
 
-def handle(fields):
-    return with_verdict(fields, FIELD, helper)
-
 helper = compile_schema(SCHEMA, formats=CHECK_FORMATS)
+handle = lambda fields: with_verdict(fields, FIELD, helper)
 return for_each(_items, handle)

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hardwall.cli.files import read_text, strict_json
+from hardwall.cli.files import STDIN, read_text, strict_json
 from hardwall.core.envelopes import is_text_block
 
 
@@ -47,7 +47,7 @@ def replies_in(path: Path, layout: Layout, *, split_lists: bool) -> Iterator[Rep
 
     if layout is Layout.JSONL:
         yield from (Reply(path, number, _decoded(line)) for number, line in lines)
-    elif lines:
+    elif lines or path != STDIN:
         value = _decoded(text) if layout is Layout.JSON else text
         if split_lists and isinstance(value, list) and value and not any(map(_is_block, value)):
             yield from (Reply(path, number, item) for number, item in enumerate(value, start=1))

@@ -7,7 +7,7 @@ HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
 
 
 def note_lone_surrogates(text: str, repairs: dict[str, bool]) -> str:
-    whole = whole_characters(text)
+    whole = text if text.isascii() else whole_characters(text)
     if whole.count("\ufffd") != text.count("\ufffd"):
         repairs["lone_surrogate"] = True
     return whole

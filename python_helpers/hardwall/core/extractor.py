@@ -39,6 +39,11 @@ def root_schemas(schema: Any) -> list[dict[str, Any]]:
     return roots
 
 
+def describes_text(root: dict[str, Any]) -> bool:
+    choices = root.get("enum", [])
+    return root.get("type") == "string" or any(isinstance(choice, str) for choice in choices)
+
+
 def is_sure_envelope(value: Any, names: set[str]) -> bool:
     """Whether n8n or a provider made this object, even if a loose schema would allow it."""
     if not isinstance(value, dict):
@@ -89,7 +94,7 @@ def extractor(
     names = {
         name for root in roots for key in ("properties", "required") for name in root.get(key, [])
     }
-    wants_text = any(root.get("type") == "string" or "enum" in root for root in roots)
+    is_text = any(map(describes_text, roots))
     clues = tuple(name.lower() for name in names) or ("",)
 
     def extract_from(reply: Any) -> dict[str, Any]:
@@ -97,6 +102,8 @@ def extractor(
         near_misses = []
 
         def kind_of(value: Any, verbatim: bool) -> str:
+            if is_text and verbatim and isinstance(value, str):
+                return ANSWER
             kind = schema_kind(value, verbatim, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):
@@ -107,13 +114,12 @@ def extractor(
             "kind_of": kind_of,
             "is_complete": lambda _: False,
             "clues": clues,
+            "is_text": is_text,
             "in_n8n": in_n8n,
         }
         reading = new_reading(target)
         try:
             answers = read_answers(reply, reading)
-            if not answers and wants_text and reading["prose"]:
-                answers = [reading["prose"]]
             if not answers:
                 violations = check(near_misses[-1]) if near_misses else []
                 if violations and reading["instead"] != "schema_echo":

@@ -14,7 +14,7 @@ def sendable(value: Any) -> Any:
         return {whole_characters(key): sendable(member) for key, member in value.items()}
     if isinstance(value, list):
         return [sendable(member) for member in value]
-    return whole_characters(value) if isinstance(value, str) else value
+    return whole_characters(value) if isinstance(value, str) and not value.isascii() else value
 
 
 def for_each(items: list[Item], helper: Callable[[Item], Item]) -> list[Item]:

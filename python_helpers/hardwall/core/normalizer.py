@@ -101,6 +101,7 @@ def normalizer(
         "kind_of": contract_kind,
         "is_complete": has_every_field,
         "clues": ("status", "summary"),
+        "is_text": False,
         "in_n8n": in_n8n,
     }
 

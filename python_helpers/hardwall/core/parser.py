@@ -32,6 +32,10 @@ def skip_gap(text: str, position: int, parse: Parse) -> int:
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"
             end = text.find(ending, position + len(ending))
+            comment = text[position:end].rstrip(", \r") if end >= 0 else ""
+            # In `"a 27", #2 in stock",` the comment is really the rest of a text.
+            if comment.endswith('"') and comment.count('"') % 2:
+                raise ValueError("malformed", end)
             position = end + len(ending) if end >= 0 else len(text)
             parse["repairs"]["comment"] = True
         elif char == "/" or (char == "\\" and text[position + 1] not in "nrt"):
@@ -135,7 +139,7 @@ def next_member(text: str, position: int, closer: str, parse: Parse) -> tuple[bo
         end += 1
     if text[end] != closer and text[end] != ",":
         # What looks like a comment after a quote may be more of the same text.
-        if text[position - 1] in QUOTES and not parse["lenient"]:
+        if text[end] in "#/" and text[position - 1] in QUOTES and not parse["lenient"]:
             raise ValueError("malformed", end)
         end = skip_gap(text, end, parse)
     if text[end] == closer:

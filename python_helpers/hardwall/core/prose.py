@@ -23,12 +23,14 @@ def mentions_tool_call(prose: str) -> bool:
     return any(marks[0] in lower and marks[-1] in lower for marks in TOOL_CALL_MARKS)
 
 
-def holds_loose_members(stretch: str, follows_value: bool) -> bool:
+def holds_loose_members(stretch: str, follows_value: bool, has_closer: bool) -> bool:
     """Whether the prose is really the rest of an object that closed early or never opened."""
     stretch = fold_quotes(stretch)
     if follows_value:
         rest = stretch.lstrip(SPACES + "}]")
-        if rest.startswith((",", '"')) and key_starts(rest.lstrip(SPACES + ","), 0):
+        member = rest.lstrip(SPACES + ",")
+        # ", then:" is ordinary prose unless a brace is left over too.
+        if (member[:1] == '"' or (rest[:1] == "," and has_closer)) and key_starts(member, 0):
             return True
         if "}" in rest and '"}' in "".join(rest.split()):
             return True
@@ -64,7 +66,8 @@ def check_prose(stretches: list[str], repairs: dict[str, bool]) -> None:
         return
     if mentions_tool_call(prose):
         raise ValueError("tool_call")
+    has_closer = "}" in prose
     for index, stretch in enumerate(stretches):
-        if holds_loose_members(stretch, index > 0):
+        if holds_loose_members(stretch, index > 0, has_closer):
             raise ValueError("malformed")
     repairs["surrounding_text"] = True

@@ -28,6 +28,8 @@ class Target(TypedDict):
     is_complete: Callable[[Any], bool]
     # Lower-case words that show broken JSON to be an attempt at the answer.
     clues: tuple[str, ...]
+    # Whether the answer is itself a text, and so needs no quotes.
+    is_text: bool
     in_n8n: bool
 
 
@@ -38,9 +40,8 @@ class Reading(TypedDict):
     repairs: dict[str, bool]
     # The outermost text, which a refusal keeps.
     raw: str
-    # The reason to give if no answer turns up, and the prose that stood in its place.
+    # The reason to give if no answer turns up.
     instead: str
-    prose: str
 
 
 ANSWER = "answer"
@@ -50,7 +51,7 @@ ENVELOPE = "envelope"
 
 
 def new_reading(target: Target) -> Reading:
-    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "prose": ""}
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty"}
 
 
 def whole_scalar(text: str, in_n8n: bool) -> Found:
@@ -81,8 +82,11 @@ def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
             raise ValueError("tool_call")
         words = without_fences(prose)
         found = whole_scalar(words, target["in_n8n"])
-        if not found and words:
-            reading["prose"] = prose
+        if not found and words and target["is_text"]:
+            if words[0] == '"' and words.count('"') == 1:
+                raise ValueError("truncated")
+            found = [(words, {})]
+        elif not found and words:
             reading["instead"] = "reasoning_only" if reasoned else "prose"
         stretches = ["```"] if found and words != prose else []
     if any(stretches):

@@ -14,8 +14,6 @@ WRITTEN_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 1
 
 def whole_characters(text: str) -> str:
     """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    if text.isascii():
-        return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

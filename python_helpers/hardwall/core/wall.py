@@ -17,11 +17,12 @@ def attempt_number(claim: Any) -> int:
 
 def opening_claims(task: str) -> list[str]:
     """The attempt in a task that opens with "Attempt 2 of 2:", "Attempt 2/2:" or "Attempt 2:"."""
-    head, colon, _ = task.lstrip(" \t\r\n*#[(")[:80].lower().replace("\n", ":").partition(":")
-    words = [*head.rstrip("*]) \r").replace("/", " of ").replace("#", " ").split(), "", "", "", ""]
-    ended = words[3].isdigit() == (words[4] in "-–—") or not words[4]
-    counted = words[2] in ("of", "de") and words[3].rstrip(".,;*])").isdigit() and ended
-    numbered = counted or (colon and not words[2] and words[1].isdigit())
+    head = task.lstrip(" \t\r\n*#[(")[:80].lower()
+    for mark in (":", "\n", ". ", ", ", " - ", "—", "*", ")", "]"):
+        head = head.partition(mark)[0]
+    words = head.replace("/", " of ").replace("#", " ").split()
+    counted = len(words) == 4 and words[2] in ("of", "de") and words[3].isdigit()
+    numbered = counted or (len(words) == 2 and words[1].isdigit())
     return words[1:2] if numbered and words[0] in ATTEMPT_WORDS else []
 
 
@@ -41,13 +42,12 @@ def check_attempt(
     unreadable = [repr(claim)[:60] for claim in claims if not attempt_number(claim)]
     blank = [name for name in required if fields.get(name) is None or not str(fields[name]).strip()]
     absent = list(dict.fromkeys(([] if task.strip() else ["task"]) + blank))
+    reason, keyword, detail = "missing_fields", "required", ", ".join(absent)
     if unreadable:
         reason, keyword, detail, absent = "unreadable_attempt", "type", unreadable[0], []
     elif attempt > max_attempts:
         reason, keyword, detail, absent = "attempts_exceeded", "maximum", str(attempt), []
-    elif absent:
-        reason, keyword, detail = "missing_fields", "required", ", ".join(absent)
-    else:
+    elif not absent:
         return {**fields, "hardwall": {"ok": True, "repairs": [], "attempt": attempt}}
     why = WALL_SUMMARIES[reason][language].replace("{1}", str(max_attempts)).replace("{0}", detail)
     found = [{"path": path, "keyword": keyword, "message": why} for path in absent or ["attempt"]]

@@ -83,7 +83,7 @@ SNIPPETS = {
         "with_verdict(fields, FIELD, helper)",
     ),
     "extract": Snippet(
-        "Finds the JSON in a model's reply, checks it against a JSON Schema and puts it in output.\n"
+        "Finds the JSON in a reply, checks it against a JSON Schema and puts it in output.\n"
         "Follow it with an IF on {{ $json.hardwall.ok }}; hardwall.reason says what failed.",
         (
             REPLY_FIELD,

@@ -1,11 +1,9 @@
 """How many times as fast as jsonschema and fastjsonschema Hardwall validates.
 
-Every ratio comes from one run: the contenders take turns, and each keeps its best round.
 fastjsonschema stops at the first violation; the other two list them all.
 """
 
 import copy
-import time
 from collections.abc import Callable, Iterator
 from statistics import geometric_mean
 from typing import Any
@@ -15,10 +13,8 @@ import jsonschema
 from rich.console import Console
 from rich.table import Table
 
+from benchmarks.timing import best_times
 from hardwall.core.validator import compile_schema, validate
-
-ROUNDS = 9
-ROUND_SECONDS = 0.01
 
 TEXT = {"type": "string"}
 MONEY = {"type": "number", "minimum": 0}
@@ -176,22 +172,6 @@ def contenders(schema: Any) -> list[Callable[[Any], Any]]:
     ]
 
 
-def seconds_a_call(function: Callable[[Any], Any], value: Any, calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls):
-        function(value)
-    return (time.perf_counter() - start) / calls
-
-
-def best_times(functions: list[Callable[[Any], Any]], value: Any) -> list[float]:
-    calls = [1 + int(ROUND_SECONDS / seconds_a_call(function, value, 2)) for function in functions]
-    rounds = [
-        [seconds_a_call(function, value, n) for function, n in zip(functions, calls, strict=True)]
-        for _ in range(ROUNDS)
-    ]
-    return [min(times) for times in zip(*rounds, strict=True)]
-
-
 def main() -> None:
     table = Table(
         "Value",
@@ -215,7 +195,3 @@ def main() -> None:
     means = (geometric_mean(column) for column in zip(*rows, strict=True))
     table.add_row("geometric mean", "", *(f"{mean:.2f}x" for mean in means))
     Console(width=110).print(table)
-
-
-if __name__ == "__main__":
-    main()

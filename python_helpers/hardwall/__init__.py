@@ -1,7 +1,6 @@
 """Hardwall: the reliability kit for n8n agents that delegate to other agents."""
 
-from hardwall.core.extractor import extract
-from hardwall.core.normalizer import normalize
+from hardwall.api import extract, normalize
 from hardwall.core.validator import compile_schema, validate
 from hardwall.core.wall import check_attempt
 

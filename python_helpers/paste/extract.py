@@ -67,12 +67,12 @@ def quote_ends_value(text, end, closer):
             or text[position : position + 1] in ("", "}", "/", "#")
             or key_starts(text, position)
         )
+    # Before a comment or in place of a comma, a closing quote has a gap after it and none before.
+    has_gap = position > end + 1 and text[end - 1] not in SPACES
     if text.startswith(("//", "/*", "#"), position):
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
-        return quotes == 0 or (position > end + 1 and quotes % 2 == 0)
-    # A missing comma leaves a gap after the quote, and none before it.
-    has_gap = position > end + 1 and text[end - 1] not in SPACES
+        return quotes == 0 or (has_gap and quotes % 2 == 0)
     return closer == "}" and has_gap and following in QUOTES and key_starts(text, position)
 
 def lenient_end(text, start, closer):
@@ -221,7 +221,7 @@ def engine_reason(text):
 
 def mentions_tool_call(prose):
     lower = "\n" + prose.lower()
-    return any(marks[0] in lower and marks[-1] in lower for marks in TOOL_CALL_MARKS)
+    return any(marks[-1] in lower for marks in TOOL_CALL_MARKS if marks[0] in lower)
 
 def holds_loose_members(stretch, follows_value, has_closer):
     """Whether the prose is really the rest of an object that closed early or never opened."""
@@ -761,7 +761,7 @@ def for_each(items, helper):
 def reply_in(fields, name):
     """The named field, or the whole item. A failed agent leaves an error in place of the field."""
     if not name:
-        return fields
+        return fields or None
     return {"output": fields.get(name), "error": fields.get("error")}
 
 # --- What a failed check returns, and how it is put into words.
@@ -850,8 +850,10 @@ def take_in(reply, repairs):
         nonlocal room
         if isinstance(value, str):
             if len(value) <= room and not value.isascii():
-                value = note_lone_surrogates(value, repairs)
-                room -= len(value.encode()) - len(value)
+                try:
+                    room -= len(value.encode()) - len(value)
+                except UnicodeEncodeError:
+                    return copy(note_lone_surrogates(value, repairs), depth)
             room -= len(value) or 1
         else:
             room -= 1
@@ -894,7 +896,8 @@ def skip_gap(text, position, parse):
             end = text.find(ending, position + len(ending))
             comment = text[position:end].rstrip(", \r") if end >= 0 else ""
             # In `"a 27", #2 in stock",` the comment is really the rest of a text.
-            if comment.endswith('"') and comment.count('"') % 2:
+            before = text[max(position - 9, 0) : position].rstrip(", ")
+            if comment.endswith('"') and (comment.count('"') % 2 or before.endswith(' "')):
                 raise ValueError("malformed", end)
             position = end + len(ending) if end >= 0 else len(text)
             parse["repairs"]["comment"] = True
@@ -1058,7 +1061,7 @@ def parse_value(text, position, closer, depth, parse):
         return parse_number(text, position, parse)
     return parse_word(text, position, parse)
 
-def read_value(original, text, start, in_n8n):
+def read_value(original, text, start, in_n8n=True):
     """The value at `start`, its end and its repairs, or a `ValueError` of reason and position.
 
     The first pass ends each text at its first quote, so valid JSON is never reinterpreted.
@@ -1121,8 +1124,8 @@ def aside_end(text, start, failed_at, clues):
     Brackets that may be a broken answer are never passed over: what lies in or beside them would
     be taken for the answer. `clues` are the words that give an answer away.
     """
-    read = text[start + 1 : failed_at].strip()
-    if not read or (text[start] == "{" and read[0] not in QUOTES and ":" not in read):
+    head = text[start + 1 : failed_at].strip()
+    if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
         return max(failed_at, start + 1)
     end = text.find("}" if text[start] == "{" else "]", failed_at) + 1
     aside = text[start:end].lower()
@@ -1136,21 +1139,33 @@ def opens_escaped_json(text, position):
     head = head.lstrip(SPACES + "{[")
     return head.startswith("\\") and head.lstrip("\\").startswith('"')
 
-def broken_draft_end(lower, start, failed_at):
-    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    end = max(lower.rfind(tag, start) for tag in CLOSING_TAGS)
-    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
-    return end if end >= failed_at or (end > 0 and lower[end - 1] == "\n") else -1
+def lower_in_place(text):
+    """İ is the one character that would get longer, and so move what follows it."""
+    return text.replace("İ", "I").lower()
 
-def scan_text(original, clues, in_n8n, encodings):
+def find_tag(text, tag, start):
+    """Where the tag next stands, in any case. Windows spare it the rest of a long text."""
+    width = 256
+    while True:
+        offset = lower_in_place(text[start : start + width]).find(tag)
+        if offset >= 0 or start + width >= len(text):
+            return start + offset if offset >= 0 else -1
+        width *= 4
+
+def broken_draft_end(text, start, failed_at):
+    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
+    lower = lower_in_place(text)
+    end = max(map(lower.rfind, CLOSING_TAGS))
+    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
+    return end if end >= failed_at or (end > start and lower[end - 1] == "\n") else -1
+
+def scan_text(original, clues, read, encodings):
     """The values with their repairs, the stretches of prose, and whether there was reasoning."""
     if encodings > MAX_ENCODINGS:
         raise ValueError("too_deep")
     text = fold_quotes(original)
     # One search in this copy finds the next place where a value or a tag can start.
     stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```t", "{``t")
-    # İ is the one character that gets longer in lower case.
-    lower = text.replace("İ", "I").lower()
     found = []
     prose = []
     reasoned = False
@@ -1158,13 +1173,14 @@ def scan_text(original, clues, in_n8n, encodings):
     position = stops.find("{")
     while position >= 0:
         end = position + 1
-        if text[position] != "{" and lower.startswith(ALL_TAGS, position):
+        head = "" if text[position] == "{" else text[position : position + 24].lower()
+        if head and head.startswith(ALL_TAGS):
             reasoned = True
-            tag = next(tag for tag in ALL_TAGS if lower.startswith(tag, position))
+            tag = next(filter(head.startswith, ALL_TAGS))
             end = position + len(tag)
             if tag in REASONING_TAGS:
                 prose.append(original[prose_start:position])
-                end = lower.find(REASONING_TAGS[tag], end)
+                end = find_tag(text, REASONING_TAGS[tag], end)
                 if end < 0:
                     raise ValueError("truncated" if found else "reasoning_only")
                 end += len(REASONING_TAGS[tag])
@@ -1174,7 +1190,7 @@ def scan_text(original, clues, in_n8n, encodings):
             prose_start = end
         elif may_open_value(text, position):
             try:
-                value, end, repairs = read_value(original, text, position, in_n8n)
+                value, end, repairs = read(original, text, position)
                 values = [(value, repairs)]
             except ValueError as failure:
                 reason, failed_at = failure.args
@@ -1182,13 +1198,13 @@ def scan_text(original, clues, in_n8n, encodings):
                 if opens_escaped_json(text, position):
                     end = next_quote(text, '"', position)
                     decoded = unescape(original[position:end], end, {})
-                    inner, inner_prose, _ = scan_text(decoded, clues, in_n8n, encodings + 1)
+                    inner, inner_prose, _ = scan_text(decoded, clues, read, encodings + 1)
                     values = [(value, {"double_encoded": True} | more) for value, more in inner]
                     prose.extend(inner_prose)
                 else:
                     end = aside_end(text, position, failed_at, clues)
                     if end < 0 or reason != "malformed":
-                        end = broken_draft_end(lower, position, failed_at)
+                        end = broken_draft_end(text, position, failed_at)
                     if end < 0:
                         raise ValueError(reason) from None
             if values:
@@ -1380,24 +1396,23 @@ ENVELOPE = "envelope"
 def new_reading(target):
     return {"target": target, "repairs": {}, "raw": "", "instead": "empty"}
 
-def whole_scalar(text, in_n8n):
+def whole_scalar(text, read):
     """The text as one quoted text, number or literal, if that is all it is."""
-    text = text.strip(SPACES + "\ufeff") + " "
-    folded = fold_quotes(text)
-    if folded[0] not in QUOTES + "-0123456789tfnTFN":
+    text = text.strip(SPACES + "\ufeff")
+    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
         return []
     try:
-        value, end, repairs = read_value(text, folded, 0, in_n8n)
+        value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
     except ValueError:
         return []
-    return [(value, repairs)] if end == len(text) - 1 else []
+    return [(value, repairs)] if end == len(text) else []
 
 def values_in_text(text, reading, encodings):
     target = reading["target"]
-    found = whole_scalar(text, target["in_n8n"]) if text[:1] != "{" else []
+    found = whole_scalar(text, target["read"]) if text[:1] != "{" else []
     if found:
         return found
-    found, stretches, reasoned = scan_text(text, target["clues"], target["in_n8n"], encodings)
+    found, stretches, reasoned = scan_text(text, target["clues"], target["read"], encodings)
     if reasoned:
         reading["repairs"]["reasoning"] = True
         reading["instead"] = "reasoning_only"
@@ -1406,7 +1421,7 @@ def values_in_text(text, reading, encodings):
         if mentions_tool_call(prose):
             raise ValueError("tool_call")
         words = without_fences(prose)
-        found = whole_scalar(words, target["in_n8n"])
+        found = whole_scalar(words, target["read"])
         if not found and words and target["is_text"]:
             if words[0] == '"' and words.count('"') == 1:
                 raise ValueError("truncated")
@@ -1420,7 +1435,7 @@ def values_in_text(text, reading, encodings):
 
 def answers_in_text(text, reading, depth, encodings):
     reading["raw"] = reading["raw"] or text
-    if text[:1] != "{" and engine_reason(text):
+    if text[:1] not in "{`<" and engine_reason(text):
         raise ValueError(engine_reason(text))
     target = reading["target"]
     found = values_in_text(text, reading, encodings)
@@ -2553,8 +2568,8 @@ def schema_kind(value, verbatim, names, check):
         return DOUBTFUL if faults and len(value) == 1 else ANSWER
     return ENVELOPE if faults else ANSWER
 
-def extractor(schema, *, formats=False, in_n8n=False):
-    """Compile the schema once, and return a function that acts as `extract`."""
+def extractor(schema, *, formats=False, read=read_value):
+    """Compile the schema once, and return a function that finds its value in a reply."""
     check = compile_schema(schema, formats=formats)
     roots = root_schemas(schema)
     names = {
@@ -2581,7 +2596,7 @@ def extractor(schema, *, formats=False, in_n8n=False):
             "is_complete": lambda _: False,
             "clues": clues,
             "is_text": is_text,
-            "in_n8n": in_n8n,
+            "read": read,
         }
         reading = new_reading(target)
         try:
@@ -2603,6 +2618,6 @@ def extractor(schema, *, formats=False, in_n8n=False):
 
     return extract_from
 
-helper = extractor(SCHEMA, formats=CHECK_FORMATS, in_n8n=True)
+helper = extractor(SCHEMA, formats=CHECK_FORMATS)
 handle = lambda fields: helper(reply_in(fields, REPLY_FIELD))
 return for_each(_items, handle)

@@ -69,12 +69,12 @@ def quote_ends_value(text, end, closer):
             or text[position : position + 1] in ("", "}", "/", "#")
             or key_starts(text, position)
         )
+    # Before a comment or in place of a comma, a closing quote has a gap after it and none before.
+    has_gap = position > end + 1 and text[end - 1] not in SPACES
     if text.startswith(("//", "/*", "#"), position):
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
-        return quotes == 0 or (position > end + 1 and quotes % 2 == 0)
-    # A missing comma leaves a gap after the quote, and none before it.
-    has_gap = position > end + 1 and text[end - 1] not in SPACES
+        return quotes == 0 or (has_gap and quotes % 2 == 0)
     return closer == "}" and has_gap and following in QUOTES and key_starts(text, position)
 
 def lenient_end(text, start, closer):
@@ -334,7 +334,7 @@ def engine_reason(text):
 
 def mentions_tool_call(prose):
     lower = "\n" + prose.lower()
-    return any(marks[0] in lower and marks[-1] in lower for marks in TOOL_CALL_MARKS)
+    return any(marks[-1] in lower for marks in TOOL_CALL_MARKS if marks[0] in lower)
 
 def holds_loose_members(stretch, follows_value, has_closer):
     """Whether the prose is really the rest of an object that closed early or never opened."""
@@ -874,7 +874,7 @@ def for_each(items, helper):
 def reply_in(fields, name):
     """The named field, or the whole item. A failed agent leaves an error in place of the field."""
     if not name:
-        return fields
+        return fields or None
     return {"output": fields.get(name), "error": fields.get("error")}
 
 # --- What a failed check returns, and how it is put into words.
@@ -963,8 +963,10 @@ def take_in(reply, repairs):
         nonlocal room
         if isinstance(value, str):
             if len(value) <= room and not value.isascii():
-                value = note_lone_surrogates(value, repairs)
-                room -= len(value.encode()) - len(value)
+                try:
+                    room -= len(value.encode()) - len(value)
+                except UnicodeEncodeError:
+                    return copy(note_lone_surrogates(value, repairs), depth)
             room -= len(value) or 1
         else:
             room -= 1
@@ -1007,7 +1009,8 @@ def skip_gap(text, position, parse):
             end = text.find(ending, position + len(ending))
             comment = text[position:end].rstrip(", \r") if end >= 0 else ""
             # In `"a 27", #2 in stock",` the comment is really the rest of a text.
-            if comment.endswith('"') and comment.count('"') % 2:
+            before = text[max(position - 9, 0) : position].rstrip(", ")
+            if comment.endswith('"') and (comment.count('"') % 2 or before.endswith(' "')):
                 raise ValueError("malformed", end)
             position = end + len(ending) if end >= 0 else len(text)
             parse["repairs"]["comment"] = True
@@ -1171,7 +1174,7 @@ def parse_value(text, position, closer, depth, parse):
         return parse_number(text, position, parse)
     return parse_word(text, position, parse)
 
-def read_value(original, text, start, in_n8n):
+def read_value(original, text, start, in_n8n=True):
     """The value at `start`, its end and its repairs, or a `ValueError` of reason and position.
 
     The first pass ends each text at its first quote, so valid JSON is never reinterpreted.
@@ -1234,8 +1237,8 @@ def aside_end(text, start, failed_at, clues):
     Brackets that may be a broken answer are never passed over: what lies in or beside them would
     be taken for the answer. `clues` are the words that give an answer away.
     """
-    read = text[start + 1 : failed_at].strip()
-    if not read or (text[start] == "{" and read[0] not in QUOTES and ":" not in read):
+    head = text[start + 1 : failed_at].strip()
+    if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
         return max(failed_at, start + 1)
     end = text.find("}" if text[start] == "{" else "]", failed_at) + 1
     aside = text[start:end].lower()
@@ -1249,21 +1252,33 @@ def opens_escaped_json(text, position):
     head = head.lstrip(SPACES + "{[")
     return head.startswith("\\") and head.lstrip("\\").startswith('"')
 
-def broken_draft_end(lower, start, failed_at):
-    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    end = max(lower.rfind(tag, start) for tag in CLOSING_TAGS)
-    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
-    return end if end >= failed_at or (end > 0 and lower[end - 1] == "\n") else -1
+def lower_in_place(text):
+    """İ is the one character that would get longer, and so move what follows it."""
+    return text.replace("İ", "I").lower()
 
-def scan_text(original, clues, in_n8n, encodings):
+def find_tag(text, tag, start):
+    """Where the tag next stands, in any case. Windows spare it the rest of a long text."""
+    width = 256
+    while True:
+        offset = lower_in_place(text[start : start + width]).find(tag)
+        if offset >= 0 or start + width >= len(text):
+            return start + offset if offset >= 0 else -1
+        width *= 4
+
+def broken_draft_end(text, start, failed_at):
+    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
+    lower = lower_in_place(text)
+    end = max(map(lower.rfind, CLOSING_TAGS))
+    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
+    return end if end >= failed_at or (end > start and lower[end - 1] == "\n") else -1
+
+def scan_text(original, clues, read, encodings):
     """The values with their repairs, the stretches of prose, and whether there was reasoning."""
     if encodings > MAX_ENCODINGS:
         raise ValueError("too_deep")
     text = fold_quotes(original)
     # One search in this copy finds the next place where a value or a tag can start.
     stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```t", "{``t")
-    # İ is the one character that gets longer in lower case.
-    lower = text.replace("İ", "I").lower()
     found = []
     prose = []
     reasoned = False
@@ -1271,13 +1286,14 @@ def scan_text(original, clues, in_n8n, encodings):
     position = stops.find("{")
     while position >= 0:
         end = position + 1
-        if text[position] != "{" and lower.startswith(ALL_TAGS, position):
+        head = "" if text[position] == "{" else text[position : position + 24].lower()
+        if head and head.startswith(ALL_TAGS):
             reasoned = True
-            tag = next(tag for tag in ALL_TAGS if lower.startswith(tag, position))
+            tag = next(filter(head.startswith, ALL_TAGS))
             end = position + len(tag)
             if tag in REASONING_TAGS:
                 prose.append(original[prose_start:position])
-                end = lower.find(REASONING_TAGS[tag], end)
+                end = find_tag(text, REASONING_TAGS[tag], end)
                 if end < 0:
                     raise ValueError("truncated" if found else "reasoning_only")
                 end += len(REASONING_TAGS[tag])
@@ -1287,7 +1303,7 @@ def scan_text(original, clues, in_n8n, encodings):
             prose_start = end
         elif may_open_value(text, position):
             try:
-                value, end, repairs = read_value(original, text, position, in_n8n)
+                value, end, repairs = read(original, text, position)
                 values = [(value, repairs)]
             except ValueError as failure:
                 reason, failed_at = failure.args
@@ -1295,13 +1311,13 @@ def scan_text(original, clues, in_n8n, encodings):
                 if opens_escaped_json(text, position):
                     end = next_quote(text, '"', position)
                     decoded = unescape(original[position:end], end, {})
-                    inner, inner_prose, _ = scan_text(decoded, clues, in_n8n, encodings + 1)
+                    inner, inner_prose, _ = scan_text(decoded, clues, read, encodings + 1)
                     values = [(value, {"double_encoded": True} | more) for value, more in inner]
                     prose.extend(inner_prose)
                 else:
                     end = aside_end(text, position, failed_at, clues)
                     if end < 0 or reason != "malformed":
-                        end = broken_draft_end(lower, position, failed_at)
+                        end = broken_draft_end(text, position, failed_at)
                     if end < 0:
                         raise ValueError(reason) from None
             if values:
@@ -1493,24 +1509,23 @@ ENVELOPE = "envelope"
 def new_reading(target):
     return {"target": target, "repairs": {}, "raw": "", "instead": "empty"}
 
-def whole_scalar(text, in_n8n):
+def whole_scalar(text, read):
     """The text as one quoted text, number or literal, if that is all it is."""
-    text = text.strip(SPACES + "\ufeff") + " "
-    folded = fold_quotes(text)
-    if folded[0] not in QUOTES + "-0123456789tfnTFN":
+    text = text.strip(SPACES + "\ufeff")
+    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
         return []
     try:
-        value, end, repairs = read_value(text, folded, 0, in_n8n)
+        value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
     except ValueError:
         return []
-    return [(value, repairs)] if end == len(text) - 1 else []
+    return [(value, repairs)] if end == len(text) else []
 
 def values_in_text(text, reading, encodings):
     target = reading["target"]
-    found = whole_scalar(text, target["in_n8n"]) if text[:1] != "{" else []
+    found = whole_scalar(text, target["read"]) if text[:1] != "{" else []
     if found:
         return found
-    found, stretches, reasoned = scan_text(text, target["clues"], target["in_n8n"], encodings)
+    found, stretches, reasoned = scan_text(text, target["clues"], target["read"], encodings)
     if reasoned:
         reading["repairs"]["reasoning"] = True
         reading["instead"] = "reasoning_only"
@@ -1519,7 +1534,7 @@ def values_in_text(text, reading, encodings):
         if mentions_tool_call(prose):
             raise ValueError("tool_call")
         words = without_fences(prose)
-        found = whole_scalar(words, target["in_n8n"])
+        found = whole_scalar(words, target["read"])
         if not found and words and target["is_text"]:
             if words[0] == '"' and words.count('"') == 1:
                 raise ValueError("truncated")
@@ -1533,7 +1548,7 @@ def values_in_text(text, reading, encodings):
 
 def answers_in_text(text, reading, depth, encodings):
     reading["raw"] = reading["raw"] or text
-    if text[:1] != "{" and engine_reason(text):
+    if text[:1] not in "{`<" and engine_reason(text):
         raise ValueError(engine_reason(text))
     target = reading["target"]
     found = values_in_text(text, reading, encodings)
@@ -2014,13 +2029,13 @@ def split_fields(answer, repairs):
             others[key] = value
     return fields, others
 
-def container_field(fields, name, repairs, in_n8n):
+def container_field(fields, name, repairs, read):
     """`data` or `missing`, decoded if it came as text, or None if it holds nothing."""
     value = fields.get(name)
     if isinstance(value, str):
         text = value.strip()
         if text.startswith(("{", "[")) or text == "null":
-            value, end, inner = read_value(text + " ", fold_quotes(text) + " ", 0, in_n8n)
+            value, end, inner = read(text + " ", fold_quotes(text) + " ", 0)
             if end < len(text) or "last_brace" in inner:
                 raise ValueError("malformed" if end < len(text) else "truncated")
             repairs.update(inner)
@@ -2034,7 +2049,7 @@ def container_field(fields, name, repairs, in_n8n):
         return None
     return value
 
-def shape_contract(answer, repairs, in_n8n):
+def shape_contract(answer, repairs, read):
     """The four fields of an answer. Raises `ValueError` with a reason code and a violation."""
     fields, others = split_fields(answer, repairs)
     status, summary = known_status(fields.get("status")), fields.get("summary")
@@ -2053,10 +2068,10 @@ def shape_contract(answer, repairs, in_n8n):
         keyword = keyword if "summary" in fields else "required"
         refuse_field("no_summary", fields, "summary", keyword, "a text that says what happened")
 
-    data = container_field(fields, "data", repairs, in_n8n)
+    data = container_field(fields, "data", repairs, read)
     if data is not None and not isinstance(data, dict):
         refuse_field("wrong_shape", fields, "data", "type", "an object")
-    missing = container_field(fields, "missing", repairs, in_n8n)
+    missing = container_field(fields, "missing", repairs, read)
     if missing is not None and not (
         isinstance(missing, list) and all(isinstance(name, str) for name in missing)
     ):
@@ -2778,15 +2793,15 @@ def the_one_contract(answers, reading):
     """The contract on which all the answers agree."""
     if not answers:
         raise ValueError(reading["instead"])
-    repairs, in_n8n = reading["repairs"], reading["target"]["in_n8n"]
+    repairs, read = reading["repairs"], reading["target"]["read"]
     first = answers[0]
     rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
     if "output" in first:
         # An item can hold an older contract beside the agent's new output.
         rivals += find_answers(first["output"], False, new_reading(reading["target"]), 0, 0)
     try:
-        contract = shape_contract(first, repairs, in_n8n)
-        if any(not same_json(shape_contract(rival, {}, in_n8n), contract) for rival in rivals):
+        contract = shape_contract(first, repairs, read)
+        if any(not same_json(shape_contract(rival, {}, read), contract) for rival in rivals):
             raise ValueError("conflicting")
     except ValueError:
         if rivals:
@@ -2797,8 +2812,8 @@ def the_one_contract(answers, reading):
     contract["hardwall"] = contract_report(first.get("hardwall"), contract["status"], repairs)
     return contract
 
-def normalizer(data_schema=None, *, language="en", formats=False, in_n8n=False):
-    """Check the settings once, and return a function that acts as `normalize`."""
+def normalizer(data_schema=None, *, language="en", formats=False, read=read_value):
+    """Check the settings once, and return a function that turns a reply into the contract."""
     check_language(language)
     check_data = None
     if data_schema is not None:
@@ -2808,7 +2823,7 @@ def normalizer(data_schema=None, *, language="en", formats=False, in_n8n=False):
         "is_complete": has_every_field,
         "clues": ("status", "summary"),
         "is_text": False,
-        "in_n8n": in_n8n,
+        "read": read,
     }
 
     def normalize_reply(reply):
@@ -2828,6 +2843,6 @@ def normalizer(data_schema=None, *, language="en", formats=False, in_n8n=False):
 
     return normalize_reply
 
-helper = normalizer(DATA_SCHEMA, language=LANGUAGE, formats=CHECK_FORMATS, in_n8n=True)
+helper = normalizer(DATA_SCHEMA, language=LANGUAGE, formats=CHECK_FORMATS)
 handle = lambda fields: helper(reply_in(fields, REPLY_FIELD))
 return for_each(_items, handle)

@@ -7,14 +7,14 @@ from tests.python.replies import CONTRACT, cases, each_case, fields, wire
 
 @each_case("recovered")
 def test_a_reply_with_one_reading_is_recovered(case):
-    result = normalizer(case.get("data_schema"), in_n8n=True)(case["reply"])
+    result = normalizer(case.get("data_schema"))(case["reply"])
     assert result["hardwall"] == {"ok": True, "repairs": case["repairs"]}
     assert wire(fields(result)) == wire(case["contract"])
 
 
 @each_case("refused")
 def test_any_other_reply_is_refused(case):
-    result = normalizer(case.get("data_schema"), in_n8n=True)(case["reply"])
+    result = normalizer(case.get("data_schema"))(case["reply"])
     assert result["hardwall"].get("reason") == case["reason"]
     assert (result["status"], result["data"], result["missing"]) == ("needs_human", {}, [])
     CONTRACT.validate(result)
@@ -22,7 +22,7 @@ def test_any_other_reply_is_refused(case):
 
 @each_case("extract")
 def test_extract(case):
-    result = extractor(case["schema"], in_n8n=True)(case["reply"])
+    result = extractor(case["schema"])(case["reply"])
     assert result["hardwall"].get("reason") == case.get("reason")
     assert result["hardwall"].get("repairs") == case.get("repairs")
     assert wire(result["output"]) == wire(case.get("output"))

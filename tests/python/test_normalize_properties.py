@@ -1,11 +1,16 @@
 import json
+from functools import partial
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hardwall import extract, normalize
+from hardwall.core.extractor import extractor
+from hardwall.core.normalizer import normalizer
+from hardwall.core.parser import read_value
 from tests.python.replies import CONTRACT, contracts, damaged, fields, spelled, texts, values, wire
 
+read_exactly = partial(read_value, in_n8n=False)
 surrogates = st.text(st.characters(categories=["Cs", "Lu"]), max_size=3)
 keys = st.sampled_from(
     ["status", "summary", "data", "missing", "hardwall", "output", "text", "type", "error", "ok"]
@@ -46,9 +51,9 @@ def test_extract_never_raises_and_gives_nothing_when_it_refuses(reply, schema):
 @settings(max_examples=400)
 @given(spelled(values))
 def test_valid_json_reads_as_json_loads_reads_it(pair):
-    result = extract(pair[1], {})
-    assert result["hardwall"] == {"ok": True, "repairs": []}
-    assert wire(result["output"]) == wire(json.loads(pair[1]))
+    for result in extract(pair[1], {}), extractor({}, read=read_exactly)(pair[1]):
+        assert result["hardwall"] == {"ok": True, "repairs": []}
+        assert wire(result["output"]) == wire(json.loads(pair[1]))
 
 
 WRAPPINGS = [
@@ -108,3 +113,22 @@ def test_unescaped_quotes_give_the_whole_summary_or_a_refusal(phrase, indent, la
         contract["summary"] = contract.pop("summary")
     result = normalize(json.dumps(contract, indent=indent).replace("@", summary))
     assert not result["hardwall"]["ok"] or fields(result) == contract | {"summary": summary}
+
+
+numbers = st.from_regex(
+    r"-?(0|[1-9][0-9]{0,22})(\.[0-9]{1,22})?([eE][+-]?[0-9]{1,3})?", fullmatch=True
+)
+odd_members = st.sampled_from(['"a": 1, "a": 2', '"a": 1, "a": "\\u003a"', '"a": "\\ud83c"'])
+
+
+@settings(max_examples=400)
+@given(
+    damaged()
+    | spelled(contracts()).map(lambda pair: pair[1])
+    | (numbers.map('"n": {}'.format) | odd_members).map(
+        lambda members: f'{{"status": "resolved", "summary": "S", "data": {{{members}}}}}'
+    )
+)
+def test_orjson_changes_no_answer(reply):
+    plain = normalizer(read=read_exactly)
+    assert wire(normalize(reply)) == wire(plain(reply))

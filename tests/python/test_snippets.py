@@ -104,8 +104,8 @@ def test_one_item_comes_out_for_each_with_its_link_and_files(name, per_item):
 
 def test_the_pasted_normaliser_and_wall_answer_as_the_library_does():
     items = [{"output": case["reply"]} for case in cases("recovered") + cases("refused")]
-    assert run(pasted("normalize"), *items) == list(map(normalizer(in_n8n=True), items))
-    extract = extractor({"type": "object"}, in_n8n=True)
+    assert run(pasted("normalize"), *items) == list(map(normalizer(), items))
+    extract = extractor({"type": "object"})
     assert run(pasted("extract"), *items) == list(map(extract, items))
     tasks = [case["item"] for case in cases("wall")]
     assert run(pasted("hard_wall"), *tasks) == list(map(check_attempt, tasks))

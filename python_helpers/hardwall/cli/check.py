@@ -16,6 +16,7 @@ from hardwall.core.items import reply_in
 from hardwall.core.normalizer import normalizer
 from hardwall.core.tables import REFUSAL_SUMMARIES
 from hardwall.core.values import show
+from hardwall.quick import read_quickly
 
 Result = dict[str, Any]
 
@@ -83,8 +84,8 @@ def _reader(schema: Any, data_schema: Any, language: str, formats: bool) -> Call
         from hardwall.snippets.user_schema import check_schema
 
         check_schema(data_schema if schema is None else schema, formats=formats)
-    normalize = normalizer(data_schema, language=language, formats=formats)
-    return normalize if schema is None else extractor(schema, formats=formats)
+    normalize = normalizer(data_schema, language=language, formats=formats, read=read_quickly)
+    return normalize if schema is None else extractor(schema, formats=formats, read=read_quickly)
 
 
 def _verdict(reply: Reply, result: Result, language: str) -> str:

@@ -4,7 +4,7 @@ from typing import Any, NoReturn
 
 from hardwall.core.envelopes import looks_like_schema
 from hardwall.core.intake import take_in
-from hardwall.core.parser import read_value
+from hardwall.core.parser import ValueReader
 from hardwall.core.quotes import fold_quotes
 from hardwall.core.reader import ANSWER, DOUBTFUL, ENVELOPE
 from hardwall.core.tables import CONTRACT_FIELDS, PLACEHOLDER_SUMMARIES, STATUSES
@@ -89,14 +89,14 @@ def split_fields(
 
 
 def container_field(
-    fields: dict[str, Any], name: str, repairs: dict[str, bool], in_n8n: bool
+    fields: dict[str, Any], name: str, repairs: dict[str, bool], read: ValueReader
 ) -> Any:
     """`data` or `missing`, decoded if it came as text, or None if it holds nothing."""
     value = fields.get(name)
     if isinstance(value, str):
         text = value.strip()
         if text.startswith(("{", "[")) or text == "null":
-            value, end, inner = read_value(text + " ", fold_quotes(text) + " ", 0, in_n8n)
+            value, end, inner = read(text + " ", fold_quotes(text) + " ", 0)
             if end < len(text) or "last_brace" in inner:
                 raise ValueError("malformed" if end < len(text) else "truncated")
             repairs.update(inner)
@@ -112,7 +112,7 @@ def container_field(
 
 
 def shape_contract(
-    answer: dict[str, Any], repairs: dict[str, bool], in_n8n: bool
+    answer: dict[str, Any], repairs: dict[str, bool], read: ValueReader
 ) -> dict[str, Any]:
     """The four fields of an answer. Raises `ValueError` with a reason code and a violation."""
     fields, others = split_fields(answer, repairs)
@@ -132,10 +132,10 @@ def shape_contract(
         keyword = keyword if "summary" in fields else "required"
         refuse_field("no_summary", fields, "summary", keyword, "a text that says what happened")
 
-    data = container_field(fields, "data", repairs, in_n8n)
+    data = container_field(fields, "data", repairs, read)
     if data is not None and not isinstance(data, dict):
         refuse_field("wrong_shape", fields, "data", "type", "an object")
-    missing = container_field(fields, "missing", repairs, in_n8n)
+    missing = container_field(fields, "missing", repairs, read)
     if missing is not None and not (
         isinstance(missing, list) and all(isinstance(name, str) for name in missing)
     ):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hardwall.core.envelopes import is_text_block, looks_like_schema
+from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
     ANSWER,
     DOUBTFUL,
@@ -86,9 +87,9 @@ def schema_kind(value: Any, verbatim: bool, names: set[str], check: SchemaCheck)
 
 
 def extractor(
-    schema: Any, *, formats: bool = False, in_n8n: bool = False
+    schema: Any, *, formats: bool = False, read: ValueReader = read_value
 ) -> Callable[[Any], dict[str, Any]]:
-    """Compile the schema once, and return a function that acts as `extract`."""
+    """Compile the schema once, and return a function that finds its value in a reply."""
     check = compile_schema(schema, formats=formats)
     roots = root_schemas(schema)
     names = {
@@ -115,7 +116,7 @@ def extractor(
             "is_complete": lambda _: False,
             "clues": clues,
             "is_text": is_text,
-            "in_n8n": in_n8n,
+            "read": read,
         }
         reading = new_reading(target)
         try:
@@ -136,11 +137,3 @@ def extractor(
         return {"output": answers[0], "hardwall": {"ok": True, "repairs": sorted(repairs)}}
 
     return extract_from
-
-
-def extract(reply: Any, schema: Any, *, formats: bool = False) -> dict[str, Any]:
-    """`{"output": value, "hardwall": report}` for the one value of this schema in a reply.
-
-    `output` is None in a refusal. A bad reply never raises; a bad schema raises `ValueError`.
-    """
-    return extractor(schema, formats=formats)(reply)

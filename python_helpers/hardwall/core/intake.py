@@ -14,8 +14,10 @@ def take_in(reply: Any, repairs: dict[str, bool]) -> Any:
         nonlocal room
         if isinstance(value, str):
             if len(value) <= room and not value.isascii():
-                value = note_lone_surrogates(value, repairs)
-                room -= len(value.encode()) - len(value)
+                try:
+                    room -= len(value.encode()) - len(value)
+                except UnicodeEncodeError:
+                    return copy(note_lone_surrogates(value, repairs), depth)
             room -= len(value) or 1
         else:
             room -= 1

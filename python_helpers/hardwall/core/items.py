@@ -29,7 +29,7 @@ def for_each(items: list[Item], helper: Callable[[Item], Item]) -> list[Item]:
 def reply_in(fields: Item, name: str) -> Any:
     """The named field, or the whole item. A failed agent leaves an error in place of the field."""
     if not name:
-        return fields
+        return fields or None
     return {"output": fields.get(name), "error": fields.get("error")}
 
 

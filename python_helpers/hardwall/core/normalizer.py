@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hardwall.core.contract import contract_kind, has_every_field, shape_contract
+from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
     Reading,
     Target,
@@ -69,15 +70,15 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     """The contract on which all the answers agree."""
     if not answers:
         raise ValueError(reading["instead"])
-    repairs, in_n8n = reading["repairs"], reading["target"]["in_n8n"]
+    repairs, read = reading["repairs"], reading["target"]["read"]
     first = answers[0]
     rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
     if "output" in first:
         # An item can hold an older contract beside the agent's new output.
         rivals += find_answers(first["output"], False, new_reading(reading["target"]), 0, 0)
     try:
-        contract = shape_contract(first, repairs, in_n8n)
-        if any(not same_json(shape_contract(rival, {}, in_n8n), contract) for rival in rivals):
+        contract = shape_contract(first, repairs, read)
+        if any(not same_json(shape_contract(rival, {}, read), contract) for rival in rivals):
             raise ValueError("conflicting")
     except ValueError:
         if rivals:
@@ -90,9 +91,13 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
 
 
 def normalizer(
-    data_schema: Any = None, *, language: str = "en", formats: bool = False, in_n8n: bool = False
+    data_schema: Any = None,
+    *,
+    language: str = "en",
+    formats: bool = False,
+    read: ValueReader = read_value,
 ) -> Callable[[Any], dict[str, Any]]:
-    """Check the settings once, and return a function that acts as `normalize`."""
+    """Check the settings once, and return a function that turns a reply into the contract."""
     check_language(language)
     check_data = None
     if data_schema is not None:
@@ -102,7 +107,7 @@ def normalizer(
         "is_complete": has_every_field,
         "clues": ("status", "summary"),
         "is_text": False,
-        "in_n8n": in_n8n,
+        "read": read,
     }
 
     def normalize_reply(reply: Any) -> dict[str, Any]:
@@ -121,14 +126,3 @@ def normalizer(
         return contract
 
     return normalize_reply
-
-
-def normalize(
-    reply: Any, data_schema: Any = None, *, language: str = "en", formats: bool = False
-) -> dict[str, Any]:
-    """The contract in a reply, or a `needs_human` contract that says why there is none.
-
-    `data_schema` applies to `data` when the status is `resolved`. A bad reply never raises; a bad
-    schema or language raises `ValueError`.
-    """
-    return normalizer(data_schema, language=language, formats=formats)(reply)

@@ -1,5 +1,6 @@
 """Reads one JSON value, and the dialects of JSON that models write, noting each repair."""
 
+from collections.abc import Callable
 from typing import Any, TypedDict
 
 from hardwall.core.escapes import unescape
@@ -16,6 +17,9 @@ class Parse(TypedDict):
     lenient: bool
     in_n8n: bool
 
+
+Parsed = tuple[Any, int, dict[str, bool]]
+ValueReader = Callable[[str, str, int], Parsed]
 
 JSON_WORDS = {"true": True, "false": False, "null": None}
 PYTHON_WORDS = {"True": True, "False": False, "None": None}
@@ -34,7 +38,8 @@ def skip_gap(text: str, position: int, parse: Parse) -> int:
             end = text.find(ending, position + len(ending))
             comment = text[position:end].rstrip(", \r") if end >= 0 else ""
             # In `"a 27", #2 in stock",` the comment is really the rest of a text.
-            if comment.endswith('"') and comment.count('"') % 2:
+            before = text[max(position - 9, 0) : position].rstrip(", ")
+            if comment.endswith('"') and (comment.count('"') % 2 or before.endswith(' "')):
                 raise ValueError("malformed", end)
             position = end + len(ending) if end >= 0 else len(text)
             parse["repairs"]["comment"] = True
@@ -208,9 +213,7 @@ def parse_value(text: str, position: int, closer: str, depth: int, parse: Parse)
     return parse_word(text, position, parse)
 
 
-def read_value(
-    original: str, text: str, start: int, in_n8n: bool
-) -> tuple[Any, int, dict[str, bool]]:
+def read_value(original: str, text: str, start: int, in_n8n: bool = True) -> Parsed:
     """The value at `start`, its end and its repairs, or a `ValueError` of reason and position.
 
     The first pass ends each text at its first quote, so valid JSON is never reinterpreted.

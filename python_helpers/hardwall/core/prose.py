@@ -20,7 +20,7 @@ def engine_reason(text: str) -> str:
 
 def mentions_tool_call(prose: str) -> bool:
     lower = "\n" + prose.lower()
-    return any(marks[0] in lower and marks[-1] in lower for marks in TOOL_CALL_MARKS)
+    return any(marks[-1] in lower for marks in TOOL_CALL_MARKS if marks[0] in lower)
 
 
 def holds_loose_members(stretch: str, follows_value: bool, has_closer: bool) -> bool:

@@ -64,12 +64,12 @@ def quote_ends_value(text: str, end: int, closer: str) -> bool:
             or text[position : position + 1] in ("", "}", "/", "#")
             or key_starts(text, position)
         )
+    # Before a comment or in place of a comma, a closing quote has a gap after it and none before.
+    has_gap = position > end + 1 and text[end - 1] not in SPACES
     if text.startswith(("//", "/*", "#"), position):
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
-        return quotes == 0 or (position > end + 1 and quotes % 2 == 0)
-    # A missing comma leaves a gap after the quote, and none before it.
-    has_gap = position > end + 1 and text[end - 1] not in SPACES
+        return quotes == 0 or (has_gap and quotes % 2 == 0)
     return closer == "}" and has_gap and following in QUOTES and key_starts(text, position)
 
 

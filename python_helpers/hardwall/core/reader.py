@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from hardwall.core.envelopes import envelope_fault, is_text_block, looks_like_schema, marked_as
 from hardwall.core.intake import take_in
-from hardwall.core.parser import read_value
+from hardwall.core.parser import ValueReader
 from hardwall.core.prose import check_prose, engine_reason, mentions_tool_call, without_fences
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes
 from hardwall.core.scanner import Found, scan_text
@@ -30,7 +30,7 @@ class Target(TypedDict):
     clues: tuple[str, ...]
     # Whether the answer is itself a text, and so needs no quotes.
     is_text: bool
-    in_n8n: bool
+    read: ValueReader
 
 
 class Reading(TypedDict):
@@ -54,25 +54,24 @@ def new_reading(target: Target) -> Reading:
     return {"target": target, "repairs": {}, "raw": "", "instead": "empty"}
 
 
-def whole_scalar(text: str, in_n8n: bool) -> Found:
+def whole_scalar(text: str, read: ValueReader) -> Found:
     """The text as one quoted text, number or literal, if that is all it is."""
-    text = text.strip(SPACES + "\ufeff") + " "
-    folded = fold_quotes(text)
-    if folded[0] not in QUOTES + "-0123456789tfnTFN":
+    text = text.strip(SPACES + "\ufeff")
+    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
         return []
     try:
-        value, end, repairs = read_value(text, folded, 0, in_n8n)
+        value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
     except ValueError:
         return []
-    return [(value, repairs)] if end == len(text) - 1 else []
+    return [(value, repairs)] if end == len(text) else []
 
 
 def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
     target = reading["target"]
-    found = whole_scalar(text, target["in_n8n"]) if text[:1] != "{" else []
+    found = whole_scalar(text, target["read"]) if text[:1] != "{" else []
     if found:
         return found
-    found, stretches, reasoned = scan_text(text, target["clues"], target["in_n8n"], encodings)
+    found, stretches, reasoned = scan_text(text, target["clues"], target["read"], encodings)
     if reasoned:
         reading["repairs"]["reasoning"] = True
         reading["instead"] = "reasoning_only"
@@ -81,7 +80,7 @@ def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
         if mentions_tool_call(prose):
             raise ValueError("tool_call")
         words = without_fences(prose)
-        found = whole_scalar(words, target["in_n8n"])
+        found = whole_scalar(words, target["read"])
         if not found and words and target["is_text"]:
             if words[0] == '"' and words.count('"') == 1:
                 raise ValueError("truncated")
@@ -96,7 +95,7 @@ def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
 
 def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> list[Any]:
     reading["raw"] = reading["raw"] or text
-    if text[:1] != "{" and engine_reason(text):
+    if text[:1] not in "{`<" and engine_reason(text):
         raise ValueError(engine_reason(text))
     target = reading["target"]
     found = values_in_text(text, reading, encodings)

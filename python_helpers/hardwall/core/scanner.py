@@ -3,7 +3,7 @@
 from typing import Any
 
 from hardwall.core.escapes import unescape
-from hardwall.core.parser import read_value
+from hardwall.core.parser import ValueReader
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes, next_quote
 from hardwall.core.tables import MAX_ENCODINGS, REASONING_TAGS
 
@@ -27,8 +27,8 @@ def aside_end(text: str, start: int, failed_at: int, clues: tuple[str, ...]) -> 
     Brackets that may be a broken answer are never passed over: what lies in or beside them would
     be taken for the answer. `clues` are the words that give an answer away.
     """
-    read = text[start + 1 : failed_at].strip()
-    if not read or (text[start] == "{" and read[0] not in QUOTES and ":" not in read):
+    head = text[start + 1 : failed_at].strip()
+    if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
         return max(failed_at, start + 1)
     end = text.find("}" if text[start] == "{" else "]", failed_at) + 1
     aside = text[start:end].lower()
@@ -44,15 +44,31 @@ def opens_escaped_json(text: str, position: int) -> bool:
     return head.startswith("\\") and head.lstrip("\\").startswith('"')
 
 
-def broken_draft_end(lower: str, start: int, failed_at: int) -> int:
+def lower_in_place(text: str) -> str:
+    """İ is the one character that would get longer, and so move what follows it."""
+    return text.replace("İ", "I").lower()
+
+
+def find_tag(text: str, tag: str, start: int) -> int:
+    """Where the tag next stands, in any case. Windows spare it the rest of a long text."""
+    width = 256
+    while True:
+        offset = lower_in_place(text[start : start + width]).find(tag)
+        if offset >= 0 or start + width >= len(text):
+            return start + offset if offset >= 0 else -1
+        width *= 4
+
+
+def broken_draft_end(text: str, start: int, failed_at: int) -> int:
     """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    end = max(lower.rfind(tag, start) for tag in CLOSING_TAGS)
+    lower = lower_in_place(text)
+    end = max(map(lower.rfind, CLOSING_TAGS))
     # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
-    return end if end >= failed_at or (end > 0 and lower[end - 1] == "\n") else -1
+    return end if end >= failed_at or (end > start and lower[end - 1] == "\n") else -1
 
 
 def scan_text(
-    original: str, clues: tuple[str, ...], in_n8n: bool, encodings: int
+    original: str, clues: tuple[str, ...], read: ValueReader, encodings: int
 ) -> tuple[Found, list[str], bool]:
     """The values with their repairs, the stretches of prose, and whether there was reasoning."""
     if encodings > MAX_ENCODINGS:
@@ -60,8 +76,6 @@ def scan_text(
     text = fold_quotes(original)
     # One search in this copy finds the next place where a value or a tag can start.
     stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```t", "{``t")
-    # İ is the one character that gets longer in lower case.
-    lower = text.replace("İ", "I").lower()
     found: Found = []
     prose: list[str] = []
     reasoned = False
@@ -69,13 +83,14 @@ def scan_text(
     position = stops.find("{")
     while position >= 0:
         end = position + 1
-        if text[position] != "{" and lower.startswith(ALL_TAGS, position):
+        head = "" if text[position] == "{" else text[position : position + 24].lower()
+        if head and head.startswith(ALL_TAGS):
             reasoned = True
-            tag = next(tag for tag in ALL_TAGS if lower.startswith(tag, position))
+            tag = next(filter(head.startswith, ALL_TAGS))
             end = position + len(tag)
             if tag in REASONING_TAGS:
                 prose.append(original[prose_start:position])
-                end = lower.find(REASONING_TAGS[tag], end)
+                end = find_tag(text, REASONING_TAGS[tag], end)
                 if end < 0:
                     raise ValueError("truncated" if found else "reasoning_only")
                 end += len(REASONING_TAGS[tag])
@@ -85,7 +100,7 @@ def scan_text(
             prose_start = end
         elif may_open_value(text, position):
             try:
-                value, end, repairs = read_value(original, text, position, in_n8n)
+                value, end, repairs = read(original, text, position)
                 values = [(value, repairs)]
             except ValueError as failure:
                 reason, failed_at = failure.args
@@ -93,13 +108,13 @@ def scan_text(
                 if opens_escaped_json(text, position):
                     end = next_quote(text, '"', position)
                     decoded = unescape(original[position:end], end, {})
-                    inner, inner_prose, _ = scan_text(decoded, clues, in_n8n, encodings + 1)
+                    inner, inner_prose, _ = scan_text(decoded, clues, read, encodings + 1)
                     values = [(value, {"double_encoded": True} | more) for value, more in inner]
                     prose.extend(inner_prose)
                 else:
                     end = aside_end(text, position, failed_at, clues)
                     if end < 0 or reason != "malformed":
-                        end = broken_draft_end(lower, position, failed_at)
+                        end = broken_draft_end(text, position, failed_at)
                     if end < 0:
                         raise ValueError(reason) from None
             if values:

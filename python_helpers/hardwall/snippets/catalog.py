@@ -36,7 +36,8 @@ REPLY_FIELD = Setting(
 
 SNIPPETS = {
     "hard_wall": Snippet(
-        "Stops a task that is past its budget. Follow it with an IF on {{ $json.hardwall.ok }}.\n"
+        "Stops a task that is past its budget. Follow it with an IF on {{ $json.hardwall.ok }}:\n"
+        "true goes to the agent, and false to a last node that returns the refusal.\n"
         "In the calling tool, set attempt to {{ $runIndex + 1 }}, which the model cannot change.",
         (
             Setting("MAX_ATTEMPTS", "max_attempts", 2, "The last attempt that gets through."),
@@ -63,7 +64,7 @@ SNIPPETS = {
                 "A JSON Schema for data when the status is resolved, or None. Paste it as JSON.",
             ),
         ),
-        "helper = normalizer(DATA_SCHEMA, language=LANGUAGE, formats=CHECK_FORMATS, in_n8n=True)",
+        "helper = normalizer(DATA_SCHEMA, language=LANGUAGE, formats=CHECK_FORMATS)",
         "helper(reply_in(fields, REPLY_FIELD))",
     ),
     "validate": Snippet(
@@ -95,7 +96,7 @@ SNIPPETS = {
                 "What the answer must look like. Paste it as JSON.",
             ),
         ),
-        "helper = extractor(SCHEMA, formats=CHECK_FORMATS, in_n8n=True)",
+        "helper = extractor(SCHEMA, formats=CHECK_FORMATS)",
         "helper(reply_in(fields, REPLY_FIELD))",
     ),
 }

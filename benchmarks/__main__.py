@@ -1,0 +1,10 @@
+"""Runs the benchmarks named on the command line, or all of them."""
+
+import sys
+
+from benchmarks import normalizing, scaling, validation
+
+BENCHMARKS = {"validation": validation, "normalizing": normalizing, "scaling": scaling}
+
+for name in sys.argv[1:] or BENCHMARKS:
+    BENCHMARKS[name].main()

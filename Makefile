@@ -1,22 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+NPM := $(BIN)/python -m scripts.npm
+MODULES := node_modules/.package-lock.json
 
 .PHONY: demo test lint bench generate dist
 
-demo: $(READY)
+demo: $(READY) $(MODULES)
 	$(BIN)/python -m examples.demo
 
 test: lint
+	$(NPM) test
 	$(BIN)/pytest
 
-lint: $(READY)
+lint: $(READY) $(MODULES)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPM) run lint
 
-bench: $(READY)
+bench: $(READY) $(MODULES)
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # Each step reads what the one before it wrote.
@@ -25,12 +29,20 @@ generate: $(READY)
 	$(BIN)/python -m scripts.paste
 	$(BIN)/python -m examples.generate
 
-dist: $(READY)
-	$(BIN)/python -m build
+# dist/ is where n8n expects the built nodes, so the packages go to build/.
+dist: $(READY) $(MODULES)
+	$(BIN)/python -m build --outdir build
+	$(NPM) pack --pack-destination build
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Hardwall needs Python 3.11 or later. Name one: make PYTHON=python3.13")'
 	@echo "Installing the Python packages into .venv"
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+# Install scripts would only compile addons of n8n-workflow that the nodes do not use.
+$(MODULES): package-lock.json | $(READY)
+	@echo "Installing the npm packages into node_modules"
+	$(NPM) ci --ignore-scripts --no-audit --no-fund
 	@touch $@

@@ -6,6 +6,7 @@ import pytest
 from hardwall.n8n import nodes
 from hardwall.n8n.workflow import Workflow
 from hardwall.testing import start_n8n
+from scripts.pack import packed_nodes
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -21,7 +22,7 @@ def n8n(request):
     capture = request.config.pluginmanager.getplugin("capturemanager")
     with ExitStack() as stack:
         with capture.global_and_fixture_disabled():
-            instance = stack.enter_context(start_n8n())
+            instance = stack.enter_context(start_n8n(packages=[packed_nodes()]))
         yield instance
 
 

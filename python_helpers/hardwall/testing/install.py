@@ -36,8 +36,7 @@ class Installation:
 
     @property
     def path(self) -> str:
-        """A PATH on which this Node comes first: npm and n8n both look it up by name."""
-        return os.pathsep.join([str(self.node_bin), *os.get_exec_path()])
+        return _path_with(self.node_bin)
 
     def npm(self, *arguments: str | Path, cwd: Path, title: str, advice: str) -> None:
         """Run npm with the user's own settings, such as a registry or a proxy."""
@@ -52,12 +51,8 @@ def cache_folder() -> Path:
 
 def install() -> Installation:
     """The cached n8n. The first call installs it, which takes minutes and about 3 GB."""
-    if sys.platform == "win32":
-        raise HarnessError("The test harness needs Linux or macOS. On Windows, run it in WSL.")
-    cache = cache_folder().resolve()
-    cache.mkdir(parents=True, exist_ok=True)
     digest = hashlib.sha256((_PINNED / "package-lock.json").read_bytes()).hexdigest()[:8]
-    with _locked(cache / "install.lock"):
+    with _locked_cache() as cache:
         installation = Installation(cache / f"n8n-{N8N_VERSION}-{digest}", _node_bin(cache))
         _once(installation.folder, lambda: _install_packages(installation))
         # A step of its own, so that a missing compiler does not cost the download again.
@@ -65,16 +60,31 @@ def install() -> Installation:
     return installation
 
 
+def node_path() -> str:
+    """A PATH with the Node that n8n runs on. This fetches Node if need be, but not n8n."""
+    with _locked_cache() as cache:
+        return _path_with(_node_bin(cache))
+
+
+def _path_with(node_bin: Path) -> str:
+    """A PATH on which this Node comes first: npm and n8n both look it up by name."""
+    return os.pathsep.join([str(node_bin), *os.get_exec_path()])
+
+
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    lock = FileLock(path)
+def _locked_cache() -> Iterator[Path]:
+    if sys.platform == "win32":
+        raise HarnessError("The test harness needs Linux or macOS. On Windows, run it in WSL.")
+    cache = cache_folder().resolve()
+    cache.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(cache / "install.lock")
     try:
         lock.acquire(timeout=2)
     except Timeout:
         with step("Waiting for another process that is installing n8n"):
             lock.acquire()
     try:
-        yield
+        yield cache
     finally:
         lock.release()
 

@@ -97,7 +97,7 @@ def lenient_end(text: str, start: int, closer: str) -> int:
             if before in SPACES and after.isalnum():
                 raise ValueError("malformed", end)
             quoting = False
-        elif apostrophe or before.isdigit() or (before in SPACES and after in SPACES):
+        elif apostrophe or before.isdecimal() or (before in SPACES and after in SPACES):
             continue
         elif after in SPACES or after in ",:]}":
             raise ValueError("malformed", end)

@@ -21,8 +21,8 @@ def opening_claims(task: str) -> list[str]:
     for mark in (":", "\n", ". ", ", ", " - ", "—", "*", ")", "]"):
         head = head.partition(mark)[0]
     words = head.replace("/", " of ").replace("#", " ").split()
-    counted = len(words) == 4 and words[2] in ("of", "de") and words[3].isdigit()
-    numbered = counted or (len(words) == 2 and words[1].isdigit())
+    counted = len(words) == 4 and words[2] in ("of", "de") and words[3].isdecimal()
+    numbered = counted or (len(words) == 2 and words[1].isdecimal())
     return words[1:2] if numbered and words[0] in ATTEMPT_WORDS else []
 
 

@@ -1,0 +1,123 @@
+/** Finds a value of any schema in a reply. */
+
+import { sure_wrapper_keys, wrapper_keys } from '../../schemas/tables/envelopes.json';
+import type { Json, JsonObject, Report, Violation } from './contract';
+import { isTextBlock, looksLikeSchema } from './reader/envelopes';
+import { type Kind, newReading, readAnswers, refusalReport } from './reader/reader';
+import { Refusal } from './reader/refusal';
+import { compileSchema } from './validator';
+import { isObject, sameJson } from './values';
+
+export type Extraction = { output: Json; hardwall: Report };
+type Check = (value: unknown) => Violation[];
+
+function listed(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** The schema and its parts that describe the same value. */
+function rootSchemas(schema: unknown): JsonObject[] {
+  const roots = new Set(isObject(schema) ? [schema] : []);
+  for (const root of roots) {
+    const parts: unknown[] = [root.allOf, root.anyOf, root.oneOf].flatMap(listed);
+    parts.push(root.then, root.else);
+    if (typeof root.$ref === 'string' && root.$ref.startsWith('#/')) {
+      const steps = root.$ref.split('/').slice(1);
+      parts.push(steps.reduce((part, key) => (isObject(part) ? part[key] : null), schema));
+    }
+    for (const part of parts) if (isObject(part)) roots.add(part);
+  }
+  return [...roots];
+}
+
+function describesText(root: JsonObject): boolean {
+  return root.type === 'string' || listed(root.enum).some((choice) => typeof choice === 'string');
+}
+
+function sharesKey(value: JsonObject, names: Set<string>): boolean {
+  return Object.keys(value).some((key) => names.has(key));
+}
+
+/** Whether n8n or a provider made this object, even if a loose schema would allow it. */
+function isSureEnvelope(value: Json, names: Set<string>): boolean {
+  if (!isObject(value)) return false;
+  const isForeign = (key: string) => key in value && !names.has(key);
+  if (sure_wrapper_keys.value.some(isForeign)) return true;
+  if (isForeign('role') && value.role === 'assistant') return true;
+  if (isForeign('type') && isTextBlock(value)) return true;
+  const wrapped = wrapper_keys.value.map((key) => value[key]);
+  return (
+    !sharesKey(value, names) &&
+    wrapped.some(
+      (member) => isObject(member) || (typeof member === 'string' && member.includes('{')),
+    )
+  );
+}
+
+/** Whether a value is meant as the answer, be it valid or not. `names` are the schema's keys. */
+function schemaKind(value: Json, verbatim: boolean, names: Set<string>, check: Check): Kind {
+  if (isObject(value)) {
+    if (!verbatim && isSureEnvelope(value, names)) return 'envelope';
+    if (names.size && !names.has('properties') && looksLikeSchema(value)) return 'envelope';
+    const related = !names.size || sharesKey(value, names);
+    if ('error' in value || wrapper_keys.value.some((key) => key in value)) {
+      return related && !check(value).length ? 'answer' : 'envelope';
+    }
+    return related ? 'answer' : 'doubtful';
+  }
+  if (!verbatim && (value === null || typeof value === 'string')) return 'envelope';
+  const faults = check(value);
+  if (!Array.isArray(value)) return faults.length ? 'envelope' : 'answer';
+  if ((faults.length || !verbatim) && value.some((member) => isSureEnvelope(member, names)))
+    return 'envelope';
+  if (faults.some(({ path, keyword }) => !path && ['type', 'anyOf', 'oneOf'].includes(keyword)))
+    return 'envelope';
+  // A citation such as [1] is a list too.
+  return faults.length && value.length === 1 ? 'doubtful' : 'answer';
+}
+
+/** Compiles the schema once. The function it returns never throws on a bad reply. */
+export function extractor(
+  schema: unknown,
+  { formats = false } = {},
+): (reply: unknown) => Extraction {
+  const check = compileSchema(schema, { formats });
+  const roots = rootSchemas(schema);
+  const names = new Set(
+    roots.flatMap((root) => [
+      ...Object.keys(root.properties ?? {}),
+      ...(listed(root.required) as string[]),
+    ]),
+  );
+  const isText = roots.some(describesText);
+  const clues = names.size ? [...names].map((name) => name.toLowerCase()) : [''];
+
+  return (reply) => {
+    // If nothing better is inside it, this explains a refusal better than "wrong shape".
+    let nearMiss: Json | undefined;
+    const kindOf = (value: Json, verbatim: boolean): Kind => {
+      if (isText && verbatim && typeof value === 'string') return 'answer';
+      const kind = schemaKind(value, verbatim, names, check);
+      if (kind === 'envelope' && (isObject(value) ? sharesKey(value, names) : verbatim))
+        nearMiss = value;
+      return kind;
+    };
+    const reading = newReading({ kindOf, isComplete: () => false, clues, isText });
+    try {
+      const answers = readAnswers(reply, reading);
+      if (!answers.length) {
+        const violations =
+          nearMiss === undefined || reading.instead === 'schema_echo' ? [] : check(nearMiss);
+        throw new Refusal(violations.length ? 'invalid_data' : reading.instead, 0, violations);
+      }
+      if (!answers.every((answer) => sameJson(answer, answers[0])))
+        throw new Refusal('conflicting');
+      const violations = check(answers[0]);
+      if (violations.length) throw new Refusal('invalid_data', 0, violations);
+      if (answers.length > 1) reading.repairs.add('repeated_answer');
+      return { output: answers[0], hardwall: { ok: true, repairs: [...reading.repairs].sort() } };
+    } catch (error) {
+      return { output: null, hardwall: refusalReport(error, reply, reading) };
+    }
+  };
+}

@@ -1,0 +1,128 @@
+/** Turns whatever a specialist said into the contract. */
+
+import { max_raw_characters, terminal_statuses } from '../../schemas/tables/contract.json';
+import {
+  refusal_endings,
+  refusal_summaries,
+  repair_names,
+} from '../../schemas/tables/reasons.json';
+import { wall_summaries } from '../../schemas/tables/wall.json';
+import {
+  checkLanguage,
+  type Contract,
+  type ContractFields,
+  type Json,
+  type JsonObject,
+  type Report,
+} from './contract';
+import { contractKind, hasEveryField, shapeContract } from './reader/fields';
+import {
+  findAnswers,
+  newReading,
+  readAnswers,
+  type Reading,
+  refusalReport,
+  type Target,
+} from './reader/reader';
+import { Refusal, type Repairs } from './reader/refusal';
+import { firstCharacters } from './text';
+import { compileSchema } from './validator';
+import { isObject, sameJson } from './values';
+
+export type NormalizerSettings = { dataSchema?: unknown; language?: string; formats?: boolean };
+
+const SUMMARIES: Record<string, { en: string; es: string }> = refusal_summaries.value;
+const KNOWN_REASONS: Json[] = Object.keys({ ...SUMMARIES, ...wall_summaries.value });
+const REPAIR_NAMES: Json[] = repair_names.value;
+const CONTRACT: Target = {
+  kindOf: contractKind,
+  isComplete: hasEveryField,
+  clues: ['status', 'summary'],
+  isText: false,
+};
+
+function hasKeys(value: Json | undefined, ...keys: string[]): value is JsonObject {
+  return isObject(value) && sameJson(Object.keys(value).sort(), keys);
+}
+
+function isViolation(found: Json): boolean {
+  return (
+    hasKeys(found, 'keyword', 'message', 'path') &&
+    Object.values(found).every((text) => typeof text === 'string')
+  );
+}
+
+/**
+ * A refusal by an earlier node stays a refusal, and its repairs stay listed. Success is never
+ * taken from there: the contract has just been checked afresh.
+ */
+function contractReport(earlier: Json | undefined, status: string, repairs: Repairs): Report {
+  if (
+    hasKeys(earlier, 'ok', 'raw', 'reason', 'violations') &&
+    earlier.ok === false &&
+    terminal_statuses.value.includes(status) &&
+    KNOWN_REASONS.includes(earlier.reason) &&
+    typeof earlier.raw === 'string' &&
+    firstCharacters(earlier.raw, max_raw_characters.value) === earlier.raw &&
+    Array.isArray(earlier.violations) &&
+    earlier.violations.every(isViolation)
+  ) {
+    return earlier as Report;
+  }
+  if (
+    hasKeys(earlier, 'ok', 'repairs') &&
+    earlier.ok === true &&
+    Array.isArray(earlier.repairs) &&
+    earlier.repairs.every((name) => REPAIR_NAMES.includes(name))
+  ) {
+    for (const name of earlier.repairs) repairs.add(name as string);
+  } else if (earlier !== undefined && earlier !== null) {
+    repairs.add('forged_report');
+  }
+  return { ok: true, repairs: [...repairs].sort() };
+}
+
+/** The contract on which all the answers agree. */
+function theOneContract(answers: Json[], { repairs, instead }: Reading): Contract {
+  if (!answers.length) throw new Refusal(instead);
+  const first = answers[0] as JsonObject;
+  let rivals = answers.slice(1).filter((answer) => !sameJson(answer, first));
+  // An item can hold an older contract beside the agent's new output.
+  if ('output' in first)
+    rivals = rivals.concat(findAnswers(first.output, false, newReading(CONTRACT), 0, 0));
+  let fields: ContractFields;
+  try {
+    fields = shapeContract(first, repairs);
+    if (rivals.some((rival) => !sameJson(shapeContract(rival as JsonObject, new Set()), fields))) {
+      throw new Refusal('conflicting');
+    }
+  } catch (error) {
+    throw rivals.length && error instanceof Refusal ? new Refusal('conflicting') : error;
+  }
+  if (answers.length > 1) repairs.add('repeated_answer');
+  return { ...fields, hardwall: contractReport(first.hardwall, fields.status, repairs) };
+}
+
+/** Checks the settings once. The function it returns never throws on a bad reply. */
+export function normalizer({
+  dataSchema,
+  language = 'en',
+  formats = false,
+}: NormalizerSettings = {}): (reply: unknown) => Contract {
+  const tongue = checkLanguage(language);
+  const hasSchema = dataSchema !== undefined && dataSchema !== null;
+  const checkData = hasSchema ? compileSchema(dataSchema, { formats, root: 'data' }) : () => [];
+  return (reply) => {
+    const reading = newReading(CONTRACT);
+    try {
+      const contract = theOneContract(readAnswers(reply, reading), reading);
+      const violations = contract.status === 'resolved' ? checkData(contract.data) : [];
+      if (violations.length) throw new Refusal('invalid_data', 0, violations);
+      return contract;
+    } catch (error) {
+      const hardwall = refusalReport(error, reply, reading);
+      const summary = SUMMARIES[hardwall.reason][tongue] + refusal_endings.value[tongue];
+      return { status: 'needs_human', summary, data: {}, missing: [], hardwall };
+    }
+  };
+}

@@ -1,0 +1,66 @@
+/** Reads what n8n and the providers say about a reply in the objects they wrap it in. */
+
+import {
+  metadata_keys,
+  passed_over,
+  refusing_keys,
+  refusing_values,
+} from '../../../schemas/tables/envelopes.json';
+import type { Json, JsonObject } from '../contract';
+import { holdsSomething, isObject } from '../values';
+import { engineReason } from './prose';
+
+type Marks = Record<string, Record<string, string[]>>;
+
+const REFUSING_KEYS = new Map(Object.entries(refusing_keys.value));
+
+/** What the table says of the first of its keys and values that the envelope holds. */
+function markedAs(envelope: JsonObject, table: Marks): string {
+  for (const [key, value] of Object.entries(envelope)) {
+    if (!Object.hasOwn(table, key) || (typeof value !== 'string' && typeof value !== 'boolean'))
+      continue;
+    for (const [meaning, values] of Object.entries(table[key])) {
+      if (values.includes(String(value).toLowerCase())) return meaning;
+    }
+  }
+  return '';
+}
+
+/** "reasoning" or "other" for a part that is not the model's answer, and otherwise nothing. */
+export function passedOverAs(envelope: JsonObject): string {
+  return markedAs(envelope, passed_over.value);
+}
+
+/** Whether this is a piece of the answer's text, which providers may split at any character. */
+export function isTextBlock(block: Json): boolean {
+  return (
+    isObject(block) &&
+    typeof block.text === 'string' &&
+    (block.type === undefined || block.type === 'text' || block.type === 'output_text') &&
+    !passedOverAs(block)
+  );
+}
+
+/** The reason code if the envelope reports a cut or a failure, and its message if it has one. */
+export function envelopeFault(envelope: JsonObject): { reason: string; message: string } {
+  for (const [key, value] of Object.entries(envelope)) {
+    const reason = REFUSING_KEYS.get(key);
+    if (reason && holdsSomething(value)) {
+      const told = isObject(value) ? value.message : value;
+      const message = typeof told === 'string' ? told : '';
+      return { reason: engineReason(message) || reason, message };
+    }
+    if (isObject(value) && metadata_keys.value.includes(key)) {
+      const fault = envelopeFault(value);
+      if (fault.reason) return fault;
+    }
+  }
+  return { reason: markedAs(envelope, refusing_values.value), message: '' };
+}
+
+export function looksLikeSchema(value: JsonObject): boolean {
+  return (
+    isObject(value.properties) &&
+    (value.type === 'object' || '$schema' in value || Object.keys(value).length === 1)
+  );
+}

@@ -1,0 +1,32 @@
+/** Turns what stands between two quotes into the text it means. */
+
+import { wholeCharacters } from '../text';
+import { Refusal, type Repairs } from './refusal';
+
+const ESCAPE = /\\(u[\da-fA-F]{4}|x[\da-fA-F]{2}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[^]?)/g;
+const LETTER_ESCAPES = new Map(Object.entries({ n: '\n', t: '\t', r: '\r', b: '\b', f: '\f' }));
+
+export function noteLoneSurrogates(text: string, repairs: Repairs): string {
+  const whole = wholeCharacters(text);
+  if (whole !== text) repairs.add('lone_surrogate');
+  return whole;
+}
+
+/** Reads JSON's and Python's escapes. A backslash that starts neither stays a backslash. */
+export function unescape(written: string, position: number, repairs: Repairs): string {
+  let letterEscapes = false;
+  let strayBackslashes = false;
+  const text = written.replace(ESCAPE, (whole, code: string) => {
+    const control = LETTER_ESCAPES.get(code);
+    letterEscapes ||= control !== undefined;
+    if (control || ['"', '/', '\\'].includes(code)) return control ?? code;
+    if (code.length === 1 || code[0] !== 'u') repairs.add('odd_escape');
+    if (code.length > 1) return String.fromCodePoint(parseInt(code.slice(1), 16));
+    if (code && "'“”‘’".includes(code)) return code;
+    strayBackslashes = true;
+    return whole;
+  });
+  // In C:\docs\new, \d shows that \n may not be a line break.
+  if (strayBackslashes && letterEscapes) throw new Refusal('malformed', position);
+  return noteLoneSurrogates(text, repairs);
+}

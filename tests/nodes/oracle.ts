@@ -1,0 +1,18 @@
+/** Answers one JSON request a line, so that Python's tests can compare the two readers. */
+
+import { createInterface } from 'node:readline';
+
+import { extractor } from '../../nodes/shared/extractor';
+import { normalizer } from '../../nodes/shared/normalizer';
+import { checkAttempt } from '../../nodes/shared/wall';
+
+const HELPERS = {
+  normalize: (reply: unknown) => normalizer()(reply),
+  extract: (reply: unknown, schema: unknown) => extractor(schema)(reply),
+  wall: (item: unknown) => checkAttempt(item, { required: ['id'] }),
+};
+
+createInterface({ input: process.stdin }).on('line', (line) => {
+  const [name, input, schema] = JSON.parse(line) as [keyof typeof HELPERS, unknown, unknown];
+  process.stdout.write(`${JSON.stringify(HELPERS[name](input, schema))}\n`);
+});

@@ -1,0 +1,50 @@
+/**
+ * Checks values against a JSON Schema of draft 2020-12 or 7.
+ *
+ * @cfworker/json-schema judges each value by itself (schema/assertions.ts). The walk from value to
+ * value is ours, because the library's could stall n8n's main process: it runs patterns on the
+ * backtracking engine, compares every pair for `uniqueItems`, and doubles its work at each level
+ * of a recursive `anyOf`.
+ */
+
+import type { Violation } from './contract';
+import { faultAt, MAX_LEVELS, writtenViolations } from './schema/faults';
+import { KEYWORDS } from './schema/keywords';
+import { compilePart, type Job } from './schema/parts';
+import { linkReferences } from './schema/references';
+
+export type { Violation };
+
+const TOO_DEEP = faultAt(
+  'depth',
+  `must be nested at most ${MAX_LEVELS} levels deep`,
+  () => 'it is too deep to check',
+);
+
+/**
+ * Compiles a schema into a function that lists a value's violations, 100 at most. `formats` turns
+ * on the `format` keyword, and `root` is the name that paths start with. Throws, naming the place,
+ * when the schema is wrong or cannot be checked.
+ */
+export function compileSchema(
+  schema: unknown,
+  { formats = false, root = '' }: { formats?: boolean; root?: string } = {},
+): (value: unknown) => Violation[] {
+  const job: Job = { keywords: KEYWORDS, formats, parts: new Map(), links: [], memo: new Map() };
+  const check = linkReferences(compilePart(schema, [], { job, base: 'schema:/', draft: '' }));
+  return (value) => {
+    let faults;
+    try {
+      faults = check(value);
+    } catch (error) {
+      faults = error instanceof RangeError ? TOO_DEEP : rethrow(error);
+    } finally {
+      job.memo.clear();
+    }
+    return faults.length ? writtenViolations(faults, root) : [];
+  };
+}
+
+function rethrow(error: unknown): never {
+  throw error;
+}

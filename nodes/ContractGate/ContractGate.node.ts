@@ -1,0 +1,61 @@
+import {
+  NodeConnectionTypes,
+  type IDataObject,
+  type IExecuteFunctions,
+  type INodeExecutionData,
+  type INodeType,
+  type INodeTypeDescription,
+} from 'n8n-workflow';
+
+import type { JsonObject } from '../shared/contract';
+import { routeItems } from '../shared/routing';
+import { isOn } from '../shared/settings';
+import { properties } from './description';
+import { compileGate, type Gate, type GateSettings } from './gate';
+
+export class ContractGate implements INodeType {
+  description: INodeTypeDescription = {
+    displayName: 'Contract Gate',
+    name: 'contractGate',
+    icon: { light: 'file:contractGate.svg', dark: 'file:contractGate.dark.svg' },
+    group: ['transform'],
+    version: 1,
+    subtitle: '={{ $parameter.operation + ($parameter.field ? ": " + $parameter.field : "") }}',
+    description: "Turn an agent's reply into checked JSON, or refuse it and say why",
+    defaults: { name: 'Contract Gate' },
+    inputs: [NodeConnectionTypes.Main],
+    outputs: [NodeConnectionTypes.Main, NodeConnectionTypes.Main],
+    outputNames: ['Valid', 'Refused'],
+    // A check that the model may choose to skip is no check.
+    usableAsTool: undefined,
+    properties,
+  };
+
+  execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+    const operation = this.getNodeParameter('operation', 0);
+    // Expressions can give each item its own settings, but most items share theirs.
+    const gates = new Map<string, Gate>();
+    const judge = (fields: IDataObject, itemIndex: number) => {
+      const settings = settingsFor(this, operation, itemIndex);
+      const key = JSON.stringify(settings);
+      const gate = gates.get(key) ?? compileGate(settings);
+      gates.set(key, gate);
+      return gate(fields as JsonObject);
+    };
+    // An invalid item still holds its data, so it never leaves by Valid.
+    return Promise.resolve(routeItems(this, judge, { answersCaller: operation !== 'validate' }));
+  }
+}
+
+function settingsFor(context: IExecuteFunctions, operation: string, item: number): GateSettings {
+  const read = (name: string, hidden: unknown): unknown =>
+    context.getNodeParameter(name, item, hidden);
+  return {
+    operation,
+    field: read('field', ''),
+    schema: read(operation === 'normalize' ? 'dataSchema' : 'schema', ''),
+    includeOtherFields: isOn('Include Other Input Fields', read('includeOtherFields', false)),
+    formats: isOn('Check Formats', read('formats', false)),
+    language: read('language', 'en'),
+  };
+}

@@ -1,0 +1,63 @@
+import {
+  NodeConnectionTypes,
+  type IDataObject,
+  type IExecuteFunctions,
+  type INodeExecutionData,
+  type INodeType,
+  type INodeTypeDescription,
+} from 'n8n-workflow';
+
+import { checkLanguage } from '../shared/contract';
+import { routeItems, type Judged } from '../shared/routing';
+import { unusable, withSetting } from '../shared/settings';
+import { show } from '../shared/values';
+import { checkAttempt } from '../shared/wall';
+import { properties } from './description';
+
+export class HardWall implements INodeType {
+  description: INodeTypeDescription = {
+    displayName: 'Hard Wall',
+    name: 'hardWall',
+    icon: { light: 'file:hardWall.svg', dark: 'file:hardWall.dark.svg' },
+    group: ['transform'],
+    version: 1,
+    subtitle: '={{ "max attempts: " + $parameter.maxAttempts }}',
+    description: 'Stop a task that is past its attempts before it reaches a specialist',
+    defaults: { name: 'Hard Wall' },
+    inputs: [NodeConnectionTypes.Main],
+    outputs: [NodeConnectionTypes.Main, NodeConnectionTypes.Main],
+    outputNames: ['Proceed', 'Refused'],
+    // A check that the model may choose to skip is no check.
+    usableAsTool: undefined,
+    properties,
+  };
+
+  execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+    const judge = (fields: IDataObject, itemIndex: number) => {
+      const read = (name: string): unknown => this.getNodeParameter(name, itemIndex);
+      const settings = {
+        maxAttempts: attemptLimit(read('maxAttempts')),
+        required: fieldNames(read('requiredFields')),
+        language: withSetting('Language', () => checkLanguage(read('language'))),
+      };
+      return checkAttempt(fields, settings) as Judged;
+    };
+    return Promise.resolve(routeItems(this, judge, { answersCaller: true }));
+  }
+}
+
+/** n8n's variables are always text, so an expression may give "3". */
+function attemptLimit(setting: unknown): number {
+  const limit = typeof setting === 'string' && /^\d+$/.test(setting) ? Number(setting) : setting;
+  if (typeof limit === 'number' && Number.isInteger(limit) && limit >= 1) return limit;
+  throw unusable('Max Attempts', `It must be a whole number from 1, but it is ${show(setting)}.`);
+}
+
+function fieldNames(setting: unknown): string[] {
+  const names: unknown = typeof setting === 'string' ? setting.split(',') : setting;
+  if (Array.isArray(names) && names.every((name) => typeof name === 'string')) {
+    return names.map((name) => name.trim()).filter(Boolean);
+  }
+  const wanted = 'It must be field names such as order_id, email';
+  throw unusable('Required Fields', `${wanted}, but it is ${show(setting)}.`);
+}

@@ -1,0 +1,36 @@
+/** Reads the values of parameters, and names the parameter when one is unusable. */
+
+import { show } from './values';
+
+export function unusable(parameter: string, cause: string): Error {
+  return new Error(`The parameter "${parameter}" cannot be used. ${cause}`);
+}
+
+export function withSetting<Result>(parameter: string, use: () => Result): Result {
+  let cause;
+  try {
+    return use();
+  } catch (error) {
+    cause = (error as Error).message;
+  }
+  throw unusable(parameter, cause);
+}
+
+/** A JSON parameter holds text, unless an expression gave it a value. Blank is null. */
+export function parsedSchema(setting: unknown): unknown {
+  if (typeof setting !== 'string') return setting ?? null;
+  let cause;
+  try {
+    return setting.trim() ? JSON.parse(setting) : null;
+  } catch (error) {
+    cause = (error as Error).message;
+  }
+  throw new Error(`It is not valid JSON: ${cause}.`);
+}
+
+/** An expression can give a switch the text "false", which JavaScript would take for true. */
+export function isOn(parameter: string, setting: unknown): boolean {
+  if (setting === true || setting === 'true') return true;
+  if (setting === false || setting === 'false') return false;
+  throw unusable(parameter, `It must be true or false, but it is ${show(setting)}.`);
+}

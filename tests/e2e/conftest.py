@@ -1,7 +1,10 @@
+import os
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from hardwall.n8n import nodes
 from hardwall.n8n.workflow import Workflow
@@ -40,3 +43,26 @@ def run_node(n8n):
         return n8n.last_execution(workflow)["data"]["resultData"]["runData"][node.name][0]
 
     return run
+
+
+@pytest.fixture(scope="module")
+def page(n8n):
+    """A page of the editor, signed in, that can reach no other host."""
+    on_path = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    chromium = os.environ.get("HARDWALL_CHROMIUM") or next(on_path, None)
+    if not chromium:
+        pytest.skip("no Chromium on PATH, and HARDWALL_CHROMIUM is not set")
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=[only_loopback, "--no-proxy-server"]
+        )
+        context = browser.new_context(
+            base_url=n8n.url,
+            viewport={"width": 1500, "height": 800},
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        account = {"emailOrLdapLoginId": n8n.owner.email, "password": n8n.owner.password}
+        assert context.request.post("/rest/login", data=account).ok
+        yield context.new_page()
+        browser.close()

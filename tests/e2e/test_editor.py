@@ -1,42 +1,13 @@
 """Pastes the clipboard JSON into n8n's editor, in a real browser."""
 
 import json
-import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from hardwall.n8n.clipboard import snippet_nodes
 from hardwall.n8n.workflow import Workflow
 from hardwall.snippets.bundle import build_snippet
-
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-CHROMIUM = os.environ.get("HARDWALL_CHROMIUM") or CHROMIUM
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM, reason="no Chromium on PATH, and HARDWALL_CHROMIUM is not set"
-)
-
-
-@pytest.fixture(scope="module")
-def page(n8n):
-    """A page of the editor, signed in, that can reach no other host."""
-    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=[only_loopback, "--no-proxy-server"]
-        )
-        context = browser.new_context(
-            base_url=n8n.url,
-            viewport={"width": 1500, "height": 800},
-            permissions=["clipboard-read", "clipboard-write"],
-        )
-        account = {"emailOrLdapLoginId": n8n.owner.email, "password": n8n.owner.password}
-        assert context.request.post("/rest/login", data=account).ok
-        yield context.new_page()
-        browser.close()
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,14 @@
 
 import sys
 
-from benchmarks import normalizing, scaling, validation
+from benchmarks import gate, normalizing, scaling, validation
 
-BENCHMARKS = {"validation": validation, "normalizing": normalizing, "scaling": scaling}
+BENCHMARKS = {
+    "validation": validation,
+    "normalizing": normalizing,
+    "scaling": scaling,
+    "gate": gate,
+}
 
 for name in sys.argv[1:] or BENCHMARKS:
     BENCHMARKS[name].main()

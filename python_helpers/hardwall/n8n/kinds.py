@@ -1,0 +1,73 @@
+"""The kinds of node that Hardwall tells apart. A kind is a node's type without its package."""
+
+from functools import cache
+
+AGENT = "agent"
+AGENT_TOOL = "agentTool"
+WORKFLOW_TOOL = "toolWorkflow"
+EXECUTE_WORKFLOW = "executeWorkflow"
+SUB_WORKFLOW_TRIGGER = "executeWorkflowTrigger"
+MCP_TRIGGER = "mcpTrigger"
+LOOP = "splitInBatches"
+SPLIT_OUT = "splitOut"
+SWITCH = "switch"
+CLASSIFIER = "textClassifier"
+STICKY_NOTE = "stickyNote"
+GUARD = "delegationGuard"
+GATE = "contractGate"
+WALL = "hardWall"
+APPROVAL = "approval"
+"""Every human-approval tool. Their types all end in HitlTool."""
+
+GUARD_TYPE = "n8n-nodes-hardwall.delegationGuard"
+
+AGENTS = frozenset({AGENT, AGENT_TOOL})
+LINKS = frozenset({WORKFLOW_TOOL, EXECUTE_WORKFLOW})
+WRAPPERS = frozenset({GUARD, APPROVAL})
+"""Tools that hand the tools plugged into them on to their agent."""
+CODE = frozenset({"code", "toolCode"})
+BRANCHES = frozenset({"if", SWITCH, "filter", CLASSIFIER, GATE, WALL})
+JOINS = frozenset({"merge", "compareDatasets"})
+"""Nodes that wait for all their inputs and then run once."""
+MESSAGE_TRIGGERS = frozenset({"chatTrigger", "manualChatTrigger", "webhook"})
+"""Triggers that start an execution with one item, whose sender waits for the answer."""
+FALLBACK_ENTRIES = frozenset({"manualTrigger", "manualChatTrigger"})
+"""Where a sub-workflow starts if it has no trigger for the purpose."""
+
+VENDORS = frozenset(
+    {"openAi", "anthropic", "googleGemini", "ollama", "alibabaCloud", "minimax", "moonshot"}
+)
+"""Nodes that call one provider with no model sub-node. They loop when they are given tools."""
+_SUB_CHAINS = frozenset({"toolVectorStore", "outputParserAutofixing", "outputParserStructured"})
+CHAINS = _SUB_CHAINS | {
+    *("chainLlm", "chainRetrievalQa", "chainSummarization", "openAiAssistant"),
+    *("informationExtractor", "sentimentAnalysis", CLASSIFIER, "guardrails"),
+}
+"""Nodes that call a model a fixed number of times."""
+SPENDERS = AGENTS | LINKS | WRAPPERS | VENDORS | CHAINS | {MCP_TRIGGER}
+"""Every node that can cause a model call."""
+SUB_NODES = WRAPPERS | _SUB_CHAINS | {AGENT_TOOL, WORKFLOW_TOOL}
+"""The spenders that plug into another node and have no place on `main`."""
+
+_AI_PACKAGE = "n8n-nodes-langchain"
+# CUSTOM is the package of any node that is loaded from N8N_CUSTOM_EXTENSIONS.
+_PACKAGES = ("n8n-nodes-base", _AI_PACKAGE, f"@n8n/{_AI_PACKAGE}", "n8n-nodes-hardwall", "CUSTOM")
+_OTHER_TRIGGERS = frozenset({"webhook", "cron", "interval", "start", "emailReadImap"})
+
+
+@cache
+def kind_of(node_type: str) -> str:
+    """Nodes of other packages keep their whole type, so that they pass for none of n8n's."""
+    package, _, name = node_type.rpartition(".")
+    if name.endswith("HitlTool"):
+        return APPROVAL
+    return name if package in _PACKAGES else node_type
+
+
+def is_trigger(kind: str) -> bool:
+    return kind.endswith("Trigger") or kind in _OTHER_TRIGGERS
+
+
+def is_node_tool(kind: str) -> bool:
+    """Whether n8n makes the tool out of an ordinary node, as it does Gmail Tool."""
+    return kind.endswith("Tool") and kind != "mcpClientTool"

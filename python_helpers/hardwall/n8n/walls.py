@@ -1,0 +1,82 @@
+"""Recognises the wall at the start of a specialist's workflow, and the counter that feeds it."""
+
+import re
+from typing import NamedTuple
+
+from hardwall.core.tables import ATTEMPT_WORDS
+from hardwall.n8n import kinds
+from hardwall.n8n.graph import Graph, GraphNode, as_number, texts_in
+from hardwall.n8n.traversal import reachable
+
+RUN_COUNTER = "={{ $runIndex + 1 }}"
+_DEFAULT_MAX_ATTEMPTS = 2
+_HEADING = re.compile(r"\s*# Hardwall (\d\S*) (\w+),")
+_MAX_ATTEMPTS = re.compile(r"^MAX_ATTEMPTS *= *(\d{1,9}) *(?:#.*)?\r?$", re.MULTILINE)
+_COUNTER_TEST = re.compile(rf"(?:{'|'.join(ATTEMPT_WORDS)})[^\n;=<>]{{0,24}}>", re.IGNORECASE)
+
+
+class Pasted(NamedTuple):
+    version: str
+    name: str
+
+
+def code_of(node: GraphNode) -> str:
+    return node.text("pythonCode" if is_python(node) else "jsCode")
+
+
+def is_python(node: GraphNode) -> bool:
+    return node.get("language") in ("python", "pythonNative")
+
+
+def pasted_snippet(node: GraphNode) -> Pasted | None:
+    match = _HEADING.match(code_of(node)) if node.kind in kinds.CODE else None
+    return Pasted(*match.groups()) if match else None
+
+
+def is_wall(node: GraphNode) -> bool:
+    """Ours, or a Code node that answers `needs_human` once an attempt counter is too high."""
+    if node.kind != "code":
+        return node.kind == kinds.WALL
+    if snippet := pasted_snippet(node):
+        return snippet.name == "hard_wall"
+    code = code_of(node)
+    return "needs_human" in code and _COUNTER_TEST.search(code) is not None
+
+
+def attempt_input(tool: GraphNode) -> tuple[str, str] | None:
+    """The name and value of the input by which a workflow tool tells the attempt."""
+    values = tool.get("workflowInputs", "value")
+    for name, value in values.items() if isinstance(values, dict) else ():
+        if name.lower() in ATTEMPT_WORDS:
+            return name, str(value)
+    return None
+
+
+def calls_let_through(tool: GraphNode, workflow: Graph) -> int | None:
+    """How many calls of `tool` can reach a model in `workflow`, if our wall provably caps them."""
+    counter = tool.text("workflowInputs", "value", "attempt")
+    first = workflow.targets(workflow.entry) if workflow.entry else []
+    if "".join(counter.split()) != RUN_COUNTER.replace(" ", "") or len(first) != 1:
+        return None
+    wall = branch = first[0]
+    if wall.kind == kinds.WALL:
+        written = wall.get("maxAttempts")
+        limit = _DEFAULT_MAX_ATTEMPTS if written is None else as_number(written)
+    else:
+        setting = _MAX_ATTEMPTS.search(code_of(wall)) if pasted_snippet(wall) else None
+        after = workflow.targets(wall)
+        if not (setting and is_wall(wall) and len(after) == 1 and _tests_the_verdict(after[0])):
+            return None
+        limit, branch = int(setting[1]), after[0]
+    refused = [node for output in workflow.outputs(branch)[1:] for node in output]
+    leaks = any(node.kind in kinds.SPENDERS for node in reachable(refused, workflow.targets))
+    is_sound = wall.enabled and branch.enabled and not (leaks or wall.continues_on_error)
+    return int(limit) if is_sound and limit is not None else None
+
+
+def _tests_the_verdict(node: GraphNode) -> bool:
+    conditions = node.get("conditions", "conditions")
+    if node.kind != "if" or not isinstance(conditions, list) or len(conditions) != 1:
+        return False
+    texts = {key: "".join(text.split()) for _, key, text in texts_in(conditions)}
+    return (texts.get("leftValue"), texts.get("operation")) == ("={{$json.hardwall.ok}}", "true")

@@ -9,7 +9,7 @@ import {
 
 import { checkLanguage } from '../shared/contract';
 import { routeItems, type Judged } from '../shared/routing';
-import { unusable, withSetting } from '../shared/settings';
+import { unusable, wholeNumber, withSetting } from '../shared/settings';
 import { show } from '../shared/values';
 import { checkAttempt } from '../shared/wall';
 import { properties } from './description';
@@ -36,7 +36,7 @@ export class HardWall implements INodeType {
     const judge = (fields: IDataObject, itemIndex: number) => {
       const read = (name: string): unknown => this.getNodeParameter(name, itemIndex);
       const settings = {
-        maxAttempts: attemptLimit(read('maxAttempts')),
+        maxAttempts: wholeNumber('Max Attempts', read('maxAttempts')),
         required: fieldNames(read('requiredFields')),
         language: withSetting('Language', () => checkLanguage(read('language'))),
       };
@@ -44,13 +44,6 @@ export class HardWall implements INodeType {
     };
     return Promise.resolve(routeItems(this, judge, { answersCaller: true }));
   }
-}
-
-/** n8n's variables are always text, so an expression may give "3". */
-function attemptLimit(setting: unknown): number {
-  const limit = typeof setting === 'string' && /^\d+$/.test(setting) ? Number(setting) : setting;
-  if (typeof limit === 'number' && Number.isInteger(limit) && limit >= 1) return limit;
-  throw unusable('Max Attempts', `It must be a whole number from 1, but it is ${show(setting)}.`);
 }
 
 function fieldNames(setting: unknown): string[] {

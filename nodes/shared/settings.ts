@@ -34,3 +34,10 @@ export function isOn(parameter: string, setting: unknown): boolean {
   if (setting === false || setting === 'false') return false;
   throw unusable(parameter, `It must be true or false, but it is ${show(setting)}.`);
 }
+
+/** n8n's variables are always text, so an expression may give "3". */
+export function wholeNumber(parameter: string, setting: unknown, least = 1): number {
+  const number = typeof setting === 'string' && /^\d+$/.test(setting) ? Number(setting) : setting;
+  if (typeof number === 'number' && Number.isInteger(number) && number >= least) return number;
+  throw unusable(parameter, `It must be a whole number from ${least}, but it is ${show(setting)}.`);
+}

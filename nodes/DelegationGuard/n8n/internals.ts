@@ -1,0 +1,70 @@
+/** All that the guard uses of n8n beyond its public API. End-to-end tests pin each use. */
+
+import {
+  type IDataObject,
+  type IExecuteFunctions,
+  type INode,
+  type IRunExecutionData,
+  type ISupplyDataFunctions,
+  NodeOperationError,
+} from 'n8n-workflow';
+
+import type { JsonObject } from '../../shared/contract';
+
+type Context = IExecuteFunctions | ISupplyDataFunctions;
+
+function executionOf(context: Context): IRunExecutionData | undefined {
+  return (context as { runExecutionData?: IRunExecutionData }).runExecutionData;
+}
+
+/** The node that is asking for the guard's tools. */
+export function callerOf(context: ISupplyDataFunctions): INode | undefined {
+  return (context as { parentNode?: INode }).parentNode;
+}
+
+export type PendingCall = {
+  id: string;
+  tool: string;
+  args: JsonObject;
+  round: string;
+  /** The index of the guard's run for this call. */
+  run: number;
+  agent: { name: string; run: number; itemIndex: number; item: IDataObject };
+};
+
+/**
+ * The call that AI Agent 3 is waiting for. The guard's input item cannot tell: it is the agent's
+ * item overlaid with the arguments, and says nothing of which item that was.
+ */
+export function pendingCall(context: IExecuteFunctions): PendingCall {
+  const { node, runIndex: run } = context.getExecuteData();
+  for (const waiting of executionOf(context)?.executionData?.nodeExecutionStack ?? []) {
+    const actions = waiting.metadata?.subNodeExecutionData?.actions ?? [];
+    // Not by the call's id, which some providers repeat.
+    const action = actions.find((a) => a.nodeName === node.name && a.runIndex === run)?.action;
+    if (!action) continue;
+    const { tool, ...args } = action.input as JsonObject;
+    const { itemIndex } = action.metadata as { itemIndex: number };
+    const item = waiting.data.main[0]?.[itemIndex]?.json;
+    if (typeof tool !== 'string' || !item || run === undefined || waiting.runIndex === undefined) {
+      break;
+    }
+    const agent = { name: waiting.node.name, run: waiting.runIndex, itemIndex, item };
+    const round = `${actions[0].nodeName}:${actions[0].runIndex}`;
+    return { id: action.id, tool, args, round, run, agent };
+  }
+  throw new NodeOperationError(node, 'The guard cannot tell which agent and item made this call', {
+    description:
+      'Connect the guard to the Tool port of an AI Agent. If it is, this version of n8n needs a newer n8n-nodes-hardwall.',
+  });
+}
+
+export function runCount(context: Context, node: string): number {
+  return executionOf(context)?.resultData.runData[node]?.length ?? 0;
+}
+
+/** Makes a tool's run a child of the guard's. n8n gives it the tool's or the agent's index. */
+export function adoptRun(context: Context, node: string, run: number, guardRun: number): void {
+  const source = executionOf(context)?.resultData.runData[node]?.[run]?.source[0];
+  if (source) source.previousNodeRun = guardRun;
+}

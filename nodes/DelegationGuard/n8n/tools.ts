@@ -1,0 +1,90 @@
+/** Loads the tools behind the guard, and stops the run if one of them cannot work there. */
+
+import { type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
+
+import type { Route } from '../route';
+import { callerOf } from './internals';
+import { setupError } from './settings';
+import { readArguments, type Tool } from './wrapper';
+
+const AI = '@n8n/n8n-nodes-langchain';
+const KINDS: Record<string, Route['kind']> = {
+  [`${AI}.agentTool`]: 'agent',
+  [`${AI}.toolWorkflow`]: 'workflow',
+};
+
+export function connectedNodes(context: ISupplyDataFunctions) {
+  const { name } = context.getNode();
+  return context.getParentNodes(name, { connectionType: NodeConnectionTypes.AiTool, depth: 1 });
+}
+
+function checkWiring(context: ISupplyDataFunctions, nodes: { name: string; type: string }[]) {
+  const guard = context.getNode();
+  for (const { name, type } of nodes) {
+    if (type.endsWith('HitlTool')) {
+      throw setupError(
+        context,
+        `"${name}" asks a person for approval, which cannot be done behind "${guard.name}". Connect "${name}" straight to the agent`,
+        'To limit the tools that need approval too, put a guard between them and the approval node.',
+      );
+    }
+    if (type === guard.type) {
+      throw setupError(
+        context,
+        `The guard "${name}" cannot be behind the guard "${guard.name}". Connect "${name}" straight to the agent`,
+        'An agent can have several guards side by side, each with its own limits.',
+      );
+    }
+  }
+  const caller = callerOf(context);
+  const usesEngine = caller?.type === `${AI}.agent` && caller.typeVersion >= 3;
+  if (usesEngine && context.getWorkflowSettings().executionOrder !== 'v1') {
+    throw setupError(
+      context,
+      `"${guard.name}" needs the workflow's Execution Order to be v1. Change it in the workflow's settings`,
+      'In the older order, AI Agent 3 carries on before its tools have run.',
+    );
+  }
+}
+
+function checkTool(context: ISupplyDataFunctions, tool: Tool, route: Route) {
+  const guard = context.getNode().name;
+  if (typeof tool._call !== 'function') {
+    throw setupError(
+      context,
+      `"${route.node}" is not a kind of tool that "${guard}" can run. Connect it straight to the agent`,
+    );
+  }
+  const isUnderAgent3 = (callerOf(context)?.typeVersion ?? 0) >= 3;
+  if (isUnderAgent3 && !route.inToolkit && route.declared?.includes('tool')) {
+    throw setupError(
+      context,
+      `"${route.node}" has an argument named "tool", which n8n overwrites behind "${guard}". Rename that argument`,
+    );
+  }
+}
+
+export async function loadTools(context: ISupplyDataFunctions, itemIndex: number) {
+  const nodes = connectedNodes(context).filter(({ disabled }) => !disabled);
+  checkWiring(context, nodes);
+  // One response for each enabled node, in the same order. n8n closes MCP connections itself.
+  const responses = (await context.getInputConnectionData(
+    NodeConnectionTypes.AiTool,
+    itemIndex,
+  )) as (Tool | Tool[] | { tools: Tool[] })[];
+  return responses.flatMap((response, index) => {
+    const { name: node, type } = nodes[index];
+    const tools = 'tools' in response ? response.tools : [response].flat();
+    return tools.map((tool) => {
+      const route: Route = {
+        tool: tool.name,
+        node,
+        kind: KINDS[type] ?? 'other',
+        inToolkit: 'tools' in response || tool.metadata?.isFromToolkit === true,
+        ...readArguments(tool),
+      };
+      checkTool(context, tool, route);
+      return { tool, route };
+    });
+  });
+}

@@ -54,6 +54,7 @@ def page(n8n):
         pytest.skip("no Chromium on PATH, and HARDWALL_CHROMIUM is not set")
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
+        playwright.selectors.set_test_id_attribute("data-test-id")
         browser = playwright.chromium.launch(
             executable_path=chromium, args=[only_loopback, "--no-proxy-server"]
         )

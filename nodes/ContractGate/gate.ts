@@ -1,12 +1,13 @@
 /** What the gate does to one item, given its settings. */
 
 import { max_raw_characters } from '../../schemas/tables/contract.json';
+import { ending_keys } from '../../schemas/tables/envelopes.json';
 import { checkLanguage, type Json, type JsonObject, type Report } from '../shared/contract';
 import { extractor } from '../shared/extractor';
 import { normalizer } from '../shared/normalizer';
 import { parsedSchema, unusable, withSetting } from '../shared/settings';
 import { compileSchema } from '../shared/validator';
-import { show } from '../shared/values';
+import { holdsSomething, show } from '../shared/values';
 
 export interface GateSettings {
   operation: unknown;
@@ -66,10 +67,19 @@ function fieldAt(fields: JsonObject, name: string): Json | undefined {
   );
 }
 
-/** The named field, or the whole item. A failed agent leaves an error in place of the field. */
+/** The whole item, or the named field with what the item says of how the reply ended. */
 function replyIn(fields: JsonObject, name: string): Json {
-  if (!name) return Object.keys(fields).length ? fields : null;
-  return { output: fieldAt(fields, name) ?? null, error: fields.error ?? null };
+  const output = name ? fieldAt(fields, name) : undefined;
+  if (output !== undefined) {
+    const kept = [...ending_keys.value, 'error'].filter((key) => key in fields);
+    return { output, ...Object.fromEntries(kept.map((key) => [key, fields[key]])) };
+  }
+  // A failed agent leaves an error in place of the field, and an earlier node its own result.
+  if (!name || holdsSomething(fields.error) || 'hardwall' in fields) {
+    return holdsSomething(fields) ? fields : null;
+  }
+  const item = show(fields, max_raw_characters.value);
+  return { hardwall_absent_field: `No field ${show(name)} in ${item}` };
 }
 
 function without(fields: JsonObject, name: string): JsonObject {

@@ -1,12 +1,12 @@
 /** Finds a value of any schema in a reply. */
 
-import { sure_wrapper_keys, wrapper_keys } from '../../schemas/tables/envelopes.json';
+import { ending_keys, wrapper_keys } from '../../schemas/tables/envelopes.json';
 import type { Json, JsonObject, Report, Violation } from './contract';
 import { isTextBlock, looksLikeSchema } from './reader/envelopes';
 import { type Kind, newReading, readAnswers, refusalReport } from './reader/reader';
-import { Refusal } from './reader/refusal';
+import { Refusal, type Repairs } from './reader/refusal';
 import { compileSchema } from './validator';
-import { isObject, sameJson } from './values';
+import { holdsSomething, isObject, sameJson } from './values';
 
 export type Extraction = { output: Json; hardwall: Report };
 type Check = (value: unknown) => Violation[];
@@ -38,20 +38,38 @@ function sharesKey(value: JsonObject, names: Set<string>): boolean {
   return Object.keys(value).some((key) => names.has(key));
 }
 
+function isProviderMessage(value: JsonObject): boolean {
+  const { role } = isObject(value.message) ? value.message : value;
+  return role === 'assistant' || role === 'model' || ending_keys.value.some((key) => key in value);
+}
+
+function isCompletion({ choices, candidates }: JsonObject): boolean {
+  const [first] = listed(holdsSomething(choices) ? choices : candidates);
+  return isObject(first) && isProviderMessage(first);
+}
+
 /** Whether n8n or a provider made this object, even if a loose schema would allow it. */
 function isSureEnvelope(value: Json, names: Set<string>): boolean {
   if (!isObject(value)) return false;
-  const isForeign = (key: string) => key in value && !names.has(key);
-  if (sure_wrapper_keys.value.some(isForeign)) return true;
-  if (isForeign('role') && value.role === 'assistant') return true;
-  if (isForeign('type') && isTextBlock(value)) return true;
-  const wrapped = wrapper_keys.value.map((key) => value[key]);
-  return (
-    !sharesKey(value, names) &&
-    wrapped.some(
-      (member) => isObject(member) || (typeof member === 'string' && member.includes('{')),
-    )
-  );
+  const foreign = Object.fromEntries(Object.entries(value).filter(([key]) => !names.has(key)));
+  if ('output' in foreign || holdsSomething(foreign.error) || isProviderMessage(foreign))
+    return true;
+  if (Object.keys(value).length === 1 && ('text' in foreign || 'response' in foreign)) return true;
+  return isCompletion(foreign) || ('type' in foreign && isTextBlock(value));
+}
+
+/** Whether JSON that a text spells out is an envelope, though the schema names no field. */
+function isQuotedEnvelope(value: JsonObject): boolean {
+  const only = Object.keys(value).length === 1 ? (value.output ?? value.error) : null;
+  return typeof only === 'string' || isObject(only) || isCompletion(value);
+}
+
+/** Whether a loose schema has let through a citation, a check box or an unrelated object. */
+function isMereMention(answer: Json, names: Set<string>, repairs: Repairs): boolean {
+  if (!repairs.has('surrounding_text') || repairs.has('code_fence')) return false;
+  if (Array.isArray(answer))
+    return answer.length < 2 && answer.every((member) => typeof member === 'number');
+  return isObject(answer) && names.size > 0 && !sharesKey(answer, names);
 }
 
 /** Whether a value is meant as the answer, be it valid or not. `names` are the schema's keys. */
@@ -90,6 +108,7 @@ export function extractor(
     ]),
   );
   const isText = roots.some(describesText);
+  const isLoose = !names.size && roots.some((root) => 'type' in root);
   const clues = names.size ? [...names].map((name) => name.toLowerCase()) : [''];
 
   return (reply) => {
@@ -97,6 +116,7 @@ export function extractor(
     let nearMiss: Json | undefined;
     const kindOf = (value: Json, verbatim: boolean): Kind => {
       if (isText && verbatim && typeof value === 'string') return 'answer';
+      if (isLoose && isObject(value) && isQuotedEnvelope(value)) return 'envelope';
       const kind = schemaKind(value, verbatim, names, check);
       if (kind === 'envelope' && (isObject(value) ? sharesKey(value, names) : verbatim))
         nearMiss = value;
@@ -114,6 +134,7 @@ export function extractor(
         throw new Refusal('conflicting');
       const violations = check(answers[0]);
       if (violations.length) throw new Refusal('invalid_data', 0, violations);
+      if (isMereMention(answers[0], names, reading.repairs)) throw new Refusal('prose');
       if (answers.length > 1) reading.repairs.add('repeated_answer');
       return { output: answers[0], hardwall: { ok: true, repairs: [...reading.repairs].sort() } };
     } catch (error) {

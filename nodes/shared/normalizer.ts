@@ -6,6 +6,7 @@ import {
   refusal_summaries,
   repair_names,
 } from '../../schemas/tables/reasons.json';
+import { wrapper_keys } from '../../schemas/tables/envelopes.json';
 import { wall_summaries } from '../../schemas/tables/wall.json';
 import {
   checkLanguage,
@@ -15,6 +16,7 @@ import {
   type JsonObject,
   type Report,
 } from './contract';
+import { envelopeFault } from './reader/envelopes';
 import { contractKind, hasEveryField, shapeContract } from './reader/fields';
 import {
   findAnswers,
@@ -24,10 +26,10 @@ import {
   refusalReport,
   type Target,
 } from './reader/reader';
-import { Refusal, type Repairs } from './reader/refusal';
+import { asRefusal, Refusal, refuse, type Repairs } from './reader/refusal';
 import { firstCharacters } from './text';
 import { compileSchema } from './validator';
-import { isObject, sameJson } from './values';
+import { holdsSomething, isObject, sameJson } from './values';
 
 export type NormalizerSettings = { dataSchema?: unknown; language?: string; formats?: boolean };
 
@@ -82,14 +84,25 @@ function contractReport(earlier: Json | undefined, status: string, repairs: Repa
   return { ok: true, repairs: [...repairs].sort() };
 }
 
+/** An item can hold an older contract beside a new reply, which then contradicts it. */
+function answersBeside(value: Json, isAgentOutput: boolean): Json[] {
+  try {
+    return findAnswers(value, false, newReading(CONTRACT), 0, 0);
+  } catch (error) {
+    const { reason } = asRefusal(error);
+    return isAgentOutput ? refuse(reason) : [];
+  }
+}
+
 /** The contract on which all the answers agree. */
 function theOneContract(answers: Json[], { repairs, instead }: Reading): Contract {
   if (!answers.length) throw new Refusal(instead);
   const first = answers[0] as JsonObject;
   let rivals = answers.slice(1).filter((answer) => !sameJson(answer, first));
-  // An item can hold an older contract beside the agent's new output.
-  if ('output' in first)
-    rivals = rivals.concat(findAnswers(first.output, false, newReading(CONTRACT), 0, 0));
+  for (const [key, value] of Object.entries(first)) {
+    if (wrapper_keys.value.includes(key))
+      rivals = rivals.concat(answersBeside(value, key === 'output'));
+  }
   let fields: ContractFields;
   try {
     fields = shapeContract(first, repairs);
@@ -97,7 +110,10 @@ function theOneContract(answers: Json[], { repairs, instead }: Reading): Contrac
       throw new Refusal('conflicting');
     }
   } catch (error) {
-    throw rivals.length && error instanceof Refusal ? new Refusal('conflicting') : error;
+    throw rivals.length ? new Refusal('conflicting') : asRefusal(error);
+  }
+  if (fields.status === 'resolved' && holdsSomething(first.error)) {
+    throw new Refusal(envelopeFault({ error: first.error }).reason);
   }
   if (answers.length > 1) repairs.add('repeated_answer');
   return { ...fields, hardwall: contractReport(first.hardwall, fields.status, repairs) };

@@ -8,9 +8,9 @@
  */
 
 import type { Violation } from './contract';
-import { faultAt, MAX_LEVELS, writtenViolations } from './schema/faults';
+import { faultAt, MAX_LEVELS, writtenViolations, type Faults } from './schema/faults';
 import { KEYWORDS } from './schema/keywords';
-import { compilePart, type Job } from './schema/parts';
+import { compilePart, refuseUnlessSchema, type Job } from './schema/parts';
 import { linkReferences } from './schema/references';
 
 export type { Violation };
@@ -31,13 +31,15 @@ export function compileSchema(
   { formats = false, root = '' }: { formats?: boolean; root?: string } = {},
 ): (value: unknown) => Violation[] {
   const job: Job = { keywords: KEYWORDS, formats, parts: new Map(), links: [], memo: new Map() };
-  const check = linkReferences(compilePart(schema, [], { job, base: 'schema:/', draft: '' }));
+  const whole = compilePart(schema, [], { job, base: 'schema:/', draft: '' });
+  refuseUnlessSchema(whole);
+  const check = linkReferences(whole);
   return (value) => {
     let faults;
     try {
       faults = check(value);
     } catch (error) {
-      faults = error instanceof RangeError ? TOO_DEEP : rethrow(error);
+      faults = depthFaults(error);
     } finally {
       job.memo.clear();
     }
@@ -45,6 +47,8 @@ export function compileSchema(
   };
 }
 
-function rethrow(error: unknown): never {
+/** Our own depth limit and the engine's stack limit both throw a RangeError. */
+function depthFaults(error: unknown): Faults {
+  if (error instanceof RangeError) return TOO_DEEP;
   throw error;
 }

@@ -42,7 +42,7 @@ export function sameJson(left: unknown, right: unknown): boolean {
   );
 }
 
-function* jsonPieces(value: unknown, limit: number): Generator<string> {
+function* jsonPieces(value: unknown, limit: number, depth = 0): Generator<string> {
   if (typeof value === 'string') {
     yield JSON.stringify(wholeCharacters(firstCharacters(value, limit)));
   } else if (typeof value === 'object' && value !== null) {
@@ -52,7 +52,7 @@ function* jsonPieces(value: unknown, limit: number): Generator<string> {
     for (const [key, member] of isList ? value.entries() : Object.entries(value)) {
       yield separator;
       if (!isList) yield `${[...jsonPieces(key, limit)].join('')}: `;
-      yield* jsonPieces(member, limit);
+      yield* depth < 200 ? jsonPieces(member, limit, depth + 1) : '…';
       separator = ', ';
     }
     yield isList ? ']' : '}';

@@ -19,7 +19,7 @@ export type WallSettings = {
 export type Passage = Record<string, unknown> & { hardwall: Acceptance & { attempt: number } };
 export type WallRefusal = ContractFields & { hardwall: RefusalReport };
 
-const OPENING_ENDS = /[:\n—*)\]]|[.,] | - /;
+const OPENING_ENDS = /[:\n–—;*()\]]|[.,] | - /;
 const WORD_GAPS = new RegExp(`[#${BLANKS}]+`);
 const DIGITS = /^\p{Nd}+$/u;
 
@@ -40,7 +40,9 @@ function openingClaims(task: string): string[] {
     .split(OPENING_ENDS);
   const words = head.replaceAll('/', ' of ').split(WORD_GAPS).filter(Boolean);
   const counted = words.length === 4 && ['of', 'de'].includes(words[2]) && DIGITS.test(words[3]);
-  const numbered = counted || (words.length === 2 && DIGITS.test(words[1]));
+  const numbered = counted
+    ? !/^.{3}\p{L}+$/u.test(words[1])
+    : words.length === 2 && DIGITS.test(words[1]);
   return numbered && attempt_words.value.includes(words[0]) ? [words[1]] : [];
 }
 

@@ -13,6 +13,252 @@ DATA_SCHEMA = None
 
 # Nothing below this line needs editing.
 
+# --- Tables that Hardwall's Python and its nodes share.
+
+# The statuses of the contract. No synonym is accepted.
+STATUSES = ["resolved", "pending_info", "out_of_scope", "needs_human"]
+# The statuses that end a topic.
+TERMINAL_STATUSES = ["pending_info", "needs_human"]
+# The fields of the contract.
+CONTRACT_FIELDS = ["status", "summary", "data", "missing"]
+# Summaries that only repeat a prompt's template, like one written in <angle brackets>.
+PLACEHOLDER_SUMMARIES = ["...", "…", "string", "summary", "resumen"]
+# The largest reply that is read: 5 MB of UTF-8.
+MAX_REPLY_BYTES = 5242880
+# The deepest nesting of objects and lists that is read.
+MAX_REPLY_DEPTH = 100
+# How many times a reply may have been encoded as text inside text.
+MAX_ENCODINGS = 8
+# How much of the original text a refusal keeps.
+MAX_RAW_CHARACTERS = 2000
+# The keys under which n8n and the providers put a reply.
+WRAPPER_KEYS = [
+    "output", "response", "text", "content", "message", "choices", "candidates", "parts",
+    "output_text", "completion", "generations", "kwargs", "result", "json", "body",
+    "generated_text", "answer", "value",
+]
+# The keys under which an envelope may nest the report of how a reply ended.
+METADATA_KEYS = [
+    "response_metadata", "generationInfo", "additional_kwargs", "metadata", "promptFeedback",
+]
+# Parts of an envelope that are not the model's answer, by key and lower-case value.
+PASSED_OVER = {
+    "type": {
+        "reasoning": [
+            "reasoning", "thinking", "redacted_thinking", "reasoning_text", "summary_text",
+        ],
+        "other": [
+            "tool_result", "function_call_output", "web_search_call", "file_search_call",
+            "code_interpreter_call", "mcp_call", "server_tool_use", "web_search_tool_result",
+            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system",
+        ],
+    },
+    "thought": {"reasoning": ["true"]},
+    "role": {"other": ["user", "system", "developer", "tool", "function"]},
+}
+# The keys under which a provider says why the model stopped.
+ENDING_KEYS = [
+    "finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "stop_type",
+]
+# What those keys may say, in lower case. Any other ending counts as a cut.
+ENDINGS = {
+    "finished": [
+        "", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos", "eos_token",
+        "end", "complete", "completed", "word",
+    ],
+    "declined": [
+        "content_filter", "content_filtered", "refusal", "safety", "recitation", "blocklist",
+        "prohibited_content", "spii", "guardrail_intervened",
+    ],
+    "tool_call": ["tool_calls", "tool_use", "function_call", "malformed_function_call"],
+    "agent_error": ["error"],
+}
+# Other reports that the text is not a finished answer, by key and lower-case value.
+REFUSING_VALUES = {
+    "done": {"truncated": ["false"]},
+    "status": {
+        "truncated": ["incomplete", "in_progress", "cancelled"], "agent_error": ["failed", "error"],
+    },
+    "isError": {"agent_error": ["true"]},
+    "is_error": {"agent_error": ["true"]},
+    "success": {"agent_error": ["false"]},
+    "type": {"tool_call": ["tool_use", "tool_call", "function_call"], "declined": ["refusal"]},
+}
+# The keys of an envelope that, when not empty, mean that it holds no answer.
+REFUSING_KEYS = {
+    "error": "agent_error", "errorMessage": "agent_error", "refusal": "declined",
+    "incomplete_details": "truncated", "tool_calls": "tool_call", "function_call": "tool_call",
+    "functionCall": "tool_call", "toolUse": "tool_call", "arguments": "tool_call",
+    "tool": "tool_call", "tool_name": "tool_call", "blockReason": "declined",
+    "hardwall_absent_field": "field_not_found",
+}
+# The keys under which a provider puts reasoning beside the answer.
+REASONING_KEYS = ["reasoning", "reasoning_content", "reasoningContent", "thinking"]
+# How the tags that open and close reasoning begin, in lower case and with no namespace.
+REASONING_TAGS = {
+    "<think": "</think", "<thought": "</thought", "<reasoning": "</reasoning",
+    "<reflection": "</reflection", "<analysis": "</analysis", "<scratch": "</scratch",
+    "<inner_": "</inner_", "<|think": "<|/think", "[think]": "[/think]", "◁think▷": "◁/think▷",
+    "```think": "```\n", "<|channel|>analysis": "<|channel|>final",
+    "<|channel>thought": "<channel|>", "<details type=\"reasoning\"": "</details>",
+    "<|begin_of_thought": "<|end_of_thought", "<|start_thinking": "<|end_thinking",
+}
+# The closing tags that show nothing unless their opening tag was seen.
+AMBIGUOUS_CLOSERS = ["```\n", "</details>"]
+# Reasoning that some servers put at the very start of a text, and what ends it.
+REASONING_OPENINGS = {
+    "Thinking...": "...done thinking.", "analysis": "assistantfinal", "Thought:": "Final Answer:",
+}
+# Signs that the JSON beside them belongs to a tool call written out as text. Every part must occur,
+# in lower case.
+TOOL_CALL_MARKS = [
+    ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\ncalling ", "_"], ["\n, result: "],
+    ["}, result: "], ["\naction input:"], ["\nobservation:"], ["\ntool ", " returned"],
+    ["tool result:"], ["[tool"], ["<tool"], ["<function"], ["<|python_tag|>"], ["<|tool"],
+    ["<｜tool"], ["```tool_"], ["\nfunctions."], ["to=functions."],
+]
+# Parts of n8n's own messages, in lower case. They may quote a contract, which is then not an
+# answer.
+ENGINE_MESSAGES = {
+    "max_iterations": ["agent stopped due to", "max iterations ("],
+    "agent_error": [
+        "there was an error: \"", "error during node execution", "error executing tool",
+        "error in sub-node", "problem in node", "failed to parse. text:",
+        "could not parse llm output", "doesn't fit required format", "tool input did not match",
+        "workflow did not return a response",
+    ],
+}
+# How a text with no JSON in it begins when it is an error, in lower case.
+ERROR_OPENINGS = ["error: ", "there was an error"]
+# Why a reply was refused, by reason code and language.
+REFUSAL_SUMMARIES = {
+    "empty": {"en": "The specialist returned nothing.", "es": "El especialista no devolvió nada."},
+    "prose": {
+        "en": "The specialist answered in prose, with no JSON result.",
+        "es": "El especialista respondió con texto libre, sin un resultado JSON.",
+    },
+    "truncated": {
+        "en": "The specialist's reply was cut short.",
+        "es": "La respuesta del especialista llegó cortada.",
+    },
+    "malformed": {
+        "en": "The specialist's JSON is too broken to read without guessing.",
+        "es": "El JSON del especialista está tan dañado que habría que adivinarlo.",
+    },
+    "conflicting": {
+        "en": "The specialist gave two different answers.",
+        "es": "El especialista dio dos respuestas distintas.",
+    },
+    "reasoning_only": {
+        "en": "The specialist reasoned but gave no final answer.",
+        "es": "El especialista razonó, pero no dio una respuesta final.",
+    },
+    "tool_call": {
+        "en": "The specialist returned a tool call instead of an answer.",
+        "es": "El especialista devolvió una llamada a herramienta en vez de una respuesta.",
+    },
+    "schema_echo": {
+        "en": "The specialist repeated the format instead of filling it in.",
+        "es": "El especialista repitió el formato en vez de rellenarlo.",
+    },
+    "wrong_shape": {
+        "en": "The specialist's reply does not have the expected fields.",
+        "es": "La respuesta del especialista no tiene los campos esperados.",
+    },
+    "unknown_status": {
+        "en": "The specialist's status is not one of the four allowed.",
+        "es": "El estado que dio el especialista no es uno de los cuatro permitidos.",
+    },
+    "no_summary": {
+        "en": "The specialist did not say what happened.",
+        "es": "El especialista no dijo qué ocurrió.",
+    },
+    "resolved_with_missing": {
+        "en": "The specialist claimed success while something is still missing.",
+        "es": "El especialista dio el caso por resuelto aunque todavía falta algo.",
+    },
+    "invalid_data": {
+        "en": "The specialist's data does not match its schema.",
+        "es": "Los datos del especialista no cumplen su esquema.",
+    },
+    "bad_number": {
+        "en": "The specialist's reply holds a number that JSON cannot carry.",
+        "es": "La respuesta del especialista trae un número que JSON no admite.",
+    },
+    "max_iterations": {
+        "en": "The specialist reached its Max Iterations before it finished.",
+        "es": "El especialista llegó a su límite de iteraciones antes de terminar.",
+    },
+    "agent_error": {
+        "en": "The specialist failed with an error.", "es": "El especialista falló con un error.",
+    },
+    "declined": {
+        "en": "The specialist's model or its provider declined to answer.",
+        "es": "El modelo del especialista, o su proveedor, se negó a responder.",
+    },
+    "field_not_found": {
+        "en": "The item lacks the field that should hold the specialist's reply.",
+        "es": "Al ítem le falta el campo que debería traer la respuesta del especialista.",
+    },
+    "too_large": {
+        "en": "The specialist's reply is larger than the limit of 5 MB.",
+        "es": "La respuesta del especialista supera el límite de 5 MB.",
+    },
+    "too_deep": {
+        "en": "The specialist's reply is nested past the limit of 100 levels or 8 encodings.",
+        "es": "La respuesta del especialista supera el límite de 100 niveles u 8 codificaciones.",
+    },
+}
+# What follows each of those summaries. A specialist may have acted before its reply went wrong.
+REFUSAL_ENDINGS = {
+    "en": " A person must check what was done.", "es": " Una persona debe comprobar qué se hizo.",
+}
+# Every repair that a report can name.
+REPAIR_NAMES = [
+    "envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning", "tool_transcript",
+    "stray_closer", "last_brace", "repeated_answer", "single_quotes", "smart_quotes",
+    "unescaped_quotes", "unquoted_key", "unquoted_status", "python_literal", "comment",
+    "trailing_comma", "missing_comma", "control_character", "odd_space", "odd_escape",
+    "lone_surrogate", "long_integer", "key_case", "status_spelling", "absent_field",
+    "field_as_text", "extra_keys", "forged_report",
+]
+# The drafts that can be checked, by their address without its scheme.
+SCHEMA_DRAFTS = {
+    "json-schema.org/draft/2020-12/schema": "2020-12", "json-schema.org/draft-07/schema": "7",
+}
+# Keywords that the named draft would ignore, which is never what an author meant.
+OTHER_DRAFTS_KEYWORDS = {
+    "2020-12": ["additionalItems"],
+    "7": [
+        "prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
+        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef",
+    ],
+}
+# Keywords of older drafts.
+RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
+# Keywords that describe and check nothing.
+ANNOTATION_KEYWORDS = [
+    "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly",
+    "contentEncoding", "contentMediaType", "contentSchema",
+]
+# The keys under which providers wrap a schema.
+SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
+# Why a task was refused, by reason code and language.
+WALL_SUMMARIES = {
+    "attempts_exceeded": {
+        "en": "Attempt {0} is past the limit of {1}. Delegate no more; escalate to a person.",
+        "es": "El intento {0} supera el límite de {1}. No delegues más; escala a una persona.",
+    },
+    "unreadable_attempt": {
+        "en": "The attempt must be a whole number from 1, but it is {0}. Escalate to a person.",
+        "es": "El intento debe ser un entero desde 1, pero es {0}. Escala a una persona.",
+    },
+    "missing_fields": {
+        "en": "The specialist cannot start without: {0}.",
+        "es": "El especialista no puede empezar sin: {0}.",
+    },
+}
+
 # --- Finds where a quoted text ends, also when the quotes inside it were not escaped.
 
 QUOTES = "\"'“‘"
@@ -86,6 +332,8 @@ def lenient_end(text, start, closer):
     quote = text[start]
     end = start
     quoting = False
+    if text.startswith(quote * 3, start):
+        raise ValueError("malformed", start)
     while True:
         end = next_quote(text, quote, end + 1)
         if not quoting and quote_ends_value(text, end, closer):
@@ -101,252 +349,123 @@ def lenient_end(text, start, closer):
             if before in SPACES and after.isalnum():
                 raise ValueError("malformed", end)
             quoting = False
-        elif apostrophe or before.isdigit() or (before in SPACES and after in SPACES):
+        elif apostrophe or before.isdecimal() or (before in SPACES and after in SPACES):
             continue
-        elif after in SPACES or after in ",:]}":
+        elif after in SPACES or after in ",:]}" or before == "{":
             raise ValueError("malformed", end)
         else:
             quoting = True
-
-# --- Tables that Hardwall's Python and its nodes share.
-
-# The statuses of the contract. No synonym is accepted.
-STATUSES = ["resolved", "pending_info", "out_of_scope", "needs_human"]
-# The statuses that end a topic.
-TERMINAL_STATUSES = ["pending_info", "needs_human"]
-# The fields of the contract.
-CONTRACT_FIELDS = ["status", "summary", "data", "missing"]
-# Summaries that only repeat a prompt's template, like one written in <angle brackets>.
-PLACEHOLDER_SUMMARIES = ["...", "…", "string"]
-# The largest reply that is read: 5 MB of UTF-8.
-MAX_REPLY_BYTES = 5242880
-# The deepest nesting of objects and lists that is read.
-MAX_REPLY_DEPTH = 100
-# How many times a reply may have been encoded as text inside text.
-MAX_ENCODINGS = 8
-# How much of the original text a refusal keeps.
-MAX_RAW_CHARACTERS = 2000
-# The keys under which n8n and the providers put a reply.
-WRAPPER_KEYS = [
-    "output", "response", "text", "content", "message", "choices", "candidates", "parts",
-    "output_text", "completion", "generations", "kwargs", "result", "json",
-]
-# The keys under which LangChain reports how a reply ended.
-METADATA_KEYS = ["response_metadata", "generationInfo", "additional_kwargs"]
-# Parts of an envelope that are not the model's answer, by key and lower-case value.
-PASSED_OVER = {
-    "type": {
-        "reasoning": [
-            "reasoning", "thinking", "redacted_thinking", "reasoning_text", "summary_text",
-        ],
-        "other": [
-            "tool_result", "function_call_output", "web_search_call", "file_search_call",
-            "code_interpreter_call", "mcp_call", "server_tool_use", "web_search_tool_result",
-            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system",
-        ],
-    },
-    "thought": {"reasoning": ["true"]},
-    "role": {"other": ["user", "system", "developer", "tool", "function"]},
-}
-# What a provider reports when the text is not a finished answer, by key and lower-case value.
-REFUSING_VALUES = {
-    "finish_reason": {
-        "truncated": ["length", "max_tokens", "model_length"], "declined": ["content_filter"],
-        "agent_error": ["error"],
-    },
-    "finishReason": {
-        "truncated": ["max_tokens", "length"],
-        "declined": ["safety", "recitation", "blocklist", "prohibited_content", "spii"],
-    },
-    "stop_reason": {
-        "truncated": ["max_tokens", "length", "model_context_window_exceeded", "pause_turn"],
-        "declined": ["refusal"],
-    },
-    "stopReason": {
-        "truncated": ["max_tokens", "maxtokens"],
-        "declined": ["content_filtered", "guardrail_intervened"],
-    },
-    "done_reason": {"truncated": ["length"]},
-    "done": {"truncated": ["false"]},
-    "status": {
-        "truncated": ["incomplete", "in_progress", "cancelled"], "agent_error": ["failed", "error"],
-    },
-    "isError": {"agent_error": ["true"]},
-    "type": {"tool_call": ["tool_use", "tool_call", "function_call"], "declined": ["refusal"]},
-}
-# The keys of an envelope that, when not empty, mean that it holds no answer.
-REFUSING_KEYS = {
-    "error": "agent_error", "errorMessage": "agent_error", "refusal": "declined",
-    "incomplete_details": "truncated", "tool_calls": "tool_call", "function_call": "tool_call",
-    "functionCall": "tool_call", "toolUse": "tool_call", "arguments": "tool_call",
-}
-# The keys under which a provider puts reasoning beside the answer.
-REASONING_KEYS = ["reasoning", "reasoning_content", "reasoningContent", "thinking"]
-# The tags that open and close reasoning inside a text, in lower case.
-REASONING_TAGS = {
-    "<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>",
-    "<thoughts>": "</thoughts>", "<reasoning>": "</reasoning>", "<reflection>": "</reflection>",
-    "<analysis>": "</analysis>", "<scratchpad>": "</scratchpad>", "<seed:think>": "</seed:think>",
-    "[think]": "[/think]", "◁think▷": "◁/think▷", "```think": "```",
-    "<|channel|>analysis": "<|channel|>final", "<|begin_of_thought|>": "<|end_of_thought|>",
-    "<|start_thinking|>": "<|end_thinking|>",
-}
-# Signs that a model wrote out a tool call instead of making it. Every part must occur, in lower
-# case.
-TOOL_CALL_MARKS = [
-    ["[used tools:"], ["\ncalling ", " with input:"], ["\naction input:"], ["[tool_calls]"],
-    ["<tool_call"], ["<tool_response"], ["<tool_result"], ["<tool_use"], ["<function_call"],
-    ["<function_result"], ["<function="], ["<|python_tag|>"], ["<|tool_call"], ["<｜tool"],
-    ["```tool_"], [" to=functions."],
-]
-# How n8n's own messages begin, in lower case. They may quote a contract, which is then not an
-# answer.
-ENGINE_MESSAGES = {
-    "max_iterations": ["agent stopped due to", "max iterations ("],
-    "agent_error": [
-        "there was an error:", "error: ", "error during node execution", "error executing tool",
-        "error in sub-node", "failed to parse. text:", "model output doesn't fit required format",
-        "received tool input did not match", "the workflow did not return a response",
-    ],
-}
-# Why a reply was refused, by reason code and language.
-REFUSAL_SUMMARIES = {
-    "empty": {"en": "The specialist returned nothing.", "es": "El especialista no devolvió nada."},
-    "prose": {
-        "en": "The specialist answered in prose, with no JSON result.",
-        "es": "El especialista respondió con texto libre, sin un resultado JSON.",
-    },
-    "truncated": {
-        "en": "The specialist's reply was cut short.",
-        "es": "La respuesta del especialista llegó cortada.",
-    },
-    "malformed": {
-        "en": "The specialist's JSON is too broken to read without guessing.",
-        "es": "El JSON del especialista está tan dañado que habría que adivinarlo.",
-    },
-    "conflicting": {
-        "en": "The specialist gave two different answers.",
-        "es": "El especialista dio dos respuestas distintas.",
-    },
-    "reasoning_only": {
-        "en": "The specialist reasoned but gave no final answer.",
-        "es": "El especialista razonó, pero no dio una respuesta final.",
-    },
-    "tool_call": {
-        "en": "The specialist returned a tool call instead of an answer.",
-        "es": "El especialista devolvió una llamada a herramienta en vez de una respuesta.",
-    },
-    "schema_echo": {
-        "en": "The specialist repeated the format instead of filling it in.",
-        "es": "El especialista repitió el formato en vez de rellenarlo.",
-    },
-    "wrong_shape": {
-        "en": "The specialist's reply does not have the expected fields.",
-        "es": "La respuesta del especialista no tiene los campos esperados.",
-    },
-    "unknown_status": {
-        "en": "The specialist's status is not one of the four allowed.",
-        "es": "El estado que dio el especialista no es uno de los cuatro permitidos.",
-    },
-    "no_summary": {
-        "en": "The specialist did not say what happened.",
-        "es": "El especialista no dijo qué ocurrió.",
-    },
-    "resolved_with_missing": {
-        "en": "The specialist claimed success while something is still missing.",
-        "es": "El especialista dio el caso por resuelto aunque todavía falta algo.",
-    },
-    "invalid_data": {
-        "en": "The specialist's data does not match its schema.",
-        "es": "Los datos del especialista no cumplen su esquema.",
-    },
-    "bad_number": {
-        "en": "The specialist's reply holds a number that JSON cannot carry.",
-        "es": "La respuesta del especialista trae un número que JSON no admite.",
-    },
-    "max_iterations": {
-        "en": "The specialist reached its Max Iterations before it finished.",
-        "es": "El especialista llegó a su límite de iteraciones antes de terminar.",
-    },
-    "agent_error": {
-        "en": "The specialist failed with an error.", "es": "El especialista falló con un error.",
-    },
-    "declined": {
-        "en": "The specialist's model or its provider declined to answer.",
-        "es": "El modelo del especialista, o su proveedor, se negó a responder.",
-    },
-    "too_large": {
-        "en": "The specialist's reply is larger than the limit of 5 MB.",
-        "es": "La respuesta del especialista supera el límite de 5 MB.",
-    },
-    "too_deep": {
-        "en": "The specialist's reply is nested past the limit of 100 levels or 8 encodings.",
-        "es": "La respuesta del especialista supera el límite de 100 niveles u 8 codificaciones.",
-    },
-}
-# What follows each of those summaries. A specialist may have acted before its reply went wrong.
-REFUSAL_ENDINGS = {
-    "en": " A person must check what was done.", "es": " Una persona debe comprobar qué se hizo.",
-}
-# Every repair that a report can name.
-REPAIR_NAMES = [
-    "envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning", "stray_closer",
-    "last_brace", "repeated_answer", "single_quotes", "smart_quotes", "unescaped_quotes",
-    "unquoted_key", "unquoted_status", "python_literal", "comment", "trailing_comma",
-    "missing_comma", "control_character", "odd_space", "odd_escape", "lone_surrogate",
-    "long_integer", "key_case", "status_spelling", "absent_field", "field_as_text", "extra_keys",
-    "forged_report",
-]
-# Why a task was refused, by reason code and language.
-WALL_SUMMARIES = {
-    "attempts_exceeded": {
-        "en": "Attempt {0} is past the limit of {1}. Delegate no more; escalate to a person.",
-        "es": "El intento {0} supera el límite de {1}. No delegues más; escala a una persona.",
-    },
-    "unreadable_attempt": {
-        "en": "The attempt must be a whole number from 1, but it is {0}. Escalate to a person.",
-        "es": "El intento debe ser un entero desde 1, pero es {0}. Escala a una persona.",
-    },
-    "missing_fields": {
-        "en": "The specialist cannot start without: {0}.",
-        "es": "El especialista no puede empezar sin: {0}.",
-    },
-}
 
 def check_language(language):
     if language not in ("en", "es"):
         raise ValueError(f'The language must be "en" or "es", but it is {language!r}.')
 
+# --- Finds the parts of a text that are not its answer: reasoning, and transcripts of tool calls.
+
+CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
+# n8n's memory stores a turn as "[Used tools: ...] answer", and models copy that.
+TRANSCRIPT_TAG = "[used tools:"
+ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS, TRANSCRIPT_TAG)
+
+def lower_in_place(text):
+    """İ is the one character that would get longer, and so move what follows it."""
+    return text.replace("İ", "I").lower()
+
+def tag_at(text, position):
+    """The known tag that starts here, if any, and its namespace, as in <mm:think>."""
+    head = text[position : position + 40].lower()
+    space = ""
+    if head[0] == "<" and ":" in head:
+        name = head.partition(":")[0].lstrip("</")
+        space = name + ":" if name.isalnum() else ""
+        head = head.replace(space, "", 1)
+    return next(filter(head.startswith, ALL_TAGS)) if head.startswith(ALL_TAGS) else "", space
+
+def tag_end(text, position):
+    """The end of a tag of which the start, up to `position`, has been read."""
+    rest, bracket, _ = text[position : position + 20].partition(">")
+    is_rest = bracket and not lower_in_place(rest).strip("abcdefghijklmnopqrstuvwxyz_| ")
+    return position + len(rest) + 1 if is_rest else position
+
+def reasoning_end(text, start, tag, space):
+    """Where the reasoning that this tag opens ends, or -1. It looks no further than it must."""
+    closer = REASONING_TAGS[tag].replace("/", "/" + space)
+    width = 256
+    while True:
+        offset = lower_in_place(text[start : start + width]).find(closer, len(tag))
+        if offset >= 0:
+            return tag_end(text, start + offset + len(closer))
+        if start + width >= len(text):
+            return -1
+        width *= 4
+
+def leading_reasoning_end(text):
+    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
+    for opening, closer in REASONING_OPENINGS.items():
+        if text.startswith(opening) and closer in text:
+            return text.find(closer) + len(closer)
+    return 0
+
+def transcript_end(text, start):
+    depth = 0
+    for position in range(start, len(text)):
+        if text[position] in "[]":
+            depth += 1 if text[position] == "[" else -1
+            if not depth:
+                return position + 1
+    raise ValueError("tool_call")
+
+def broken_draft_end(text, start, failed_at):
+    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
+    end = max(map(lower_in_place(text).rfind, CLOSING_TAGS))
+    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
+    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
+
 # --- Judges the text that stands around the JSON in a reply.
 
-ENGINE_OPENINGS = {reason: tuple(openings) for reason, openings in ENGINE_MESSAGES.items()}
-
-def engine_reason(text):
-    """The reason code if the text is one of n8n's own messages, and otherwise nothing."""
-    opening = text[:200].lstrip().lower()
-    if opening.startswith("http ") and "there was an error:" in opening[:40]:
-        return "agent_error"
-    for reason, openings in ENGINE_OPENINGS.items():
-        if opening.startswith(openings):
-            # n8n wraps a sub-workflow's own message in "There was an error".
-            return "max_iterations" if "max iterations (" in opening else reason
+def engine_reason(prose):
+    """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
+    lower = prose.lower()
+    for reason, messages in ENGINE_MESSAGES.items():
+        for message in messages:
+            if message in lower:
+                return reason
     return ""
 
-def mentions_tool_call(prose):
+def refuse_foreign_prose(prose):
+    """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
     lower = "\n" + prose.lower()
-    return any(marks[-1] in lower for marks in TOOL_CALL_MARKS if marks[0] in lower)
+    reason = engine_reason(lower)
+    if reason:
+        raise ValueError(reason)
+    for marks in TOOL_CALL_MARKS:
+        if marks[0] in lower and marks[-1] in lower:
+            raise ValueError("tool_call")
 
-def holds_loose_members(stretch, follows_value, has_closer):
-    """Whether the prose is really the rest of an object that closed early or never opened."""
-    stretch = fold_quotes(stretch)
-    if follows_value:
-        rest = stretch.lstrip(SPACES + "}]")
-        member = rest.lstrip(SPACES + ",")
-        # ", then:" is ordinary prose unless a brace is left over too.
-        if (member[:1] == '"' or (rest[:1] == "," and has_closer)) and key_starts(member, 0):
-            return True
-        if "}" in rest and '"}' in "".join(rest.split()):
-            return True
+def continues_object(stretch, has_closer):
+    """Whether the prose after a value is really the rest of an object that closed early."""
+    rest = stretch.lstrip(SPACES + "}]")
+    member = rest.lstrip(SPACES + ",")
+    is_quoted = member.startswith(('"', "'", "“"))
+    if rest[:1] == "," and is_quoted:
+        return True
+    # ", then:" is ordinary prose unless a brace is left over too.
+    if is_quoted or (rest[:1] == "," and has_closer) or member.startswith(("missing", "data")):
+        return key_starts(member, 0) or '"}' in "".join(rest.split())
+    return "}" in rest and '"}' in "".join(rest.split())
+
+def opens_object(stretch, clues):
+    """Whether the prose before a value is really the start of an object that holds the value."""
+    label = stretch.rstrip()
+    if not label.endswith(":"):
+        return False
+    brace = label.rfind("{")
+    inside = label[brace + 1 :].lower() if brace > label.rfind("}") else ""
+    has_clue = bool(inside) and any(clue in inside for clue in clues)
+    return has_clue or inside[:1].isalnum() or label.endswith("\ndata:")
+
+def holds_loose_members(stretch):
+    """Whether the prose has a comma, a quoted key and a colon, as only an object has."""
     for quote in "\"'“":
         end = stretch.find(quote + ":")
         while end >= 0:
@@ -364,7 +483,7 @@ def without_fences(prose):
         pieces[index] = piece[4:].lstrip("5c") if piece[:4].lower() == "json" else piece
     return "".join(pieces).strip()
 
-def check_prose(stretches, repairs):
+def check_prose(stretches, clues, repairs):
     """Refuse prose that casts doubt on the JSON beside it, and name the repairs for the rest."""
     prose = "\n".join(stretches)
     words = without_fences(prose)
@@ -375,11 +494,17 @@ def check_prose(stretches, repairs):
     if not words.strip(SPACES + "}]"):
         repairs["stray_closer"] = True
         return
-    if mentions_tool_call(prose):
-        raise ValueError("tool_call")
+    refuse_foreign_prose(prose)
     has_closer = "}" in prose
-    for index, stretch in enumerate(stretches):
-        if holds_loose_members(stretch, index > 0, has_closer):
+    for index, stretch in enumerate(map(fold_quotes, stretches)):
+        precedes_value = index < len(stretches) - 1
+        if precedes_value and stretch.endswith("(") and stretch[-2:-1].isalnum():
+            raise ValueError("tool_call")
+        if (
+            holds_loose_members(stretch)
+            or (index and continues_object(stretch, has_closer))
+            or (precedes_value and opens_object(stretch, clues))
+        ):
             raise ValueError("malformed")
     repairs["surrounding_text"] = True
 
@@ -656,7 +781,12 @@ def envelope_fault(envelope):
         if value and key in REFUSING_KEYS:
             message = value.get("message") if isinstance(value, dict) else value
             message = message if isinstance(message, str) else ""
-            return engine_reason(message) or REFUSING_KEYS[key], message
+            reason = REFUSING_KEYS[key]
+            return (reason == "agent_error" and engine_reason(message)) or reason, message
+        if key in ENDING_KEYS and isinstance(value, str):
+            meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
+            if meanings != ["finished"]:
+                return meanings[0] if meanings else "truncated", ""
         if key in METADATA_KEYS and isinstance(value, dict):
             fault = envelope_fault(value)
             if fault[0]:
@@ -829,7 +959,8 @@ def note_lone_surrogates(text, repairs):
 def unescape(written, position, repairs):
     """Read JSON's and Python's escapes. A backslash that starts neither stays a backslash."""
     parts = []
-    letter_escapes = stray_backslashes = False
+    letter_escapes = "\\\\" in written
+    stray_backslashes = False
     for run in written.split("\\\\"):
         chunks = run.split("\\")
         for index in range(1, len(chunks)):
@@ -842,19 +973,23 @@ def unescape(written, position, repairs):
             width = HEX_ESCAPES.get(letter, 0)
             digits = chunk[1 : 1 + width]
             is_hex = len(digits) == width > 0 and not digits.strip("0123456789abcdefABCDEF")
-            if is_hex and int(digits, 16) <= 0x10FFFF:
-                chunks[index] = chr(int(digits, 16)) + chunk[1 + width :]
+            code = int(digits, 16) if is_hex else -1
+            # Python writes no printable ASCII this way, so \x64 is part of a path.
+            if 0 <= code <= 0x10FFFF and not (letter == "x" and 32 <= code < 127):
+                chunks[index] = chr(code) + chunk[1 + width :]
                 if letter == "u":
                     continue
             elif letter not in ("'", "“", "”", "‘", "’"):
                 chunks[index] = "\\" + chunk
-                stray_backslashes = True
+                stray_backslashes = stray_backslashes or letter not in "_$*#()[]"
             repairs["odd_escape"] = True
         parts.append("".join(chunks))
     if stray_backslashes and letter_escapes:
         # In C:\docs\new, \d shows that \n may not be a line break.
         raise ValueError("malformed", position)
     return note_lone_surrogates("\\".join(parts), repairs)
+
+# --- Applies a helper to n8n's items.
 
 def sendable(value):
     if isinstance(value, dict):
@@ -871,11 +1006,24 @@ def for_each(items, helper):
         results.append(sendable(result | {key: item[key] for key in ["binary"] if key in item}))
     return results
 
+def field_values(fields, name):
+    """A list of the value at a name such as "body.reply", which is empty if there is none."""
+    value = fields
+    for step in [name] if name in fields else name.split("."):
+        if not isinstance(value, dict) or step not in value:
+            return []
+        value = value[step]
+    return [value]
+
 def reply_in(fields, name):
-    """The named field, or the whole item. A failed agent leaves an error in place of the field."""
-    if not name:
+    """The whole item, or the named field with what the item says of how the reply ended."""
+    found = field_values(fields, name) if name else []
+    if found:
+        return {"output": found[0]} | {k: fields[k] for k in [*ENDING_KEYS, "error"] if k in fields}
+    # A failed agent leaves an error in place of the field, and an earlier helper its own result.
+    if not name or fields.get("error") or "hardwall" in fields:
         return fields or None
-    return {"output": fields.get(name), "error": fields.get("error")}
+    return {"hardwall_absent_field": f"No field {show(name)} in {show(fields, MAX_RAW_CHARACTERS)}"}
 
 # --- What a failed check returns, and how it is put into words.
 
@@ -994,7 +1142,6 @@ def take_in(reply, repairs):
 # --- Reads one JSON value, and the dialects of JSON that models write, noting each repair.
 
 JSON_WORDS = {"true": True, "false": False, "null": None}
-PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 def skip_gap(text, position, parse):
     """Skip spaces and comments."""
@@ -1009,6 +1156,9 @@ def skip_gap(text, position, parse):
             end = text.find(ending, position + len(ending))
             comment = text[position:end].rstrip(", \r") if end >= 0 else ""
             # In `"a 27", #2 in stock",` the comment is really the rest of a text.
+            if comment.lstrip("/*# ").startswith(("...", "…")):
+                # "// ... 40 more" stands for members that the model left out.
+                raise ValueError("truncated", end)
             before = text[max(position - 9, 0) : position].rstrip(", ")
             if comment.endswith('"') and (comment.count('"') % 2 or before.endswith(' "')):
                 raise ValueError("malformed", end)
@@ -1072,9 +1222,9 @@ def parse_word(text, position, parse):
     word = text[position:end]
     if word in JSON_WORDS:
         return JSON_WORDS[word], end
-    if word in PYTHON_WORDS:
+    if word.lower() in JSON_WORDS or word == "None":
         parse["repairs"]["python_literal"] = True
-        return PYTHON_WORDS[word], end
+        return JSON_WORDS.get(word.lower()), end
     if word in STATUSES and text[max(position - 12, 0) : position].rstrip().endswith(":"):
         parse["repairs"]["unquoted_status"] = True
         return word, end
@@ -1100,7 +1250,8 @@ def lacks_only_last_brace(text, position):
     """Whether the text stops here, after a value that cannot have been cut in the middle."""
     rest = text[position : position + 200].lstrip()
     stops = rest.startswith("```") or (not rest and position + 200 >= len(text))
-    return stops and text[position - 1] in ']}"' and text[position - 2 : position] != ' "'
+    may_open_quotation = text[position - 1] == '"' and text[position - 2] in " (:["
+    return stops and text[position - 1] in ']}"' and not may_open_quotation
 
 def next_member(text, position, closer, parse):
     """After a value: whether another member follows, and where the reading goes on."""
@@ -1219,11 +1370,7 @@ def shortcut_check(schema, types, keywords, full):
         )
     return full
 
-# --- Splits a text into the JSON values in it and the prose around them, leaving out reasoning.
-
-OPENING_TAGS = tuple(REASONING_TAGS)
-CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag != "```")
-ALL_TAGS = OPENING_TAGS + CLOSING_TAGS
+# --- Splits a text into the JSON values in it and the prose around them, leaving out asides.
 
 def may_open_value(text, position):
     following = text[position + 1 : position + 2]
@@ -1231,7 +1378,7 @@ def may_open_value(text, position):
         return following in QUOTES + SPACES + "}/\\_$\xa0" or following.isalnum()
     return text[position] == "[" and following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN"
 
-def aside_end(text, start, failed_at, clues):
+def mention_end(text, start, failed_at, clues):
     """Where brackets that did not parse end, if they are part of the prose; otherwise -1.
 
     Brackets that may be a broken answer are never passed over: what lies in or beside them would
@@ -1240,9 +1387,11 @@ def aside_end(text, start, failed_at, clues):
     head = text[start + 1 : failed_at].strip()
     if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
         return max(failed_at, start + 1)
+    if text[start] == "[" and clues[0] and not head.strip("0123456789.,- "):
+        return failed_at
     end = text.find("}" if text[start] == "{" else "]", failed_at) + 1
-    aside = text[start:end].lower()
-    if not end or "{" in aside[1:] or any(clue in aside for clue in clues):
+    mention = text[start:end].lower()
+    if not end or "{" in mention[1:] or any(clue in mention for clue in clues):
         return -1
     return end
 
@@ -1252,54 +1401,35 @@ def opens_escaped_json(text, position):
     head = head.lstrip(SPACES + "{[")
     return head.startswith("\\") and head.lstrip("\\").startswith('"')
 
-def lower_in_place(text):
-    """İ is the one character that would get longer, and so move what follows it."""
-    return text.replace("İ", "I").lower()
+def scan_text(original, text, clues, read, encodings):
+    """The values with their repairs, the stretches of prose, and the last kind of aside met.
 
-def find_tag(text, tag, start):
-    """Where the tag next stands, in any case. Windows spare it the rest of a long text."""
-    width = 256
-    while True:
-        offset = lower_in_place(text[start : start + width]).find(tag)
-        if offset >= 0 or start + width >= len(text):
-            return start + offset if offset >= 0 else -1
-        width *= 4
-
-def broken_draft_end(text, start, failed_at):
-    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    lower = lower_in_place(text)
-    end = max(map(lower.rfind, CLOSING_TAGS))
-    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
-    return end if end >= failed_at or (end > start and lower[end - 1] == "\n") else -1
-
-def scan_text(original, clues, read, encodings):
-    """The values with their repairs, the stretches of prose, and whether there was reasoning."""
+    `text` is `original` with its quotes folded.
+    """
     if encodings > MAX_ENCODINGS:
         raise ValueError("too_deep")
-    text = fold_quotes(original)
     # One search in this copy finds the next place where a value or a tag can start.
     stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```t", "{``t")
     found = []
     prose = []
-    reasoned = False
-    prose_start = 0
-    position = stops.find("{")
+    prose_start = leading_reasoning_end(text)
+    aside = "reasoning" if prose_start else ""
+    position = stops.find("{", prose_start)
     while position >= 0:
         end = position + 1
-        head = "" if text[position] == "{" else text[position : position + 24].lower()
-        if head and head.startswith(ALL_TAGS):
-            reasoned = True
-            tag = next(filter(head.startswith, ALL_TAGS))
-            end = position + len(tag)
-            if tag in REASONING_TAGS:
-                prose.append(original[prose_start:position])
-                end = find_tag(text, REASONING_TAGS[tag], end)
+        tag, space = ("", "") if text[position] == "{" else tag_at(text, position)
+        if tag:
+            prose.append(original[prose_start:position])
+            aside = "tool_transcript" if tag == TRANSCRIPT_TAG else "reasoning"
+            if tag == TRANSCRIPT_TAG:
+                end = transcript_end(text, position)
+            elif tag in REASONING_TAGS:
+                end = reasoning_end(text, position, tag, space)
                 if end < 0:
                     raise ValueError("truncated" if found else "reasoning_only")
-                end += len(REASONING_TAGS[tag])
             else:
                 # Some chat templates open the reasoning themselves, so only its end shows.
-                found, prose = [], []
+                found, prose, end = [], [], tag_end(text, position + len(tag + space))
             prose_start = end
         elif may_open_value(text, position):
             try:
@@ -1311,11 +1441,11 @@ def scan_text(original, clues, read, encodings):
                 if opens_escaped_json(text, position):
                     end = next_quote(text, '"', position)
                     decoded = unescape(original[position:end], end, {})
-                    inner, inner_prose, _ = scan_text(decoded, clues, read, encodings + 1)
-                    values = [(value, {"double_encoded": True} | more) for value, more in inner]
-                    prose.extend(inner_prose)
+                    inner = scan_text(decoded, fold_quotes(decoded), clues, read, encodings + 1)
+                    values = [(value, {"double_encoded": True} | more) for value, more in inner[0]]
+                    prose += inner[1]
                 else:
-                    end = aside_end(text, position, failed_at, clues)
+                    end = mention_end(text, position, failed_at, clues)
                     if end < 0 or reason != "malformed":
                         end = broken_draft_end(text, position, failed_at)
                     if end < 0:
@@ -1326,7 +1456,7 @@ def scan_text(original, clues, read, encodings):
                 prose_start = end
         position = stops.find("{", end)
     prose.append(original[prose_start:])
-    return found, prose, reasoned
+    return found, prose, aside
 
 # --- Compile one schema object: find its keywords in the table, and join their checks into one.
 
@@ -1349,17 +1479,6 @@ KNOWN_KEYWORDS = {
     for keyword in keywords.split()
 }
 KEYWORD_SPELLINGS = {keyword.lower(): keyword for keyword in KNOWN_KEYWORDS}
-RETIRED_KEYWORDS = {"id", "extends", "disallow", "divisibleBy", "$recursiveRef"}
-# The draft that a schema names would ignore these, which is never what its author meant.
-OTHER_DRAFTS_KEYWORDS = {
-    "2020-12": {"additionalItems"},
-    "7": {"prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas"}
-    | {"unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef"},
-}
-SCHEMA_DRAFTS = {
-    "json-schema.org/draft/2020-12/schema": "2020-12",
-    "json-schema.org/draft-07/schema": "7",
-}
 TYPE_WORDS = {
     "string": "text",
     "number": "a number",
@@ -1382,6 +1501,20 @@ def schema_error(node, problem, *steps):
 
 def keyword_error(node, keyword, wanted):
     return schema_error(node, f"must be {wanted}, but {it_is(node['schema'][keyword])}", keyword)
+
+def refuse_unless_schema(schema):
+    """An example or a provider's wrapper is a valid schema too, but one that allows anything."""
+    keys = [key for key in schema if isinstance(key, str)] if isinstance(schema, dict) else []
+    known = [*ANNOTATION_KEYWORDS, *RETIRED_KEYWORDS]
+    strange = [key for key in keys if key not in known and not key.startswith(("$", "x-"))]
+    if strange and not any(key.lower().replace("_", "") in KEYWORD_SPELLINGS for key in keys):
+        inner = [key for key in strange if key in SCHEMA_HOLDERS]
+        advice = (
+            f"Use only the part under {show(inner[0])}" if inner else "It looks like an example"
+        )
+        raise ValueError(
+            f'The schema has no keyword such as "type", so it checks nothing. {advice}.'
+        )
 
 def compile_node(schema, location, parent, draft):
     job = parent["job"]
@@ -1520,49 +1653,70 @@ def whole_scalar(text, read):
         return []
     return [(value, repairs)] if end == len(text) else []
 
+def values_in_prose(prose, reading):
+    """What a text with no object or list in it may still hold."""
+    refuse_foreign_prose(prose)
+    if prose[:20].lower().startswith(tuple(ERROR_OPENINGS)):
+        raise ValueError("agent_error")
+    is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
+    words = without_fences(prose) if is_one_block else prose
+    found = whole_scalar(words, reading["target"]["read"])
+    if words and not found and reading["target"]["is_text"]:
+        if words[0] == '"' and words.count('"') == 1:
+            raise ValueError("truncated")
+        found = [(words, {})]
+    if found and is_one_block:
+        reading["repairs"]["code_fence"] = True
+    if words and reading["instead"] != "reasoning_only":
+        reading["instead"] = "prose"
+    return found
+
 def values_in_text(text, reading, encodings):
-    target = reading["target"]
-    found = whole_scalar(text, target["read"]) if text[:1] != "{" else []
+    clues, read = reading["target"]["clues"], reading["target"]["read"]
+    found = whole_scalar(text, read) if text[:1] != "{" else []
     if found:
         return found
-    found, stretches, reasoned = scan_text(text, target["clues"], target["read"], encodings)
-    if reasoned:
-        reading["repairs"]["reasoning"] = True
-        reading["instead"] = "reasoning_only"
-    if not found:
-        prose = "".join(stretches).strip()
-        if mentions_tool_call(prose):
+    folded = fold_quotes(text)
+    try:
+        found, stretches, aside = scan_text(text, folded, clues, read, encodings)
+    except ValueError as failure:
+        # n8n's messages quote what they could not parse.
+        reason = engine_reason(text[:200].partition("{")[0])
+        if reason or failure.args[0] != "malformed" or "“" not in folded:
+            raise ValueError(reason or failure.args[0]) from None
+        # A text may open with a straight quote and close with a typographic one.
+        found, stretches, aside = scan_text(text, folded.replace("“", '"'), clues, read, encodings)
+        reading["repairs"]["smart_quotes"] = True
+    if aside:
+        reading["repairs"][aside] = True
+        if aside == "tool_transcript" and not found:
             raise ValueError("tool_call")
-        words = without_fences(prose)
-        found = whole_scalar(words, target["read"])
-        if not found and words and target["is_text"]:
-            if words[0] == '"' and words.count('"') == 1:
-                raise ValueError("truncated")
-            found = [(words, {})]
-        elif not found and words:
-            reading["instead"] = "reasoning_only" if reasoned else "prose"
-        stretches = ["```"] if found and words != prose else []
+        reading["instead"] = "reasoning_only" if aside == "reasoning" else "tool_call"
+    if not found:
+        return values_in_prose("".join(stretches).strip(), reading)
     if any(stretches):
-        check_prose(stretches, reading["repairs"])
+        check_prose(stretches, clues, reading["repairs"])
     return found
+
+def without_quotations(found, reading):
+    """What a model quotes on its way to the answer does not compete with it."""
+    kinds = [reading["target"]["kind_of"](value, True) for value, _ in found]
+    first = kinds.index(ANSWER) if ANSWER in kinds else 0
+    kept = [
+        (value, repairs)
+        for (value, repairs), kind in zip(found[:first], kinds, strict=False)
+        if kind != DOUBTFUL and not (isinstance(value, dict) and envelope_fault(value)[0])
+    ]
+    if len(kept) < first:
+        reading["repairs"]["surrounding_text"] = True
+    return kept + found[first:]
 
 def answers_in_text(text, reading, depth, encodings):
     reading["raw"] = reading["raw"] or text
-    if text[:1] not in "{`<" and engine_reason(text):
-        raise ValueError(engine_reason(text))
     target = reading["target"]
     found = values_in_text(text, reading, encodings)
     if len(found) > 1:
-        # What a model quotes on its way to the answer does not compete with it.
-        kinds = [target["kind_of"](value, True) for value, _ in found]
-        first = kinds.index(ANSWER) if ANSWER in kinds else 0
-        quoted = [
-            kinds[index] == DOUBTFUL or (isinstance(value, dict) and "error" in value)
-            for index, (value, _) in enumerate(found[:first])
-        ]
-        found = [pair for index, pair in enumerate(found) if index >= first or not quoted[index]]
-        if any(quoted):
-            reading["repairs"]["surrounding_text"] = True
+        found = without_quotations(found, reading)
     answers = []
     for value, repairs in found:
         inner = find_answers(value, True, reading, depth + 1, encodings + 1)
@@ -1585,8 +1739,10 @@ def answers_in_list(members, reading, depth, encodings):
         else:
             inner = find_answers(member, False, reading, depth + 1, encodings)
             answers += inner
-            is_block = isinstance(member, dict) and ("type" in member or "role" in member)
-            unanswered = unanswered or not (inner or is_block)
+            keys = member if isinstance(member, dict) else {}
+            is_last_word = answers and keys.get("role") == "assistant"
+            if not inner and (is_last_word or not ("type" in keys or "role" in keys)):
+                unanswered = True
     if answers and unanswered:
         # One of several items has an answer and another has none: neither speaks for both.
         raise ValueError("conflicting")
@@ -1604,7 +1760,9 @@ def answers_in_envelope(envelope, reading, depth, encodings):
     if fault:
         reading["raw"] = reading["raw"] or message
         raise ValueError(fault)
-    wrapped = [value for key, value in envelope.items() if key in WRAPPER_KEYS]
+    # Beside an agent's output, the other fields are the user's own and may hold anything.
+    keys = ["output"] if "output" in envelope else WRAPPER_KEYS
+    wrapped = [value for key, value in envelope.items() if key in keys]
     if not wrapped and any(envelope.values()) and reading["instead"] != "reasoning_only":
         reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     answers = []
@@ -1972,7 +2130,9 @@ def known_status(written):
         return ""
     if written in STATUSES:
         return written
-    letters = written.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
+    letters = written.strip().lower()
+    for separator in "_- \\":
+        letters = letters.replace(separator, "")
     return STATUS_BY_LETTERS.get(letters, "")
 
 def is_template(status, summary):
@@ -1983,8 +2143,9 @@ def is_template(status, summary):
         return status in PLACEHOLDER_SUMMARIES or sum(name in status for name in STATUSES) > 1
     if not isinstance(summary, str):
         return False
-    is_tag = summary[:1] == "<" and summary.find(">") == len(summary) - 1 > 3
-    return is_tag or summary in PLACEHOLDER_SUMMARIES
+    words = summary.strip()
+    is_tag = words[:1] == "<" and words.find(">") == len(words.rstrip(".")) - 1 > 3
+    return is_tag or words.strip("{}[] ") in PLACEHOLDER_SUMMARIES
 
 def contract_kind(value, verbatim):
     if not isinstance(value, dict):
@@ -1994,10 +2155,15 @@ def contract_kind(value, verbatim):
         fields = {key.strip().lower(): member for key, member in value.items()}
     status, summary = fields.get("status"), fields.get("summary")
     if known_status(status) or ("status" in fields and isinstance(summary, str)):
-        return DOUBTFUL if is_template(status, summary) else ANSWER
+        # Only a template that claims success, or nothing, may be passed over for a later answer.
+        is_example = is_template(status, summary) and known_status(status) in ("", "resolved")
+        return DOUBTFUL if is_example else ANSWER
     # OpenAI's envelopes have a status and a summary of their own.
-    if "output" in value or "type" in value or ("status" not in fields and "summary" not in fields):
+    if "output" in value or "type" in value:
         return ENVELOPE
+    if "status" not in fields and "summary" not in fields:
+        # Either field alone may be the rest of a contract that was split in two.
+        return DOUBTFUL if "missing" in fields or [*fields] == ["data"] else ENVELOPE
     return ANSWER if "summary" in fields and ("data" in fields or "missing" in fields) else DOUBTFUL
 
 def has_every_field(answer):
@@ -2063,7 +2229,7 @@ def shape_contract(answer, repairs, read):
         refuse_field(reason, fields, "status", keyword, "one of " + ", ".join(STATUSES))
     if status != fields["status"]:
         repairs["status_spelling"] = True
-    if not isinstance(summary, str) or not summary.strip():
+    if not isinstance(summary, str) or not summary.replace("\u200b", "").strip():
         keyword = "minLength" if isinstance(summary, str) else "type"
         keyword = keyword if "summary" in fields else "required"
         refuse_field("no_summary", fields, "summary", keyword, "a text that says what happened")
@@ -2727,6 +2893,7 @@ def compile_schema(schema, *, formats=False, root=""):
     `formats` turns on the `format` keyword, and `root` is the name that paths start with.
     Raises ValueError, naming the place, when the schema is wrong or cannot be checked.
     """
+    refuse_unless_schema(schema)
     memo = {}
     written = {}
     job = {"keywords": KEYWORDS, "formats": formats, "nodes": [], "memo": memo}
@@ -2789,6 +2956,15 @@ def contract_report(earlier, status, repairs):
         repairs = repairs | {"forged_report": True}
     return {"ok": True, "repairs": sorted(repairs)}
 
+def answers_beside(value, reading, is_agent_output):
+    """An item can hold an older contract beside a new reply, which then contradicts it."""
+    try:
+        return find_answers(value, False, new_reading(reading["target"]), 0, 0)
+    except ValueError:
+        if is_agent_output:
+            raise
+        return []
+
 def the_one_contract(answers, reading):
     """The contract on which all the answers agree."""
     if not answers:
@@ -2796,9 +2972,9 @@ def the_one_contract(answers, reading):
     repairs, read = reading["repairs"], reading["target"]["read"]
     first = answers[0]
     rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
-    if "output" in first:
-        # An item can hold an older contract beside the agent's new output.
-        rivals += find_answers(first["output"], False, new_reading(reading["target"]), 0, 0)
+    for key in first:
+        if key in WRAPPER_KEYS:
+            rivals += answers_beside(first[key], reading, key == "output")
     try:
         contract = shape_contract(first, repairs, read)
         if any(not same_json(shape_contract(rival, {}, read), contract) for rival in rivals):
@@ -2807,6 +2983,8 @@ def the_one_contract(answers, reading):
         if rivals:
             raise ValueError("conflicting") from None
         raise
+    if contract["status"] == "resolved" and first.get("error"):
+        raise ValueError(envelope_fault({"error": first["error"]})[0])
     if len(answers) > 1:
         repairs["repeated_answer"] = True
     contract["hardwall"] = contract_report(first.get("hardwall"), contract["status"], repairs)
@@ -2843,6 +3021,6 @@ def normalizer(data_schema=None, *, language="en", formats=False, read=read_valu
 
     return normalize_reply
 
-helper = normalizer(DATA_SCHEMA, language=LANGUAGE, formats=CHECK_FORMATS)
+helper = normalizer(sendable(DATA_SCHEMA), language=LANGUAGE, formats=CHECK_FORMATS)
 handle = lambda fields: helper(reply_in(fields, REPLY_FIELD))
 return for_each(_items, handle)

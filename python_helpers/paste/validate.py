@@ -22,8 +22,32 @@ SCHEMA = {
 }
 
 # Nothing below this line needs editing.
+
+# --- Tables that Hardwall's Python and its nodes share.
+
 # How much of the original text a refusal keeps.
 MAX_RAW_CHARACTERS = 2000
+# The drafts that can be checked, by their address without its scheme.
+SCHEMA_DRAFTS = {
+    "json-schema.org/draft/2020-12/schema": "2020-12", "json-schema.org/draft-07/schema": "7",
+}
+# Keywords that the named draft would ignore, which is never what an author meant.
+OTHER_DRAFTS_KEYWORDS = {
+    "2020-12": ["additionalItems"],
+    "7": [
+        "prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
+        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef",
+    ],
+}
+# Keywords of older drafts.
+RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
+# Keywords that describe and check nothing.
+ANNOTATION_KEYWORDS = [
+    "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly",
+    "contentEncoding", "contentMediaType", "contentSchema",
+]
+# The keys under which providers wrap a schema.
+SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 
 # --- Read an ECMA-262 regular expression into a tree. Raises ValueError for what it cannot take.
 
@@ -419,6 +443,8 @@ def pattern_search(source):
 
     return search
 
+# --- Applies a helper to n8n's items.
+
 def sendable(value):
     if isinstance(value, dict):
         return {whole_characters(key): sendable(member) for key, member in value.items()}
@@ -434,17 +460,27 @@ def for_each(items, helper):
         results.append(sendable(result | {key: item[key] for key in ["binary"] if key in item}))
     return results
 
+def field_values(fields, name):
+    """A list of the value at a name such as "body.reply", which is empty if there is none."""
+    value = fields
+    for step in [name] if name in fields else name.split("."):
+        if not isinstance(value, dict) or step not in value:
+            return []
+        value = value[step]
+    return [value]
+
 def with_verdict(fields, name, check):
     """The item as it is, plus a report on whether it, or its named field, is valid."""
     own = {key: value for key, value in fields.items() if key != "hardwall"}
-    if name and name not in own:
+    found = field_values(own, name) if name else [own]
+    if not found:
         message = f"The item must have the field {show(name)}, but it does not."
         violations = [{"path": name, "keyword": "required", "message": message}]
     else:
-        violations = check(own[name] if name else own)
+        violations = check(found[0])
     if not violations:
         return own | {"hardwall": {"ok": True, "repairs": []}}
-    raw = show(own.get(name, own) if name else own, MAX_RAW_CHARACTERS)
+    raw = show(found[0] if found else own, MAX_RAW_CHARACTERS)
     return own | {
         "hardwall": {"ok": False, "reason": "invalid_data", "violations": violations, "raw": raw}
     }
@@ -573,17 +609,6 @@ KNOWN_KEYWORDS = {
     for keyword in keywords.split()
 }
 KEYWORD_SPELLINGS = {keyword.lower(): keyword for keyword in KNOWN_KEYWORDS}
-RETIRED_KEYWORDS = {"id", "extends", "disallow", "divisibleBy", "$recursiveRef"}
-# The draft that a schema names would ignore these, which is never what its author meant.
-OTHER_DRAFTS_KEYWORDS = {
-    "2020-12": {"additionalItems"},
-    "7": {"prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas"}
-    | {"unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef"},
-}
-SCHEMA_DRAFTS = {
-    "json-schema.org/draft/2020-12/schema": "2020-12",
-    "json-schema.org/draft-07/schema": "7",
-}
 TYPE_WORDS = {
     "string": "text",
     "number": "a number",
@@ -606,6 +631,20 @@ def schema_error(node, problem, *steps):
 
 def keyword_error(node, keyword, wanted):
     return schema_error(node, f"must be {wanted}, but {it_is(node['schema'][keyword])}", keyword)
+
+def refuse_unless_schema(schema):
+    """An example or a provider's wrapper is a valid schema too, but one that allows anything."""
+    keys = [key for key in schema if isinstance(key, str)] if isinstance(schema, dict) else []
+    known = [*ANNOTATION_KEYWORDS, *RETIRED_KEYWORDS]
+    strange = [key for key in keys if key not in known and not key.startswith(("$", "x-"))]
+    if strange and not any(key.lower().replace("_", "") in KEYWORD_SPELLINGS for key in keys):
+        inner = [key for key in strange if key in SCHEMA_HOLDERS]
+        advice = (
+            f"Use only the part under {show(inner[0])}" if inner else "It looks like an example"
+        )
+        raise ValueError(
+            f'The schema has no keyword such as "type", so it checks nothing. {advice}.'
+        )
 
 def compile_node(schema, location, parent, draft):
     job = parent["job"]
@@ -1667,6 +1706,7 @@ def compile_schema(schema, *, formats=False, root=""):
     `formats` turns on the `format` keyword, and `root` is the name that paths start with.
     Raises ValueError, naming the place, when the schema is wrong or cannot be checked.
     """
+    refuse_unless_schema(schema)
     memo = {}
     written = {}
     job = {"keywords": KEYWORDS, "formats": formats, "nodes": [], "memo": memo}
@@ -1689,6 +1729,6 @@ def compile_schema(schema, *, formats=False, root=""):
 
     return violations
 
-helper = compile_schema(SCHEMA, formats=CHECK_FORMATS)
+helper = compile_schema(sendable(SCHEMA), formats=CHECK_FORMATS)
 handle = lambda fields: with_verdict(fields, FIELD, helper)
 return for_each(_items, handle)

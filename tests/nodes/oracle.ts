@@ -4,11 +4,19 @@ import { createInterface } from 'node:readline';
 
 import { extractor } from '../../nodes/shared/extractor';
 import { normalizer } from '../../nodes/shared/normalizer';
+import { compileSchema } from '../../nodes/shared/validator';
 import { checkAttempt } from '../../nodes/shared/wall';
 
 const HELPERS = {
   normalize: (reply: unknown) => normalizer()(reply),
   extract: (reply: unknown, schema: unknown) => extractor(schema)(reply),
+  validate: (values: unknown, schema: unknown) => {
+    try {
+      return (values as unknown[]).map(compileSchema(schema, { formats: true }));
+    } catch (error) {
+      return (error as Error).message;
+    }
+  },
   wall: (item: unknown) => checkAttempt(item, { required: ['id'] }),
 };
 

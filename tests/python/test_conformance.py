@@ -46,5 +46,5 @@ def test_wall(case):
 def test_the_cases_cover_every_repair_and_reason():
     assert {name for case in cases("recovered") for name in case["repairs"]} == set(REPAIR_NAMES)
     reasons = {case.get("reason") for case in cases("refused") + cases("wall")} - {None}
-    # A case of 5 MB is built in test_normalize.py instead.
-    assert reasons | {"too_large"} == {*REFUSAL_SUMMARIES, *WALL_SUMMARIES}
+    # These two are in test_normalize.py and test_snippets.py.
+    assert reasons | {"too_large", "field_not_found"} == {*REFUSAL_SUMMARIES, *WALL_SUMMARIES}

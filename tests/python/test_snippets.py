@@ -124,13 +124,22 @@ def test_a_field_setting_picks_the_value():
     code = build_snippet("validate", schema={"type": ["integer", "null"]}, field="n")
     results = run(code, {"n": 1, "other": "x"}, {"n": "1"}, {})
     assert [result["hardwall"]["ok"] for result in results] == [True, False, False]
-    code = build_snippet("normalize", field="answer")
-    results = run(code, {"answer": json.dumps(DONE), "text": "{"}, {"error": "Timed out"}, DONE)
-    assert [result["hardwall"].get("reason") for result in results] == [
-        None,
-        "agent_error",
-        "empty",
-    ]
+
+
+def test_a_reply_field_never_hides_what_happened():
+    code = build_snippet("normalize", field="body.reply")
+    text = json.dumps(DONE)
+    done, failed, cut, absent = run(
+        code,
+        {"body": {"reply": text}, "text": "{", "status": "in_progress"},
+        {"error": "Timed out"},
+        {"body": {"reply": text[:-1]}, "finish_reason": "length"},
+        {"output": "Sent."},
+    )
+    reasons = [result["hardwall"].get("reason") for result in (done, failed, cut, absent)]
+    assert reasons == [None, "agent_error", "truncated", "field_not_found"]
+    assert absent["hardwall"]["raw"] == 'No field "body.reply" in {"output": "Sent."}'
+    assert run(code, done, absent) == [done, absent]
 
 
 def test_settings_can_be_edited_in_place():
@@ -195,6 +204,8 @@ def test_a_snippet_built_for_each_schema_of_the_suite_keeps_what_it_needs(shared
         ("hard_wall", {"max_attempts": 0}, "Max attempts"),
         ("normalize", {"language": "fr"}, "language"),
         ("extract", {"schema": {"properties": {"a": {"minimum": "1"}}}}, "#/properties/a/minimum"),
+        ("extract", {"schema": {"name": "x", "schema": {}}}, 'the part under "schema"'),
+        ("extract", {"schema": {"order_id": "1", "title": "Lamp"}}, "looks like an example"),
         ("extract", {"schema": {"pattern": "(a)\\1"}}, "back-reference"),
     ],
 )

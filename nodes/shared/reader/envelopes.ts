@@ -1,6 +1,8 @@
 /** Reads what n8n and the providers say about a reply in the objects they wrap it in. */
 
 import {
+  ending_keys,
+  endings,
   metadata_keys,
   passed_over,
   refusing_keys,
@@ -48,7 +50,13 @@ export function envelopeFault(envelope: JsonObject): { reason: string; message: 
     if (reason && holdsSomething(value)) {
       const told = isObject(value) ? value.message : value;
       const message = typeof told === 'string' ? told : '';
-      return { reason: engineReason(message) || reason, message };
+      return { reason: (reason === 'agent_error' && engineReason(message)) || reason, message };
+    }
+    if (typeof value === 'string' && ending_keys.value.includes(key)) {
+      const known = Object.entries(endings.value).find(([, said]) =>
+        said.includes(value.toLowerCase()),
+      );
+      if (known?.[0] !== 'finished') return { reason: known?.[0] ?? 'truncated', message: '' };
     }
     if (isObject(value) && metadata_keys.value.includes(key)) {
       const fault = envelopeFault(value);

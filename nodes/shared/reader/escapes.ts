@@ -3,7 +3,9 @@
 import { wholeCharacters } from '../text';
 import { Refusal, type Repairs } from './refusal';
 
-const ESCAPE = /\\(u[\da-fA-F]{4}|x[\da-fA-F]{2}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[^]?)/g;
+// Python writes no printable ASCII as \xNN, so \x64 is part of a path.
+const ESCAPE =
+  /\\(u[\da-fA-F]{4}|x(?:[0189a-fA-F][\da-fA-F]|7[fF])|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[^]?)/g;
 const LETTER_ESCAPES = new Map(Object.entries({ n: '\n', t: '\t', r: '\r', b: '\b', f: '\f' }));
 
 export function noteLoneSurrogates(text: string, repairs: Repairs): string {
@@ -18,12 +20,12 @@ export function unescape(written: string, position: number, repairs: Repairs): s
   let strayBackslashes = false;
   const text = written.replace(ESCAPE, (whole, code: string) => {
     const control = LETTER_ESCAPES.get(code);
-    letterEscapes ||= control !== undefined;
+    letterEscapes ||= control !== undefined || code === '\\';
     if (control || ['"', '/', '\\'].includes(code)) return control ?? code;
     if (code.length === 1 || code[0] !== 'u') repairs.add('odd_escape');
     if (code.length > 1) return String.fromCodePoint(parseInt(code.slice(1), 16));
     if (code && "'“”‘’".includes(code)) return code;
-    strayBackslashes = true;
+    strayBackslashes ||= !'_$*#()[]'.includes(code);
     return whole;
   });
   // In C:\docs\new, \d shows that \n may not be a line break.

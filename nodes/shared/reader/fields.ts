@@ -6,7 +6,7 @@ import {
   statuses,
 } from '../../../schemas/tables/contract.json';
 import type { ContractFields, Json, JsonObject, Status } from '../contract';
-import { strip } from '../text';
+import { BLANKS, strip } from '../text';
 import { holdsSomething, isObject, sameJson, setMember, show } from '../values';
 import { looksLikeSchema } from './envelopes';
 import { takeIn } from './intake';
@@ -26,7 +26,11 @@ function fieldName(key: string): string {
 /** The status that differs from this only in case and separators. */
 function knownStatus(written: Json | undefined): Status | undefined {
   if (typeof written !== 'string') return undefined;
-  return STATUS_BY_LETTERS.get(strip(written).toLowerCase().replace(/[_ -]/g, ''));
+  return STATUS_BY_LETTERS.get(
+    strip(written)
+      .toLowerCase()
+      .replace(/[_ \\-]/g, ''),
+  );
 }
 
 /** Whether the fields still hold what a prompt shows in their place. */
@@ -38,9 +42,10 @@ function isTemplate(status: Json | undefined, summary: Json | undefined): boolea
       statuses.value.filter((name) => status.includes(name)).length > 1
     );
   }
+  if (typeof summary !== 'string') return false;
+  const words = strip(summary);
   return (
-    typeof summary === 'string' &&
-    (/^<[^>]{3,}>$/u.test(summary) || placeholder_summaries.value.includes(summary))
+    /^<[^>]{3,}>\.*$/u.test(words) || placeholder_summaries.value.includes(strip(words, '{}[] '))
   );
 }
 
@@ -54,11 +59,17 @@ export function contractKind(value: Json): Kind {
   }
   const { status, summary } = fields;
   if (knownStatus(status) || (status !== undefined && typeof summary === 'string')) {
-    return isTemplate(status, summary) ? 'doubtful' : 'answer';
+    // Only a template that claims success, or nothing, may be passed over for a later answer.
+    const isExample =
+      isTemplate(status, summary) && (knownStatus(status) ?? 'resolved') === 'resolved';
+    return isExample ? 'doubtful' : 'answer';
   }
   // OpenAI's envelopes have a status and a summary of their own.
-  if ('output' in value || 'type' in value || (status === undefined && summary === undefined))
-    return 'envelope';
+  if ('output' in value || 'type' in value) return 'envelope';
+  if (status === undefined && summary === undefined) {
+    // Either field alone may be the rest of a contract that was split in two.
+    return 'missing' in fields || sameJson(Object.keys(fields), ['data']) ? 'doubtful' : 'envelope';
+  }
   return summary !== undefined && ('data' in fields || 'missing' in fields) ? 'answer' : 'doubtful';
 }
 
@@ -137,7 +148,7 @@ export function shapeContract(answer: JsonObject, repairs: Repairs): ContractFie
     throw badField(reason, fields, 'status', 'enum', `one of ${statuses.value.join(', ')}`);
   }
   if (status !== fields.status) repairs.add('status_spelling');
-  if (typeof summary !== 'string' || !strip(summary)) {
+  if (typeof summary !== 'string' || !strip(summary, `${BLANKS}\u200b`)) {
     const keyword = typeof summary === 'string' ? 'minLength' : 'type';
     throw badField('no_summary', fields, 'summary', keyword, 'a text that says what happened');
   }

@@ -6,14 +6,11 @@ import { count, SPACES, stripEnd, stripStart } from '../text';
 import { sameJson, setMember } from '../values';
 import { unescape } from './escapes';
 import { lenientEnd, nextQuote, QUOTES, wordEnd } from './quotes';
-import { charAt, Refusal, type Repairs } from './refusal';
+import { asRefusal, charAt, Refusal, type Repairs } from './refusal';
 
 export type Parsed = { value: Json; end: number; repairs: Repairs };
 
 const JSON_WORDS = new Map<string, Json>(Object.entries({ true: true, false: false, null: null }));
-const PYTHON_WORDS = new Map<string, Json>(
-  Object.entries({ True: true, False: false, None: null }),
-);
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 const CONTROL_CHARACTER = /[^ -\uffff]/;
 
@@ -71,6 +68,8 @@ class Pass {
     if (end < 0) throw new Refusal('truncated', text.length);
     // In `"a 27", #2 in stock",` the comment is really the rest of a text.
     const comment = stripEnd(text.slice(position, end), ', \r');
+    // "// ... 40 more" stands for members that the model left out.
+    if (/^(\.\.\.|…)/.test(stripStart(comment, '/*# '))) throw new Refusal('truncated', end);
     const before = stripEnd(text.slice(Math.max(position - 9, 0), position), ', ');
     if (comment.endsWith('"') && (count(comment, '"') % 2 || before.endsWith(' "'))) {
       throw new Refusal('malformed', end);
@@ -119,8 +118,8 @@ class Pass {
     const { text, position } = this;
     this.position = wordEnd(text, position);
     const word = text.slice(position, this.position);
-    if (PYTHON_WORDS.has(word)) this.repairs.add('python_literal');
-    const literal = JSON_WORDS.has(word) ? JSON_WORDS.get(word) : PYTHON_WORDS.get(word);
+    const literal = JSON_WORDS.get(word === 'None' ? 'null' : word.toLowerCase());
+    if (literal !== undefined && !JSON_WORDS.has(word)) this.repairs.add('python_literal');
     if (literal !== undefined) return literal;
     if (
       statuses.value.includes(word) &&
@@ -159,7 +158,8 @@ class Pass {
     if (text[position] === ',' || text[position] === '}') return false;
     const rest = stripStart(text.slice(position, position + 200));
     const stops = rest.startsWith('```') || (!rest && position + 200 >= text.length);
-    return stops && ']}"'.includes(text[position - 1]) && !text.startsWith(' "', position - 2);
+    const mayOpenQuotation = text[position - 1] === '"' && ' (:['.includes(text[position - 2]);
+    return stops && ']}"'.includes(text[position - 1]) && !mayOpenQuotation;
   }
 
   private closes(closer: string): boolean {
@@ -222,9 +222,9 @@ export function readValue(original: string, text: string, start: number): Parsed
     try {
       return { value: pass.value('', 0), end: pass.position, repairs: pass.repairs };
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      if (error.reason !== 'malformed') return error;
-      failedAt = Math.max(failedAt, error.position);
+      const refusal = asRefusal(error);
+      if (refusal.reason !== 'malformed') return refusal;
+      failedAt = Math.max(failedAt, refusal.position);
     }
   }
   return new Refusal('malformed', failedAt);

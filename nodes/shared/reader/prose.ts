@@ -1,45 +1,53 @@
 /** Judges the text that stands around the JSON in a reply. */
 
 import { engine_messages, tool_call_marks } from '../../../schemas/tables/envelopes.json';
-import { SPACES, strip, stripEnd, stripStart } from '../text';
+import { isAlphanumericAt, SPACES, strip, stripEnd, stripStart } from '../text';
 import { foldQuotes, keyStarts } from './quotes';
 import { Refusal, type Repairs } from './refusal';
 
-/** The reason code if the text is one of n8n's own messages, and otherwise nothing. */
-export function engineReason(text: string): string {
-  const opening = stripStart(text.slice(0, 200)).toLowerCase();
-  if (opening.startsWith('http ') && opening.slice(0, 40).includes('there was an error:'))
-    return 'agent_error';
-  for (const [reason, openings] of Object.entries(engine_messages.value)) {
-    if (openings.some((known) => opening.startsWith(known))) {
-      // n8n wraps a sub-workflow's own message in "There was an error".
-      return opening.includes('max iterations (') ? 'max_iterations' : reason;
-    }
-  }
-  return '';
+/** The reason code if the prose holds one of n8n's own messages, and otherwise nothing. */
+export function engineReason(prose: string): string {
+  const lower = prose.toLowerCase();
+  const known = Object.entries(engine_messages.value);
+  return (
+    known.find(([, messages]) => messages.some((message) => lower.includes(message)))?.[0] ?? ''
+  );
 }
 
-export function mentionsToolCall(prose: string): boolean {
+/** JSON beside one of n8n's messages or a written-out tool call is not the model's answer. */
+export function refuseForeignProse(prose: string): void {
   const lower = `\n${prose.toLowerCase()}`;
-  return tool_call_marks.value.some((marks) => marks.every((mark) => lower.includes(mark)));
+  const reason = engineReason(lower);
+  if (reason) throw new Refusal(reason);
+  if (tool_call_marks.value.some((marks) => marks.every((mark) => lower.includes(mark))))
+    throw new Refusal('tool_call');
 }
 
-/** Whether the prose is really the rest of an object that closed early or never opened. */
-function holdsLooseMembers(written: string, followsValue: boolean, hasCloser: boolean): boolean {
-  const stretch = foldQuotes(written);
-  if (followsValue) {
-    const rest = stripStart(stretch, `${SPACES}}]`);
-    const member = stripStart(rest, `${SPACES},`);
-    // ", then:" is ordinary prose unless a brace is left over too.
-    if ((member[0] === '"' || (rest[0] === ',' && hasCloser)) && keyStarts(member, 0)) return true;
-    if (
-      rest
-        .split('}')
-        .slice(0, -1)
-        .some((piece) => stripEnd(piece).endsWith('"'))
-    )
-      return true;
-  }
+/** Whether the prose after a value is really the rest of an object that closed early. */
+function continuesObject(stretch: string, hasCloser: boolean): boolean {
+  const rest = stripStart(stretch, `${SPACES}}]`);
+  const member = stripStart(rest, `${SPACES},`);
+  const isQuoted = /^["'“]/.test(member);
+  if (rest[0] === ',' && isQuoted) return true;
+  // ", then:" is ordinary prose unless a brace is left over too.
+  const mayBeKey = isQuoted || (rest[0] === ',' && hasCloser) || /^(missing|data)/.test(member);
+  if (mayBeKey && keyStarts(member, 0)) return true;
+  const beforeBraces = rest.split('}').slice(0, -1);
+  return beforeBraces.some((piece) => stripEnd(piece).endsWith('"'));
+}
+
+/** Whether the prose before a value is really the start of an object that holds the value. */
+function opensObject(stretch: string, clues: string[]): boolean {
+  const label = stripEnd(stretch);
+  if (!label.endsWith(':')) return false;
+  const brace = label.lastIndexOf('{');
+  const inside = brace > label.lastIndexOf('}') ? label.slice(brace + 1).toLowerCase() : '';
+  const hasClue = inside !== '' && clues.some((clue) => inside.includes(clue));
+  return hasClue || isAlphanumericAt(inside, 0) || label.endsWith('\ndata:');
+}
+
+/** Whether the prose has a comma, a quoted key and a colon, as only an object has. */
+function holdsLooseMembers(stretch: string): boolean {
   for (const { 0: mark, index: end } of stretch.matchAll(/["'“]:/g)) {
     const from = Math.max(end - 80, 0);
     const offset = stretch.slice(from, end).lastIndexOf(mark[0]);
@@ -60,7 +68,7 @@ export function withoutFences(prose: string): string {
 }
 
 /** Refuses prose that casts doubt on the JSON beside it, and names the repairs for the rest. */
-export function checkProse(stretches: string[], repairs: Repairs): void {
+export function checkProse(stretches: string[], clues: string[], repairs: Repairs): void {
   const prose = stretches.join('\n');
   const words = withoutFences(prose);
   if (prose.includes('```') || prose.includes('~~~')) repairs.add('code_fence');
@@ -69,9 +77,18 @@ export function checkProse(stretches: string[], repairs: Repairs): void {
     repairs.add('stray_closer');
     return;
   }
-  if (mentionsToolCall(prose)) throw new Refusal('tool_call');
+  refuseForeignProse(prose);
   const hasCloser = prose.includes('}');
-  if (stretches.some((stretch, index) => holdsLooseMembers(stretch, index > 0, hasCloser)))
-    throw new Refusal('malformed');
+  for (const [index, stretch] of stretches.map(foldQuotes).entries()) {
+    const precedesValue = index < stretches.length - 1;
+    if (precedesValue && /[\p{L}\p{N}]\($/u.test(stretch.slice(-3))) throw new Refusal('tool_call');
+    if (
+      holdsLooseMembers(stretch) ||
+      (index && continuesObject(stretch, hasCloser)) ||
+      (precedesValue && opensObject(stretch, clues))
+    ) {
+      throw new Refusal('malformed');
+    }
+  }
   repairs.add('surrounding_text');
 }

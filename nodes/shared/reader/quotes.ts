@@ -74,6 +74,7 @@ function quoteEndsValue(text: string, end: number, closer: string): boolean {
 export function lenientEnd(text: string, start: number, closer: string): number {
   const quote = text[start];
   let quoting = false;
+  if (text.startsWith(quote.repeat(3), start)) throw new Refusal('malformed', start);
   for (let end = start; ;) {
     end = nextQuote(text, quote, end + 1);
     if (!quoting && quoteEndsValue(text, end, closer)) return end;
@@ -92,7 +93,8 @@ export function lenientEnd(text: string, start: number, closer: string): number 
       !isDigitAt(text, end - 1) &&
       !(spaceBefore && SPACES.includes(after))
     ) {
-      if (`${SPACES},:]}`.includes(after)) throw new Refusal('malformed', end);
+      if (`${SPACES},:]}`.includes(after) || text[end - 1] === '{')
+        throw new Refusal('malformed', end);
       quoting = true;
     }
   }

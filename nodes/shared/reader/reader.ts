@@ -1,17 +1,21 @@
 /** Finds the answers in a reply, through any mix of envelopes, lists, prose and encodings. */
 
 import { max_raw_characters, max_reply_depth } from '../../../schemas/tables/contract.json';
-import { reasoning_keys, wrapper_keys } from '../../../schemas/tables/envelopes.json';
+import {
+  error_openings,
+  reasoning_keys,
+  wrapper_keys,
+} from '../../../schemas/tables/envelopes.json';
 import type { Json, JsonObject, RefusalReport } from '../contract';
 import { count, firstCharacters, SPACES, strip, wholeCharacters } from '../text';
 import { holdsSomething, isObject, show } from '../values';
 import { envelopeFault, isTextBlock, looksLikeSchema, passedOverAs } from './envelopes';
 import { takeIn } from './intake';
 import { readValue } from './parser';
-import { checkProse, engineReason, mentionsToolCall, withoutFences } from './prose';
+import { checkProse, engineReason, refuseForeignProse, withoutFences } from './prose';
 import { foldQuotes, QUOTES } from './quotes';
-import { Refusal, type Repairs } from './refusal';
-import { type Found, scanText } from './scanner';
+import { asRefusal, Refusal, refuse, type Repairs } from './refusal';
+import { type Found, type Scan, scanText } from './scanner';
 
 /** A doubtful value looks a little like an answer, as a quoted tool result or a template does. */
 export type Kind = 'answer' | 'doubtful' | 'envelope';
@@ -50,29 +54,52 @@ function wholeScalar(written: string): Found[] {
   return parsed instanceof Refusal || parsed.end !== text.length ? [] : [parsed];
 }
 
-function valuesInProse(prose: string, reasoned: boolean, reading: Reading): Found[] {
-  if (mentionsToolCall(prose)) throw new Refusal('tool_call');
-  const words = withoutFences(prose);
+/** What a text with no object or list in it may still hold. */
+function valuesInProse(prose: string, reading: Reading): Found[] {
+  refuseForeignProse(prose);
+  const opening = prose.slice(0, 20).toLowerCase();
+  if (error_openings.value.some((known) => opening.startsWith(known)))
+    throw new Refusal('agent_error');
+  const isOneBlock =
+    prose.startsWith('```') && [-1, prose.length - 3].includes(prose.indexOf('```', 3));
+  const words = isOneBlock ? withoutFences(prose) : prose;
   const found = wholeScalar(words);
-  if (!found.length && words) {
-    if (!reading.target.isText) reading.instead = reasoned ? 'reasoning_only' : 'prose';
-    else if (words[0] === '"' && count(words, '"') === 1) throw new Refusal('truncated');
-    else found.push({ value: words, repairs: new Set() });
+  if (words && !found.length && reading.target.isText) {
+    if (words[0] === '"' && count(words, '"') === 1) throw new Refusal('truncated');
+    found.push({ value: words, repairs: new Set() });
   }
-  if (found.length && words !== prose) reading.repairs.add('code_fence');
+  if (found.length && isOneBlock) reading.repairs.add('code_fence');
+  if (words && reading.instead !== 'reasoning_only') reading.instead = 'prose';
   return found;
+}
+
+function scanWithEitherQuotes(text: string, { target, repairs }: Reading, encodings: number): Scan {
+  const folded = foldQuotes(text);
+  try {
+    return scanText(text, folded, target.clues, encodings);
+  } catch (error) {
+    // n8n's messages quote what they could not parse.
+    const reason = engineReason(text.slice(0, 200).split('{')[0]) || asRefusal(error).reason;
+    if (reason === 'malformed' && folded.includes('“')) {
+      // A text may open with a straight quote and close with a typographic one.
+      repairs.add('smart_quotes');
+      return scanText(text, folded.replaceAll('“', '"'), target.clues, encodings);
+    }
+    return refuse(reason);
+  }
 }
 
 function valuesInText(text: string, reading: Reading, encodings: number): Found[] {
   const scalar = wholeScalar(text);
   if (scalar.length) return scalar;
-  const { found, prose, reasoned } = scanText(text, reading.target.clues, encodings);
-  if (reasoned) {
-    reading.repairs.add('reasoning');
-    reading.instead = 'reasoning_only';
+  const { found, prose, aside } = scanWithEitherQuotes(text, reading, encodings);
+  if (aside) {
+    reading.repairs.add(aside);
+    if (aside === 'tool_transcript' && !found.length) throw new Refusal('tool_call');
+    reading.instead = aside === 'reasoning' ? 'reasoning_only' : 'tool_call';
   }
-  if (!found.length) return valuesInProse(strip(prose.join('')), reasoned, reading);
-  if (prose.some(Boolean)) checkProse(prose, reading.repairs);
+  if (!found.length) return valuesInProse(strip(prose.join('')), reading);
+  if (prose.some(Boolean)) checkProse(prose, reading.target.clues, reading.repairs);
   return found;
 }
 
@@ -82,7 +109,8 @@ function withoutQuotations(found: Found[], { target, repairs }: Reading): Found[
   const first = kinds.indexOf('answer');
   const kept = found.filter(
     ({ value }, index) =>
-      index >= first || !(kinds[index] === 'doubtful' || (isObject(value) && 'error' in value)),
+      index >= first ||
+      !(kinds[index] === 'doubtful' || (isObject(value) && envelopeFault(value).reason)),
   );
   if (kept.length < found.length) repairs.add('surrounding_text');
   return kept;
@@ -90,8 +118,6 @@ function withoutQuotations(found: Found[], { target, repairs }: Reading): Found[
 
 function answersInText(text: string, reading: Reading, depth: number, encodings: number): Json[] {
   reading.raw ||= text;
-  const reason = '{`<'.includes(text.charAt(0)) ? '' : engineReason(text);
-  if (reason) throw new Refusal(reason);
   const found = valuesInText(text, reading, encodings);
   return (found.length > 1 ? withoutQuotations(found, reading) : found).flatMap(
     ({ value, repairs }) => {
@@ -111,6 +137,7 @@ function answersInList(
   encodings: number,
 ): Json[] {
   const pieces: Json[] = [];
+  let answered = false;
   let unanswered = false;
   const answers = members.flatMap((member) => {
     if (isObject(member) && isTextBlock(member) && !('status' in member)) {
@@ -120,7 +147,10 @@ function answersInList(
       return [];
     }
     const inner = findAnswers(member, false, reading, depth + 1, encodings);
-    unanswered ||= !inner.length && !(isObject(member) && ('type' in member || 'role' in member));
+    const keys = isObject(member) ? member : {};
+    const isLastWord = answered && keys.role === 'assistant';
+    unanswered ||= !inner.length && (isLastWord || !('type' in keys || 'role' in keys));
+    answered ||= inner.length > 0;
     return inner;
   });
   // One of several items has an answer and another has none: neither speaks for both.
@@ -149,7 +179,11 @@ function answersInEnvelope(
     reading.raw ||= message;
     throw new Refusal(reason);
   }
-  const keys = Object.keys(envelope).filter((key) => wrapper_keys.value.includes(key));
+  // Beside an agent's output, the other fields are the user's own and may hold anything.
+  const keys =
+    'output' in envelope
+      ? ['output']
+      : Object.keys(envelope).filter((key) => wrapper_keys.value.includes(key));
   if (
     !keys.length &&
     Object.values(envelope).some(holdsSomething) &&
@@ -192,11 +226,11 @@ export function readAnswers(reply: unknown, reading: Reading): Json[] {
   return findAnswers(takeIn(reply, reading.repairs), false, reading, 0, 0);
 }
 
-/** The `hardwall` key for a refusal. Any other error is not the reply's fault, and is thrown on. */
+/** The `hardwall` key for a caught refusal. */
 export function refusalReport(error: unknown, reply: unknown, reading: Reading): RefusalReport {
-  if (!(error instanceof Refusal)) throw error;
+  const { reason, violations } = asRefusal(error);
   const text =
     typeof reply === 'string' ? reply : reading.raw || show(reply, max_raw_characters.value);
   const raw = wholeCharacters(firstCharacters(text, max_raw_characters.value));
-  return { ok: false, reason: error.reason, violations: error.violations, raw };
+  return { ok: false, reason, violations, raw };
 }

@@ -1,5 +1,12 @@
 /** Compiles one part of a schema: finds its keywords in the table, and joins their checks. */
 
+import {
+  annotation_keywords,
+  other_drafts_keywords,
+  retired_keywords,
+  schema_drafts,
+  schema_holders,
+} from '../../../schemas/tables/validation.json';
 import { isObject, show } from '../values';
 import {
   collect,
@@ -52,19 +59,8 @@ export interface Part {
 }
 
 const MAX_PARTS = 50_000;
-const DRAFTS = new Map([
-  ['json-schema.org/draft/2020-12/schema', '2020-12'],
-  ['json-schema.org/draft-07/schema', '7'],
-]);
-const RETIRED = ['id', 'extends', 'disallow', 'divisibleBy', '$recursiveRef'];
-// The draft that a schema names would ignore these, which is never what its author meant.
-const FOREIGN: Partial<Record<string, string[]>> = {
-  '2020-12': ['additionalItems'],
-  '7': [
-    ...['prefixItems', 'minContains', 'maxContains', 'dependentRequired', 'dependentSchemas'],
-    ...['unevaluatedItems', 'unevaluatedProperties', '$anchor', '$dynamicAnchor', '$dynamicRef'],
-  ],
-};
+const DRAFTS = new Map(Object.entries(schema_drafts.value));
+const FOREIGN: Partial<Record<string, string[]>> = other_drafts_keywords.value;
 // Missing fields are listed first, and what is left over is known only after all the rest.
 const RANKS: Partial<Record<string, number>> = {
   required: -1,
@@ -140,8 +136,20 @@ function readKeywords(part: Part, source: Fields): void {
   }
 }
 
+/** An example or a provider's wrapper is a valid schema too, but one that allows anything. */
+export function refuseUnlessSchema(root: Part): void {
+  const keys = Object.keys(root.schema);
+  const strange = keys.filter(
+    (key) => !annotation_keywords.value.includes(key) && !/^(\$|x-)/.test(key),
+  );
+  if (!strange.length || keys.some((key) => root.job.keywords.has(key))) return;
+  const inner = strange.find((key) => schema_holders.value.includes(key));
+  const advice = inner ? `Use only the part under ${show(inner)}` : 'It looks like an example';
+  refuse(root, `has no keyword such as "type", so it checks nothing. ${advice}`);
+}
+
 function refuseUnlessAnnotation(part: Part, keyword: string): void {
-  if (RETIRED.includes(keyword)) {
+  if (retired_keywords.value.includes(keyword)) {
     const advice = 'Remove it or, if it is a field, put it in properties';
     refuse(part, `belongs to an older draft. ${advice}`, keyword);
   }

@@ -27,7 +27,6 @@ class Reply(NamedTuple):
 LAYOUT_BY_SUFFIX = {
     ".txt": Layout.TEXT,
     ".md": Layout.TEXT,
-    ".json": Layout.JSON,
     ".jsonl": Layout.JSONL,
     ".ndjson": Layout.JSONL,
 }
@@ -67,6 +66,6 @@ def _is_block(member: Any) -> bool:
     """Whether this is a part of one provider's message, not one of n8n's items."""
     return (
         isinstance(member, dict)
-        and "type" in member
-        and (is_text_block(member) or member["type"] == "message")
+        and ("type" in member or "thought" in member)
+        and (is_text_block(member) or member.get("type", "message") == "message")
     )

@@ -36,7 +36,8 @@ def snippet(
         int | None, typer.Option(help="For the wall: the last attempt that gets through.")
     ] = None,
     required: Annotated[
-        list[str] | None, typer.Option(help="For the wall: a field that a task needs. Repeatable.")
+        list[str] | None,
+        typer.Option(help="For the wall: fields that a task needs, with commas between."),
     ] = None,
 ) -> None:
     """Print Python to paste into an n8n Code node."""
@@ -54,7 +55,7 @@ def snippet(
             field=field,
             formats=formats or None,
             max_attempts=max_attempts,
-            required=required or None,
+            required=[name.strip() for name in ",".join(required).split(",")] if required else None,
         )
     if clipboard:
         print_json(snippet_nodes(name, code, per_item=per_item))

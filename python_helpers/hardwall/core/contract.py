@@ -20,7 +20,9 @@ def known_status(written: Any) -> str:
         return ""
     if written in STATUSES:
         return written
-    letters = written.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
+    letters = written.strip().lower()
+    for separator in "_- \\":
+        letters = letters.replace(separator, "")
     return STATUS_BY_LETTERS.get(letters, "")
 
 
@@ -32,8 +34,9 @@ def is_template(status: Any, summary: Any) -> bool:
         return status in PLACEHOLDER_SUMMARIES or sum(name in status for name in STATUSES) > 1
     if not isinstance(summary, str):
         return False
-    is_tag = summary[:1] == "<" and summary.find(">") == len(summary) - 1 > 3
-    return is_tag or summary in PLACEHOLDER_SUMMARIES
+    words = summary.strip()
+    is_tag = words[:1] == "<" and words.find(">") == len(words.rstrip(".")) - 1 > 3
+    return is_tag or words.strip("{}[] ") in PLACEHOLDER_SUMMARIES
 
 
 def contract_kind(value: Any, verbatim: bool) -> str:
@@ -44,10 +47,15 @@ def contract_kind(value: Any, verbatim: bool) -> str:
         fields = {key.strip().lower(): member for key, member in value.items()}
     status, summary = fields.get("status"), fields.get("summary")
     if known_status(status) or ("status" in fields and isinstance(summary, str)):
-        return DOUBTFUL if is_template(status, summary) else ANSWER
+        # Only a template that claims success, or nothing, may be passed over for a later answer.
+        is_example = is_template(status, summary) and known_status(status) in ("", "resolved")
+        return DOUBTFUL if is_example else ANSWER
     # OpenAI's envelopes have a status and a summary of their own.
-    if "output" in value or "type" in value or ("status" not in fields and "summary" not in fields):
+    if "output" in value or "type" in value:
         return ENVELOPE
+    if "status" not in fields and "summary" not in fields:
+        # Either field alone may be the rest of a contract that was split in two.
+        return DOUBTFUL if "missing" in fields or [*fields] == ["data"] else ENVELOPE
     return ANSWER if "summary" in fields and ("data" in fields or "missing" in fields) else DOUBTFUL
 
 
@@ -127,7 +135,7 @@ def shape_contract(
         refuse_field(reason, fields, "status", keyword, "one of " + ", ".join(STATUSES))
     if status != fields["status"]:
         repairs["status_spelling"] = True
-    if not isinstance(summary, str) or not summary.strip():
+    if not isinstance(summary, str) or not summary.replace("\u200b", "").strip():
         keyword = "minLength" if isinstance(summary, str) else "type"
         keyword = keyword if "summary" in fields else "required"
         refuse_field("no_summary", fields, "summary", keyword, "a text that says what happened")

@@ -3,7 +3,14 @@
 from typing import Any
 
 from hardwall.core.prose import engine_reason
-from hardwall.core.tables import METADATA_KEYS, PASSED_OVER, REFUSING_KEYS, REFUSING_VALUES
+from hardwall.core.tables import (
+    ENDING_KEYS,
+    ENDINGS,
+    METADATA_KEYS,
+    PASSED_OVER,
+    REFUSING_KEYS,
+    REFUSING_VALUES,
+)
 
 
 def marked_as(envelope: dict[str, Any], table: dict[str, dict[str, list[str]]]) -> str:
@@ -32,7 +39,12 @@ def envelope_fault(envelope: dict[str, Any]) -> tuple[str, str]:
         if value and key in REFUSING_KEYS:
             message = value.get("message") if isinstance(value, dict) else value
             message = message if isinstance(message, str) else ""
-            return engine_reason(message) or REFUSING_KEYS[key], message
+            reason = REFUSING_KEYS[key]
+            return (reason == "agent_error" and engine_reason(message)) or reason, message
+        if key in ENDING_KEYS and isinstance(value, str):
+            meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
+            if meanings != ["finished"]:
+                return meanings[0] if meanings else "truncated", ""
         if key in METADATA_KEYS and isinstance(value, dict):
             fault = envelope_fault(value)
             if fault[0]:

@@ -16,7 +16,8 @@ def note_lone_surrogates(text: str, repairs: dict[str, bool]) -> str:
 def unescape(written: str, position: int, repairs: dict[str, bool]) -> str:
     """Read JSON's and Python's escapes. A backslash that starts neither stays a backslash."""
     parts = []
-    letter_escapes = stray_backslashes = False
+    letter_escapes = "\\\\" in written
+    stray_backslashes = False
     for run in written.split("\\\\"):
         chunks = run.split("\\")
         for index in range(1, len(chunks)):
@@ -29,13 +30,15 @@ def unescape(written: str, position: int, repairs: dict[str, bool]) -> str:
             width = HEX_ESCAPES.get(letter, 0)
             digits = chunk[1 : 1 + width]
             is_hex = len(digits) == width > 0 and not digits.strip("0123456789abcdefABCDEF")
-            if is_hex and int(digits, 16) <= 0x10FFFF:
-                chunks[index] = chr(int(digits, 16)) + chunk[1 + width :]
+            code = int(digits, 16) if is_hex else -1
+            # Python writes no printable ASCII this way, so \x64 is part of a path.
+            if 0 <= code <= 0x10FFFF and not (letter == "x" and 32 <= code < 127):
+                chunks[index] = chr(code) + chunk[1 + width :]
                 if letter == "u":
                     continue
             elif letter not in ("'", "“", "”", "‘", "’"):
                 chunks[index] = "\\" + chunk
-                stray_backslashes = True
+                stray_backslashes = stray_backslashes or letter not in "_$*#()[]"
             repairs["odd_escape"] = True
         parts.append("".join(chunks))
     if stray_backslashes and letter_escapes:

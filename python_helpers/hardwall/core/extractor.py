@@ -14,7 +14,8 @@ from hardwall.core.reader import (
     read_answers,
     refusal_report,
 )
-from hardwall.core.tables import SURE_WRAPPER_KEYS, WRAPPER_KEYS
+from hardwall.core.schema.faults import json_kind
+from hardwall.core.tables import ENDING_KEYS, WRAPPER_KEYS
 from hardwall.core.validator import compile_schema
 from hardwall.core.values import same_json
 
@@ -50,14 +51,28 @@ def is_sure_envelope(value: Any, names: set[str]) -> bool:
     if not isinstance(value, dict):
         return False
     foreign = {key: member for key, member in value.items() if key not in names}
-    if any(key in foreign for key in SURE_WRAPPER_KEYS) or foreign.get("role") == "assistant":
+    if "output" in foreign or foreign.get("error") or is_provider_message(foreign):
         return True
-    if "type" in foreign and is_text_block(value):
+    if len(value) == 1 and ("text" in foreign or "response" in foreign):
         return True
-    return len(foreign) == len(value) and any(
-        isinstance(member, dict) or (isinstance(member, str) and "{" in member)
-        for member in map(foreign.get, WRAPPER_KEYS)
-    )
+    return is_completion(foreign) or ("type" in foreign and is_text_block(value))
+
+
+def is_provider_message(value: dict[str, Any]) -> bool:
+    message = value["message"] if isinstance(value.get("message"), dict) else value
+    return message.get("role") in ("assistant", "model") or any(key in value for key in ENDING_KEYS)
+
+
+def is_completion(value: dict[str, Any]) -> bool:
+    choices = value.get("choices") or value.get("candidates")
+    first = choices[0] if isinstance(choices, list) and choices else None
+    return isinstance(first, dict) and is_provider_message(first)
+
+
+def is_quoted_envelope(value: dict[str, Any]) -> bool:
+    """Whether JSON that a text spells out is an envelope, though the schema names no field."""
+    only = value.get("output", value.get("error")) if len(value) == 1 else None
+    return isinstance(only, (str, dict)) or is_completion(value)
 
 
 def schema_kind(value: Any, verbatim: bool, names: set[str], check: SchemaCheck) -> str:
@@ -86,6 +101,17 @@ def schema_kind(value: Any, verbatim: bool, names: set[str], check: SchemaCheck)
     return ENVELOPE if faults else ANSWER
 
 
+def is_mere_mention(answer: Any, names: set[str], repairs: dict[str, bool]) -> bool:
+    """Whether a loose schema has let through a citation, a check box or an unrelated object."""
+    if "surrounding_text" not in repairs or "code_fence" in repairs:
+        return False
+    if isinstance(answer, list):
+        return len(answer) < 2 and all(
+            json_kind(member) in ("integer", "number") for member in answer
+        )
+    return isinstance(answer, dict) and bool(names) and names.isdisjoint(answer)
+
+
 def extractor(
     schema: Any, *, formats: bool = False, read: ValueReader = read_value
 ) -> Callable[[Any], dict[str, Any]]:
@@ -96,6 +122,7 @@ def extractor(
         name for root in roots for key in ("properties", "required") for name in root.get(key, [])
     }
     is_text = any(map(describes_text, roots))
+    is_loose = not names and any("type" in root for root in roots)
     clues = tuple(name.lower() for name in names) or ("",)
 
     def extract_from(reply: Any) -> dict[str, Any]:
@@ -105,6 +132,8 @@ def extractor(
         def kind_of(value: Any, verbatim: bool) -> str:
             if is_text and verbatim and isinstance(value, str):
                 return ANSWER
+            if is_loose and isinstance(value, dict) and is_quoted_envelope(value):
+                return ENVELOPE
             kind = schema_kind(value, verbatim, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):
@@ -131,6 +160,8 @@ def extractor(
             violations = check(answers[0])
             if violations:
                 raise ValueError("invalid_data", *violations)
+            if is_mere_mention(answers[0], names, reading["repairs"]):
+                raise ValueError("prose")
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
         repairs = [*reading["repairs"], *(["repeated_answer"] if len(answers) > 1 else [])]

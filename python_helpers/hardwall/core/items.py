@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from hardwall.core.tables import MAX_RAW_CHARACTERS
+from hardwall.core.tables import ENDING_KEYS, MAX_RAW_CHARACTERS
 from hardwall.core.values import show, whole_characters
 
 Item = dict[str, Any]
@@ -26,24 +26,39 @@ def for_each(items: list[Item], helper: Callable[[Item], Item]) -> list[Item]:
     return results
 
 
+def field_values(fields: Item, name: str) -> list[Any]:
+    """A list of the value at a name such as "body.reply", which is empty if there is none."""
+    value: Any = fields
+    for step in [name] if name in fields else name.split("."):
+        if not isinstance(value, dict) or step not in value:
+            return []
+        value = value[step]
+    return [value]
+
+
 def reply_in(fields: Item, name: str) -> Any:
-    """The named field, or the whole item. A failed agent leaves an error in place of the field."""
-    if not name:
+    """The whole item, or the named field with what the item says of how the reply ended."""
+    found = field_values(fields, name) if name else []
+    if found:
+        return {"output": found[0]} | {k: fields[k] for k in [*ENDING_KEYS, "error"] if k in fields}
+    # A failed agent leaves an error in place of the field, and an earlier helper its own result.
+    if not name or fields.get("error") or "hardwall" in fields:
         return fields or None
-    return {"output": fields.get(name), "error": fields.get("error")}
+    return {"hardwall_absent_field": f"No field {show(name)} in {show(fields, MAX_RAW_CHARACTERS)}"}
 
 
 def with_verdict(fields: Item, name: str, check: Callable[[Any], list[Item]]) -> Item:
     """The item as it is, plus a report on whether it, or its named field, is valid."""
     own = {key: value for key, value in fields.items() if key != "hardwall"}
-    if name and name not in own:
+    found = field_values(own, name) if name else [own]
+    if not found:
         message = f"The item must have the field {show(name)}, but it does not."
         violations = [{"path": name, "keyword": "required", "message": message}]
     else:
-        violations = check(own[name] if name else own)
+        violations = check(found[0])
     if not violations:
         return own | {"hardwall": {"ok": True, "repairs": []}}
-    raw = show(own.get(name, own) if name else own, MAX_RAW_CHARACTERS)
+    raw = show(found[0] if found else own, MAX_RAW_CHARACTERS)
     return own | {
         "hardwall": {"ok": False, "reason": "invalid_data", "violations": violations, "raw": raw}
     }

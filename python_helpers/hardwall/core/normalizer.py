@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hardwall.core.contract import contract_kind, has_every_field, shape_contract
+from hardwall.core.envelopes import envelope_fault
 from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
     Reading,
@@ -21,6 +22,7 @@ from hardwall.core.tables import (
     REPAIR_NAMES,
     TERMINAL_STATUSES,
     WALL_SUMMARIES,
+    WRAPPER_KEYS,
 )
 from hardwall.core.validator import compile_schema
 from hardwall.core.values import same_json
@@ -66,6 +68,16 @@ def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict
     return {"ok": True, "repairs": sorted(repairs)}
 
 
+def answers_beside(value: Any, reading: Reading, is_agent_output: bool) -> list[Any]:
+    """An item can hold an older contract beside a new reply, which then contradicts it."""
+    try:
+        return find_answers(value, False, new_reading(reading["target"]), 0, 0)
+    except ValueError:
+        if is_agent_output:
+            raise
+        return []
+
+
 def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     """The contract on which all the answers agree."""
     if not answers:
@@ -73,9 +85,9 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     repairs, read = reading["repairs"], reading["target"]["read"]
     first = answers[0]
     rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
-    if "output" in first:
-        # An item can hold an older contract beside the agent's new output.
-        rivals += find_answers(first["output"], False, new_reading(reading["target"]), 0, 0)
+    for key in first:
+        if key in WRAPPER_KEYS:
+            rivals += answers_beside(first[key], reading, key == "output")
     try:
         contract = shape_contract(first, repairs, read)
         if any(not same_json(shape_contract(rival, {}, read), contract) for rival in rivals):
@@ -84,6 +96,8 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
         if rivals:
             raise ValueError("conflicting") from None
         raise
+    if contract["status"] == "resolved" and first.get("error"):
+        raise ValueError(envelope_fault({"error": first["error"]})[0])
     if len(answers) > 1:
         repairs["repeated_answer"] = True
     contract["hardwall"] = contract_report(first.get("hardwall"), contract["status"], repairs)

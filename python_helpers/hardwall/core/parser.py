@@ -22,7 +22,6 @@ Parsed = tuple[Any, int, dict[str, bool]]
 ValueReader = Callable[[str, str, int], Parsed]
 
 JSON_WORDS = {"true": True, "false": False, "null": None}
-PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 
 def skip_gap(text: str, position: int, parse: Parse) -> int:
@@ -38,6 +37,9 @@ def skip_gap(text: str, position: int, parse: Parse) -> int:
             end = text.find(ending, position + len(ending))
             comment = text[position:end].rstrip(", \r") if end >= 0 else ""
             # In `"a 27", #2 in stock",` the comment is really the rest of a text.
+            if comment.lstrip("/*# ").startswith(("...", "…")):
+                # "// ... 40 more" stands for members that the model left out.
+                raise ValueError("truncated", end)
             before = text[max(position - 9, 0) : position].rstrip(", ")
             if comment.endswith('"') and (comment.count('"') % 2 or before.endswith(' "')):
                 raise ValueError("malformed", end)
@@ -104,9 +106,9 @@ def parse_word(text: str, position: int, parse: Parse) -> tuple[Any, int]:
     word = text[position:end]
     if word in JSON_WORDS:
         return JSON_WORDS[word], end
-    if word in PYTHON_WORDS:
+    if word.lower() in JSON_WORDS or word == "None":
         parse["repairs"]["python_literal"] = True
-        return PYTHON_WORDS[word], end
+        return JSON_WORDS.get(word.lower()), end
     if word in STATUSES and text[max(position - 12, 0) : position].rstrip().endswith(":"):
         parse["repairs"]["unquoted_status"] = True
         return word, end
@@ -134,7 +136,8 @@ def lacks_only_last_brace(text: str, position: int) -> bool:
     """Whether the text stops here, after a value that cannot have been cut in the middle."""
     rest = text[position : position + 200].lstrip()
     stops = rest.startswith("```") or (not rest and position + 200 >= len(text))
-    return stops and text[position - 1] in ']}"' and text[position - 2 : position] != ' "'
+    may_open_quotation = text[position - 1] == '"' and text[position - 2] in " (:["
+    return stops and text[position - 1] in ']}"' and not may_open_quotation
 
 
 def next_member(text: str, position: int, closer: str, parse: Parse) -> tuple[bool, int]:

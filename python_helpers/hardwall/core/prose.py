@@ -3,37 +3,54 @@
 from hardwall.core.quotes import SPACES, fold_quotes, key_starts
 from hardwall.core.tables import ENGINE_MESSAGES, TOOL_CALL_MARKS
 
-ENGINE_OPENINGS = {reason: tuple(openings) for reason, openings in ENGINE_MESSAGES.items()}
 
-
-def engine_reason(text: str) -> str:
-    """The reason code if the text is one of n8n's own messages, and otherwise nothing."""
-    opening = text[:200].lstrip().lower()
-    if opening.startswith("http ") and "there was an error:" in opening[:40]:
-        return "agent_error"
-    for reason, openings in ENGINE_OPENINGS.items():
-        if opening.startswith(openings):
-            # n8n wraps a sub-workflow's own message in "There was an error".
-            return "max_iterations" if "max iterations (" in opening else reason
+def engine_reason(prose: str) -> str:
+    """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
+    lower = prose.lower()
+    for reason, messages in ENGINE_MESSAGES.items():
+        for message in messages:
+            if message in lower:
+                return reason
     return ""
 
 
-def mentions_tool_call(prose: str) -> bool:
+def refuse_foreign_prose(prose: str) -> None:
+    """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
     lower = "\n" + prose.lower()
-    return any(marks[-1] in lower for marks in TOOL_CALL_MARKS if marks[0] in lower)
+    reason = engine_reason(lower)
+    if reason:
+        raise ValueError(reason)
+    for marks in TOOL_CALL_MARKS:
+        if marks[0] in lower and marks[-1] in lower:
+            raise ValueError("tool_call")
 
 
-def holds_loose_members(stretch: str, follows_value: bool, has_closer: bool) -> bool:
-    """Whether the prose is really the rest of an object that closed early or never opened."""
-    stretch = fold_quotes(stretch)
-    if follows_value:
-        rest = stretch.lstrip(SPACES + "}]")
-        member = rest.lstrip(SPACES + ",")
-        # ", then:" is ordinary prose unless a brace is left over too.
-        if (member[:1] == '"' or (rest[:1] == "," and has_closer)) and key_starts(member, 0):
-            return True
-        if "}" in rest and '"}' in "".join(rest.split()):
-            return True
+def continues_object(stretch: str, has_closer: bool) -> bool:
+    """Whether the prose after a value is really the rest of an object that closed early."""
+    rest = stretch.lstrip(SPACES + "}]")
+    member = rest.lstrip(SPACES + ",")
+    is_quoted = member.startswith(('"', "'", "“"))
+    if rest[:1] == "," and is_quoted:
+        return True
+    # ", then:" is ordinary prose unless a brace is left over too.
+    if is_quoted or (rest[:1] == "," and has_closer) or member.startswith(("missing", "data")):
+        return key_starts(member, 0) or '"}' in "".join(rest.split())
+    return "}" in rest and '"}' in "".join(rest.split())
+
+
+def opens_object(stretch: str, clues: tuple[str, ...]) -> bool:
+    """Whether the prose before a value is really the start of an object that holds the value."""
+    label = stretch.rstrip()
+    if not label.endswith(":"):
+        return False
+    brace = label.rfind("{")
+    inside = label[brace + 1 :].lower() if brace > label.rfind("}") else ""
+    has_clue = bool(inside) and any(clue in inside for clue in clues)
+    return has_clue or inside[:1].isalnum() or label.endswith("\ndata:")
+
+
+def holds_loose_members(stretch: str) -> bool:
+    """Whether the prose has a comma, a quoted key and a colon, as only an object has."""
     for quote in "\"'“":
         end = stretch.find(quote + ":")
         while end >= 0:
@@ -53,7 +70,7 @@ def without_fences(prose: str) -> str:
     return "".join(pieces).strip()
 
 
-def check_prose(stretches: list[str], repairs: dict[str, bool]) -> None:
+def check_prose(stretches: list[str], clues: tuple[str, ...], repairs: dict[str, bool]) -> None:
     """Refuse prose that casts doubt on the JSON beside it, and name the repairs for the rest."""
     prose = "\n".join(stretches)
     words = without_fences(prose)
@@ -64,10 +81,16 @@ def check_prose(stretches: list[str], repairs: dict[str, bool]) -> None:
     if not words.strip(SPACES + "}]"):
         repairs["stray_closer"] = True
         return
-    if mentions_tool_call(prose):
-        raise ValueError("tool_call")
+    refuse_foreign_prose(prose)
     has_closer = "}" in prose
-    for index, stretch in enumerate(stretches):
-        if holds_loose_members(stretch, index > 0, has_closer):
+    for index, stretch in enumerate(map(fold_quotes, stretches)):
+        precedes_value = index < len(stretches) - 1
+        if precedes_value and stretch.endswith("(") and stretch[-2:-1].isalnum():
+            raise ValueError("tool_call")
+        if (
+            holds_loose_members(stretch)
+            or (index and continues_object(stretch, has_closer))
+            or (precedes_value and opens_object(stretch, clues))
+        ):
             raise ValueError("malformed")
     repairs["surrounding_text"] = True

@@ -82,6 +82,8 @@ def lenient_end(text: str, start: int, closer: str) -> int:
     quote = text[start]
     end = start
     quoting = False
+    if text.startswith(quote * 3, start):
+        raise ValueError("malformed", start)
     while True:
         end = next_quote(text, quote, end + 1)
         if not quoting and quote_ends_value(text, end, closer):
@@ -99,7 +101,7 @@ def lenient_end(text: str, start: int, closer: str) -> int:
             quoting = False
         elif apostrophe or before.isdecimal() or (before in SPACES and after in SPACES):
             continue
-        elif after in SPACES or after in ",:]}":
+        elif after in SPACES or after in ",:]}" or before == "{":
             raise ValueError("malformed", end)
         else:
             quoting = True

@@ -6,10 +6,11 @@ from typing import Any, TypedDict
 from hardwall.core.envelopes import envelope_fault, is_text_block, looks_like_schema, marked_as
 from hardwall.core.intake import take_in
 from hardwall.core.parser import ValueReader
-from hardwall.core.prose import check_prose, engine_reason, mentions_tool_call, without_fences
+from hardwall.core.prose import check_prose, engine_reason, refuse_foreign_prose, without_fences
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes
 from hardwall.core.scanner import Found, scan_text
 from hardwall.core.tables import (
+    ERROR_OPENINGS,
     MAX_RAW_CHARACTERS,
     MAX_REPLY_DEPTH,
     PASSED_OVER,
@@ -66,50 +67,73 @@ def whole_scalar(text: str, read: ValueReader) -> Found:
     return [(value, repairs)] if end == len(text) else []
 
 
+def values_in_prose(prose: str, reading: Reading) -> Found:
+    """What a text with no object or list in it may still hold."""
+    refuse_foreign_prose(prose)
+    if prose[:20].lower().startswith(tuple(ERROR_OPENINGS)):
+        raise ValueError("agent_error")
+    is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
+    words = without_fences(prose) if is_one_block else prose
+    found = whole_scalar(words, reading["target"]["read"])
+    if words and not found and reading["target"]["is_text"]:
+        if words[0] == '"' and words.count('"') == 1:
+            raise ValueError("truncated")
+        found = [(words, {})]
+    if found and is_one_block:
+        reading["repairs"]["code_fence"] = True
+    if words and reading["instead"] != "reasoning_only":
+        reading["instead"] = "prose"
+    return found
+
+
 def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
-    target = reading["target"]
-    found = whole_scalar(text, target["read"]) if text[:1] != "{" else []
+    clues, read = reading["target"]["clues"], reading["target"]["read"]
+    found = whole_scalar(text, read) if text[:1] != "{" else []
     if found:
         return found
-    found, stretches, reasoned = scan_text(text, target["clues"], target["read"], encodings)
-    if reasoned:
-        reading["repairs"]["reasoning"] = True
-        reading["instead"] = "reasoning_only"
-    if not found:
-        prose = "".join(stretches).strip()
-        if mentions_tool_call(prose):
+    folded = fold_quotes(text)
+    try:
+        found, stretches, aside = scan_text(text, folded, clues, read, encodings)
+    except ValueError as failure:
+        # n8n's messages quote what they could not parse.
+        reason = engine_reason(text[:200].partition("{")[0])
+        if reason or failure.args[0] != "malformed" or "“" not in folded:
+            raise ValueError(reason or failure.args[0]) from None
+        # A text may open with a straight quote and close with a typographic one.
+        found, stretches, aside = scan_text(text, folded.replace("“", '"'), clues, read, encodings)
+        reading["repairs"]["smart_quotes"] = True
+    if aside:
+        reading["repairs"][aside] = True
+        if aside == "tool_transcript" and not found:
             raise ValueError("tool_call")
-        words = without_fences(prose)
-        found = whole_scalar(words, target["read"])
-        if not found and words and target["is_text"]:
-            if words[0] == '"' and words.count('"') == 1:
-                raise ValueError("truncated")
-            found = [(words, {})]
-        elif not found and words:
-            reading["instead"] = "reasoning_only" if reasoned else "prose"
-        stretches = ["```"] if found and words != prose else []
+        reading["instead"] = "reasoning_only" if aside == "reasoning" else "tool_call"
+    if not found:
+        return values_in_prose("".join(stretches).strip(), reading)
     if any(stretches):
-        check_prose(stretches, reading["repairs"])
+        check_prose(stretches, clues, reading["repairs"])
     return found
+
+
+def without_quotations(found: Found, reading: Reading) -> Found:
+    """What a model quotes on its way to the answer does not compete with it."""
+    kinds = [reading["target"]["kind_of"](value, True) for value, _ in found]
+    first = kinds.index(ANSWER) if ANSWER in kinds else 0
+    kept = [
+        (value, repairs)
+        for (value, repairs), kind in zip(found[:first], kinds, strict=False)
+        if kind != DOUBTFUL and not (isinstance(value, dict) and envelope_fault(value)[0])
+    ]
+    if len(kept) < first:
+        reading["repairs"]["surrounding_text"] = True
+    return kept + found[first:]
 
 
 def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> list[Any]:
     reading["raw"] = reading["raw"] or text
-    if text[:1] not in "{`<" and engine_reason(text):
-        raise ValueError(engine_reason(text))
     target = reading["target"]
     found = values_in_text(text, reading, encodings)
     if len(found) > 1:
-        # What a model quotes on its way to the answer does not compete with it.
-        kinds = [target["kind_of"](value, True) for value, _ in found]
-        first = kinds.index(ANSWER) if ANSWER in kinds else 0
-        quoted = [
-            kinds[index] == DOUBTFUL or (isinstance(value, dict) and "error" in value)
-            for index, (value, _) in enumerate(found[:first])
-        ]
-        found = [pair for index, pair in enumerate(found) if index >= first or not quoted[index]]
-        if any(quoted):
-            reading["repairs"]["surrounding_text"] = True
+        found = without_quotations(found, reading)
     answers = []
     for value, repairs in found:
         inner = find_answers(value, True, reading, depth + 1, encodings + 1)
@@ -133,8 +157,10 @@ def answers_in_list(members: list[Any], reading: Reading, depth: int, encodings:
         else:
             inner = find_answers(member, False, reading, depth + 1, encodings)
             answers += inner
-            is_block = isinstance(member, dict) and ("type" in member or "role" in member)
-            unanswered = unanswered or not (inner or is_block)
+            keys = member if isinstance(member, dict) else {}
+            is_last_word = answers and keys.get("role") == "assistant"
+            if not inner and (is_last_word or not ("type" in keys or "role" in keys)):
+                unanswered = True
     if answers and unanswered:
         # One of several items has an answer and another has none: neither speaks for both.
         raise ValueError("conflicting")
@@ -155,7 +181,9 @@ def answers_in_envelope(
     if fault:
         reading["raw"] = reading["raw"] or message
         raise ValueError(fault)
-    wrapped = [value for key, value in envelope.items() if key in WRAPPER_KEYS]
+    # Beside an agent's output, the other fields are the user's own and may hold anything.
+    keys = ["output"] if "output" in envelope else WRAPPER_KEYS
+    wrapped = [value for key, value in envelope.items() if key in keys]
     if not wrapped and any(envelope.values()) and reading["instead"] != "reasoning_only":
         reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     answers = []

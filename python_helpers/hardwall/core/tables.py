@@ -12,7 +12,7 @@ TERMINAL_STATUSES = ["pending_info", "needs_human"]
 CONTRACT_FIELDS = ["status", "summary", "data", "missing"]
 
 # Summaries that only repeat a prompt's template, like one written in <angle brackets>.
-PLACEHOLDER_SUMMARIES = ["...", "…", "string"]
+PLACEHOLDER_SUMMARIES = ["...", "…", "string", "summary", "resumen"]
 
 # The largest reply that is read: 5 MB of UTF-8.
 MAX_REPLY_BYTES = 5242880
@@ -29,14 +29,14 @@ MAX_RAW_CHARACTERS = 2000
 # The keys under which n8n and the providers put a reply.
 WRAPPER_KEYS = [
     "output", "response", "text", "content", "message", "choices", "candidates", "parts",
-    "output_text", "completion", "generations", "kwargs", "result", "json",
+    "output_text", "completion", "generations", "kwargs", "result", "json", "body",
+    "generated_text", "answer", "value",
 ]
 
-# The keys that mark an envelope even beside the fields of a user's schema.
-SURE_WRAPPER_KEYS = ["output", "response", "choices", "candidates", "error"]
-
-# The keys under which LangChain reports how a reply ended.
-METADATA_KEYS = ["response_metadata", "generationInfo", "additional_kwargs"]
+# The keys under which an envelope may nest the report of how a reply ended.
+METADATA_KEYS = [
+    "response_metadata", "generationInfo", "additional_kwargs", "metadata", "promptFeedback",
+]
 
 # Parts of an envelope that are not the model's answer, by key and lower-case value.
 PASSED_OVER = {
@@ -54,30 +54,34 @@ PASSED_OVER = {
     "role": {"other": ["user", "system", "developer", "tool", "function"]},
 }
 
-# What a provider reports when the text is not a finished answer, by key and lower-case value.
+# The keys under which a provider says why the model stopped.
+ENDING_KEYS = [
+    "finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "stop_type",
+]
+
+# What those keys may say, in lower case. Any other ending counts as a cut.
+ENDINGS = {
+    "finished": [
+        "", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos", "eos_token",
+        "end", "complete", "completed", "word",
+    ],
+    "declined": [
+        "content_filter", "content_filtered", "refusal", "safety", "recitation", "blocklist",
+        "prohibited_content", "spii", "guardrail_intervened",
+    ],
+    "tool_call": ["tool_calls", "tool_use", "function_call", "malformed_function_call"],
+    "agent_error": ["error"],
+}
+
+# Other reports that the text is not a finished answer, by key and lower-case value.
 REFUSING_VALUES = {
-    "finish_reason": {
-        "truncated": ["length", "max_tokens", "model_length"], "declined": ["content_filter"],
-        "agent_error": ["error"],
-    },
-    "finishReason": {
-        "truncated": ["max_tokens", "length"],
-        "declined": ["safety", "recitation", "blocklist", "prohibited_content", "spii"],
-    },
-    "stop_reason": {
-        "truncated": ["max_tokens", "length", "model_context_window_exceeded", "pause_turn"],
-        "declined": ["refusal"],
-    },
-    "stopReason": {
-        "truncated": ["max_tokens", "maxtokens"],
-        "declined": ["content_filtered", "guardrail_intervened"],
-    },
-    "done_reason": {"truncated": ["length"]},
     "done": {"truncated": ["false"]},
     "status": {
         "truncated": ["incomplete", "in_progress", "cancelled"], "agent_error": ["failed", "error"],
     },
     "isError": {"agent_error": ["true"]},
+    "is_error": {"agent_error": ["true"]},
+    "success": {"agent_error": ["false"]},
     "type": {"tool_call": ["tool_use", "tool_call", "function_call"], "declined": ["refusal"]},
 }
 
@@ -86,40 +90,54 @@ REFUSING_KEYS = {
     "error": "agent_error", "errorMessage": "agent_error", "refusal": "declined",
     "incomplete_details": "truncated", "tool_calls": "tool_call", "function_call": "tool_call",
     "functionCall": "tool_call", "toolUse": "tool_call", "arguments": "tool_call",
+    "tool": "tool_call", "tool_name": "tool_call", "blockReason": "declined",
+    "hardwall_absent_field": "field_not_found",
 }
 
 # The keys under which a provider puts reasoning beside the answer.
 REASONING_KEYS = ["reasoning", "reasoning_content", "reasoningContent", "thinking"]
 
-# The tags that open and close reasoning inside a text, in lower case.
+# How the tags that open and close reasoning begin, in lower case and with no namespace.
 REASONING_TAGS = {
-    "<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>",
-    "<thoughts>": "</thoughts>", "<reasoning>": "</reasoning>", "<reflection>": "</reflection>",
-    "<analysis>": "</analysis>", "<scratchpad>": "</scratchpad>", "<seed:think>": "</seed:think>",
-    "[think]": "[/think]", "◁think▷": "◁/think▷", "```think": "```",
-    "<|channel|>analysis": "<|channel|>final", "<|begin_of_thought|>": "<|end_of_thought|>",
-    "<|start_thinking|>": "<|end_thinking|>",
+    "<think": "</think", "<thought": "</thought", "<reasoning": "</reasoning",
+    "<reflection": "</reflection", "<analysis": "</analysis", "<scratch": "</scratch",
+    "<inner_": "</inner_", "<|think": "<|/think", "[think]": "[/think]", "◁think▷": "◁/think▷",
+    "```think": "```\n", "<|channel|>analysis": "<|channel|>final",
+    "<|channel>thought": "<channel|>", "<details type=\"reasoning\"": "</details>",
+    "<|begin_of_thought": "<|end_of_thought", "<|start_thinking": "<|end_thinking",
 }
 
-# Signs that a model wrote out a tool call instead of making it. Every part must occur, in lower
-# case.
+# The closing tags that show nothing unless their opening tag was seen.
+AMBIGUOUS_CLOSERS = ["```\n", "</details>"]
+
+# Reasoning that some servers put at the very start of a text, and what ends it.
+REASONING_OPENINGS = {
+    "Thinking...": "...done thinking.", "analysis": "assistantfinal", "Thought:": "Final Answer:",
+}
+
+# Signs that the JSON beside them belongs to a tool call written out as text. Every part must occur,
+# in lower case.
 TOOL_CALL_MARKS = [
-    ["[used tools:"], ["\ncalling ", " with input:"], ["\naction input:"], ["[tool_calls]"],
-    ["<tool_call"], ["<tool_response"], ["<tool_result"], ["<tool_use"], ["<function_call"],
-    ["<function_result"], ["<function="], ["<|python_tag|>"], ["<|tool_call"], ["<｜tool"],
-    ["```tool_"], [" to=functions."],
+    ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\ncalling ", "_"], ["\n, result: "],
+    ["}, result: "], ["\naction input:"], ["\nobservation:"], ["\ntool ", " returned"],
+    ["tool result:"], ["[tool"], ["<tool"], ["<function"], ["<|python_tag|>"], ["<|tool"],
+    ["<｜tool"], ["```tool_"], ["\nfunctions."], ["to=functions."],
 ]
 
-# How n8n's own messages begin, in lower case. They may quote a contract, which is then not an
+# Parts of n8n's own messages, in lower case. They may quote a contract, which is then not an
 # answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],
     "agent_error": [
-        "there was an error:", "error: ", "error during node execution", "error executing tool",
-        "error in sub-node", "failed to parse. text:", "model output doesn't fit required format",
-        "received tool input did not match", "the workflow did not return a response",
+        "there was an error: \"", "error during node execution", "error executing tool",
+        "error in sub-node", "problem in node", "failed to parse. text:",
+        "could not parse llm output", "doesn't fit required format", "tool input did not match",
+        "workflow did not return a response",
     ],
 }
+
+# How a text with no JSON in it begins when it is an error, in lower case.
+ERROR_OPENINGS = ["error: ", "there was an error"]
 
 # The Delegation Guard's parameters, and the value of each when it is not set.
 GUARD_DEFAULTS = {
@@ -269,6 +287,10 @@ REFUSAL_SUMMARIES = {
         "en": "The specialist's model or its provider declined to answer.",
         "es": "El modelo del especialista, o su proveedor, se negó a responder.",
     },
+    "field_not_found": {
+        "en": "The item lacks the field that should hold the specialist's reply.",
+        "es": "Al ítem le falta el campo que debería traer la respuesta del especialista.",
+    },
     "too_large": {
         "en": "The specialist's reply is larger than the limit of 5 MB.",
         "es": "La respuesta del especialista supera el límite de 5 MB.",
@@ -286,13 +308,39 @@ REFUSAL_ENDINGS = {
 
 # Every repair that a report can name.
 REPAIR_NAMES = [
-    "envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning", "stray_closer",
-    "last_brace", "repeated_answer", "single_quotes", "smart_quotes", "unescaped_quotes",
-    "unquoted_key", "unquoted_status", "python_literal", "comment", "trailing_comma",
-    "missing_comma", "control_character", "odd_space", "odd_escape", "lone_surrogate",
-    "long_integer", "key_case", "status_spelling", "absent_field", "field_as_text", "extra_keys",
-    "forged_report",
+    "envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning", "tool_transcript",
+    "stray_closer", "last_brace", "repeated_answer", "single_quotes", "smart_quotes",
+    "unescaped_quotes", "unquoted_key", "unquoted_status", "python_literal", "comment",
+    "trailing_comma", "missing_comma", "control_character", "odd_space", "odd_escape",
+    "lone_surrogate", "long_integer", "key_case", "status_spelling", "absent_field",
+    "field_as_text", "extra_keys", "forged_report",
 ]
+
+# The drafts that can be checked, by their address without its scheme.
+SCHEMA_DRAFTS = {
+    "json-schema.org/draft/2020-12/schema": "2020-12", "json-schema.org/draft-07/schema": "7",
+}
+
+# Keywords that the named draft would ignore, which is never what an author meant.
+OTHER_DRAFTS_KEYWORDS = {
+    "2020-12": ["additionalItems"],
+    "7": [
+        "prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
+        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef",
+    ],
+}
+
+# Keywords of older drafts.
+RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
+
+# Keywords that describe and check nothing.
+ANNOTATION_KEYWORDS = [
+    "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly",
+    "contentEncoding", "contentMediaType", "contentSchema",
+]
+
+# The keys under which providers wrap a schema.
+SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 
 # The words with which a task may open to state its attempt.
 ATTEMPT_WORDS = ["attempt", "intento"]

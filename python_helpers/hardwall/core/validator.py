@@ -34,7 +34,7 @@ from hardwall.core.schema.members import (
     properties_keyword,
     property_names_keyword,
 )
-from hardwall.core.schema.nodes import compile_node
+from hardwall.core.schema.nodes import compile_node, refuse_unless_schema
 from hardwall.core.schema.patterns import pattern_keyword, pattern_properties_keyword
 from hardwall.core.schema.references import (
     definitions_keyword,
@@ -108,6 +108,7 @@ def compile_schema(
     `formats` turns on the `format` keyword, and `root` is the name that paths start with.
     Raises ValueError, naming the place, when the schema is wrong or cannot be checked.
     """
+    refuse_unless_schema(schema)
     memo: dict[Any, Any] = {}
     written: dict[Any, str] = {}
     job: dict[str, Any] = {"keywords": KEYWORDS, "formats": formats, "nodes": [], "memo": memo}

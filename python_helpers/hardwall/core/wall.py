@@ -18,11 +18,11 @@ def attempt_number(claim: Any) -> int:
 def opening_claims(task: str) -> list[str]:
     """The attempt in a task that opens with "Attempt 2 of 2:", "Attempt 2/2:" or "Attempt 2:"."""
     head = task.lstrip(" \t\r\n*#[(")[:80].lower()
-    for mark in (":", "\n", ". ", ", ", " - ", "—", "*", ")", "]"):
+    for mark in (":", "\n", ". ", ", ", " - ", *"–—;*()]"):
         head = head.partition(mark)[0]
     words = head.replace("/", " of ").replace("#", " ").split()
     counted = len(words) == 4 and words[2] in ("of", "de") and words[3].isdecimal()
-    numbered = counted or (len(words) == 2 and words[1].isdecimal())
+    numbered = not words[1][3:].isalpha() if counted else len(words) == 2 and words[1].isdecimal()
     return words[1:2] if numbered and words[0] in ATTEMPT_WORDS else []
 
 

@@ -64,7 +64,7 @@ SNIPPETS = {
                 "A JSON Schema for data when the status is resolved, or None. Paste it as JSON.",
             ),
         ),
-        "helper = normalizer(DATA_SCHEMA, language=LANGUAGE, formats=CHECK_FORMATS)",
+        "helper = normalizer(sendable(DATA_SCHEMA), language=LANGUAGE, formats=CHECK_FORMATS)",
         "helper(reply_in(fields, REPLY_FIELD))",
     ),
     "validate": Snippet(
@@ -80,7 +80,7 @@ SNIPPETS = {
                 "What a valid value looks like. Paste it as JSON.",
             ),
         ),
-        "helper = compile_schema(SCHEMA, formats=CHECK_FORMATS)",
+        "helper = compile_schema(sendable(SCHEMA), formats=CHECK_FORMATS)",
         "with_verdict(fields, FIELD, helper)",
     ),
     "extract": Snippet(
@@ -96,7 +96,7 @@ SNIPPETS = {
                 "What the answer must look like. Paste it as JSON.",
             ),
         ),
-        "helper = extractor(SCHEMA, formats=CHECK_FORMATS)",
+        "helper = extractor(sendable(SCHEMA), formats=CHECK_FORMATS)",
         "helper(reply_in(fields, REPLY_FIELD))",
     ),
 }

@@ -12,6 +12,13 @@ from hardwall.core.schema.faults import (
     written_path,
 )
 from hardwall.core.schema.shortcuts import shortcut_check
+from hardwall.core.tables import (
+    ANNOTATION_KEYWORDS,
+    OTHER_DRAFTS_KEYWORDS,
+    RETIRED_KEYWORDS,
+    SCHEMA_DRAFTS,
+    SCHEMA_HOLDERS,
+)
 from hardwall.core.values import show
 
 # A compiled schema object. Its "job" holds what all the nodes of one schema share.
@@ -37,17 +44,6 @@ KNOWN_KEYWORDS = {
     for keyword in keywords.split()
 }
 KEYWORD_SPELLINGS = {keyword.lower(): keyword for keyword in KNOWN_KEYWORDS}
-RETIRED_KEYWORDS = {"id", "extends", "disallow", "divisibleBy", "$recursiveRef"}
-# The draft that a schema names would ignore these, which is never what its author meant.
-OTHER_DRAFTS_KEYWORDS = {
-    "2020-12": {"additionalItems"},
-    "7": {"prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas"}
-    | {"unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef"},
-}
-SCHEMA_DRAFTS = {
-    "json-schema.org/draft/2020-12/schema": "2020-12",
-    "json-schema.org/draft-07/schema": "7",
-}
 TYPE_WORDS = {
     "string": "text",
     "number": "a number",
@@ -72,6 +68,21 @@ def schema_error(node: Node, problem: str, *steps: Any) -> ValueError:
 
 def keyword_error(node: Node, keyword: str, wanted: str) -> ValueError:
     return schema_error(node, f"must be {wanted}, but {it_is(node['schema'][keyword])}", keyword)
+
+
+def refuse_unless_schema(schema: Any) -> None:
+    """An example or a provider's wrapper is a valid schema too, but one that allows anything."""
+    keys = [key for key in schema if isinstance(key, str)] if isinstance(schema, dict) else []
+    known = [*ANNOTATION_KEYWORDS, *RETIRED_KEYWORDS]
+    strange = [key for key in keys if key not in known and not key.startswith(("$", "x-"))]
+    if strange and not any(key.lower().replace("_", "") in KEYWORD_SPELLINGS for key in keys):
+        inner = [key for key in strange if key in SCHEMA_HOLDERS]
+        advice = (
+            f"Use only the part under {show(inner[0])}" if inner else "It looks like an example"
+        )
+        raise ValueError(
+            f'The schema has no keyword such as "type", so it checks nothing. {advice}.'
+        )
 
 
 def compile_node(schema: Any, location: tuple[Any, ...], parent: Node, draft: str) -> Node:

@@ -59,6 +59,12 @@ def test_a_list_of_items_is_many_replies_but_a_list_of_blocks_is_one():
     assert verdicts(stdin=json.dumps(blocks)) == [(None, None)]
 
 
+def test_the_layout_is_found_under_the_wrong_suffix(folder):
+    (folder / "list.jsonl").write_text(json.dumps([DONE, {}], indent=2))
+    (folder / "lines.json").write_text(TEXT + "\n{}\n")
+    assert verdicts("list.jsonl") == verdicts("lines.json") == [(1, None), (2, "empty")]
+
+
 def test_a_list_is_one_reply_when_the_schema_wants_a_list(folder):
     (folder / "list.json").write_text('{"type": "array"}')
     assert verdicts("--schema=list.json", stdin="[1, 2]") == [(None, None)]
@@ -100,10 +106,11 @@ def test_a_reply_cannot_drive_the_terminal():
         (["check", "file.jsonl"], b'"a"\n"caf\xe9"', "line 2, is not UTF-8"),
         (["check", "--schema=file.jsonl"], b'{"type": }', "line 1 column 10"),
         (["check", "--schema=schema.json", "--data-schema=schema.json"], b"", "not both"),
-        (["snippet", "extract", "--schema=file.jsonl"], b'{"type": "text"}', "#/type"),
+        (["snippet", "extract", "--schema=file.jsonl"], b'{"type": "text"}', "type must be one of"),
         (["snippet", "extract", "--schema=file.jsonl"], b'{"type": 1, "type": 2}', "twice"),
         (["snippet", "extract", "--schema=file.jsonl"], b'{"const": NaN}', "NaN"),
         (["snippet", "extract", "--schema=file.jsonl"], b"null", "must hold a JSON Schema"),
+        (["snippet", "extract", "--schema=file.jsonl"], b'{"title": 1}', "title is not valid"),
         (["snippet", "walls"], b"", "hard_wall"),
     ],
 )

@@ -203,7 +203,7 @@ def test_a_snippet_built_for_each_schema_of_the_suite_keeps_what_it_needs(shared
         ("hard_wall", {"schema": {}}, "no setting schema"),
         ("hard_wall", {"max_attempts": 0}, "Max attempts"),
         ("normalize", {"language": "fr"}, "language"),
-        ("extract", {"schema": {"properties": {"a": {"minimum": "1"}}}}, "#/properties/a/minimum"),
+        ("extract", {"schema": {"properties": {"a": {"minimum": "1"}}}}, "properties.a.minimum"),
         ("extract", {"schema": {"name": "x", "schema": {}}}, 'the part under "schema"'),
         ("extract", {"schema": {"order_id": "1", "title": "Lamp"}}, "looks like an example"),
         ("extract", {"schema": {"pattern": "(a)\\1"}}, "back-reference"),

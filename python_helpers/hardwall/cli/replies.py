@@ -40,6 +40,8 @@ def replies_in(path: Path, layout: Layout, *, split_lists: bool) -> Iterator[Rep
     lines = [(number, line) for number, line in enumerate(rows, start=1) if line.strip()]
     if layout is Layout.AUTO:
         layout = LAYOUT_BY_SUFFIX.get(path.suffix.lower(), Layout.AUTO)
+        if layout is Layout.JSONL and len(lines) > 1 and _decoded(text) is not text:
+            layout = Layout.JSON
     if layout is Layout.AUTO:
         opens_as_lines = len(lines) > 1 and all(_decoded(line) is not line for _, line in lines[:2])
         layout = Layout.JSONL if opens_as_lines else Layout.JSON

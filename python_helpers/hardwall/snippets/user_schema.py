@@ -6,6 +6,7 @@ from jsonschema import Draft7Validator, Draft202012Validator
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
+from hardwall.core.schema.faults import written_path
 from hardwall.core.validator import compile_schema
 
 
@@ -20,7 +21,8 @@ def check_schema(schema: Any, *, formats: bool = False) -> None:
         faults = [best_match(draft(draft.META_SCHEMA).iter_errors(schema)) for draft in drafts]
     except RecursionError:
         raise ValueError("The schema is nested too deeply to check.") from None
-    if all(faults):
-        place = "/".join(["#", *map(str, faults[0].absolute_path)])
-        raise ValueError(f"The schema is not valid at {place}: {faults[0].message}.")
+    # Where both find a fault, our message is the one that says how to fix it.
     compile_schema(schema, formats=formats)
+    if all(faults):
+        place = written_path("", tuple(faults[0].absolute_path))
+        raise ValueError(f"In the schema, {place} is not valid: {faults[0].message}.")

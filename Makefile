@@ -9,7 +9,7 @@ MODULES := node_modules/.package-lock.json
 demo: $(READY) $(MODULES)
 	$(BIN)/python -m examples.demo
 
-test: lint
+test: lint tests/scanner/$(MODULES)
 	$(NPM) test
 	$(BIN)/pytest
 
@@ -41,8 +41,8 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 
-# Install scripts would only compile addons of n8n-workflow that the nodes do not use.
-$(MODULES): package-lock.json | $(READY)
-	@echo "Installing the npm packages into node_modules"
-	$(NPM) ci --ignore-scripts --no-audit --no-fund
+# No install script is needed: they compile addons that the nodes do not use.
+$(MODULES) tests/scanner/$(MODULES): %$(MODULES): %package-lock.json | $(READY)
+	@echo "Installing the npm packages into $(@D)"
+	$(NPM) ci --prefix ./$* --ignore-scripts --no-audit --no-fund
 	@touch $@

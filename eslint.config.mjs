@@ -1,9 +1,9 @@
 import js from '@eslint/js';
 import { n8nCommunityNodesPlugin } from '@n8n/eslint-plugin-community-nodes';
-import nodesBase from 'eslint-plugin-n8n-nodes-base';
 import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
+// The rules of eslint-plugin-n8n-nodes-base run inside n8n's scanner: see tests/scanner/.
 export default defineConfig(
   { ignores: ['dist', '.venv', 'python_helpers'] },
   {
@@ -18,19 +18,8 @@ export default defineConfig(
   {
     files: ['package.json', 'nodes/**/*.{ts,json}'],
     extends: [n8nCommunityNodesPlugin.configs.recommended],
-    plugins: { 'n8n-nodes-base': nodesBase },
+    rules: { 'no-console': 'error' },
     languageOptions: { parser: typescript.parser },
-  },
-  {
-    files: ['nodes/**/*.ts'],
-    rules: {
-      ...nodesBase.configs.nodes.rules,
-      'no-console': 'error',
-      // These want the literal 'main', which node-connection-type-literal forbids. n8n's own
-      // scanner turns them off too.
-      'n8n-nodes-base/node-class-description-inputs-wrong-regular-node': 'off',
-      'n8n-nodes-base/node-class-description-outputs-wrong': 'off',
-    },
   },
   {
     files: ['package.json'],

@@ -28,6 +28,7 @@ generate: $(READY)
 	$(BIN)/python -m scripts.tables
 	$(BIN)/python -m scripts.paste
 	$(BIN)/python -m examples.generate
+	$(BIN)/python -m scripts.lint_rules
 
 # dist/ is where n8n expects the built nodes, so the packages go to build/.
 dist: $(READY) $(MODULES)

@@ -1,9 +1,11 @@
 """Reads the files, folders and standard input that a command is given."""
 
 import json
+import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,26 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
         if path == STDIN or not path.is_dir():
             yield path
+        else:
+            yield from map(Path, files_under(path))
+
+
+def files_under(folder: Path, left_out: Collection[str] = ()) -> Iterator[str]:
+    """Sorted, without what is hidden or `left_out`. Text, since a `Path` is slow to make."""
+
+    def entries(path: str | Path) -> list[os.DirEntry[str]]:
+        with os.scandir(path) as found:
+            return sorted(found, key=attrgetter("name"), reverse=True)
+
+    pending = entries(folder)
+    while pending:
+        entry = pending.pop()
+        if entry.name.startswith(".") or entry.name in left_out:
             continue
-        for found in sorted(path.rglob("*")):
-            is_hidden = any(part.startswith(".") for part in found.relative_to(path).parts)
-            if found.is_file() and not is_hidden:
-                yield found
+        if entry.is_dir(follow_symlinks=False):
+            pending += entries(entry.path)
+        elif entry.is_file():
+            yield entry.path.removeprefix(os.curdir + os.sep)
 
 
 def read_text(path: Path) -> str:

@@ -6,6 +6,7 @@ import typer
 
 import hardwall
 from hardwall.cli.check import check
+from hardwall.cli.lint import lint
 from hardwall.cli.snippet import snippet
 
 app = typer.Typer(
@@ -17,6 +18,7 @@ app = typer.Typer(
 )
 app.command()(snippet)
 app.command()(check)
+app.command()(lint)
 
 
 def _print_version(wanted: bool) -> None:

@@ -78,13 +78,13 @@ def max_iterations(agent: GraphNode) -> int | None:
     return 1 if limit == 0 and uses_engine(agent) else limit
 
 
-def _count(value: object, default: int) -> int | None:
-    number = default if value is None else as_number(value)
+def _count(value: object, default: object) -> int | None:
+    number = as_number(default if value is None else value)
     return None if number is None else max(0, math.ceil(number))
 
 
 def guards_specialists(guard: GraphNode) -> bool:
-    return guard.get("mode") != "plainTools"
+    return guard.text("mode") != "plainTools"
 
 
 def guard_limits(guard: GraphNode) -> tuple[int | None, int | None]:
@@ -117,9 +117,9 @@ def tool_name(tool: GraphNode) -> str:
 
 
 def model_name(graph: Graph, agent: GraphNode) -> str | None:
-    """The agent's model, or else the type of a model node that is left at its default."""
+    """The agent's one model, if the workflow names it."""
     models = graph.sources(agent, MODEL)
-    if len(models) != 1 or models[0].kind == "modelSelector":
+    if len(models) != 1:
         return None
-    name = models[0].choice("model") or models[0].choice("modelName") or models[0].kind
+    name = models[0].choice("model") or models[0].choice("modelName")
     return name if isinstance(name, str) and "{{" not in name else None

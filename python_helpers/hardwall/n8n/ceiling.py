@@ -6,7 +6,7 @@ the limit O and a specialist that costs S costs O × (1 + S), as long as a round
 
 from collections.abc import Sequence
 
-from hardwall.n8n import agents, kinds
+from hardwall.n8n import agents, kinds, walls
 from hardwall.n8n.calls import CallGraph, Place
 from hardwall.n8n.cost import FREE, Cost, dearest, total, unknown
 from hardwall.n8n.flow import flow_cost
@@ -104,16 +104,21 @@ class Ceilings:
                 continue
             if tool.kind == kinds.GUARD:
                 offers += self._guarded_offers(graph, tool)
-            elif tool.kind == kinds.WORKFLOW_TOOL and agents.uses_engine(agent):
+            elif tool.kind == kinds.WORKFLOW_TOOL:
                 # The engine retries the node, and the node retries the sub-workflow.
-                offers.append((cost.times(tool.tries), None))
+                cost = cost.times(tool.tries) if agents.uses_engine(agent) else cost
+                offers.append((cost, self._wall_limit(graph, tool)))
             else:
                 offers.append((cost, None))
         if all(count is not None for _, count in offers):
-            # Parallel calls can spend a guard's whole budget, however few the rounds.
+            # Parallel calls can spend the whole budget of a guard or wall, however few the rounds.
             return total([Cost(limit), *(cost.times(count or 0) for cost, count in offers)])
         spent = [cost.times(count) for cost, count in _spend(limit, offers)]
         return total([Cost(limit, bounded=False), *spent])
+
+    def _wall_limit(self, graph: Graph, tool: GraphNode) -> int | None:
+        target = self._library.target(graph, tool)
+        return walls.calls_let_through(tool, target) if isinstance(target, Graph) else None
 
     def _guarded_offers(self, graph: Graph, guard: GraphNode) -> Sequence[tuple[Cost, int | None]]:
         budget, each = agents.guard_limits(guard)

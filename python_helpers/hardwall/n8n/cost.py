@@ -19,6 +19,16 @@ class Cost(NamedTuple):
     def model_calls(self) -> int | None:
         return self.calls if self.gap is None else None
 
+    def describe(self) -> str:
+        if self.gap is not None:
+            return f"no ceiling, because {self.gap}"
+        digits = str(self.calls)
+        number = f"{self.calls:,}" if len(digits) < 16 else f"about 10^{len(digits) - 1}"
+        calls = f"{number} model call{'s' * (self.calls != 1)} for one message"
+        if self.bounded:
+            return f"at most {calls}"
+        return f"{calls}, and more with parallel calls or several items"
+
     def times(self, count: int) -> "Cost":
         """A count of zero keeps the doubts, since what is unknown may be the dearest choice."""
         return self if count == 1 else _checked(self.calls * count, self.bounded, self.gap)

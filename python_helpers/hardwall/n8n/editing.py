@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from hardwall.n8n.exports import decode, documents_in, workflows_in
-from hardwall.n8n.graph import Graph, GraphNode
+from hardwall.n8n.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.json_text import rewrite
 from hardwall.n8n.workflow import Json
 
@@ -97,3 +97,25 @@ def set_setting(graph: Graph, name: str, value: object) -> None:
     settings = {**graph.settings, name: value}
     is_text = isinstance(graph.raw.get("settings"), str)
     graph.raw["settings"] = json.dumps(settings, separators=(",", ":")) if is_text else settings
+
+
+def is_editable(graph: Graph) -> bool:
+    """False where the nodes or connections are stored as text, or are absent."""
+    nodes, connections = graph.raw.get("nodes"), graph.raw.get("connections")
+    return isinstance(nodes, list) and isinstance(connections, dict)
+
+
+def add_node(graph: Graph, node: Json) -> None:
+    graph.raw["nodes"].append(node)
+
+
+def connect_tool(graph: Graph, tool: str, holder: str) -> None:
+    """Plug in a tool that has no connection yet."""
+    graph.raw["connections"][tool] = {TOOL: [[{"node": holder, "type": TOOL, "index": 0}]]}
+
+
+def move_tool(graph: Graph, tool: str, old_holder: str, new_holder: str) -> None:
+    for slot in graph.raw["connections"][tool][TOOL]:
+        for edge in slot if isinstance(slot, list) else ():
+            if isinstance(edge, dict) and edge.get("node") == old_holder:
+                edge["node"] = new_holder

@@ -11,7 +11,7 @@ from hardwall.n8n.graph import embedded
 from hardwall.n8n.workflow import Json
 
 # A template holds `workflow` beside a `nodes` of its own, which lists node types.
-_WRAPPERS = ("workflow", "workflows", "data", "json")
+WRAPPER_KEYS = ("workflow", "workflows", "data", "json")
 _DOCUMENT_START = re.compile(r'^[ \t]*(?=\{\s*["}]|\[\s*[{\]])', re.MULTILINE)
 _DECODER = json.JSONDecoder()
 
@@ -75,7 +75,9 @@ def documents_in(text: str) -> list[Document]:
             if documents and '"nodes"' not in text[start:]:
                 break
             place = f"line {error.lineno}, column {error.colno}"
-            raise ValueError(f"its JSON is broken at {place}: {error.msg}") from None
+            raise ValueError(
+                f"its JSON is broken at {place}: {error.msg.removesuffix(' at')}"
+            ) from None
         except RecursionError:
             raise ValueError("its JSON is nested too deeply") from None
         documents.append(Document(start, value))
@@ -92,13 +94,13 @@ def workflows_in(value: Any) -> Iterator[Json]:
         if isinstance(value, list):
             pending += reversed(value)
         elif isinstance(value, dict):
-            if _is_workflow(value):
+            if is_workflow(value):
                 yield value
             else:
-                pending += [value[key] for key in _WRAPPERS if key in value]
+                pending += [value[key] for key in reversed(value) if key in WRAPPER_KEYS]
 
 
-def _is_workflow(value: Json) -> bool:
+def is_workflow(value: Json) -> bool:
     if "nodes" not in value:
         return False
     if "connections" in value and isinstance(value["nodes"], list):

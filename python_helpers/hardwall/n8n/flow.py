@@ -7,6 +7,7 @@ from hardwall.n8n.cost import FREE, Cost, dearest, total, unknown
 from hardwall.n8n.graph import Graph, GraphNode
 from hardwall.n8n.traversal import cycles, depth_first, reachable
 
+_SPECIAL = kinds.JOINS | {kinds.LOOP, kinds.SPLIT_OUT}
 _Outputs = dict[GraphNode, list[list[GraphNode]]]
 
 
@@ -33,6 +34,12 @@ def flow_cost(graph: Graph, steps: Mapping[GraphNode, Cost], entry: GraphNode | 
     joins: list[Cost] = []
     joins_after: dict[GraphNode, int] = {}
     for node in order:
+        if node.kind not in _SPECIAL and node not in steps and node not in repeated:
+            # Most nodes only pass the item on to one other.
+            match outputs[node]:
+                case [[only]] if only in costs:
+                    costs[node], joins_after[node] = costs[only], joins_after[only]
+                    continue
         branches, mask = [], 0
         for output in outputs[node]:
             # A target that has no cost yet lies behind this node, in a loop.

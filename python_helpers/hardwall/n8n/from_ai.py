@@ -41,17 +41,18 @@ class Argument(NamedTuple):
 
 
 def arguments_under(parameters: Any) -> list[Argument]:
-    return [
-        found for *_, text in texts_in(parameters) if "$" in text for found in arguments_in(text)
-    ]
+    texts = [text for _, _, text in texts_in(parameters) if "$" in text]
+    return [argument for text in texts for argument in arguments_in(text)]
 
 
 @lru_cache(maxsize=4096)
 def arguments_in(text: str) -> tuple[Argument, ...]:
-    found, position = [], 0
+    found: list[Argument] = []
+    position = 0
     while opening := _OPENING.search(text, position):
         position = start = opening.end()
-        spans, depth = [], 1
+        spans: list[tuple[int, int]] = []
+        depth = 1
         while depth:
             step = _UP_TO_A_SIGN.match(text, position)
             if step is None:

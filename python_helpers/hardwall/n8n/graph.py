@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from hardwall.n8n import kinds
 from hardwall.n8n.traversal import reachable
@@ -13,6 +13,7 @@ from hardwall.n8n.workflow import Json
 MAIN, TOOL, MODEL, MEMORY = "main", "ai_tool", "ai_languageModel", "ai_memory"
 PARSER = "ai_outputParser"
 
+Shape = TypeVar("Shape")
 _NUMBER = re.compile(r"=?\s*(?:\{\{\s*)?(-?\d{1,15}(?:\.\d+)?)\s*(?:\}\}\s*)?")
 
 
@@ -80,7 +81,9 @@ class Graph:
                 if kind != kinds.STICKY_NOTE:
                     name = name if isinstance(name, str) else f"(node {number})"
                     self._by_name[name] = GraphNode(name, kind, node)
-        self.nodes = [node for node in self._by_name.values() if node.enabled]
+        self.all_nodes = self._by_name.values()
+        self.nodes = [node for node in self.all_nodes if node.enabled]
+        """The enabled nodes, without sticky notes."""
         self.kinds = {node.kind for node in self.nodes}
         self._sources: dict[str, dict[GraphNode, list[GraphNode]]] = {}
         self._targets: dict[str, dict[GraphNode, list[list[GraphNode]]]] = {}
@@ -168,7 +171,7 @@ class Graph:
                     outputs.append(output)
 
 
-def embedded(value: Any, shape: type) -> Any:
+def embedded(value: Any, shape: type[Shape]) -> Shape:
     """`value` if it has the `shape`, or else an empty one. Database dumps store it as text."""
     if isinstance(value, str):
         try:

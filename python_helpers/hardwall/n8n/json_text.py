@@ -65,7 +65,8 @@ class _Writer(NamedTuple):
         inner = lead.rpartition("\n")[2] if "\n" in lead else margin
         # Of two equal keys only the last counts, so only that one is changed.
         last = {entry.key: entry for entry in entries}
-        pieces, previous_end = [], None
+        pieces: list[str] = []
+        previous_end = old.start
         for entry in entries:
             if entry.key in wanted:
                 gap = text[previous_end : entry.opening] if pieces else lead

@@ -29,7 +29,7 @@ def is_python(node: GraphNode) -> bool:
 
 
 def pasted_snippet(node: GraphNode) -> Pasted | None:
-    match = _HEADING.match(code_of(node)) if node.kind in kinds.CODE else None
+    match = _HEADING.match(code_of(node)) if is_python(node) else None
     return Pasted(*match.groups()) if match else None
 
 
@@ -37,9 +37,9 @@ def is_wall(node: GraphNode) -> bool:
     """Ours, or a Code node that answers `needs_human` once an attempt counter is too high."""
     if node.kind != "code":
         return node.kind == kinds.WALL
-    if snippet := pasted_snippet(node):
-        return snippet.name == "hard_wall"
     code = code_of(node)
+    if heading := _HEADING.match(code):
+        return heading[2] == "hard_wall"
     return "needs_human" in code and _COUNTER_TEST.search(code) is not None
 
 

@@ -1,0 +1,51 @@
+"""`hardwall lint --fix`, `--add-guard` and `--diff`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from hardwall.cli.lint_input import Source
+from hardwall.cli.lint_output import show_failures
+from hardwall.cli.terminal import plain, print_document
+from hardwall.lint.fixing import edit
+from hardwall.lint.rule import Rule
+from hardwall.n8n.editing import WorkflowFile
+from hardwall.n8n.graph import Graph
+
+
+def edit_files(source: Source, fixes: Sequence[Rule], guard: bool, diff: bool) -> int | None:
+    """The exit code if standard output is taken, or None if a report is to follow."""
+    if not source.paths:
+        raise ValueError(
+            "Hardwall never changes a live n8n. Download the workflow and name the file."
+        )
+    files = {path: WorkflowFile(data) for path, data, _ in source.files()}
+    graphs = [
+        Graph(raw, path, path.rpartition(os.sep)[0])
+        for path, file in files.items()
+        for raw in file.workflows
+    ]
+    notes = list(edit(graphs, fixes, guard, source.fetch))
+    touched = {path: files[path] for path, _ in notes}
+    patch = ""
+    for path, file in touched.items():
+        if diff:
+            patch += file.diff(path)
+        elif path != "-":
+            file.save(Path(path))
+    for path, note in notes:
+        typer.echo(plain(f"{path}: {'(not written) ' * diff}{note}"), err=True)
+    if files and not notes:
+        typer.echo("Nothing to change.", err=True)
+    if diff:
+        shown = (plain(line.rstrip("\r").expandtabs()) for line in patch.split("\n"))
+        print_document("\n".join(shown) if sys.stdout.isatty() else patch)
+    elif "-" in files:
+        sys.stdout.buffer.write(files["-"].to_bytes())
+    else:
+        return None
+    show_failures(source.skipped)
+    return source.exit_code(bool(patch))

@@ -1,0 +1,77 @@
+"""Prints what `hardwall lint` found, in the format asked for."""
+
+import json
+import sys
+from collections.abc import Sequence
+from functools import lru_cache
+
+import orjson
+import typer
+
+from hardwall.cli.lint_input import Source
+from hardwall.cli.lint_text import as_text
+from hardwall.cli.terminal import plain, print_document
+from hardwall.findings import Severity
+from hardwall.lint.catalog import RULES, rule_named
+from hardwall.lint.documents import Skipped, as_json, as_sarif
+from hardwall.lint.mermaid import flowchart
+from hardwall.lint.reference import explanation
+from hardwall.lint.rule import Rule
+from hardwall.lint.run import Report
+from hardwall.n8n.exports import decode
+from hardwall.n8n.lines import node_lines
+from hardwall.n8n.workflow import Json
+
+
+def explain(name: str) -> None:
+    if name == "all":
+        lines = [f"{rule.name:26}{rule.severity:9}{rule.summary}" for rule in RULES.values()]
+    else:
+        lines = [name, "", explanation(rule_named(name))]
+    print_document("\n".join(lines) + "\n")
+
+
+def drop_hints(reports: Sequence[Report]) -> None:
+    for report in reports:
+        report.findings = [f for f in report.findings if f.severity is not Severity.HINT]
+
+
+def fails(reports: Sequence[Report], fail_on: str) -> bool:
+    mildest = -1 if fail_on == "never" else Severity(fail_on).rank
+    return any(f.severity.rank <= mildest for report in reports for f in report.findings)
+
+
+def show(form: str, reports: Sequence[Report], source: Source, rules: Sequence[Rule]) -> None:
+    @lru_cache(maxsize=1)
+    def lines_in(path: str) -> list[dict[str, int]]:
+        return node_lines(decode(source.read(path)))
+
+    def lines_of(report: Report) -> dict[str, int]:
+        is_live = report.path.startswith(("http://", "https://"))
+        return {} if is_live else lines_in(report.path)[report.number]
+
+    if form == "json":
+        _print(as_json(reports, source.skipped))
+    elif form == "sarif":
+        _print(as_sarif(reports, source.skipped, rules, lines_of))
+    elif form == "mermaid":
+        print_document(flowchart(reports))
+    elif reports or not source.exit_code(False):
+        print_document(as_text(reports, source.skipped, coloured=sys.stdout.isatty()))
+    show_failures(source.skipped)
+
+
+def show_failures(skipped: Sequence[Skipped]) -> None:
+    for path, reason, is_failure in skipped:
+        if is_failure:
+            typer.secho(plain(f"Error: Cannot lint {path}: {reason}."), fg="red", err=True)
+
+
+def _print(document: Json) -> None:
+    try:
+        written = orjson.dumps(document, option=orjson.OPT_INDENT_2)
+    except orjson.JSONEncodeError:
+        # orjson writes neither a ceiling beyond 64 bits nor half of a surrogate pair in a name.
+        written = json.dumps(document, indent=2).encode()
+    sys.stdout.buffer.write(written + b"\n")
+    sys.stdout.buffer.flush()

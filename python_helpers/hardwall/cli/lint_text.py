@@ -1,0 +1,85 @@
+"""Lint reports for a person to read."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import typer
+
+from hardwall.cli.terminal import plain
+from hardwall.findings import Finding, Severity
+from hardwall.lint.documents import Skipped
+from hardwall.lint.rule import listed
+from hardwall.lint.run import Report
+from hardwall.lint.tree import Branch
+
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.HINT: "cyan"}
+_DEEPEST_INDENT = 12
+_Style = Callable[..., str]
+
+
+def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], *, coloured: bool) -> str:
+    style: _Style = typer.style if coloured and not os.environ.get("NO_COLOR") else _unstyled
+    labels = {level: style(f"{level:8}", fg=colour) for level, colour in _COLOURS.items()}
+    lines = []
+    for report in reports:
+        # Among many workflows, one with no team and no finding only adds to the count.
+        if report.findings or report.tree or len(reports) == 1:
+            lines.append(
+                style(plain(report.path), bold=True) + plain(f"  {report.name or ''}").rstrip()
+            )
+            lines += _tree(report.tree)
+            lines.append(plain(f"  Ceiling: {report.ceiling.describe()}."))
+            lines += _findings(report.findings, labels)
+            lines.append("")
+    lines += [plain(f"Skipped {path}: {why}.") for path, why, failed in skipped if not failed]
+    return "\n".join([*lines, _totals(reports, skipped), ""])
+
+
+def _unstyled(text: str, **_: object) -> str:
+    return text
+
+
+def _tree(tree: Sequence[Branch]) -> Iterator[str]:
+    last_child = {branch.parent: index for index, branch in enumerate(tree)}
+    stems: list[str] = []
+    levels: list[int] = []
+    for index, branch in enumerate(tree):
+        joint, stem, level = "", "", 0
+        if branch.parent is not None:
+            is_last = last_child[branch.parent] == index
+            stem, level = stems[branch.parent], levels[branch.parent] + 1
+            joint = stem + ("└─ " if is_last else "├─ ")
+            if level < _DEEPEST_INDENT:
+                stem += "   " if is_last else "│  "
+            else:
+                joint += f"level {level + 1}: "
+        stems.append(stem)
+        levels.append(level)
+        yield plain(f"  {joint}{branch.node}  [{branch.detail}]")
+
+
+def _findings(findings: Sequence[Finding], labels: dict[Severity, str]) -> Iterator[str]:
+    """Findings that differ only in their node are printed as one, and a fix once."""
+    groups: dict[tuple[Severity, str, str], dict[str, list[str]]] = {}
+    for finding in findings:
+        messages = groups.setdefault((finding.severity, finding.rule, finding.fix), {})
+        messages.setdefault(finding.message, []).extend(finding.nodes)
+    for (severity, rule, fix), messages in groups.items():
+        for message, nodes in messages.items():
+            yield f"  {labels[severity]}{rule}  {plain(listed(nodes, 8))}"
+            yield f"          {plain(message)}"
+        yield f"          Fix: {plain(fix)}"
+
+
+def _totals(reports: Sequence[Report], skipped: Sequence[Skipped]) -> str:
+    counts = Counter(finding.severity for report in reports for finding in report.findings)
+    found = ", ".join(_counted(counts[level], level) for level in Severity if counts[level])
+    suppressed = sum(report.suppressed for report in reports)
+    notes = f" {suppressed} suppressed." if suppressed else ""
+    notes += f" {_counted(len(skipped), 'file')} skipped." if skipped else ""
+    return f"{_counted(len(reports), 'workflow')}: {found or 'no findings'}.{notes}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,1 @@
+"""Finds delegation faults and the ceiling of model calls in workflows, before they run."""

@@ -1,0 +1,21 @@
+from collections.abc import Iterator
+
+from hardwall.lint.rule import ERROR, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import kinds
+from hardwall.n8n.graph import MODEL
+
+
+@rule(ERROR, kinds.AGENTS, "Connect an enabled chat model to its Chat Model port.")
+def check(subject: Subject) -> Iterator[Fault]:
+    """An agent that is in use has no chat model.
+
+    It fails whenever it runs. If it is a specialist, the execution can stay green. A workflow with
+    no model node at all is taken for a sketch, and is not reported.
+    """
+    graph = subject.graph
+    for agent in graph.of_kind(kinds.AGENTS):
+        if graph.sources(agent, MODEL) or not (graph.sources(agent) or agent in subject.workers):
+            continue
+        if any(node.kind.startswith("lm") for node in graph.all_nodes):
+            yield Fault(agent, "No enabled chat model is connected, so it fails whenever it runs.")

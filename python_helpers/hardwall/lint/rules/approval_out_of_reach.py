@@ -1,0 +1,34 @@
+from collections.abc import Iterator, Sequence
+
+from hardwall.lint.rule import WARNING, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import agents, kinds
+from hardwall.n8n.graph import TOOL, GraphNode
+from hardwall.n8n.traversal import reachable
+
+
+@rule(
+    WARNING,
+    {kinds.APPROVAL},
+    "Connect the approval directly to a version 3 orchestrator.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """A human approval sits behind a guard, or under an agent older than version 3.
+
+    Only n8n's engine can pause for an approval. Where the tool is called directly, it returns
+    nothing or fails, and no person is asked.
+    """
+    graph = subject.graph
+
+    def callees(node: GraphNode) -> Sequence[GraphNode]:
+        return graph.sources(node, TOOL)
+
+    direct = [
+        node for node in graph.of_kind(kinds.AGENTS | {kinds.GUARD}) if not agents.uses_engine(node)
+    ]
+    for node in reachable(direct, callees):
+        if node.kind == kinds.APPROVAL:
+            yield Fault(
+                node,
+                "n8n cannot pause for it here, so no person is asked and the tool does not run.",
+            )

@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+from functools import partial
+
+from hardwall.lint import prose, tasks
+from hardwall.lint.rule import DELEGATION, HINT, WARNING, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import kinds, walls
+from hardwall.n8n.editing import set_parameter
+from hardwall.n8n.from_ai import arguments_in
+from hardwall.n8n.graph import TOOL
+
+_COUNTER_IN_TASK = r"(attempt|intento) (n|\d) (of|de) \d"
+
+
+@rule(
+    WARNING,
+    {DELEGATION, kinds.WORKFLOW_TOOL},
+    "Set the input attempt to {{ $runIndex + 1 }}, which n8n counts, or use a Delegation Guard.",
+    repairs="Replaces the `$fromAI` with `$runIndex + 1` in a chat or webhook workflow.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """The attempt counter is written by the model, or by nobody.
+
+    A model that loops also sends attempt 1 every time, so the wall never closes. `$runIndex`
+    counts the calls to one tool in the whole execution, which suits one message; for batches use
+    the guard. A counter that is only asked for in the text of the task is a hint.
+    """
+    graph = subject.graph
+    members = {member.node: member for member in subject.specialists}
+    for node in graph.of_kind((kinds.WORKFLOW_TOOL, kinds.AGENT_TOOL)):
+        member = members.get(node)
+        if not graph.targets(node, TOOL) or (member and member.guard):
+            continue
+        name, value = walls.attempt_input(node) or ("", "")
+        if arguments_in(value):
+            repair = partial(
+                set_parameter, node, "workflowInputs", "value", name, value=walls.RUN_COUNTER
+            )
+            yield Fault(
+                node,
+                f'The model fills in "{name}". If it always sends 1, the wall never closes.',
+                repair=repair if subject.answers_one_message else None,
+            )
+        elif "{{" in value or member is None:
+            continue
+        elif member.workflow and any(map(walls.is_wall, member.workflow.nodes)):
+            yield Fault(
+                node,
+                "Its sub-workflow has a wall, but n8n supplies no rising attempt, so the wall "
+                "closes only if the model counts honestly.",
+            )
+        elif any(
+            prose.says(a.description or "", _COUNTER_IN_TASK) for a in tasks.arguments_of(node)
+        ):
+            yield Fault(
+                node,
+                "The model is asked to number its own attempts, which holds only while it obeys.",
+                HINT,
+            )

@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Fault, listed, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import kinds
+
+
+@rule(
+    ERROR,
+    {DELEGATION, *kinds.LINKS},
+    "Remove one connection of the cycle. If a specialist needs another's data, give it that "
+    "tool and not the whole agent.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """Agents can call each other in a circle, within a workflow or across several.
+
+    Every call starts a new agent with a fresh Max Iterations, so no limit ends the circle, and the
+    orchestrator never hears of it. If the circle passes an IF or a Switch, that branch may end it,
+    and the finding is a warning.
+    """
+    for node, circle in subject.system.circles.get(subject.graph, ()):
+        route = circle.route
+        route = route if len(route) < 9 else [*route[:4], "...", *route[-3:]]
+        message = "It is part of the cycle " + " -> ".join(f'"{name}"' for name in route)
+        message += ". Each call starts with a fresh Max Iterations, so "
+        message += "no limit ends it." if circle.is_certain else "only a branch can end it."
+        if circle.others:
+            message += f" Also caught in it: {listed(circle.others)}."
+        yield Fault(node, message, ERROR if circle.is_certain else WARNING)

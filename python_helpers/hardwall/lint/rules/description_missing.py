@@ -1,0 +1,27 @@
+from collections.abc import Iterator
+
+from hardwall.lint.rule import DELEGATION, HINT, WARNING, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import agents, kinds
+from hardwall.n8n.graph import TOOL
+
+
+@rule(
+    WARNING,
+    {DELEGATION, kinds.WORKFLOW_TOOL},
+    "Describe its scope, the signs of a case that is its own, and what it is not for.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """A specialist has no description, or only n8n's placeholder.
+
+    The description is what the calling model reads to choose a tool. For a workflow tool that is
+    not known to hold an agent, the finding is a hint.
+    """
+    specialists = {member.node for member in subject.specialists}
+    for node in subject.graph.of_kind((kinds.AGENT_TOOL, kinds.WORKFLOW_TOOL)):
+        if subject.graph.targets(node, TOOL) and not agents.description(node):
+            yield Fault(
+                node,
+                "It has no description of its own, so the tool shows the model only its name.",
+                WARNING if node in specialists else HINT,
+            )

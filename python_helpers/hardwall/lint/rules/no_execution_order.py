@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+from functools import partial
+
+from hardwall.lint.rule import HINT, TOOLS, WARNING, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import agents, kinds
+from hardwall.n8n.editing import set_setting
+
+
+@rule(
+    WARNING,
+    {TOOLS},
+    "Set Execution Order to v1 in the workflow's settings.",
+    repairs="Sets it, unless only older agents run and it would reorder parallel branches.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """A workflow whose agents use tools does not set `executionOrder` to `v1`.
+
+    A version 3 agent has n8n's engine run its tools. Under the legacy order it gets empty results,
+    and the execution can end with no answer. Older agents work, so for a team of them the finding
+    is a hint. Copied nodes have no settings and are not reported.
+    """
+    graph = subject.graph
+    if graph.is_fragment or graph.settings.get("executionOrder") == "v1":
+        return
+    repair = partial(set_setting, graph, "executionOrder", "v1")
+    if new := [a for a in subject.tools if a.kind == kinds.AGENT and agents.uses_engine(a)]:
+        message = "The workflow's executionOrder is not v1, so this agent gets empty tool results."
+        yield Fault(new[0], message, repair=repair)
+    elif subject.teams:
+        forks = any(len(output) > 1 for node in graph.nodes for output in graph.outputs(node))
+        yield Fault(
+            next(iter(subject.teams)),
+            "The workflow's executionOrder is not v1, which breaks its tools once this agent is "
+            "replaced with version 3.",
+            HINT,
+            repair=None if forks or not graph.kinds.isdisjoint(kinds.JOINS) else repair,
+        )

@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+from hardwall.lint import prose
+from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import agents
+
+_EXIT = (
+    r"stop|finish|done\b|ends? (when|once|as)|as soon as|complete (when|once)|no further"
+    r"|(once|after|when) (you|the|all|it)[^.]{0,80}\b(return|reply|respond|answer|report)"
+    r"|then (return|reply|respond|answer|report)|(only|exactly) once|one (tool )?call"
+    r"|termina|deten|finaliza|en cuanto|tan pronto|no sigas|una (sola )?vez|acaba"
+)
+
+
+@rule(
+    HINT,
+    {DELEGATION},
+    'Say what ends its work: "Reply as soon as you found it, or know what is missing."',
+    grouped=True,
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """The prompt of a specialist with tools does not say when its work is over.
+
+    It then tends to go on calling tools while it has iterations left.
+    """
+    for worker in subject.workers:
+        prompt, task = agents.system_prompt(worker), worker.text("text")
+        if worker in subject.tools and prose.omits(prompt, _EXIT) and not prose.says(task, _EXIT):
+            yield Fault(
+                worker,
+                "The prompt does not say when to stop, so the specialist may keep calling tools "
+                "until Max Iterations cuts it off.",
+            )

@@ -1,0 +1,40 @@
+import re
+from collections.abc import Iterator
+
+from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import agents
+from hardwall.n8n.calls import Place
+
+_SMALL = re.compile(r"\b(mini|nano|flash|haiku|lite|small|instant|\d{1,2}b)\b", re.IGNORECASE)
+
+
+@rule(
+    HINT,
+    {DELEGATION},
+    "Try a fast, cheap model on the orchestrator, and keep the capable one for costly decisions.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """An orchestrator and two or more specialists all use the same large model.
+
+    The orchestrator mostly picks one of a few well-described options, and it is called the most.
+    A model whose name marks it as small, such as `mini`, `flash` or `haiku`, is not reported.
+    """
+    for orchestrator, team in subject.teams.items():
+        model = agents.model_name(subject.graph, orchestrator)
+        if len(team) < 2 or not model or _SMALL.search(model) or orchestrator in subject.workers:
+            continue
+        places = (
+            place
+            for member in team
+            for place in (
+                subject.system.agents_in(member.workflow)
+                if member.workflow
+                else [Place(subject.graph, member.node)]
+            )
+        )
+        if all(node and agents.model_name(graph, node) == model for graph, node in places):
+            yield Fault(
+                orchestrator,
+                f'It and all its specialists use "{model}", so routing costs as much as the work.',
+            )

@@ -1,0 +1,32 @@
+import re
+from collections.abc import Iterator
+
+import hardwall
+from hardwall.lint.rule import WARNING, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import kinds, walls
+
+
+@rule(
+    WARNING,
+    kinds.CODE,
+    "Paste the output of hardwall snippet NAME over it, and set the settings at its top again.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """A pasted Hardwall snippet comes from an older version.
+
+    Pasted code does not update with the package, so it lacks every later fix.
+    """
+    for node in subject.graph.of_kind(kinds.CODE):
+        snippet = walls.pasted_snippet(node)
+        if snippet and _release(snippet.version) < _release(hardwall.__version__):
+            yield Fault(
+                node,
+                f"It holds {snippet.name} from Hardwall {snippet.version}, and lacks the fixes up "
+                f"to {hardwall.__version__}.",
+                fix=check.fix.replace("NAME", snippet.name),
+            )
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", version)[:3]]

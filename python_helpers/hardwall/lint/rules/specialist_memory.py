@@ -1,0 +1,26 @@
+from collections.abc import Iterator
+
+from hardwall.lint.rule import DELEGATION, WARNING, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n.graph import MEMORY
+
+
+@rule(
+    WARNING,
+    {DELEGATION},
+    "Keep memory on the orchestrator only, and have it put what the specialist needs in the task.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """A specialist has a memory.
+
+    Its answer then depends on more than its task, and it pays for the history on every call. If it
+    shares the orchestrator's session, its tasks and replies also end up in the customer's
+    conversation.
+    """
+    for worker in subject.workers:
+        if subject.graph.sources(worker, MEMORY):
+            yield Fault(
+                worker,
+                "This specialist has a memory, so earlier tasks colour its answer and are paid "
+                "for again on every model call.",
+            )

@@ -1,0 +1,23 @@
+from collections.abc import Iterator
+
+from hardwall.lint.rule import HINT, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import kinds
+from hardwall.n8n.graph import TOOL
+
+
+@rule(
+    HINT,
+    kinds.LINKS,
+    "Lint the folder that holds all the workflows, or add --url to fetch them from n8n.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """A sub-workflow cannot be found.
+
+    Its model calls are unknown, so the workflow has no ceiling, and a cycle through it goes unseen.
+    """
+    for node in subject.graph.of_kind(kinds.LINKS):
+        target = subject.system.library.target(subject.graph, node)
+        is_used = subject.graph.sources(node) or subject.graph.targets(node, TOOL)
+        if is_used and isinstance(target, str):
+            yield Fault(node, f"Its sub-workflow is unknown, and so is the ceiling: {target}.")

@@ -1,0 +1,50 @@
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from hardwall.lint.rule import HINT, Fault, listed, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import kinds
+from hardwall.n8n.graph import GraphNode
+from hardwall.n8n.traversal import reachable
+
+_MODELS = kinds.VENDORS | {kinds.AGENT, "chainLlm", "informationExtractor"}
+_RESHAPERS = {"set", "code", "noOp"}
+
+
+@rule(
+    HINT,
+    {kinds.SWITCH, kinds.CLASSIFIER},
+    "Connect the agents as tools of one orchestrator. Keep Switch for fields that arrive decided.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """A branch on a model's classification chooses between agents.
+
+    A message takes one branch, so its second topic is dropped, and an agent that gets the wrong
+    case cannot hand it back. A Switch on data that no model produced is not reported.
+    """
+    graph = subject.graph
+    if kinds.AGENT not in graph.kinds:
+        return
+    for node in graph.of_kind((kinds.SWITCH, kinds.CLASSIFIER)):
+        if node.get("options", "allMatchingOutputs") or node.get("options", "multiClass"):
+            continue
+        if node.kind == kinds.SWITCH and not _nearest(graph.sources(node), graph.sources, _MODELS):
+            continue
+        branches = [
+            _nearest(output, graph.targets, {kinds.AGENT}) for output in graph.outputs(node)
+        ]
+        if len(names := dict.fromkeys(found[0].name for found in branches if found)) > 1:
+            yield Fault(
+                node,
+                f"A model's label picks one of {listed(names)}. A second topic in the message is "
+                "dropped, and a wrong pick cannot be handed back.",
+            )
+
+
+def _nearest(
+    starts: Sequence[GraphNode],
+    following: Callable[[GraphNode], Sequence[GraphNode]],
+    wanted: Collection[str],
+) -> list[GraphNode]:
+    """The `wanted` nodes among `starts`, or beyond nodes that only reshape an item."""
+    found = reachable(starts, lambda node: following(node) if node.kind in _RESHAPERS else ())
+    return [node for node in found if node.enabled and node.kind in wanted]

@@ -1,0 +1,40 @@
+import re
+from collections.abc import Iterator
+
+from hardwall.lint import tasks
+from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import kinds
+from hardwall.n8n.graph import texts_in
+
+
+@rule(
+    ERROR,
+    {DELEGATION},
+    """Set its prompt or input to {{ $fromAI("task", "<what a complete task holds>") }}.""",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """A specialist's task does not come from `$fromAI`.
+
+    The orchestrator can then start the specialist but tell it nothing: not which topic is its own,
+    nor a fact from an earlier message, nor what another specialist found. That is a warning.
+    An AI Agent Tool with an empty prompt is an error.
+    """
+    for node, *_ in subject.specialists:
+        if tasks.arguments_of(node) or tasks.takes_free_text(node):
+            continue
+        is_tool = node.kind == kinds.AGENT_TOOL
+        texts = [text for *_, text in texts_in(node.get("workflowInputs", "value"))]
+        given = node.text("text") if is_tool else " ".join(texts)
+        if not is_tool and re.search(r"\$json\.(query|input)\b", given):
+            continue
+        if is_tool and not given:
+            yield Fault(node, "Its prompt is empty, so n8n refuses to publish the workflow.", ERROR)
+            continue
+        if not given.lstrip("= \n"):
+            state = "Its task is empty"
+        elif re.search(r"chatInput|message\.text", given):
+            state = "It gets the raw chat message as its task"
+        else:
+            state = "Its task has no $fromAI"
+        yield Fault(node, f"{state}, so the orchestrator cannot tell it what to do.", WARNING)

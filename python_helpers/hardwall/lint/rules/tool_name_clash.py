@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from hardwall.lint.rule import ERROR, TOOLS, Fault, rule
+from hardwall.lint.system import Subject
+from hardwall.n8n import agents, kinds
+from hardwall.n8n.graph import GraphNode
+
+
+@rule(
+    ERROR,
+    {TOOLS},
+    "Rename one of them, so that they differ in their letters A to Z or their digits.",
+)
+def check(subject: Subject) -> Iterator[Fault]:
+    """Two tools of one agent get the same name.
+
+    n8n makes a tool's name from the node's name, with `_` for each run of other characters than
+    A to Z, digits and `-`. Names in another script therefore clash. The agent then fails on every
+    message.
+    """
+    for agent, tools in subject.tools.items():
+        if agent.kind not in kinds.AGENTS or agent.version < 1.5:
+            continue
+        named: dict[str, GraphNode] = {}
+        for node, *_ in tools:
+            if kinds.is_node_tool(node.kind) or node.kind == kinds.WORKFLOW_TOOL:
+                name = agents.tool_name(node)
+                if name and (other := named.setdefault(name, node)) is not node:
+                    yield Fault(
+                        node,
+                        f'It and "{other.name}" are both called "{name}" as tools, so n8n fails '
+                        f'"{agent.name}" on every message.',
+                    )

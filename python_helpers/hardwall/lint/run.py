@@ -1,0 +1,148 @@
+"""Applies rules to workflows."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from hardwall.findings import Finding
+from hardwall.lint.catalog import RULES
+from hardwall.lint.rule import DELEGATION, TOOLS, Fault, Rule
+from hardwall.lint.system import Subject, System
+from hardwall.lint.tree import Branch, Forester
+from hardwall.n8n import kinds
+from hardwall.n8n.cost import FREE, Cost
+from hardwall.n8n.graph import Graph, GraphNode
+from hardwall.n8n.library import Fetch
+from hardwall.n8n.walls import is_python
+
+_SUPPRESSION = re.compile(r"hardwall-ignore\b(?:[ \t]*:(.*))?", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Report:
+    """What was found in one workflow. `number` is its place in the file, from 0."""
+
+    path: str
+    number: int
+    name: str | None
+    id: str | None
+    ceiling: Cost = FREE
+    tree: list[Branch] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    suppressed: int = 0
+
+
+def lint(
+    graphs: Iterable[Graph], rules: Sequence[Rule] = (*RULES.values(),), fetch: Fetch | None = None
+) -> list[Report]:
+    """A report on each of `graphs`, in order, then on each sub-workflow that `fetch` brought."""
+    check = Checker(rules)
+    reports: list[Report] = []
+    linked: dict[Graph, Report] = {}
+    for graph in graphs:
+        follows = reports and reports[-1].path == graph.origin
+        number = reports[-1].number + 1 if follows else 0
+        reports.append(Report(graph.origin, number, graph.name, graph.id))
+        # Most workflows neither call nor can be called, and need not stay in memory.
+        is_relevant = _is_relevant(graph)
+        if not graph.kinds.isdisjoint(kinds.LINKS) or _may_be_called(graph):
+            linked[graph if is_relevant else _outline(graph)] = reports[-1]
+        elif is_relevant:
+            check.fill(System([graph]), {graph: reports[-1]})
+    system = System(linked, fetch)
+    for graph in system.library.graphs:
+        if graph not in linked and graph not in system.library.inline:
+            reports.append(Report(graph.origin, 0, graph.name, graph.id))
+            linked[graph] = reports[-1]
+    check.fill(system, linked)
+    return reports
+
+
+def _is_relevant(graph: Graph) -> bool:
+    """Without a model call or Python, a workflow has nothing to report."""
+    has_spenders = not graph.kinds.isdisjoint(kinds.SPENDERS)
+    return has_spenders or any(map(is_python, graph.of_kind(kinds.CODE)))
+
+
+def _may_be_called(graph: Graph) -> bool:
+    return kinds.SUB_WORKFLOW_TRIGGER in graph.kinds or (
+        graph.id is not None and not graph.kinds.isdisjoint(kinds.FALLBACK_ENTRIES)
+    )
+
+
+def _outline(graph: Graph) -> Graph:
+    """All that a caller needs of a workflow in which nothing is of interest."""
+    nodes = [graph.entry.raw] if graph.entry else []
+    return Graph({"id": graph.id, "name": graph.name, "nodes": nodes}, graph.origin, graph.folder)
+
+
+class Checker:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._needs = frozenset().union(*(rule.needs for rule in rules))
+        self._by_needs: dict[frozenset[str], list[Rule]] = {}
+
+    def faults(self, system: System, graph: Graph) -> Iterator[tuple[Rule, Fault]]:
+        """All faults, the suppressed ones among them."""
+        subject = Subject(system, graph)
+        extra = [DELEGATION] * subject.delegates + [TOOLS] * bool(subject.tools)
+        present = self._needs.intersection(graph.kinds).union(extra)
+        if present not in self._by_needs:
+            self._by_needs[present] = [r for r in self._rules if not present.isdisjoint(r.needs)]
+        return ((rule, fault) for rule in self._by_needs[present] for fault in rule.check(subject))
+
+    def fill(self, system: System, reports: dict[Graph, Report]) -> None:
+        for graph, report in reports.items():
+            report.ceiling = system.ceilings.of_workflow(graph)
+            self._record(self.faults(system, graph), report)
+        for graph in system.library.inline:
+            self._record(
+                _moved_out(self.faults(system, graph), system, graph),
+                reports[_host(system, graph)[0]],
+            )
+        if any(map(system.teams, reports)):
+            for graph, tree in Forester(system).trees(list(reports)):
+                reports[graph].tree = tree
+
+    def _record(self, faults: Iterable[tuple[Rule, Fault]], report: Report) -> None:
+        groups: dict[tuple[str, str, str], Finding] = {}
+        for rule, fault in faults:
+            if is_suppressed(rule, fault.node):
+                report.suppressed += 1
+                continue
+            severity = fault.severity or rule.severity
+            key = rule.name, severity, fault.message
+            if rule.grouped and key in groups:
+                groups[key].nodes.append(fault.node.name)
+                continue
+            fix = fault.fix or rule.fix
+            groups[key] = Finding(rule.name, severity, [fault.node.name], fault.message, fix)
+            report.findings.append(groups[key])
+        if len(report.findings) > 1:
+            report.findings.sort(key=lambda finding: finding.severity.rank)
+
+
+def is_suppressed(rule: Rule, node: GraphNode) -> bool:
+    notes = node.raw.get("notes")
+    return isinstance(notes, str) and any(
+        match[1] is None or rule.name in re.findall(r"[\w-]+", match[1].lower())
+        for match in _SUPPRESSION.finditer(notes)
+    )
+
+
+def _host(system: System, graph: Graph) -> tuple[Graph, GraphNode]:
+    """The workflow and node of a file in which an inline workflow is written."""
+    host = system.library.inline[graph]
+    while host[0] in system.library.inline:
+        host = system.library.inline[host[0]]
+    return host
+
+
+def _moved_out(
+    faults: Iterable[tuple[Rule, Fault]], system: System, graph: Graph
+) -> Iterator[tuple[Rule, Fault]]:
+    _, node = _host(system, graph)
+    for rule, fault in faults:
+        if not is_suppressed(rule, fault.node):
+            message = f'In its inline workflow, at "{fault.node.name}": {fault.message}'
+            yield rule, fault._replace(node=node, message=message)

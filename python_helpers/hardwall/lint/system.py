@@ -1,0 +1,148 @@
+"""Workflows that may call each other, and who in them delegates to whom."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from hardwall.lint.circles import Circle, circles_by_workflow
+from hardwall.n8n import kinds
+from hardwall.n8n.agents import Tool, guards_specialists, tools_of
+from hardwall.n8n.calls import CallGraph, Place
+from hardwall.n8n.ceiling import Ceilings
+from hardwall.n8n.from_ai import Argument, arguments_under
+from hardwall.n8n.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.library import Fetch, Library
+from hardwall.n8n.traversal import reachable
+
+HOLDERS = kinds.AGENTS | kinds.VENDORS
+"""The nodes whose model chooses among tools."""
+
+
+class Specialist(NamedTuple):
+    """A tool that is an agent. `workflow` is set if that agent lives in a sub-workflow."""
+
+    node: GraphNode
+    guard: GraphNode | None
+    approval: GraphNode | None
+    workflow: Graph | None
+
+    @property
+    def is_policed(self) -> bool:
+        """Whether a guard holds it to the contract, and does not merely count its calls."""
+        return self.guard is not None and guards_specialists(self.guard)
+
+
+class System:
+    def __init__(self, graphs: Iterable[Graph], fetch: Fetch | None = None) -> None:
+        self.library = Library(graphs, fetch)
+        self.calls = CallGraph(self.library)
+        self.ceilings = Ceilings(self.calls)
+        self._tools: dict[Graph, dict[GraphNode, list[Tool]]] = {}
+        self._teams: dict[Graph, dict[GraphNode, list[Specialist]]] = {}
+
+    def tools(self, graph: Graph) -> dict[GraphNode, list[Tool]]:
+        """Each agent that has tools, with those tools."""
+        if graph not in self._tools:
+            holders = [node for node in graph.of_kind(HOLDERS) if graph.sources(node, TOOL)]
+            self._tools[graph] = {agent: tools_of(graph, agent) for agent in holders}
+        return self._tools[graph]
+
+    def teams(self, graph: Graph) -> dict[GraphNode, list[Specialist]]:
+        """Each agent that has specialists, with those specialists."""
+        if graph not in self._teams:
+            teams = self._teams[graph] = {}
+            for agent, tools in self.tools(graph).items():
+                for tool in tools:
+                    workflow = self.workflow_of(graph, tool.node)
+                    if tool.node.kind in kinds.AGENTS or (
+                        workflow and Place(workflow, None) in self._leading_to_an_agent
+                    ):
+                        teams.setdefault(agent, []).append(Specialist(*tool, workflow))
+        return self._teams[graph]
+
+    def workflow_of(self, graph: Graph, node: GraphNode) -> Graph | None:
+        """The workflow that `node` calls, if it calls one that is known."""
+        target = self.library.target(graph, node) if node.kind in kinds.LINKS else None
+        return target if isinstance(target, Graph) else None
+
+    def agents_in(self, workflow: Graph) -> list[Place]:
+        """The agents that run when `workflow` is called, also by way of further sub-workflows."""
+        return self._agents_after([Place(workflow, None)])
+
+    @cached_property
+    def called_agents(self) -> set[GraphNode | None]:
+        """The agents on `main` that work as specialists, behind a workflow tool."""
+        teams = [team for graph in self.library.graphs for team in self.teams(graph).values()]
+        entries = [Place(s.workflow, None) for team in teams for s in team if s.workflow]
+        return {place.node for place in self._agents_after(entries)}
+
+    @cached_property
+    def called_workflows(self) -> set[Graph]:
+        """Those that another workflow calls."""
+        return {
+            callee.graph
+            for place, callees in self.calls.callees.items()
+            for callee in callees
+            if callee.graph is not place.graph
+        }
+
+    @cached_property
+    def circles(self) -> dict[Graph, list[tuple[GraphNode, Circle]]]:
+        return circles_by_workflow(self.calls)
+
+    def _agents_after(self, entries: list[Place]) -> list[Place]:
+        return [place for place in reachable(entries, self._steps_after) if _is_agent(place)]
+
+    def _steps_after(self, place: Place) -> list[Place]:
+        is_passage = place.node is None or place.node.kind == kinds.EXECUTE_WORKFLOW
+        return self.calls.callees[place] if is_passage else []
+
+    @cached_property
+    def _leading_to_an_agent(self) -> dict[Place, Place | None]:
+        callers: dict[Place, list[Place]] = {}
+        for place in self.calls.order:
+            for callee in self._steps_after(place):
+                callers.setdefault(callee, []).append(place)
+        return reachable(filter(_is_agent, callers), lambda place: callers.get(place, ()))
+
+
+def _is_agent(place: Place) -> bool:
+    return place.node is not None and place.node.kind == kinds.AGENT
+
+
+class Subject:
+    """One workflow as a rule sees it."""
+
+    def __init__(self, system: System, graph: Graph) -> None:
+        self.system, self.graph = system, graph
+        self.tools = system.tools(graph)
+        self.teams = system.teams(graph)
+        members = {member.node: member for team in self.teams.values() for member in team}
+        self.specialists = list(members.values())
+        """The specialists that this workflow's agents can call."""
+        self.workers = [node for node in members if node.kind in kinds.AGENTS]
+        """The agents in this workflow that work as specialists, by either mechanism."""
+        if graph.entry is not None:
+            called = system.called_agents
+            self.workers += [node for node in graph.nodes if node in called and node not in members]
+        self.delegates = bool(self.teams or self.workers)
+        """Whether this workflow is part of a system that delegates."""
+
+    @property
+    def answers_one_message(self) -> bool:
+        """Whether every execution starts with one item whose sender waits for the answer."""
+        triggers = set(filter(kinds.is_trigger, self.graph.kinds)) - {"manualTrigger"}
+        is_batch = not self.graph.kinds.isdisjoint((kinds.LOOP, kinds.SPLIT_OUT))
+        return bool(triggers) and triggers <= kinds.MESSAGE_TRIGGERS and not is_batch
+
+    @cached_property
+    def tool_arguments(self) -> dict[GraphNode, list[Argument]]:
+        """The `$fromAI` calls of each tool in use that n8n builds its arguments from."""
+        servers = self.graph.of_kind((kinds.MCP_TRIGGER,))
+        offered = [*self.tools.values(), *(tools_of(self.graph, server) for server in servers)]
+        return {
+            node: arguments_under(node.get())
+            for tools in offered
+            for node, _, _ in tools
+            if kinds.is_node_tool(node.kind) or node.get("workflowInputs", "schema")
+        }

@@ -2990,12 +2990,9 @@ def the_one_contract(answers, reading):
     contract["hardwall"] = contract_report(first.get("hardwall"), contract["status"], repairs)
     return contract
 
-def normalizer(data_schema=None, *, language="en", formats=False, read=read_value):
-    """Check the settings once, and return a function that turns a reply into the contract."""
+def contract_reader(language, check_data=None, read=read_value):
+    """A function that turns a reply into the contract."""
     check_language(language)
-    check_data = None
-    if data_schema is not None:
-        check_data = compile_schema(data_schema, formats=formats, root="data")
     target = {
         "kind_of": contract_kind,
         "is_complete": has_every_field,
@@ -3020,6 +3017,13 @@ def normalizer(data_schema=None, *, language="en", formats=False, read=read_valu
         return contract
 
     return normalize_reply
+
+def normalizer(data_schema=None, *, language="en", formats=False, read=read_value):
+    """A `contract_reader` that also checks the data of a resolved reply against a schema."""
+    if data_schema is None:
+        return contract_reader(language, None, read)
+    check_data = compile_schema(data_schema, formats=formats, root="data")
+    return contract_reader(language, check_data, read)
 
 helper = normalizer(sendable(DATA_SCHEMA), language=LANGUAGE, formats=CHECK_FORMATS)
 handle = lambda fields: helper(reply_in(fields, REPLY_FIELD))

@@ -40,6 +40,7 @@ def with_setting(code, name, source):
 
 
 def variants():
+    yield pytest.param(build_snippet("normalize", no_schema=True), id="normalize with no schema")
     for name in SNIPPETS:
         yield pytest.param(pasted(name), id=name)
         if name != "hard_wall":
@@ -105,6 +106,7 @@ def test_one_item_comes_out_for_each_with_its_link_and_files(name, per_item):
 def test_the_pasted_normaliser_and_wall_answer_as_the_library_does():
     items = [{"output": case["reply"]} for case in cases("recovered") + cases("refused")]
     assert run(pasted("normalize"), *items) == list(map(normalizer(), items))
+    assert run(build_snippet("normalize", no_schema=True), *items) == list(map(normalizer(), items))
     extract = extractor({"type": "object"})
     assert run(pasted("extract"), *items) == list(map(extract, items))
     tasks = [case["item"] for case in cases("wall")]

@@ -17,6 +17,9 @@ def snippet(
         Path | None,
         typer.Option(help="A JSON Schema to build in. For normalize it describes data."),
     ] = None,
+    no_schema: Annotated[
+        bool, typer.Option("--no-schema", help="For normalize: leave the validator out.")
+    ] = False,
     clipboard: Annotated[
         bool, typer.Option("--clipboard", help="Print ready-wired nodes to paste onto the canvas.")
     ] = False,
@@ -50,6 +53,7 @@ def snippet(
         code = build_snippet(
             name,
             per_item=per_item,
+            no_schema=no_schema,
             schema=read_schema(schema),
             language=language,
             field=field,

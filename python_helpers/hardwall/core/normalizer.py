@@ -104,18 +104,13 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     return contract
 
 
-def normalizer(
-    data_schema: Any = None,
-    *,
-    language: str = "en",
-    formats: bool = False,
+def contract_reader(
+    language: str,
+    check_data: Callable[[Any], list[dict[str, str]]] | None = None,
     read: ValueReader = read_value,
 ) -> Callable[[Any], dict[str, Any]]:
-    """Check the settings once, and return a function that turns a reply into the contract."""
+    """A function that turns a reply into the contract."""
     check_language(language)
-    check_data = None
-    if data_schema is not None:
-        check_data = compile_schema(data_schema, formats=formats, root="data")
     target: Target = {
         "kind_of": contract_kind,
         "is_complete": has_every_field,
@@ -140,3 +135,17 @@ def normalizer(
         return contract
 
     return normalize_reply
+
+
+def normalizer(
+    data_schema: Any = None,
+    *,
+    language: str = "en",
+    formats: bool = False,
+    read: ValueReader = read_value,
+) -> Callable[[Any], dict[str, Any]]:
+    """A `contract_reader` that also checks the data of a resolved reply against a schema."""
+    if data_schema is None:
+        return contract_reader(language, None, read)
+    check_data = compile_schema(data_schema, formats=formats, root="data")
+    return contract_reader(language, check_data, read)

@@ -7,7 +7,7 @@ from typing import Any
 import hardwall
 from hardwall.core.settings import check_language
 from hardwall.core.wall import check_attempt
-from hardwall.snippets.catalog import SNIPPETS, Setting
+from hardwall.snippets.catalog import NORMALIZE_WITHOUT_SCHEMA, SNIPPETS, Setting, Snippet
 from hardwall.snippets.linker import Definition, link
 from hardwall.snippets.literals import assignment, quoted
 from hardwall.snippets.sandbox import literal_is_refused
@@ -16,20 +16,25 @@ from hardwall.snippets.user_schema import check_schema
 JSON_NAMES = "true, false, null = True, False, None  # Lets a schema be pasted as JSON."
 
 
-def build_snippet(name: str, *, per_item: bool = False, **options: Any) -> str:
+def build_snippet(
+    name: str, *, per_item: bool = False, no_schema: bool = False, **options: Any
+) -> str:
     """The snippet `name`, with its settings filled in from `options`.
 
     The options are `schema`, `language`, `formats`, `field`, `max_attempts` and `required`; one
-    that is None keeps its default. With a schema, the snippet holds only the keywords it uses.
+    that is None keeps its default. With a schema, the snippet holds only the keywords it uses;
+    with `no_schema`, the normaliser holds no validator.
     Raises `ValueError` for an option that is wrong or that this snippet does not have.
     """
     if name not in SNIPPETS:
         raise ValueError(f"There is no snippet {name!r}. Choose from {', '.join(SNIPPETS)}.")
-    snippet = SNIPPETS[name]
+    if no_schema and name != "normalize":
+        raise ValueError("Only the normalize snippet can be built with no schema.")
+    snippet = NORMALIZE_WITHOUT_SCHEMA if no_schema else SNIPPETS[name]
     options = {option: value for option, value in options.items() if value is not None}
     if "required" in options:
         options["required"] = list(options["required"])
-    _check_options(name, options)
+    _check_options(name, snippet, options)
 
     mode = "Run Once for Each Item" if per_item else "Run Once for All Items"
     heading = f"Hardwall {hardwall.__version__} {name}, for a Python Code node set to {mode}."
@@ -51,8 +56,8 @@ def build_snippet(name: str, *, per_item: bool = False, **options: Any) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _check_options(name: str, options: dict[str, Any]) -> None:
-    known = [setting.option for setting in SNIPPETS[name].settings]
+def _check_options(name: str, snippet: Snippet, options: dict[str, Any]) -> None:
+    known = [setting.option for setting in snippet.settings]
     for option in options:
         if option not in known:
             raise ValueError(

@@ -1,6 +1,6 @@
 """The four snippets: what each says of itself, its settings, and the call that ends it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hardwall.core.tables import CONTRACT_SCHEMA
@@ -100,3 +100,10 @@ SNIPPETS = {
         "helper(reply_in(fields, REPLY_FIELD))",
     ),
 }
+
+# With no schema to edit, the normaliser needs no validator, which is over half of its length.
+NORMALIZE_WITHOUT_SCHEMA = replace(
+    SNIPPETS["normalize"],
+    settings=(LANGUAGE, REPLY_FIELD),
+    setup="helper = contract_reader(LANGUAGE)",
+)

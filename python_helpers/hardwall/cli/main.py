@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 import hardwall
+from hardwall.cli.build import build
 from hardwall.cli.check import check
+from hardwall.cli.init import init
 from hardwall.cli.lint import lint
 from hardwall.cli.snippet import snippet
 
@@ -16,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(init)
+app.command()(build)
 app.command()(snippet)
 app.command()(check)
 app.command()(lint)

@@ -112,7 +112,11 @@ def tool_name(tool: GraphNode) -> str:
     """The name by which a model calls the tool."""
     if tool.kind == kinds.WORKFLOW_TOOL and tool.version <= 2.1:
         return tool.text("name")
-    name = re.sub(r"[^a-zA-Z0-9_-]+", "_", tool.name)
+    return tool_name_of(tool.name)
+
+
+def tool_name_of(node_name: str) -> str:
+    name = re.sub(r"[^a-zA-Z0-9_-]+", "_", node_name)
     return name if len(name) <= 64 else name[:64].rstrip("_-")
 
 

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Mapping
 
+from hardwall.n8n.kinds import GUARD_TYPE
 from hardwall.n8n.nodes import FieldType
 from hardwall.n8n.parameters import Expression
 from hardwall.n8n.workflow import Json, Node
 
 _PACKAGE = "@n8n/n8n-nodes-langchain"
 AGENT = f"{_PACKAGE}.agent"
+AGENT_TOOL = f"{_PACKAGE}.agentTool"
 CHAT_TRIGGER = f"{_PACKAGE}.chatTrigger"
 OPENAI_MODEL = f"{_PACKAGE}.lmChatOpenAi"
 WORKFLOW_TOOL = f"{_PACKAGE}.toolWorkflow"
@@ -35,6 +37,31 @@ def agent(
     }
     settings = {"onError": "continueRegularOutput"} if continue_on_error else {}
     return Node(name, AGENT, 3.1, parameters, settings=settings)
+
+
+def agent_tool(
+    name: str, *, description: str, prompt: str | Expression, system: str, max_iterations: int
+) -> Node:
+    """An AI Agent Tool: a specialist on its orchestrator's own canvas."""
+    parameters = {
+        "toolDescription": description,
+        "text": prompt,
+        "options": {"systemMessage": system, "maxIterations": max_iterations},
+    }
+    return Node(name, AGENT_TOOL, 3, parameters, "ai_tool")
+
+
+def delegation_guard(
+    name: str, *, data_schemas: Mapping[str, Json] | None = None, **parameters: object
+) -> Node:
+    """A Delegation Guard. `data_schemas` is keyed by the name of the specialist's node."""
+    if data_schemas:
+        rows = [
+            {"name": specialist, "dataSchema": json.dumps(schema, indent=2, ensure_ascii=False)}
+            for specialist, schema in data_schemas.items()
+        ]
+        parameters["specialists"] = {"specialist": rows}
+    return Node(name, GUARD_TYPE, 1, parameters, "ai_tool")
 
 
 def openai_model(name: str, model: str) -> Node:

@@ -66,7 +66,7 @@ class Client:
         # requests quotes a header that it cannot send in its error message.
         if not (api_key.isascii() and api_key.isprintable() and api_key == api_key.strip()):
             raise ApiError("The API key holds a stray space, line break or accent. Copy it again.")
-        self._key = api_key
+        self.api_key = api_key
 
     def create_credential(self, name: str, kind: str, data: Json) -> str:
         """The id of a new credential."""
@@ -77,6 +77,11 @@ class Client:
         """The id that n8n gives to a new, unpublished copy of `workflow`."""
         body = {key: workflow.get(key, {}) for key in _WRITABLE_KEYS}
         return str(self._request("POST", "workflows", json=body)["id"])
+
+    def update_workflow(self, workflow_id: str, workflow: Json) -> Json:
+        """The workflow as n8n stored it. One that is published is published again."""
+        body = {key: workflow.get(key, {}) for key in _WRITABLE_KEYS}
+        return self._request("PUT", "workflows", workflow_id, json=body)
 
     def publish(self, workflow_id: str) -> None:
         self._request("POST", "workflows", workflow_id, "publish", json={})
@@ -125,7 +130,7 @@ class Client:
             else:
                 detail = _ADVICE.get(status, response.text)
             # A proxy's error page may quote the request's headers.
-            detail = detail.replace(self._key, "***") if self._key else detail
+            detail = detail.replace(self.api_key, "***") if self.api_key else detail
             raise ApiError(f"{method} {url} gave HTTP {status}. {detail[:500]}", status)
         try:
             answer = response.json()
@@ -141,7 +146,7 @@ class Client:
             return self._session.request(
                 method,
                 url,
-                headers={"X-N8N-API-KEY": self._key},
+                headers={"X-N8N-API-KEY": self.api_key},
                 timeout=(min(_CONNECT_SECONDS, self._timeout), self._timeout),
                 allow_redirects=False,
                 **options,

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
 from hardwall.n8n.parameters import encode
 
 Json = dict[str, Any]
 Position = tuple[int, int]
-Port = Literal["main", "ai_languageModel", "ai_memory", "ai_tool"]
+Port = str
+"""The kind of a connection: `main`, `ai_languageModel`, `ai_memory`, `ai_tool` and so on."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Workflow:
             "type": node.type,
             "typeVersion": node.version,
             "position": list(at),
-            "parameters": encode(node.parameters),
+            "parameters": encode(node.parameters, in_tool=node.port == "ai_tool"),
             **node.settings,
         }
         return node

@@ -1,0 +1,92 @@
+"""`hardwall build`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hardwall.cli.files import STDIN, read_text
+from hardwall.cli.init import TEAM_FILE
+from hardwall.cli.live import connect
+from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, exit_on_unusable_input, plain
+
+if TYPE_CHECKING:
+    from hardwall.n8n.client import Client
+    from hardwall.team.model import Team
+
+
+def build(
+    file: Annotated[Path, typer.Argument(help="The team file, its folder, or -.")] = TEAM_FILE,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="A folder, or a .json file if the team is one workflow. "
+            "By default, workflows/ beside the team file."
+        ),
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and exit 1 if the files are stale.")
+    ] = False,
+    push: Annotated[
+        bool, typer.Option("--push", help="Also create or update the workflows in n8n.")
+    ] = False,
+    url: Annotated[
+        str | None, typer.Option(help="The n8n to push to, with the key in N8N_API_KEY.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Push over edits that were made in n8n.")
+    ] = False,
+) -> None:
+    """Turn a team file into workflows that are ready to import."""
+    from hardwall.team.building import build_team
+    from hardwall.team.output import plan_output
+
+    with exit_on_unusable_input():
+        if push != bool(url) or (force and not push) or (push and check):
+            raise ValueError("Use --push with --url, --force only with both, and --check alone.")
+        client = connect(url) if url else None
+        file = file / TEAM_FILE if file.is_dir() else file
+        workflows = build_team(_read(file))
+        output = plan_output(workflows, out or file.parent / "workflows")
+        if not check:
+            output.write()
+        for path in output.texts:
+            state = ("Stale" if check else "Wrote") if path in output.stale else "Current"
+            typer.echo(f"{state} {plain(str(path))}")
+        for path in output.left_over:
+            typer.echo(f"No longer in the team, so delete it: {plain(str(path))}")
+        failed = _push(client, list(workflows.values()), force) if client else False
+    if failed or (check and (output.stale or output.left_over)):
+        raise typer.Exit(FINDINGS)
+
+
+def _read(file: Path) -> "Team":
+    from hardwall.team.document import TeamFileError
+    from hardwall.team.reading import read_team
+
+    if file != STDIN and not file.exists():
+        raise ValueError(f"There is no {file}. `hardwall init` writes one.")
+    try:
+        return read_team(read_text(file), lambda name: read_text((file.parent / name).absolute()))
+    except TeamFileError as error:
+        for line, message in error.mistakes:
+            typer.secho(plain(f"{file}:{line}: {message}"), fg="red", err=True)
+        raise typer.Exit(UNUSABLE_INPUT) from None
+
+
+def _push(client: "Client", workflows: list[dict[str, Any]], force: bool) -> bool:
+    """Whether something is left for the user to put right."""
+    from hardwall.team.pushing import ConflictError, push
+
+    failed = False
+    try:
+        for name, workflow_id, action, fault in push(client, workflows, force=force):
+            typer.echo(plain(f'{action.title()} "{name}" at {client.url}/workflow/{workflow_id}'))
+            if fault:
+                typer.secho(f"  {plain(fault)}", fg="red", err=True)
+                failed = True
+    except ConflictError as error:
+        for reason in (*error.reasons, "Nothing was pushed."):
+            typer.secho(plain(reason), fg="red", err=True)
+        return True
+    return failed

@@ -1,0 +1,1 @@
+"""Turns a team file into workflows, and keeps them current in an n8n."""

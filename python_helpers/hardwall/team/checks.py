@@ -1,0 +1,176 @@
+"""The rules of a team file that span more than one value."""
+
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import urlsplit
+
+from hardwall.n8n.agents import tool_name_of
+from hardwall.n8n.copied import read_copied
+from hardwall.n8n.http_tool import BODYLESS, PLACEHOLDER
+from hardwall.snippets.user_schema import check_schema
+from hardwall.team.document import Place
+from hardwall.team.model import Http, Model, Orchestrator, Specialist, Team, Tool
+from hardwall.team.names import slug, workflow_id
+from hardwall.team.secrets import find_secrets
+
+Faults = Iterator[tuple[Place, str]]
+
+# n8n lays its own fields over a call's arguments, and refuses what every object inherits.
+_N8N_FIELDS = {"tool", "toolCallId", "constructor", "prototype"}
+_TASK_FIELDS = _N8N_FIELDS | {"task", "attempt", "topic", "previous", "hardwall", "error"}
+_SECRET = (
+    "This looks like a key or password, and a build holds none. "
+    "Store it as a credential in n8n, and give that credential's name."
+)
+
+
+def find_faults(team: Team) -> Faults:
+    for place in find_secrets(team.model_dump(exclude_defaults=True)):
+        yield place, _SECRET
+    agents: dict[Place, Orchestrator | Specialist] = {("orchestrator",): team.orchestrator}
+    agents |= {("specialists", index): member for index, member in enumerate(team.specialists)}
+    yield from _clashes((place, agent.name) for place, agent in agents.items())
+    yield from _model(team.model, ("model",))
+    for place, agent in agents.items():
+        yield from _model(agent.model, (*place, "model"))
+        if not (agent.model or team.model):
+            yield place, f'{agent.name} has no model. Set "model" for it, or for the whole team.'
+        if isinstance(agent, Specialist):
+            yield from _specialist(team, agent, place)
+    yield from _settings(team)
+    yield from _rulings(team)
+
+
+def _clashes(names: Iterable[tuple[Place, str]]) -> Faults:
+    seen: dict[str, str] = {}
+    for place, name in names:
+        forms = slug(name), tool_name_of(name)
+        if other := next((seen[form] for form in forms if form in seen), None):
+            yield (*place, "name"), f'"{name}" cannot be told from "{other}". Rename one.'
+        seen |= dict.fromkeys(forms, name)
+
+
+def _settings(team: Team) -> Faults:
+    trigger, memory = team.trigger, team.orchestrator.memory
+    for key, kind in ("public", "chat"), ("path", "webhook"), ("credential", "webhook"):
+        if getattr(trigger, key) and trigger.type != kind:
+            yield ("trigger", key), f"Only a {kind} trigger has this."
+    for key in "table", "credential":
+        if getattr(memory, key) and memory.type != "postgres":
+            yield ("orchestrator", "memory", key), "Only postgres memory has this."
+    if team.max_delegations and team.enforcement != "guard":
+        yield ("max_delegations",), "Only the guard counts this. Set enforcement to guard."
+    if team.orchestrator.max_iterations == 1:
+        yield ("orchestrator", "max_iterations"), "It needs 2: one to delegate, one to answer."
+
+
+def _rulings(team: Team) -> Faults:
+    names = [member.name for member in team.specialists]
+    owners: dict[str, str] = {}
+    for index, ruling in enumerate(team.rulings):
+        if ruling.owner not in names:
+            yield ("rulings", index, "owner"), f"Name one of the specialists: {', '.join(names)}."
+        elif (first := owners.setdefault(ruling.case.casefold(), ruling.owner)) != ruling.owner:
+            yield ("rulings", index), f"An earlier ruling gives this case to {first}."
+
+
+def _model(model: Model | None, place: Place) -> Faults:
+    if model is None:
+        return
+    if model.provider != "compatible":
+        if model.url:
+            advice = "Put it in the credential in n8n, or set provider to compatible."
+            yield (*place, "url"), f"n8n's {model.provider} node takes no URL. {advice}"
+    elif model.url:
+        yield from _url(model.url, (*place, "url"))
+    else:
+        yield place, 'A compatible model needs a "url", such as http://localhost:1234/v1.'
+
+
+def _url(url: str, place: Place) -> Faults:
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", url):
+        yield place, "Write a whole URL that starts with http:// or https:// and has no space."
+    elif "{" in url and "{" in urlsplit(url).netloc:
+        yield place, "The model may not choose the host. Keep arguments to the path and query."
+
+
+def _specialist(team: Team, member: Specialist, place: Place) -> Faults:
+    if team.mechanism_of(member) == "agent_tool":
+        if team.enforcement == "python":
+            yield (
+                (*place, "mechanism"),
+                "An AI Agent Tool has no place for a Code node, so python cannot enforce it. "
+                "Set mechanism to sub_workflow, or enforcement to guard.",
+            )
+        elif member.timeout:
+            yield (*place, "timeout"), "Only a sub_workflow has a time-out of its own."
+    if member.tools and member.max_iterations == 1:
+        yield (*place, "max_iterations"), "It needs 2: one to call a tool, one to reply."
+    for key in member.required.keys() & _TASK_FIELDS:
+        yield (*place, "required", key), "n8n or Hardwall uses this name. Choose another."
+    if member.data is not None:
+        yield from _data(member.data, (*place, "data"))
+    agents = team.orchestrator.name, *(other.name for other in team.specialists)
+    own = {workflow_id(team, agent) for agent in agents}
+    tools = {(*place, "tools", index): tool for index, tool in enumerate(member.tools)}
+    yield from _clashes((at, tool.name) for at, tool in tools.items() if tool.name)
+    for at, tool in tools.items():
+        yield from _tool(tool, at)
+        if tool.workflow in own:
+            yield (*at, "workflow"), "This is one of the team. A specialist may call no agent."
+
+
+def _data(schema: dict[str, object], place: Place) -> Faults:
+    try:
+        check_schema(schema)
+    except ValueError as error:
+        yield place, str(error)
+        return
+    kind = schema.get("type")
+    is_composed = schema.keys() & {"$ref", "allOf", "anyOf", "oneOf", "properties", "required"}
+    if "object" not in str(kind) and (kind or not is_composed):
+        yield place, "data is an object. Write a JSON Schema with type: object and properties."
+
+
+def _tool(tool: Tool, place: Place) -> Faults:
+    if [tool.http, tool.workflow, tool.node].count(None) != 2:
+        yield place, 'A tool needs exactly one of "http", "workflow" and "node".'
+    elif tool.node is not None:
+        yield from _copied(tool, place)
+    elif not (tool.name and tool.description):
+        yield place, 'This tool needs a "name" and a "description".'
+    for key in tool.arguments.keys() & _N8N_FIELDS:
+        yield (*place, "arguments", key), "n8n uses this name. Choose another."
+    if tool.http:
+        yield from _http(tool, tool.http, (*place, "http"))
+
+
+def _copied(tool: Tool, place: Place) -> Faults:
+    for key in "description", "arguments":
+        if getattr(tool, key):
+            yield (*place, key), "A copied node brings its own. Change it in the node."
+    try:
+        read_copied(tool.node)
+    except ValueError as error:
+        yield (*place, "node"), str(error)
+    for at in find_secrets(tool.node, (*place, "node"), settings=True):
+        yield at, _SECRET
+
+
+def _http(tool: Tool, http: Http, place: Place) -> Faults:
+    yield from _url(http.url, (*place, "url"))
+    for at in find_secrets(http.model_dump(exclude={"credential"}), place, settings=True):
+        yield at, _SECRET
+    if re.search("[{}]", PLACEHOLDER.sub("", http.url)):
+        yield (*place, "url"), "Write an argument as {order_id}. A URL holds no n8n expression."
+    for key in set(PLACEHOLDER.findall(http.url)) - tool.arguments.keys():
+        yield (*place, "url"), f'Describe {key} under the tool\'s "arguments".'
+    if http.body and http.method in BODYLESS:
+        yield (*place, "body"), f"{http.method} sends no body. Set method, or use query."
+    for part in "query", "headers", "body":
+        for key, value in getattr(http, part).items():
+            if part != "headers" and key in tool.arguments:
+                yield (*place, part, key), "This is also an argument, which is sent by itself."
+            elif tool.arguments.keys() & set(PLACEHOLDER.findall(str(value))):
+                advice = "Arguments stand only in the URL. The others are sent under their name."
+                yield (*place, part, key), f"This value is fixed. {advice}"

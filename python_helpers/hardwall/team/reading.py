@@ -1,0 +1,122 @@
+"""Reads a team file, and reports its mistakes by line."""
+
+import difflib
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from hardwall.core.schema.faults import written_path
+from hardwall.n8n.copied import portable
+from hardwall.team.checks import Faults, find_faults
+from hardwall.team.document import Document, Mistake, Place, TeamFileError
+from hardwall.team.model import FORMAT_VERSION, Team, json_schema
+
+_MESSAGES = {
+    "model_type": "This must be a group of keys and values, indented on the lines below.",
+    "dict_type": "This must be a group of keys and values, indented on the lines below.",
+    "list_type": 'This must be a list: start each entry with "- ".',
+    "string_type": "This must be text. Put it in quotes if it holds ': ' or starts with { or [.",
+    "string_too_short": "This is empty.",
+    "too_short": "This is empty.",
+    "int_parsing": "This must be a whole number.",
+    "int_from_float": "This must be a whole number.",
+    "int_type": "This must be a whole number.",
+}
+
+
+def read_team(text: str, read_file: Callable[[str], str]) -> Team:
+    """The team in `text`. `read_file` gives the text of a file that a tool names.
+
+    Raises `TeamFileError` with every mistake that it could find.
+    """
+    document = Document(text)
+
+    def refuse_if(faults: Faults) -> None:
+        mistakes = [
+            Mistake(document.line(place), f"{written_path('', place)}: {why}" if place else why)
+            for place, why in faults
+        ]
+        if mistakes:
+            raise TeamFileError(mistakes)
+
+    refuse_if(_format_faults(document.value))
+    # A number or boolean where text belongs is that text, as it was spelled.
+    for error in _errors(document.value):
+        if error["type"] == "string_type":
+            document.read_as_text(error["loc"])
+    refuse_if(map(_explained, _errors(document.value)))
+    refuse_if(_load_nodes(document.value, read_file))
+    team = Team.model_validate(document.value)
+    refuse_if(find_faults(team))
+    return team
+
+
+def _format_faults(value: Any) -> Faults:
+    if not isinstance(value, dict):
+        yield (), "This is not a team file. `hardwall init` writes one."
+    elif "version" not in value:
+        yield (), f'A team file starts with "version: {FORMAT_VERSION}".'
+    elif isinstance(value["version"], int) and value["version"] > FORMAT_VERSION:
+        yield ("version",), f"This Hardwall reads version {FORMAT_VERSION}. Upgrade Hardwall."
+
+
+def _errors(value: Any) -> list[ErrorDetails]:
+    try:
+        Team.model_validate(value)
+    except ValidationError as error:
+        return error.errors()
+    return []
+
+
+def _explained(error: ErrorDetails) -> tuple[Place, str]:
+    place = tuple(step for step in error["loc"] if step != "[key]")
+    if error["type"] == "missing":
+        return place[:-1], f'"{place[-1]}" is missing.'
+    if error["type"] == "extra_forbidden":
+        return place, _unknown_key(place)
+    if error["type"] == "string_type" and error["input"] is None:
+        return place, "This is empty."
+    message = error["msg"].removeprefix("Value error, ").replace("Input should", "This must")
+    return place, _MESSAGES.get(error["type"], f"{message.rstrip('.')}.")
+
+
+def _unknown_key(place: Place) -> str:
+    schema = json_schema()
+    part = schema
+    for step in place[:-1]:
+        part = (
+            part.get("properties", {}).get(step)
+            or part.get("items")
+            or part["additionalProperties"]
+        )
+        part = next((p for p in part.get("anyOf", ()) if "$ref" in p), part)
+        part = schema["$defs"][part["$ref"].rpartition("/")[2]] if "$ref" in part else part
+    keys = list(part["properties"])
+    if near := difflib.get_close_matches(str(place[-1]).lower(), keys, 1, 0.7):
+        return f'There is no such key. Did you mean "{near[0]}"?'
+    return f"There is no such key here. Check its indentation, or use: {', '.join(keys)}."
+
+
+def _load_nodes(team: dict[str, Any], read_file: Callable[[str], str]) -> Faults:
+    for place, tool in _copied_tools(team):
+        node = tool["node"]
+        try:
+            if isinstance(node, str):
+                node = json.loads(node if node.lstrip().startswith("{") else read_file(node))
+            tool["node"] = portable(node)
+        except OSError as error:
+            yield place, f"The file cannot be read: {error.strerror}."
+        except json.JSONDecodeError as error:
+            yield place, f"The copied node is not JSON, on its line {error.lineno}: {error.msg}."
+        except (ValueError, RecursionError) as error:
+            yield place, str(error)
+
+
+def _copied_tools(team: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
+    for index, member in enumerate(team["specialists"]):
+        for number, tool in enumerate(member.get("tools") or ()):
+            if tool.get("node") is not None:
+                yield ("specialists", index, "tools", number, "node"), tool

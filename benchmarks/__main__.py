@@ -2,13 +2,15 @@
 
 import sys
 
-from benchmarks import gate, normalizing, scaling, validation
+from benchmarks import gate, guard, linting, normalizing, scaling, validation
 
 BENCHMARKS = {
     "validation": validation,
     "normalizing": normalizing,
     "scaling": scaling,
+    "linting": linting,
     "gate": gate,
+    "guard": guard,
 }
 
 for name in sys.argv[1:] or BENCHMARKS:

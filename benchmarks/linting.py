@@ -38,7 +38,7 @@ for (const name of fs.readdirSync(folder, { recursive: true })) {
 
 
 def timed(command: list[str], cwd: str | None = None) -> tuple[float, float]:
-    """Wall and CPU seconds of one run, with a terminal as stderr so that a progress bar is drawn."""
+    """Wall and CPU seconds of one run, with a terminal as stderr for the progress bar."""
 
     def drain() -> None:
         with suppress(OSError):
@@ -108,7 +108,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         examples = Path(__file__).parents[1] / "examples/support-team"
         files = {name: examples / name for name in ("triage.json", "billing.json")}
-        for size, deep in (5_000, False), (50_000, False), (1_000, True), (10_000, True):
+        for size, deep in (5_000, False), (20_000, False), (1_000, True), (5_000, True):
             label = f"{size:,} {'levels' if deep else 'specialists'}"
             files[label] = Path(scratch, f"{size}.json")
             files[label].write_text(json.dumps(team(size, deep=deep)))

@@ -1,10 +1,17 @@
 """Builds the workflows that the lint tests read, and that n8n can also run."""
 
+from hardwall.lint.catalog import choose
+from hardwall.lint.run import lint
+from hardwall.n8n.clipboard import HARDWALL_OK
+from hardwall.n8n.graph import Graph
+from hardwall.n8n.nodes import if_true
 from hardwall.n8n.parameters import encode, from_ai
+from hardwall.snippets.bundle import build_snippet
 
 AI, BASE = "@n8n/n8n-nodes-langchain.", "n8n-nodes-base."
 TASK = encode(from_ai("task", "The goal and every fact, written so that it stands alone."))
 VERSIONS = {2: (2.2, 2.2), 3: (3.1, 3)}
+COUNTER = "={{ $runIndex + 1 }}"
 
 
 class Canvas:
@@ -109,4 +116,47 @@ def sub_workflow(id, limit=None, generation=3):
     """A specialist's own workflow, whose agent is named after the id."""
     canvas = Canvas(f"Sub {id}", id=id, generation=generation)
     canvas.tool("Sum", canvas.agent(id, canvas.entry(), limit))
+    return canvas
+
+
+def reports(*canvases, **options):
+    """Lint's report on each canvas, as if they were files in one folder."""
+    return lint([Graph(canvas.json, canvas.json["name"]) for canvas in canvases], **options)
+
+
+def found(rule, *canvases):
+    """The severity of `rule` on each node that has it."""
+    return {
+        node: finding.severity
+        for report in reports(*canvases, rules=choose([rule]))
+        for finding in report.findings
+        for node in finding.nodes
+    }
+
+
+def ceiling(*canvases):
+    """The number of model calls of the first canvas, and whether it is bounded."""
+    cost = reports(*canvases)[0].ceiling
+    return cost.model_calls, cost.bounded
+
+
+def walled(id, limit=None, code=None, branch=True, generation=3):
+    """A specialist's workflow that starts with a wall: by default, the pasted snippet."""
+    canvas = Canvas(f"Sub {id}", id=id, generation=generation)
+    pasted = {"language": "pythonNative", "pythonCode": build_snippet("hard_wall")}
+    last = canvas.step("Wall", "code", canvas.entry(), {"jsCode": code} if code else pasted, 2)
+    if branch:
+        last = canvas.step("Go?", "if", last, encode(if_true("", HARDWALL_OK).parameters), 2.2)
+        canvas.step("Refused", "noOp", last, output=1)
+    canvas.tool("Sum", canvas.agent(id, last, limit))
+    return canvas
+
+
+def caller(*ids, boss=None, generation=3, attempt=None, **settings):
+    """An orchestrator with a workflow tool, named "Ask <id>", for each id."""
+    canvas = Canvas(generation=generation)
+    canvas.agent("Boss", canvas.chat(), boss)
+    inputs = {"task": TASK} | ({} if attempt is None else {"attempt": attempt})
+    for id in ids:
+        canvas.workflow_tool(f"Ask {id}", "Boss", id, dict(inputs), **settings)
     return canvas

@@ -111,6 +111,9 @@ class Source:
                 _, dot, suffix = found.rpartition(os.sep)[2].rpartition(".")
                 if not dot or suffix.lower() in _SUFFIXES:
                     files.setdefault(found, False)
+        if len(self.paths) > 1:
+            spellings = {os.path.realpath(path): path for path in reversed(files)}
+            return {path: files[path] for path in reversed(spellings.values())}
         return files
 
     @cached_property

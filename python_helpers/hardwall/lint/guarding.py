@@ -21,7 +21,7 @@ _AGENT_LIKE = re.compile(r"agent|specialist|especialista|\btask\b", re.IGNORECAS
 def add_guards(system: System, graph: Graph) -> Iterator[str]:
     """Edits `graph.raw`, and yields a sentence on each thing that it did or could not do."""
     floor = Floor(graph)
-    taken = {node.get("name") for node in graph.raw["nodes"] if isinstance(node, dict)}
+    taken = {str(node.get("name")) for node in graph.raw["nodes"] if isinstance(node, dict)}
     # A connection to a deleted node would otherwise come alive.
     taken |= set(graph.raw["connections"])
     names = (n for i in count() if (n := f"{_NAME}{i or ''}") not in taken)

@@ -65,16 +65,17 @@ class System:
         target = self.library.target(graph, node) if node.kind in kinds.LINKS else None
         return target if isinstance(target, Graph) else None
 
-    def agents_in(self, workflow: Graph) -> list[Place]:
-        """The agents that run when `workflow` is called, also by way of further sub-workflows."""
-        return self._agents_after([Place(workflow, None)])
+    def agents_in(self, workflows: Iterable[Graph]) -> list[Place]:
+        """The agents that run when `workflows` are called, also by way of further sub-workflows."""
+        entries = [Place(workflow, None) for workflow in workflows]
+        return [place for place in reachable(entries, self._steps_after) if _is_agent(place)]
 
     @cached_property
     def called_agents(self) -> set[GraphNode | None]:
         """The agents on `main` that work as specialists, behind a workflow tool."""
         teams = [team for graph in self.library.graphs for team in self.teams(graph).values()]
-        entries = [Place(s.workflow, None) for team in teams for s in team if s.workflow]
-        return {place.node for place in self._agents_after(entries)}
+        workflows = [member.workflow for team in teams for member in team if member.workflow]
+        return {place.node for place in self.agents_in(workflows)}
 
     @cached_property
     def called_workflows(self) -> set[Graph]:
@@ -89,9 +90,6 @@ class System:
     @cached_property
     def circles(self) -> dict[Graph, list[tuple[GraphNode, Circle]]]:
         return circles_by_workflow(self.calls)
-
-    def _agents_after(self, entries: list[Place]) -> list[Place]:
-        return [place for place in reachable(entries, self._steps_after) if _is_agent(place)]
 
     def _steps_after(self, place: Place) -> list[Place]:
         is_passage = place.node is None or place.node.kind == kinds.EXECUTE_WORKFLOW
@@ -120,11 +118,11 @@ class Subject:
         members = {member.node: member for team in self.teams.values() for member in team}
         self.specialists = list(members.values())
         """The specialists that this workflow's agents can call."""
-        self.workers = [node for node in members if node.kind in kinds.AGENTS]
+        self.workers = dict.fromkeys(node for node in members if node.kind in kinds.AGENTS)
         """The agents in this workflow that work as specialists, by either mechanism."""
         if graph.entry is not None:
             called = system.called_agents
-            self.workers += [node for node in graph.nodes if node in called and node not in members]
+            self.workers |= dict.fromkeys(node for node in graph.nodes if node in called)
         self.delegates = bool(self.teams or self.workers)
         """Whether this workflow is part of a system that delegates."""
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 from hardwall.n8n import kinds
@@ -133,7 +134,7 @@ class Graph:
     def targets(self, node: GraphNode, port: str = MAIN) -> list[GraphNode]:
         return [target for output in self.outputs(node, port) for target in output]
 
-    @property
+    @cached_property
     def entry(self) -> GraphNode | None:
         """Where the workflow starts when another one calls it."""
         found = self.of_kind((kinds.SUB_WORKFLOW_TRIGGER,)) or self.of_kind(kinds.FALLBACK_ENTRIES)
@@ -146,9 +147,11 @@ class Graph:
     def _wire(self) -> None:
         self._is_wired = True
         by_name = self._by_name
-        for name, ports in embedded(self.raw.get("connections"), dict).items():
-            source = by_name.get(name)
-            if source is None or not isinstance(ports, dict):
+        connections = embedded(self.raw.get("connections"), dict)
+        # In the order of the nodes, so that a tool that sorts a file's keys changes nothing.
+        for name, source in by_name.items():
+            ports = connections.get(name)
+            if not isinstance(ports, dict):
                 continue
             for port, slots in ports.items():
                 if not isinstance(slots, list) or not (source.enabled or port == MAIN):

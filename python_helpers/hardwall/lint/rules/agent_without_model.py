@@ -14,8 +14,11 @@ def check(subject: Subject) -> Iterator[Fault]:
     no model node at all is taken for a sketch, and is not reported.
     """
     graph = subject.graph
-    for agent in graph.of_kind(kinds.AGENTS):
-        if graph.sources(agent, MODEL) or not (graph.sources(agent) or agent in subject.workers):
-            continue
-        if any(node.kind.startswith("lm") for node in graph.all_nodes):
+    bare = [
+        agent
+        for agent in graph.of_kind(kinds.AGENTS)
+        if not graph.sources(agent, MODEL) and (graph.sources(agent) or agent in subject.workers)
+    ]
+    if bare and any(node.kind.startswith("lm") for node in graph.all_nodes):
+        for agent in bare:
             yield Fault(agent, "No enabled chat model is connected, so it fails whenever it runs.")

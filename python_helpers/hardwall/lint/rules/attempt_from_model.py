@@ -27,6 +27,8 @@ def check(subject: Subject) -> Iterator[Fault]:
     """
     graph = subject.graph
     members = {member.node: member for member in subject.specialists}
+    workflows = {member.workflow for member in subject.specialists if member.workflow}
+    walled = {workflow for workflow in workflows if any(map(walls.is_wall, workflow.nodes))}
     for node in graph.of_kind((kinds.WORKFLOW_TOOL, kinds.AGENT_TOOL)):
         member = members.get(node)
         if not graph.targets(node, TOOL) or (member and member.guard):
@@ -43,7 +45,7 @@ def check(subject: Subject) -> Iterator[Fault]:
             )
         elif "{{" in value or member is None:
             continue
-        elif member.workflow and any(map(walls.is_wall, member.workflow.nodes)):
+        elif member.workflow in walled:
             yield Fault(
                 node,
                 "Its sub-workflow has a wall, but n8n supplies no rising attempt, so the wall "

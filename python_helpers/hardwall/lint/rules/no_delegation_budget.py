@@ -1,12 +1,13 @@
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from hardwall.lint import prose
 from hardwall.lint.rule import DELEGATION, WARNING, Fault, listed, rule
 from hardwall.lint.system import Specialist, Subject
 from hardwall.n8n import agents, kinds, walls
 from hardwall.n8n.from_ai import arguments_in
-from hardwall.n8n.graph import GraphNode, texts_in
+from hardwall.n8n.graph import Graph, GraphNode, texts_in
 
 _COUNT = r"(once|twice|one|two|three|una|dos|tres|\d+)"
 _CALL = r"(delega|redelega|re-delega|call|llam|invo[kc]|attempt|intent|hand.?off)"
@@ -48,12 +49,15 @@ def _has_budget(member: Specialist) -> bool:
         return True
     _, counter = walls.attempt_input(member.node) or ("", "")
     is_counted = "{{" in counter and not arguments_in(counter)
-    if not (is_counted and member.workflow):
-        return False
+    return is_counted and member.workflow is not None and _tests_the_attempt(member.workflow)
+
+
+@lru_cache(maxsize=16)
+def _tests_the_attempt(workflow: Graph) -> bool:
     # An IF on the attempt is a wall too.
     return any(
         walls.is_wall(node) or (node.kind in kinds.BRANCHES and _reads_attempt(node))
-        for node in member.workflow.nodes
+        for node in workflow.nodes
     )
 
 

@@ -24,15 +24,9 @@ def check(subject: Subject) -> Iterator[Fault]:
         model = agents.model_name(subject.graph, orchestrator)
         if len(team) < 2 or not model or _SMALL.search(model) or orchestrator in subject.workers:
             continue
-        places = (
-            place
-            for member in team
-            for place in (
-                subject.system.agents_in(member.workflow)
-                if member.workflow
-                else [Place(subject.graph, member.node)]
-            )
-        )
+        workflows = {member.workflow for member in team if member.workflow}
+        places = [Place(subject.graph, member.node) for member in team if not member.workflow]
+        places += subject.system.agents_in(workflows)
         if all(node and agents.model_name(graph, node) == model for graph, node in places):
             yield Fault(
                 orchestrator,

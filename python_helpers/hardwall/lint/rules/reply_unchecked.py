@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n import kinds
-from hardwall.n8n.graph import PARSER
+from hardwall.n8n.graph import PARSER, Graph
 
 _CHECKS = kinds.BRANCHES | {"code"}
 
@@ -21,16 +21,21 @@ def check(subject: Subject) -> Iterator[Fault]:
     Prose, half an answer or n8n's own Max Iterations message is then read as a result. A guard, an
     output parser, or a gate, Code node or branch after the agent counts as a check.
     """
+    workflows = {member.workflow for member in subject.specialists}
+    unchecked = {workflow for workflow in workflows if workflow and _ends_unchecked(workflow)}
     for member in subject.specialists:
-        if member.is_policed:
-            continue
-        graph = member.workflow or subject.graph
-        after = graph.after(graph.entry) if member.workflow and graph.entry else [member.node]
-        workers = [node for node in after if node.kind in kinds.AGENTS]
-        is_parsed = any(graph.sources(worker, PARSER) for worker in workers)
-        if workers and not is_parsed and _CHECKS.isdisjoint(n.kind for n in graph.after(*workers)):
+        is_bare = member.workflow is None and not subject.graph.sources(member.node, PARSER)
+        if not member.is_policed and (is_bare or member.workflow in unchecked):
             yield Fault(
                 member.node,
                 "The reply reaches the orchestrator unchecked, so a cut-off or malformed answer "
                 "can pass for a result.",
             )
+
+
+def _ends_unchecked(workflow: Graph) -> bool:
+    steps = workflow.after(workflow.entry) if workflow.entry else []
+    workers = [node for node in steps if node.kind == kinds.AGENT]
+    if not workers or any(workflow.sources(worker, PARSER) for worker in workers):
+        return False
+    return _CHECKS.isdisjoint(node.kind for node in workflow.after(*workers))

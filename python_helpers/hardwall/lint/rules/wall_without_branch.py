@@ -21,16 +21,17 @@ def check(subject: Subject) -> Iterator[Fault]:
     `hard_wall` snippet, or any Code node that tests an attempt counter and answers `needs_human`.
     """
     graph = subject.graph
-    for wall in filter(walls.is_wall, graph.of_kind(("code", kinds.WALL))):
-        if wall.kind == kinds.WALL:
-            outputs = graph.outputs(wall)
-            leaks = _agents_reached(graph, outputs[1] if len(outputs) > 1 else [])
-            # Another agent on Refused may be there to write the apology.
-            accepted = _agents_reached(graph, outputs[0]) if outputs else []
-            leaks = [agent for agent in leaks if agent in accepted or not accepted]
-        else:
-            leaks = _agents_reached(graph, graph.targets(wall))
-        if leaks:
+    found = list(filter(walls.is_wall, graph.of_kind(("code", kinds.WALL))))
+    agent_after = _agents_ahead(graph) if found else {}
+    for wall in found:
+        reached = [
+            [agent_after[node] for node in output if node in agent_after]
+            for output in graph.outputs(wall)
+        ]
+        accepted, refused = [*reached, [], []][:2]
+        # Another agent on Refused may be there to write the apology.
+        shared = [agent for agent in refused if agent in accepted or not accepted]
+        if leaks := shared if wall.kind == kinds.WALL else accepted:
             yield Fault(
                 wall,
                 f'Its refusal flows on into "{leaks[0].name}", so the model is called however '
@@ -38,15 +39,19 @@ def check(subject: Subject) -> Iterator[Fault]:
             )
 
 
-def _agents_reached(graph: Graph, starts: list[GraphNode]) -> list[GraphNode]:
-    """The agents that an item reaches from `starts`, whatever the branches on the way decide."""
+def _agents_ahead(graph: Graph) -> dict[GraphNode, GraphNode]:
+    """For each node, the nearest agent that an item there reaches whatever the branches decide."""
 
-    def following(node: GraphNode) -> list[GraphNode]:
-        if not (node.enabled and node.kind in kinds.BRANCHES):
-            return graph.targets(node)
-        outputs = graph.outputs(node)
-        if node.kind != "if" or len(outputs) < 2:
-            return []
-        return [target for target in outputs[0] if target in outputs[1]]
+    def preceding(node: GraphNode) -> list[GraphNode]:
+        return [source for source in graph.sources(node) if _always_leads(graph, source, node)]
 
-    return [n for n in reachable(starts, following) if n.enabled and n.kind == kinds.AGENT]
+    ahead: dict[GraphNode, GraphNode] = {}
+    for node, following in reachable(graph.of_kind((kinds.AGENT,)), preceding).items():
+        ahead[node] = ahead[following] if following else node
+    return ahead
+
+
+def _always_leads(graph: Graph, source: GraphNode, target: GraphNode) -> bool:
+    if not (source.enabled and source.kind in kinds.BRANCHES):
+        return True
+    return source.kind == "if" and sum(target in output for output in graph.outputs(source)) > 1

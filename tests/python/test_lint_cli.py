@@ -14,7 +14,7 @@ from hardwall.lint.catalog import RULES
 from hardwall.n8n.client import ApiError, Client, instance_url
 from hardwall.n8n.editing import WorkflowFile
 from hardwall.n8n.json_text import rewrite
-from tests.python.lint_canvas import BASE, COUNTER, caller, sub_workflow, team, walled
+from tests.python.lint_canvas import AI, BASE, COUNTER, caller, sub_workflow, team, walled
 from tests.python.replies import ROOT
 
 KEY = "made-up-key"
@@ -229,7 +229,11 @@ def test_fix_obeys_select_and_suppression_and_leaves_a_batch_alone():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_add_guard_keeps_every_other_byte(encoding):
-    inner = json.dumps({"workflow": TEAM, "big": 10**30}, indent="\t").replace("120", "1.20e2")
+    roomy = team(None, None)
+    roomy["Boss"]["position"] = [0, -800]
+    inner = json.dumps({"workflow": roomy.json, "big": 10**30}, indent="\t").replace(
+        "120", "1.20e2"
+    )
     text = f"{inner}\nNotes: ñ".replace("\n", "\r\n")
     Path("real.json").write_bytes(text.encode(encoding))
     Path("real.json").chmod(0o640)
@@ -269,10 +273,34 @@ def test_add_guard_moves_only_specialists_and_reuses_a_guard():
     assert 'Left "Careful" unguarded' in result.stderr
 
 
-def test_the_guard_overlaps_nothing():
-    run(save(team(*[3] * 8)), "--add-guard")
-    *others, (x, y) = (node["position"] for node in load()["nodes"])
-    assert all(abs(x - ox) >= 224 or abs(y - oy) >= 128 or x - ox >= 128 for ox, oy in others)
+def test_the_guard_gets_a_row_of_its_own_and_only_specialists_move():
+    canvas = team(3, 3)
+    places = {"Chat": [-400, 0], "Boss": [0, 0], "Boss Model": [-200, 240]}
+    for x, name in (0, "1"), (400, "2"):
+        places |= {f"S{name}": [x, 240], f"S{name} Model": [x, 440], f"Sum{name}": [x + 160, 440]}
+    for name, place in places.items():
+        canvas[name]["position"] = place
+    run(save(canvas), "--add-guard")
+    after = {node["name"]: node["position"] for node in load()["nodes"]}
+    assert after.pop("Delegation Guard") == [192, 224]
+    assert after == {n: [x, y + 208 * n.startswith("S")] for n, (x, y) in places.items()}
+
+
+@pytest.mark.parametrize(
+    ("example", "parameters"),
+    [
+        ('{"score": 1}', {"mode": "plainTools", "maxCalls": 8}),
+        ('{"status": "resolved", "summary": ""}', {}),
+    ],
+)
+def test_a_specialist_with_its_own_format_is_counted_and_not_held_to_the_contract(
+    example, parameters
+):
+    canvas = team(3)
+    canvas.add("Shape", AI + "outputParserStructured", 1.2, {"jsonSchemaExample": example})
+    canvas.wire("Shape", "S1", "ai_outputParser")
+    run(save(canvas), "--add-guard")
+    assert load()["nodes"][-1]["parameters"] == parameters
 
 
 def test_a_file_that_changed_meanwhile_is_not_overwritten():

@@ -173,6 +173,7 @@ def test_a_missing_description(about):
     [
         ("Handles the faults of products under warranty.", True),
         ("Resuelve los reclamos de garantía.", True),
+        ("Maneja los paquetes. Los cargos repetidos NO son tuyos: van a cobros.", False),
         ("Handles warranties. Don’t use it for returns.", False),
         ("Resuelve los reclamos. NO lo uses para devoluciones.", False),
         *((text, False) for text in (GERMAN, FRENCH, PORTUGUESE, JAPANESE)),

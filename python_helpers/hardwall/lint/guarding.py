@@ -3,13 +3,16 @@
 import re
 import uuid
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 
+from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.lint import prose, tasks
 from hardwall.lint.system import System
 from hardwall.n8n import agents, kinds
+from hardwall.n8n.calls import Place
 from hardwall.n8n.editing import add_node, connect_tool, move_tool
-from hardwall.n8n.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.graph import PARSER, TOOL, Graph, GraphNode, texts_in
 from hardwall.n8n.layout import Floor
 from hardwall.n8n.traversal import reachable
 from hardwall.n8n.workflow import Json
@@ -27,32 +30,47 @@ def add_guards(system: System, graph: Graph) -> Iterator[str]:
     names = (n for i in count() if (n := f"{_NAME}{i or ''}") not in taken)
     # A guard calls its tools directly, and only n8n's engine can pause for an approval.
     pausing = reachable(graph.of_kind((kinds.APPROVAL,)), lambda node: graph.targets(node, TOOL))
-    for orchestrator in system.tools(graph):
-        if orchestrator.kind not in kinds.AGENTS:
-            continue
-        plugged = list(dict.fromkeys(graph.sources(orchestrator, TOOL)))
+    # From the top down, so that no guard is placed and then left behind by its team.
+    for orchestrator in sorted(system.tools(graph), key=system.rank.__getitem__):
+        plugged = dict.fromkeys(graph.sources(orchestrator, TOOL))
         known = {member.node for member in system.teams(graph).get(orchestrator, ())}
         members = []
-        for tool in plugged:
+        for tool in plugged if orchestrator.kind in kinds.AGENTS else ():
+            is_absent = tool.kind == kinds.WORKFLOW_TOOL and not system.workflow_of(graph, tool)
             if tool in known and tool in pausing:
                 yield f'Left "{tool.name}" unguarded: an approval cannot work behind a guard.'
-            elif tool in known:
+            elif tool in known or (is_absent and _looks_like_a_specialist(tool)):
                 members.append(tool)
-            elif tool.kind == kinds.WORKFLOW_TOOL and not system.workflow_of(graph, tool):
-                if _looks_like_a_specialist(tool):
-                    members.append(tool)
-                else:
-                    yield f'Left "{tool.name}" unguarded: its sub-workflow is not at hand.'
+            elif is_absent:
+                yield f'Left "{tool.name}" unguarded: its sub-workflow is not at hand.'
         if not members:
             continue
-        guards = [t for t in plugged if t.kind == kinds.GUARD and agents.guards_specialists(t)]
+        is_plain = any(_has_its_own_format(system, graph, member) for member in members)
+        guards = [t for t in plugged if t.kind == kinds.GUARD]
+        guards = [guard for guard in guards if agents.guards_specialists(guard) != is_plain]
         name = guards[0].name if guards else next(names)
         for member in members:
             move_tool(graph, member.name, orchestrator.name, name)
         if not guards:
-            add_node(graph, _guard(graph, name, orchestrator, floor.claim(orchestrator, members)))
+            position = floor.claim(orchestrator, members)
+            add_node(graph, _guard(graph, name, _parameters(orchestrator, is_plain), position))
             connect_tool(graph, name, orchestrator.name)
         yield f'Put "{name}" between "{orchestrator.name}" and {len(members)} of its tools.'
+        if is_plain:
+            yield f'"{name}" only counts calls: an output parser asks for another reply format.'
+
+
+def _has_its_own_format(system: System, graph: Graph, tool: GraphNode) -> bool:
+    """Whether an output parser gives the reply a shape that the contract would refuse."""
+    workflow = system.workflow_of(graph, tool)
+    places = system.agents_in([workflow]) if workflow else [Place(graph, tool)]
+    for home, agent in places:
+        if agent and agent.get("hasOutputParser") is not False and home.sources(agent, PARSER):
+            parsers = reachable(home.sources(agent, PARSER), partial(home.sources, port=PARSER))
+            schemas = " ".join(text for one in parsers for _, _, text in texts_in(one.get()))
+            if not ("status" in schemas and "summary" in schemas and "resolved" in schemas):
+                return True
+    return False
 
 
 def _looks_like_a_specialist(tool: GraphNode) -> bool:
@@ -60,10 +78,17 @@ def _looks_like_a_specialist(tool: GraphNode) -> bool:
     return _AGENT_LIKE.search(" ".join([tool.name, *keys])) is not None
 
 
-def _guard(graph: Graph, name: str, orchestrator: GraphNode, position: tuple[int, int]) -> Json:
+def _parameters(orchestrator: GraphNode, is_plain: bool) -> Json:
+    # The default for plain tools is too generous for tools that are whole agents.
+    plain = {"mode": "plainTools", "maxCalls": GUARD_DEFAULTS["maxDelegations"]}
+    parameters = plain if is_plain else {}
     is_spanish = prose.language(agents.system_prompt(orchestrator)) == "es"
+    return parameters | ({"language": "es"} if is_spanish else {})
+
+
+def _guard(graph: Graph, name: str, parameters: Json, position: tuple[int, int]) -> Json:
     return {
-        "parameters": {"language": "es"} if is_spanish else {},
+        "parameters": parameters,
         "type": kinds.GUARD_TYPE,
         "typeVersion": 1,
         "position": list(position),

@@ -88,6 +88,11 @@ class System:
         }
 
     @cached_property
+    def rank(self) -> dict[GraphNode | None, int]:
+        """A number for each node that is lower for a caller than for what it calls."""
+        return {place.node: number for number, place in enumerate(reversed(self.calls.order))}
+
+    @cached_property
     def circles(self) -> dict[Graph, list[tuple[GraphNode, Circle]]]:
         return circles_by_workflow(self.calls)
 

@@ -125,6 +125,12 @@ class Graph:
             self._wire()
         return self._sources[port].get(node, ()) if port in self._sources else ()
 
+    def sub_nodes(self, node: GraphNode) -> list[GraphNode]:
+        """What is plugged into any port under `node`."""
+        if not self._is_wired:
+            self._wire()
+        return [sub for port in self._sources if port != MAIN for sub in self.sources(node, port)]
+
     def outputs(self, node: GraphNode, port: str = MAIN) -> Sequence[list[GraphNode]]:
         """For each output of `node`, the nodes that it leads to."""
         if not self._is_wired:

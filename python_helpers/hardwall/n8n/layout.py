@@ -1,54 +1,82 @@
-"""Finds room on a canvas for a new node, without moving any other."""
+"""Makes room on a canvas for a node that goes between an agent and some of its tools."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, product
 
 from hardwall.n8n import kinds
 from hardwall.n8n.graph import Graph, GraphNode, as_number
+from hardwall.n8n.traversal import reachable
 from hardwall.n8n.workflow import Position
 
 _GRID = 16
 # In grid cells, with the labels under a node. Nodes that have ports below them are drawn wide.
 _WIDE, _NARROW = (15, 9), (8, 9)
 _WIDE_KINDS = kinds.SPENDERS - kinds.LINKS
-_STRIDE = 2
+_ROW = 14
+# No one reads a part of a canvas that is larger than this, and moving it would take long.
+_MOST_NODES_MOVED = 200
 
 
 class Floor:
+    """Which parts of a canvas are taken."""
+
     def __init__(self, graph: Graph) -> None:
-        self._used: set[Position] = set()
-        for node in graph.all_nodes:
-            self._used.update(_cells(_cell(node), _WIDE if node.kind in _WIDE_KINDS else _NARROW))
+        self._graph = graph
+        self._used = Counter(_covered(graph.all_nodes))
 
     def claim(self, above: GraphNode, below: Sequence[GraphNode]) -> Position:
-        """The free position for a wide node that is nearest to halfway from `above` to `below`."""
-        (left, top), cells = _cell(above), [_cell(node) for node in below]
-        middle = (min(x for x, _ in cells) + max(x for x, _ in cells)) // 2
-        x = (left + middle) // 2
-        y = max(top + _WIDE[1] + 1, (top + min(y for _, y in cells)) // 2)
-        # Its output is on top, so it reads best anywhere lower than the node that it plugs into.
-        spots = ((x + dx, y + dy) for dx, dy in _outwards() if y + dy >= top + _WIDE[1])
-        spot = next(s for s in spots if self._used.isdisjoint(_cells(s, _WIDE)))
+        """A free position in a row between `above` and `below`.
+
+        If there is no such row, `below` and their own sub-nodes move down.
+        """
+        corners = [_corner(node) for node in below]
+        x = (min(x for x, _ in corners) + max(x for x, _ in corners)) // 2
+        y = _corner(above)[1] + _ROW
+        if (missing := y + _ROW - min(y for _, y in corners)) > 0:
+            self._lower(below, above, missing)
+        spots = ((x + side * step, y) for step in count(0, 2) for side in (1, -1))
+        spot = next(spot for spot in spots if self._is_free(_cells(spot, _WIDE)))
         self._used.update(_cells(spot, _WIDE))
         return spot[0] * _GRID, spot[1] * _GRID
 
+    def _lower(self, tools: Sequence[GraphNode], agent: GraphNode, least: int) -> None:
+        staying = {agent, *self._graph.sub_nodes(agent)}
 
-def _cell(node: GraphNode) -> Position:
+        def own(node: GraphNode) -> list[GraphNode]:
+            return [other for other in self._graph.sub_nodes(node) if other not in staying]
+
+        moving = list(reachable(tools, own))
+        if len(moving) > _MOST_NODES_MOVED:
+            return
+        cells = list(_covered(moving))
+        self._used.subtract(cells)
+        drop = next(d for d in count(least, 2) if self._is_free((x, y + d) for x, y in cells))
+        for node in moving:
+            x, y = _position(node)
+            node.raw["position"] = [x, y + drop * _GRID]
+        self._used.update(_covered(moving))
+
+    def _is_free(self, cells: Iterable[Position]) -> bool:
+        return not any(map(self._used.get, cells))
+
+
+def _position(node: GraphNode) -> tuple[float, float]:
     position = node.raw.get("position")
     x, y = position if isinstance(position, list) and len(position) == 2 else (0, 0)
-    return round((as_number(x) or 0) / _GRID), round((as_number(y) or 0) / _GRID)
+    return as_number(x) or 0, as_number(y) or 0
+
+
+def _corner(node: GraphNode) -> Position:
+    x, y = _position(node)
+    return int(x // _GRID), int(y // _GRID)
+
+
+def _covered(nodes: Iterable[GraphNode]) -> Iterator[Position]:
+    for node in nodes:
+        yield from _cells(_corner(node), _WIDE if node.kind in _WIDE_KINDS else _NARROW)
 
 
 def _cells(corner: Position, size: Position) -> Iterator[Position]:
     (x, y), (width, height) = corner, size
     return product(range(x, x + width), range(y, y + height))
-
-
-def _outwards() -> Iterator[Position]:
-    """Offsets in growing diamonds. A step down counts double, to stay between the two rows."""
-    for distance in count():
-        for down in range(distance // 2 + 1):
-            across = distance - 2 * down
-            yield from product(
-                (across * _STRIDE, -across * _STRIDE), (-down * _STRIDE, down * _STRIDE)
-            )

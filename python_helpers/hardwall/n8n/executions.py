@@ -1,0 +1,83 @@
+"""An execution as n8n's API gives it, and how it is linked to its sub-executions."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+from hardwall.n8n import kinds
+from hardwall.n8n.graph import MAIN, Graph, as_id, embedded
+from hardwall.n8n.workflow import Json
+
+_STATUSES = frozenset({"success", "error", "crashed", "canceled", "waiting", "running", "new"})
+
+
+class Execution:
+    """`runs` holds the runs of each node. It is empty if n8n kept, or was asked for, no data."""
+
+    def __init__(self, raw: Json) -> None:
+        self.raw = raw
+        data = raw if "resultData" in raw else embedded(raw.get("data"), dict)
+        result = embedded(data.get("resultData"), dict)
+        self.id = as_id(raw.get("id"))
+        self.graph = Graph(embedded(raw.get("workflowData"), dict))
+        self.workflow_id = as_id(raw.get("workflowId")) or self.graph.id
+        self.runs: dict[str, list[Json | None]] = embedded(result.get("runData"), dict)
+        if embedded(data.get("redactionInfo"), dict).get("isRedacted"):
+            self.runs = {}  # n8n has emptied every item, which would read as empty replies.
+        self.error: Json = embedded(result.get("error"), dict)
+        self.last_node = result.get("lastNodeExecuted")
+        self.is_sub_execution = raw.get("mode") == "integrated"
+        parent = embedded(data.get("parentExecution"), dict)
+        self.parent_id = as_id(parent.get("executionId")) if self.is_sub_execution else None
+        self.start, self.end = instant(raw.get("startedAt")), instant(raw.get("stoppedAt"))
+
+    @property
+    def status(self) -> str:
+        if (status := str(self.raw.get("status"))) in _STATUSES:
+            return status
+        return "error" if self.error else "success" if self.raw.get("finished") else "unknown"
+
+    @cached_property
+    def links(self) -> list[str | None]:
+        """The id of each sub-execution that it started, or None where n8n did not keep it."""
+        found: list[str | None] = []
+        for node in self.graph.of_kind(kinds.LINKS):
+            for run in self.runs.get(node.name, ()):
+                if run and run.get("startTime"):
+                    found += sub_execution_ids(run) or [None]
+        return found
+
+
+class SubExecutions(Protocol):
+    """Where sub-executions are found."""
+
+    def by_id(self, execution_id: str) -> Execution | None: ...
+
+    def started_by(self, parent: Execution, workflow_id: str | None) -> Iterable[Execution]:
+        """Its sub-executions of that workflow. A call that fails does not record its own."""
+
+
+def sub_execution_ids(run: Json) -> list[str]:
+    """Execute Sub-workflow, when it runs once for each item, notes them on the items."""
+    items = [item for output in (run.get("data") or {}).get(MAIN, ()) for item in output or ()]
+    links = ((holder.get("metadata") or {}).get("subExecution") for holder in (run, *items))
+    return list(dict.fromkeys(str(link["executionId"]) for link in links if link))
+
+
+def instant(written: Any) -> float | None:
+    """A date of n8n's, which is in UTC unless it says otherwise, in milliseconds since 1970."""
+    try:
+        date = datetime.fromisoformat(written)
+    except (TypeError, ValueError):
+        return None
+    return round((date if date.tzinfo else date.replace(tzinfo=UTC)).timestamp() * 1000)
+
+
+def is_execution(value: Json) -> bool:
+    data = value.get("data")
+    return (
+        "resultData" in value
+        or (isinstance(data, dict) and "resultData" in data)
+        or ("startedAt" in value and ("workflowId" in value or "workflowData" in value))
+    )

@@ -1,0 +1,66 @@
+"""Joins an execution and its sub-executions into one tree."""
+
+from collections import defaultdict
+
+from hardwall.n8n.executions import Execution, SubExecutions
+from hardwall.n8n.graph import as_id
+from hardwall.n8n.run_tree import RunTree
+from hardwall.n8n.steps import Step
+
+MAX_DEPTH = 50
+# The two clocks are one, but a sub-execution's date is stored a moment apart from its start.
+_SLACK_MS = 50
+
+
+class Family:
+    """`executions` are all that the tree was read from. `absent` are the calls left unfilled."""
+
+    def __init__(self, root: Execution, others: SubExecutions) -> None:
+        self.executions = [root]
+        self.absent: list[Step] = []
+        self.unlogged: list[Step] = []
+        """Nodes that call a model and log no call."""
+        self._others, self._seen = others, {root.id}
+        self.steps = self._read(root, 0)
+
+    def _read(self, execution: Execution, depth: int) -> list[Step]:
+        if depth > MAX_DEPTH:
+            raise ValueError(f"its sub-workflows are nested more than {MAX_DEPTH} deep")
+        tree = RunTree(execution)
+        self.unlogged += tree.unlogged
+        unlinked: dict[str | None, list[Step]] = defaultdict(list)
+        for step, ids in tree.links:
+            if not (ids := [each for each in ids if each not in self._seen]):
+                node = execution.graph.node(step.name)
+                target = as_id(node.choice("workflowId")) if node else None
+                unlinked[None if not target or "{{" in target else target].append(step)
+            for each in ids:
+                self._seen.add(each)
+                step.execution_id = step.execution_id or each
+                self._fill(step, self._others.by_id(each), depth)
+        for target, steps in unlinked.items():
+            found = self._others.started_by(execution, target)
+            spare = sorted(found, key=lambda sub: sub.start or 0)
+            for step in sorted(steps, key=lambda step: step.start or 0):
+                sub = next((sub for sub in spare if self._fits(sub, step)), None)
+                if sub is not None:
+                    spare.remove(sub)
+                    self._seen.add(sub.id)
+                    step.execution_id = sub.id
+                self._fill(step, sub, depth)
+        return tree.steps
+
+    def _fits(self, sub: Execution, call: Step) -> bool:
+        if sub.id in self._seen:
+            return False
+        return not (sub.start and call.end) or sub.start <= call.end + _SLACK_MS
+
+    def _fill(self, call: Step, sub: Execution | None, depth: int) -> None:
+        if sub is None or not sub.runs:
+            call.has_gap = True
+            self.absent.append(call)
+            return
+        self.executions.append(sub)
+        call.children = [*call.children, *self._read(sub, depth + 1)]
+        if sub.status == "waiting":
+            call.state, call.reply = "waiting", None

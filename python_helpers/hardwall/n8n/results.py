@@ -1,0 +1,86 @@
+"""Reads what a node returned, and the ways in which n8n says that it failed."""
+
+import json
+from typing import Any
+
+import orjson
+
+from hardwall.n8n.steps import State, Step
+from hardwall.n8n.workflow import Json
+
+SILENT_CUT_OFF = "Agent stopped due to max iterations."
+"""AI Agent 1 and 2 return this as if it were their answer."""
+_FAILURES = ("There was an error:", "Error during node execution:", "HTTP 4", "HTTP 5")
+_ERROR_KEYS = frozenset({"error", "errorType", "message", "details", "description"})
+_CANCELLED = ("Execution was cancelled", "This operation was aborted", "Request was aborted")
+
+
+def compact(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    try:
+        return orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:
+        # JavaScript can cut a string inside an emoji, which orjson refuses to write.
+        return json.dumps(value, separators=(",", ":"))
+
+
+def unwrap(value: Any) -> Any:
+    """A result without the lists of one, `response` and `output` that n8n puts around it."""
+    while True:
+        if type(value) is list and len(value) == 1:
+            value = value[0]
+        elif type(value) is not dict:
+            return value
+        elif "output" in value and (len(value) == 1 or "intermediateSteps" in value):
+            value = value["output"]
+        elif "response" in value and len(value) == 1:
+            value = value["response"]
+        else:
+            return value
+
+
+def error_text(error: Any) -> str:
+    """Only the message and its description. The rest holds stacks, requests and parameters."""
+    if not isinstance(error, dict):
+        return compact(error)
+    message, detail = str(error.get("message") or "Unknown error"), error.get("description")
+    return f"{message}: {detail}" if isinstance(detail, str) and detail not in message else message
+
+
+def set_error(step: Step, error: Any) -> None:
+    step.error = text = error_text(error)
+    state: State = "failed"
+    if "Max iterations (" in text[:60]:
+        state = "cut-off"
+    elif any(words in text for words in _CANCELLED):
+        state = "cancelled"
+    step.state, step.reply = state, None
+
+
+def set_result(step: Step, value: Any) -> None:
+    """Many failures reach the agent as an ordinary result, in a run that n8n shows in green."""
+    step.reply = value = unwrap(value)
+    if type(value) is str:
+        if value == SILENT_CUT_OFF:
+            step.state = "cut-off"
+        elif step.kind != "agent" and value.startswith(_FAILURES):
+            set_error(step, value)
+    elif type(value) is dict and value.get("error") and _ERROR_KEYS.issuperset(value):
+        set_error(step, value["error"])
+
+
+def arguments_of(written: Any) -> Json:
+    """A tool that is invoked directly logs its arguments under `query`."""
+    if type(written) is dict and len(written) == 1 and type(written.get("query")) is dict:
+        written = written["query"]
+    return written if type(written) is dict else {"input": written}
+
+
+def task_in(arguments: Json, name: str | None = None) -> str | None:
+    """The argument that says what to do: the one named, `task`, or else the longest text."""
+    if type(task := arguments.get(name or "task")) is str:
+        return task
+    texts = (value for key, value in arguments.items() if type(value) is str and key != "topic")
+    return max(texts, key=len, default=None)

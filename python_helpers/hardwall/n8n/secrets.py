@@ -1,0 +1,72 @@
+"""Finds the request headers and credentials that an execution holds in clear."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from hardwall.n8n import kinds
+from hardwall.n8n.executions import Execution
+from hardwall.n8n.graph import MAIN, texts_in
+
+SECRET_NAME = (
+    r"authorization|cookie|passw(?:or)?d|passphrase|contraseña|secret|token|signature"
+    r"|credentials?|(?:api|access|private|secret|subscription|auth)[-_ ]?key|jwt"
+)
+_IS_SECRET_NAME = re.compile(f"(?:{SECRET_NAME})$", re.IGNORECASE).search
+_ASSIGNED = re.compile(rf"""(?:{SECRET_NAME})["']?\s*[:=]\s*["'`]?([^"'`&\n]+)""", re.IGNORECASE)
+_QUOTED_VALUE = re.compile(r""":\s*["']([^"'\n]+)""")
+_SHORTEST = 6
+# These say nothing of their sender, and their values occur in ordinary text.
+_HARMLESS = re.compile(
+    r"host|origin|accept.*|content-.*|connection|cache-control|pragma|priority|sec-.*|via"
+    r"|x-forwarded-(host|proto|port|server|scheme)|cdn-loop",
+    re.IGNORECASE,
+).fullmatch
+_WITHOUT_SECRETS = kinds.AGENTS | {kinds.GUARD, kinds.SUB_WORKFLOW_TRIGGER, kinds.SPLIT_OUT}
+
+
+def secrets_in(execution: Execution) -> set[str]:
+    found: list[str] = []
+    for node in execution.graph.nodes:
+        runs = execution.runs.get(node.name)
+        if not runs or node.kind in _WITHOUT_SECRETS:
+            continue
+        found += _typed_in(node.raw.get("parameters"))
+        for run in runs:
+            for output in ((run or {}).get("data") or {}).get(MAIN) or ():
+                for item in output or ():
+                    found += _carried_by(item["json"])
+    # "Bearer abc" and "a=1; b=2" may be quoted in part.
+    parts = (part for value in found for part in re.split(r"[\s;,]+", value))
+    tails = (part.partition("=")[2].strip("=") or part for part in parts)
+    whole = {value for value in found if len(value) >= _SHORTEST}
+    return whole | {tail for tail in tails if len(tail) >= 2 * _SHORTEST}
+
+
+def _carried_by(item: Any) -> Iterator[str]:
+    for key, value in item.items():
+        if key == "headers" and type(value) is dict:
+            yield from (v for name, v in value.items() if type(v) is str and not _HARMLESS(name))
+        elif key == "query" and type(value) is dict:
+            yield from (v for name, v in value.items() if type(v) is str and _IS_SECRET_NAME(name))
+        elif type(value) is str and _IS_SECRET_NAME(key):
+            yield value
+
+
+def _typed_in(parameters: Any) -> Iterator[str]:
+    if not isinstance(parameters, dict):
+        return
+    for key, value in parameters.items():
+        if "eader" in key:
+            for holder, name, text in texts_in([value]):
+                if name == "value" and not _HARMLESS(str(holder.get("name"))):
+                    yield text.removeprefix("=")
+                elif name == 0:
+                    yield from _QUOTED_VALUE.findall(text)
+    for holder, key, text in texts_in(parameters):
+        if "{{" in text and text.endswith("}}") and text.startswith("={{"):
+            continue
+        if _IS_SECRET_NAME(str(holder.get("name") if key == "value" else key)):
+            yield text.removeprefix("=")
+        elif len(text) > 2 * _SHORTEST:
+            yield from _ASSIGNED.findall(text)

@@ -1,0 +1,1 @@
+"""One diagnosis a module, with its `STOP_CONDITION`, its `FIX` and its `check`."""

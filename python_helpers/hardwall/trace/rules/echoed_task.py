@@ -1,0 +1,29 @@
+"""The task that a specialist gets is only the customer's message."""
+
+import re
+from collections.abc import Iterator
+
+from hardwall.trace.diagnosis import HINT, Fault, Run
+
+STOP_CONDITION = "a self-contained task"
+FIX = (
+    "In the description of the $fromAI task, and in the orchestrator's prompt, ask for one topic "
+    "with every id and fact that it needs. The specialist cannot see the chat."
+)
+_WORD = re.compile(r"\w+")
+
+
+def check(run: Run) -> Iterator[Fault]:
+    for caller, delegations in run.teams:
+        if not (message := caller.task) or caller.is_delegation:
+            continue
+        for call in delegations:
+            task = call.task or ""
+            # Only case, spacing and punctuation may differ, so most tasks need no closer look.
+            if abs(len(task) - len(message)) > 4 + len(message) // 16:
+                continue
+            has_more = len((call.arguments or {}).keys() - {"topic", "attempt"}) > 1
+            words = _WORD.findall(task.casefold())
+            if len(words) >= 3 and not has_more and words == _WORD.findall(message.casefold()):
+                said = f"The task that {caller.name} gave {call.name} only repeats the message."
+                yield Fault(HINT, call.name, said, [call])

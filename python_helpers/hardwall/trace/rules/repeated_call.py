@@ -1,0 +1,42 @@
+"""An agent makes the same call again, and learns nothing from it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from hardwall.n8n.results import compact
+from hardwall.n8n.steps import Step
+from hardwall.trace.diagnosis import Fault, Run, counted, loop_fault
+
+STOP_CONDITION = "exit criteria"
+FIX = (
+    "Say in the agent's prompt when its work is done, and that a failed call is tried once more "
+    "at most. The Delegation Guard answers an identical call without running it."
+)
+
+
+def check(run: Run) -> Iterator[Fault]:
+    for agent in run.agents:
+        if len(agent.children) < (2 if agent.has_gap else 3):
+            continue
+        calls = agent.calls
+        if len({call.name for call in calls}) == len(calls):
+            continue
+        alike: dict[tuple[str, str], list[Step]] = defaultdict(list)
+        for call in calls:
+            if call not in run.explained:
+                alike[call.name, compact(sorted((call.arguments or {}).items()))].append(call)
+        for (name, _), group in alike.items():
+            if needless := _needless(group):
+                times = counted(len(group), "time")
+                message = f"{agent.name} called {name} {times} with the same arguments."
+                yield loop_fault(needless, message, group, agent.name)
+
+
+def _needless(calls: list[Step]) -> list[Step]:
+    first = calls[0]
+    # A specialist may act, so even its second run can be a second refund.
+    if first.is_delegation and first.state == "finished" and not first.refusal:
+        return calls[1:]
+    # Reading again, one retry, and polling until the result changes are all in order.
+    outcomes = [(call.reply, call.error) for call in calls if call.state != "not-run"]
+    return calls[2:] if all(outcome == outcomes[0] for outcome in outcomes) else []

@@ -1,0 +1,39 @@
+"""A topic is delegated again after `pending_info` or `needs_human`."""
+
+from collections.abc import Iterator
+
+from hardwall.core.tables import TERMINAL_STATUSES
+from hardwall.n8n.steps import Step
+from hardwall.trace.diagnosis import Fault, Run, counted, loop_fault, told
+from hardwall.trace.topics import RELATED, same_topic
+
+STOP_CONDITION = "terminal states"
+FIX = (
+    "Tell the orchestrator that pending_info and needs_human end a topic: it must ask the "
+    "customer or hand over, and not delegate again. The Delegation Guard enforces this."
+)
+
+
+def check(run: Run) -> Iterator[Fault]:
+    for caller, delegations in run.teams:
+        for index, first in enumerate(delegations[:-1]):
+            if (status := told(first)) not in TERMINAL_STATUSES or first in run.explained:
+                continue
+            later = delegations[index + 1 :]
+            if retries := [c for c in later if c not in run.explained and _retries(first, c)]:
+                message = (
+                    f"{first.name} answered {status}, which ends a topic, and {caller.name} "
+                    f"delegated it {counted(len(retries), 'more time')}."
+                )
+                yield loop_fault(retries, message, [first, *retries], caller.name)
+
+
+def _retries(first: Step, later: Step) -> bool:
+    if later.iteration <= first.iteration:
+        return False
+    # An orchestrator that supplies what was missing, and gets its answer, has lost nothing.
+    if first.status == "pending_info" and later.status == "resolved":
+        return False
+    if later.name == first.name and first.missing and later.missing == first.missing:
+        return same_topic(first, later, RELATED)
+    return same_topic(first, later)

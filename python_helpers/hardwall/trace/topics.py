@@ -1,0 +1,54 @@
+"""Tells whether two delegations are about the same part of the customer's message."""
+
+import re
+from functools import lru_cache
+
+from hardwall.n8n.steps import Step
+
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_ATTEMPT = re.compile(r"^\W*(?:attempt|intento)\s*#?\d+(?:\s*(?:of|de|/)\s*\d+)?")
+_UNTITLED = re.compile(r"(?:untitled|sin título) \d+").fullmatch
+_FILLERS = frozenset(
+    "the a an and or of for to in on is was it its this that with please again customer user "  # noqa: SIM905
+    "el la los las un una y o de del para por en es su que con favor otra vez cliente".split()
+)
+_READ_CHARACTERS = 2000
+SAME, RELATED = 0.6, 0.25
+
+
+def same_topic(first: Step, second: Step, threshold: float = SAME) -> bool:
+    """By the guard's ledger where there is one, and else by the words of the two tasks."""
+    topics = [step.guard.topic for step in (first, second) if step.guard and step.guard.topic]
+    if len(topics) == 2:
+        if topics[0] == topics[1]:
+            return True
+        if not any(map(_UNTITLED, topics)):
+            return first.task == second.task
+    if first.task is None or second.task is None:
+        return first.arguments == second.arguments
+    (words, ids), (other_words, other_ids) = _terms(first.task), _terms(second.task)
+    if ids - other_ids and other_ids - ids:
+        return False
+    if not (words and other_words):
+        return first.task == second.task
+    shared, fewer = len(words & other_words), min(len(words), len(other_words))
+    # A second attempt often quotes the first and adds what the specialist said.
+    return shared >= threshold * len(words | other_words) or shared == fewer >= 3
+
+
+@lru_cache(maxsize=512)
+def _terms(task: str) -> tuple[frozenset[str], frozenset[str]]:
+    text = _ATTEMPT.sub("", task[:_READ_CHARACTERS].casefold())
+    words = frozenset(_WORD.findall(text)) - _FILLERS
+    return words, frozenset(word for word in words if any(map(str.isdigit, word)))
+
+
+def by_topic(delegations: list[Step]) -> list[list[Step]]:
+    groups: list[list[Step]] = []
+    for step in delegations:
+        alike = (g for g in groups if same_topic(g[-1], step) or same_topic(g[0], step))
+        if (group := next(alike, None)) is None:
+            groups.append([step])
+        else:
+            group.append(step)
+    return groups

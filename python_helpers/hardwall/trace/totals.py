@@ -1,0 +1,96 @@
+"""Adds up model calls, tokens, time and cost, and keeps track of what is unknown."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hardwall.n8n.steps import Step, walk
+
+
+class Price(NamedTuple):
+    """For a million tokens, in any currency."""
+
+    input: float
+    output: float
+
+
+Prices = Mapping[str, Price]
+AgentKey = tuple[str | None, str]
+"""A workflow's id and a node's name. Sub-workflows often give their agents the same name."""
+
+
+@dataclass(slots=True)
+class Totals:
+    turns: int = 0
+    tool_calls: int = 0
+    seconds: float | None = None
+    has_gap: bool = False
+    models: list[Step] = field(default_factory=list)
+
+    @property
+    def model_calls(self) -> int | None:
+        """A lower bound if `has_gap`."""
+        return len(self.models) or (None if self.has_gap else 0)
+
+    @property
+    def tokens(self) -> int | None:
+        """A lower bound unless `has_all_tokens`."""
+        known = [
+            m.input_tokens + (m.output_tokens or 0)
+            for m in self.models
+            if m.input_tokens is not None
+        ]
+        return sum(known) if known or self.model_calls == 0 else None
+
+    @property
+    def has_all_tokens(self) -> bool:
+        """A request that the provider refused used none."""
+        return not self.has_gap and all(
+            model.input_tokens is not None or model.state == "failed" for model in self.models
+        )
+
+    @property
+    def is_estimate(self) -> bool:
+        return any(model.is_estimate for model in self.models)
+
+    def cost(self, prices: Prices) -> float | None:
+        if not prices or not self.has_all_tokens:
+            return None
+        total = 0.0
+        for model in self.models:
+            if model.input_tokens is not None:
+                if (price := prices.get(model.model or "") or prices.get("*")) is None:
+                    return None
+                total += (
+                    model.input_tokens * price.input + (model.output_tokens or 0) * price.output
+                )
+        return round(total / 1e6, 10)
+
+
+def totals_under(steps: Sequence[Step]) -> Totals:
+    totals = Totals()
+    for step in walk(steps):
+        if step.kind == "model":
+            totals.models.append(step)
+        elif step.has_gap:
+            totals.has_gap = True
+    return totals
+
+
+def totals_by_agent(steps: Sequence[Step]) -> dict[AgentKey, Totals]:
+    """Each agent's own calls. Its time includes that of its specialists."""
+    found: dict[AgentKey, Totals] = {}
+    for step in walk(steps):
+        if step.kind in ("agent", "chain") and step.state != "not-run":
+            if (totals := found.get((step.workflow_id, step.name))) is None:
+                totals = found[step.workflow_id, step.name] = Totals()
+            totals.turns += 1
+            totals.has_gap |= step.has_gap
+            if (seconds := step.seconds) is not None:
+                totals.seconds = round((totals.seconds or 0) + seconds, 3)
+            for child in step.children:
+                if child.kind == "model":
+                    totals.models.append(child)
+                else:
+                    totals.tool_calls += 1
+    return found

@@ -1,0 +1,149 @@
+"""Makes the trace of one run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hardwall.n8n.copied_output import read_copied_output
+from hardwall.n8n.executions import Execution, SubExecutions
+from hardwall.n8n.family import Family
+from hardwall.n8n.graph import Graph
+from hardwall.n8n.secrets import secrets_in
+from hardwall.n8n.steps import Step, walk
+from hardwall.n8n.stored_executions import StoredExecutions
+from hardwall.n8n.workflow import Json
+from hardwall.trace.catalog import diagnose
+from hardwall.trace.diagnosis import Diagnosis, Team
+from hardwall.trace.notes import COPIED_NOTE, notes_on
+from hardwall.trace.privacy import hide_secrets, remove_content
+from hardwall.trace.survey import survey
+from hardwall.trace.totals import AgentKey, Totals, totals_by_agent, totals_under
+
+if TYPE_CHECKING:
+    from hardwall.n8n.client import Client
+
+
+@dataclass(repr=False)
+class Trace:
+    """One run. `tree` has a step for each turn of each agent on the workflow's main path."""
+
+    id: str | None
+    status: str
+    tree: list[Step]
+    teams: list[Team]
+    findings: list[Diagnosis]
+    notes: list[str]
+    """What could not be known, and why."""
+    workflows: dict[str | None, Graph]
+    """By id: its own workflow first, then the sub-workflows that ran."""
+    start: float | None = None
+    seconds: float | None = None
+    has_data: bool = True
+
+    def __repr__(self) -> str:
+        return f"<trace {self.id}: {self.model_calls} model calls, {len(self.findings)} findings>"
+
+    @property
+    def workflow(self) -> str | None:
+        return next((graph.name for graph in self.workflows.values()), None)
+
+    @cached_property
+    def totals(self) -> Totals:
+        totals = totals_under(self.tree)
+        totals.has_gap |= not self.has_data
+        return totals
+
+    @property
+    def model_calls(self) -> int | None:
+        """With those of sub-workflows. Unless `is_complete`, it is a lower bound or None."""
+        return self.totals.model_calls
+
+    @property
+    def tokens(self) -> int | None:
+        return self.totals.tokens
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.totals.has_gap
+
+    @property
+    def agents(self) -> dict[AgentKey, Totals]:
+        return totals_by_agent(self.tree)
+
+    @property
+    def answer(self) -> Any:
+        """What the last agent on the main path returned."""
+        return next((step.reply for step in reversed(self.tree) if step.kind == "agent"), None)
+
+    def steps(self, name: str | None = None) -> list[Step]:
+        """Every step, depth first, or those of the node `name`."""
+        return [step for step in walk(self.tree) if name in (None, step.name)]
+
+    def delegations(self, name: str | None = None) -> list[Step]:
+        """The calls to specialists that ran, at any level. One that a guard refused did not."""
+        return [step for step in self.steps(name) if step.is_delegation and step.state != "not-run"]
+
+    def label(self, agent: AgentKey) -> str:
+        """An agent's name, with its workflow's where that is another one."""
+        graph = self.workflows.get(agent[0])
+        is_own = graph is None or agent[0] == next(iter(self.workflows)) or graph.name == agent[1]
+        return agent[1] if graph is None or is_own else f"{graph.name} / {agent[1]}"
+
+
+def trace_execution(
+    execution: Json, sub_executions: "Client | Iterable[Json]" = (), *, redact: bool = False
+) -> Trace:
+    """The trace of an execution, as n8n's API gives it with `includeData=true`.
+
+    `sub_executions` is a client to fetch them with, or any executions that they are among.
+    Raises `ValueError` if the data is not laid out as n8n stores it.
+    """
+    others: SubExecutions
+    if isinstance(sub_executions, Iterable):
+        others = StoredExecutions(map(Execution, sub_executions))
+    else:
+        from hardwall.n8n.live_executions import LiveExecutions
+
+        others = LiveExecutions(sub_executions)
+    return trace_family(Execution(execution), others, redact=redact)
+
+
+def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = False) -> Trace:
+    try:
+        family = Family(execution, others)
+        run = survey(execution, family.steps)
+        findings = diagnose(run)
+        if redact:
+            remove_content(run.tree)
+        else:
+            hide_secrets(run.tree, {s for member in family.executions for s in secrets_in(member)})
+    except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise ValueError("its runs are not laid out as n8n stores them") from error
+    workflows = {member.workflow_id: member.graph for member in family.executions}
+    start, end = execution.start, execution.end
+    seconds = (end - start) / 1000 if start and end else None
+    notes = notes_on(execution, family)
+    return Trace(
+        execution.id,
+        execution.status,
+        run.tree,
+        run.teams,
+        findings,
+        notes,
+        workflows,
+        start=start,
+        seconds=seconds,
+        has_data=bool(execution.runs),
+    )
+
+
+def trace_output(output: Json, *, redact: bool = False) -> Trace:
+    """The trace of an agent's output item, copied with Return Intermediate Steps on."""
+    run = survey(None, [read_copied_output(output)])
+    findings = diagnose(run)
+    if redact:
+        remove_content(run.tree)
+    else:
+        hide_secrets(run.tree, ())
+    return Trace(None, "unknown", run.tree, run.teams, findings, [COPIED_NOTE], {})

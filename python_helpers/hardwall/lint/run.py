@@ -46,7 +46,7 @@ def lint(
         # Most workflows neither call nor can be called, and need not stay in memory.
         is_relevant = _is_relevant(graph)
         if not graph.kinds.isdisjoint(kinds.LINKS) or _may_be_called(graph):
-            linked[graph if is_relevant else _outline(graph)] = reports[-1]
+            linked[_lightened(graph, is_relevant)] = reports[-1]
         elif is_relevant:
             check.fill(System([graph]), {graph: reports[-1]})
     system = System(linked, fetch)
@@ -70,10 +70,15 @@ def _may_be_called(graph: Graph) -> bool:
     )
 
 
-def _outline(graph: Graph) -> Graph:
-    """All that a caller needs of a workflow in which nothing is of interest."""
-    nodes = [graph.entry.raw] if graph.entry else []
-    return Graph({"id": graph.id, "name": graph.name, "nodes": nodes}, graph.origin, graph.folder)
+def _lightened(graph: Graph, is_relevant: bool) -> Graph:
+    """A copy to keep, without pinned data and notes. Of an irrelevant one, only the entry."""
+    raw = {key: graph.raw[key] for key in ("id", "name", "settings") if key in graph.raw}
+    if is_relevant:
+        raw["nodes"] = [node.raw for node in graph.all_nodes]
+        raw["connections"] = graph.raw.get("connections")
+    elif graph.entry:
+        raw["nodes"] = [graph.entry.raw]
+    return Graph(raw, graph.origin, graph.folder)
 
 
 class Checker:

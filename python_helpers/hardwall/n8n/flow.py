@@ -22,6 +22,8 @@ def flow_cost(graph: Graph, steps: Mapping[GraphNode, Cost], entry: GraphNode | 
     else:
         roots = [node for node in before if not graph.sources(node)]
         starts = [n for n in roots if n.enabled and kinds.is_trigger(n.kind)] or roots or [*steps]
+    if len(steps) == 1 and starts and _is_one_line(graph, before):
+        return total(steps.values())
     outputs = {
         node: [[target for target in out if target in before] for out in graph.outputs(node)]
         for node in before
@@ -63,6 +65,13 @@ def flow_cost(graph: Graph, steps: Mapping[GraphNode, Cost], entry: GraphNode | 
         for mask in {joins_after[start] for start in starts}
     }
     return dearest(total([costs[start], joined[joins_after[start]]]) for start in starts)
+
+
+def _is_one_line(graph: Graph, before: Mapping[GraphNode, object]) -> bool:
+    """Whether the nodes follow each other plainly, as they do in most workflows."""
+    edges = sum(len(graph.sources(node)) for node in before)
+    roots = sum(not graph.sources(node) for node in before)
+    return roots == 1 and edges == len(before) - 1 and all(n.kind not in _SPECIAL for n in before)
 
 
 def _flat(outputs: list[list[GraphNode]]) -> list[GraphNode]:

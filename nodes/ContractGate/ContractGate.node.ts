@@ -35,11 +35,18 @@ export class ContractGate implements INodeType {
     const operation = this.getNodeParameter('operation', 0);
     // Expressions can give each item its own settings, but most items share theirs.
     const gates = new Map<string, Gate>();
-    const judge = (fields: IDataObject, itemIndex: number) => {
+    const gateFor = (itemIndex: number) => {
       const settings = settingsFor(this, operation, itemIndex);
       const key = JSON.stringify(settings);
       const gate = gates.get(key) ?? compileGate(settings);
       gates.set(key, gate);
+      return gate;
+    };
+    // Reading the parameters costs as much as judging an item. An expression opens with "=".
+    const varies = JSON.stringify(this.getNode().parameters).includes('"=');
+    let gate: Gate | undefined;
+    const judge = (fields: IDataObject, itemIndex: number) => {
+      if (varies || !gate) gate = gateFor(itemIndex);
       return gate(fields as JsonObject);
     };
     // An invalid item still holds its data, so it never leaves by Valid.

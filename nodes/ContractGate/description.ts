@@ -54,10 +54,10 @@ export const properties: INodeProperties[] = [
     displayName: 'Data Schema',
     name: 'dataSchema',
     type: 'json',
-    default: '',
+    default: '{}',
     typeOptions: { rows: 4 },
     displayOptions: { show: { operation: ['normalize'] } },
-    hint: 'Optional',
+    hint: 'Leave as {} to allow any data',
     description: 'A JSON Schema that data must fit when the status is resolved',
   },
   {

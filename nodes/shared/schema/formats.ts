@@ -23,11 +23,15 @@ const UNCHECKED = [
   ...['idn-email', 'idn-hostname', 'iri', 'iri-reference'],
   ...['uri-template', 'regex', 'relative-json-pointer'],
 ];
+// An IPv4 address in brackets, with a number that opens with 0.
+const ZERO_IN_HOST = /\[(?:[\w:]*:)?(?:0\d+\.|(?:\d+\.)+0\d)[\d.]*\]/;
 // What the library lets through and the RFCs do not.
 const ALSO_WRONG: Partial<Record<string, RegExp>> = {
   'date-time': /\s/,
   ipv4: /\b0\d/,
-  'uri-reference': /"/,
+  email: ZERO_IN_HOST,
+  uri: ZERO_IN_HOST,
+  'uri-reference': new RegExp(`"|^(?![a-z][a-z\\d+.-]*:)[^/?#:]*:|${ZERO_IN_HOST.source}`, 'i'),
 };
 
 export const formatKeyword: Builder<string> = (part, keyword, name) => {

@@ -16,6 +16,23 @@ const TOKEN = new RegExp(
 );
 const CLASS_MEMBER = new RegExp(`${ESCAPE}|[^]`, 'gu');
 const LOOK_AHEAD = /^\(\?[=!]$/;
+// RE2JS knows each Unicode property by one name only.
+const PROPERTY_NAMES = new Map(
+  Object.entries({
+    L: ['Letter'],
+    Lu: ['Uppercase_Letter'],
+    Ll: ['Lowercase_Letter'],
+    Lt: ['Titlecase_Letter'],
+    N: ['Number'],
+    Nd: ['Decimal_Number', 'digit'],
+    Z: ['Separator'],
+    Zs: ['Space_Separator'],
+    Cc: ['Control', 'cntrl'],
+    White_Space: ['space'],
+    Uppercase: ['Upper'],
+    Lowercase: ['Lower'],
+  }).flatMap(([known, others]) => others.map((other) => [other, known] as const)),
+);
 const REFUSED: [RegExp, string][] = [
   [/^\\[1-9k]/, 'has a back-reference, which can take forever. Remove it'],
   [
@@ -76,6 +93,8 @@ function strictToken(token: string): string {
 }
 
 function strictEscape(token: string): string {
+  const property = /^(\\[pP])\{(?:General_Category=|gc=)?(\w+)\}$/.exec(token);
+  if (property) return `${property[1]}{${PROPERTY_NAMES.get(property[2]) ?? property[2]}}`;
   return token.replace(
     /^\\([^A-Za-z\d])$/u,
     (_, character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
@@ -104,7 +123,8 @@ function compiled(tokens: string[], fail: (problem: string) => never): RE2JS {
   const flags = tokens.some((token) => /^\(\?<[=!]/.test(token)) ? RE2JS.LOOKBEHINDS : 0;
   let search;
   try {
-    search = RE2JS.compile(RE2JS.translateRegExp(new RegExp(source, 'u')), flags);
+    const translated = RE2JS.translateRegExp(new RegExp(source, 'u'));
+    search = RE2JS.compile(translated.replace(/(\\[pP])\{ASCII\}/g, '$1{Ascii}'), flags);
   } catch (error) {
     const advice = 'Keep counts to 1000 (maxLength has no limit), and use short names in \\p{…}';
     return fail(`cannot be checked by this node (${causeOf(error, 1)}). ${advice}`);

@@ -1,6 +1,5 @@
 import os
 import shutil
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,6 @@ from playwright.sync_api import sync_playwright
 
 from hardwall.n8n import nodes
 from hardwall.n8n.workflow import Workflow
-from hardwall.testing import start_n8n
 from scripts.pack import packed_nodes
 
 
@@ -20,13 +18,13 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def n8n(request):
-    # The first start installs n8n, which must not look like a hang.
-    capture = request.config.pluginmanager.getplugin("capturemanager")
-    with ExitStack() as stack:
-        with capture.global_and_fixture_disabled():
-            instance = stack.enter_context(start_n8n(packages=[packed_nodes()]))
-        yield instance
+def hardwall_packages():
+    return [packed_nodes()]
+
+
+@pytest.fixture(scope="session")
+def n8n(hardwall_n8n):
+    return hardwall_n8n
 
 
 @pytest.fixture(scope="session")

@@ -73,6 +73,9 @@ class Client:
         body = {"name": name, "type": kind, "data": data}
         return str(self._request("POST", "credentials", json=body)["id"])
 
+    def delete_credential(self, credential_id: str) -> None:
+        self._request("DELETE", "credentials", credential_id)
+
     def create_workflow(self, workflow: Json) -> str:
         """The id that n8n gives to a new, unpublished copy of `workflow`."""
         body = {key: workflow.get(key, {}) for key in _WRITABLE_KEYS}

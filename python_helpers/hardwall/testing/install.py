@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,8 +20,11 @@ from hardwall.testing.process import Process
 from hardwall.testing.progress import step
 
 _PINNED = Path(__file__).parent / "pinned"
-N8N_VERSION: str = json.loads((_PINNED / "package.json").read_bytes())["dependencies"]["n8n"]
+PINNED_VERSION: str = json.loads((_PINNED / "package.json").read_bytes())["dependencies"]["n8n"]
+N8N_VERSION = os.environ.get("HARDWALL_N8N_VERSION") or PINNED_VERSION
 NODE_MAJOR = 24
+# Older releases download this from its maker's site. Newer ones take this copy from npm.
+_FROM_THE_REGISTRY = {"xlsx": "npm:@e965/xlsx@0.20.3"}
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,10 @@ def cache_folder() -> Path:
 
 def install() -> Installation:
     """The cached n8n. The first call installs it, which takes minutes and about 3 GB."""
+    if not re.fullmatch(r"\d+\.\d+\.\d+", N8N_VERSION):
+        raise HarnessError(
+            f"HARDWALL_N8N_VERSION is {N8N_VERSION!r}. Give a whole version: {PINNED_VERSION}, say."
+        )
     digest = hashlib.sha256((_PINNED / "package-lock.json").read_bytes()).hexdigest()[:8]
     with _locked_cache() as cache:
         installation = Installation(cache / f"n8n-{N8N_VERSION}-{digest}", _node_bin(cache))
@@ -133,11 +141,17 @@ def _install_node(prefix: Path) -> None:
 
 def _install_packages(installation: Installation) -> None:
     installation.folder.mkdir()
-    for name in ("package.json", "package-lock.json"):
-        shutil.copyfile(_PINNED / name, installation.folder / name)
+    if N8N_VERSION == PINNED_VERSION:
+        command = "ci"
+        for name in ("package.json", "package-lock.json"):
+            shutil.copyfile(_PINNED / name, installation.folder / name)
+    else:
+        command = "install"
+        manifest = {"dependencies": {"n8n": N8N_VERSION}, "overrides": _FROM_THE_REGISTRY}
+        (installation.folder / "package.json").write_text(json.dumps(manifest))
     # Install scripts would compile addons that no test needs, and Kafka's often fails to build.
     installation.npm(
-        "ci",
+        command,
         "--ignore-scripts",
         cwd=installation.folder,
         title=f"Installing n8n {N8N_VERSION} in {installation.folder} (once: 3 GB, a few minutes)",

@@ -14,7 +14,7 @@ from hardwall.testing.process import Process
 from hardwall.testing.rewiring import rewire, trigger_path
 from hardwall.testing.waiting import wait_for
 
-_RUN_SECONDS = 300
+RUN_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ class N8n:
     process: Process
     credential_id: str
     http: requests.Session = field(repr=False)
+    packages: frozenset[str] = frozenset()
+    """The names of the community packages that are installed."""
 
     def deploy(self, *workflows: Json) -> Deployed:
         """Publish copies of `workflows` and return the last. List sub-workflows before callers.
@@ -85,7 +87,7 @@ class N8n:
         url = workflow.url
         if url is None:
             raise HarnessError("This workflow has no chat or webhook trigger to call.")
-        return self.http.post(url, json=body, timeout=_RUN_SECONDS)
+        return self.http.post(url, json=body, timeout=RUN_SECONDS)
 
     def chat(self, workflow: Deployed, text: str, session: str | None = None) -> requests.Response:
         """Send a chat message: in a new conversation, unless `session` names an earlier one."""

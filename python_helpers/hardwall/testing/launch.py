@@ -1,5 +1,6 @@
 """Starts the pinned n8n on loopback, with its task runners and the scripted model."""
 
+import json
 import secrets
 import socket
 import tempfile
@@ -11,6 +12,7 @@ from typing import Any
 import requests
 
 from hardwall.n8n.client import Client
+from hardwall.testing.errors import HarnessError
 from hardwall.testing.install import N8N_VERSION, Installation, install
 from hardwall.testing.instance import Broker, N8n, Owner
 from hardwall.testing.model import ScriptedModel
@@ -53,12 +55,14 @@ def start_n8n(
     `env` adds to n8n's settings. `packages` are `npm pack` files of community nodes. Without
     `python_runner` the stand-in stays out, so that you can connect another runner to `N8n.broker`.
     """
+    for package in packages:
+        if not package.exists():
+            raise HarnessError(f"The package {package} does not exist. Make it with `npm pack`.")
     installation = install()
     with ExitStack() as stack:
         temporary = tempfile.TemporaryDirectory(prefix="hardwall-n8n-", ignore_cleanup_errors=True)
         home = Path(stack.enter_context(temporary))
-        if packages:
-            _add_packages(installation, home, packages)
+        names = _add_packages(installation, home, packages) if packages else frozenset()
         http = stack.enter_context(_loopback_session())
         port, broker_port = _free_ports()
         url = f"http://{_HOST}:{port}"
@@ -89,7 +93,7 @@ def start_n8n(
             credential_id = client.create_credential(
                 "Scripted model", "openAiApi", {"apiKey": "unused", "url": model.url}
             )
-        yield N8n(url, client, model, owner, broker, server, credential_id, http)
+        yield N8n(url, client, model, owner, broker, server, credential_id, http, names)
 
 
 def _loopback_session() -> requests.Session:
@@ -105,7 +109,9 @@ def _free_ports() -> tuple[int, int]:
         return first.getsockname()[1], second.getsockname()[1]
 
 
-def _add_packages(installation: Installation, home: Path, packages: Sequence[Path]) -> None:
+def _add_packages(
+    installation: Installation, home: Path, packages: Sequence[Path]
+) -> frozenset[str]:
     folder = home / ".n8n" / "nodes"
     folder.mkdir(parents=True)
     (folder / "package.json").write_text('{"private": true}')
@@ -117,6 +123,7 @@ def _add_packages(installation: Installation, home: Path, packages: Sequence[Pat
         title="Installing community nodes",
         advice="Each package must be a file made by `npm pack`.",
     )
+    return frozenset(json.loads((folder / "package.json").read_bytes())["dependencies"])
 
 
 def _is_ready(http: requests.Session, url: str) -> bool:

@@ -5,10 +5,9 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
 
 from hardwall.testing import completions
+from hardwall.testing.loopback import LoopbackServer, Response
 from hardwall.testing.script import HttpError, Prompt, Reply, Script, ToolCall, Usage
 
 
@@ -62,24 +61,13 @@ class Recording:
         raise TypeError(f"The script for {prompt.agent!r} returned {answer!r}, which is no answer.")
 
 
-class ScriptedModel(ThreadingHTTPServer):
+class ScriptedModel(LoopbackServer):
     """Serves while its `with` block lasts. A request's model name picks the script."""
 
-    # Many agents may call at once, and the default backlog of 5 would drop some.
-    request_queue_size = 128
-
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        super().__init__()
+        self.url = f"{self.origin}/v1"
         self.recording = Recording({})
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
 
     @contextmanager
     def play(self, scripts: Mapping[str, Script]) -> Iterator[Recording]:
@@ -95,33 +83,16 @@ class ScriptedModel(ThreadingHTTPServer):
             if recording.script_errors:
                 raise recording.script_errors[0]
 
-
-class _Handler(BaseHTTPRequestHandler):
-    server: ScriptedModel
-
-    def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        if self.path != "/v1/chat/completions":
-            self._fail(HttpError(404, "The scripted model serves Chat Completions only."))
-            return
-        call = self.server.recording.answer(Prompt(json.loads(body)))
+    def respond(self, path: str, body: bytes) -> Response:
+        if path != "/v1/chat/completions":
+            return failure(HttpError(404, "The scripted model serves Chat Completions only."))
+        call = self.recording.answer(Prompt(json.loads(body)))
         if isinstance(call.answer, HttpError):
-            self._fail(call.answer)
-        else:
-            assert call.usage is not None
-            self._send(200, *completions.render(call.prompt, call.answer, call.usage))
+            return failure(call.answer)
+        assert call.usage is not None
+        return 200, *completions.render(call.prompt, call.answer, call.usage)
 
-    def _fail(self, error: HttpError) -> None:
-        body = {"error": {"message": error.message, "type": "scripted_error"}}
-        self._send(error.status, "application/json", json.dumps(body))
 
-    def _send(self, status: int, content_type: str, text: str) -> None:
-        body = text.encode()
-        self.send_response(status)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """The recording is the log."""
+def failure(error: HttpError) -> Response:
+    body = {"error": {"message": error.message, "type": "scripted_error"}}
+    return error.status, "application/json", json.dumps(body)

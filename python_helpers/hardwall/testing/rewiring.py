@@ -53,11 +53,16 @@ def _script(node: Json, agents: list[str], credential_id: str) -> None:
             f"The model node {node['name']!r} serves {' and '.join(map(repr, agents))}. "
             "Give each agent a model node of its own, so that each can have its own script."
         )
+    node.update(scripted_model(agents[0], credential_id))
+
+
+def scripted_model(script: str, credential_id: str) -> Json:
+    """The keys that make a node the scripted model, playing the script of that name."""
     # The model's name is all that tells the scripted model which agent is calling.
-    model = {"__rl": True, "mode": "id", "value": encode(agents[0])}
-    node.update(
-        type=OPENAI_MODEL,
-        typeVersion=1.2,
-        parameters={"model": model, "options": {}},
-        credentials={"openAiApi": {"id": credential_id, "name": "Scripted model"}},
-    )
+    model = {"__rl": True, "mode": "id", "value": encode(script)}
+    return {
+        "type": OPENAI_MODEL,
+        "typeVersion": 1.2,
+        "parameters": {"model": model, "options": {}},
+        "credentials": {"openAiApi": {"id": credential_id, "name": "Scripted model"}},
+    }

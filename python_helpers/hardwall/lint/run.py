@@ -14,6 +14,7 @@ from hardwall.n8n.cost import FREE, Cost
 from hardwall.n8n.graph import Graph, GraphNode
 from hardwall.n8n.library import Fetch
 from hardwall.n8n.walls import is_python
+from hardwall.n8n.workflow import Json
 
 _SUPPRESSION = re.compile(r"hardwall-ignore\b(?:[ \t]*:(.*))?", re.IGNORECASE)
 
@@ -72,7 +73,7 @@ def _may_be_called(graph: Graph) -> bool:
 
 def _lightened(graph: Graph, is_relevant: bool) -> Graph:
     """A copy to keep, without pinned data and notes. Of an irrelevant one, only the entry."""
-    raw = {key: graph.raw[key] for key in ("id", "name", "settings") if key in graph.raw}
+    raw: Json = {key: graph.raw[key] for key in ("id", "name", "settings") if key in graph.raw}
     if is_relevant:
         raw["nodes"] = [node.raw for node in graph.all_nodes]
         raw["connections"] = graph.raw.get("connections")

@@ -8,7 +8,8 @@ from scripts.runs.teams import SPECIALISTS
 
 
 def _node(workflow: Json, name: str) -> Json:
-    return next(node for node in workflow["nodes"] if node["name"] == name)
+    nodes: list[Json] = workflow["nodes"]
+    return next(node for node in nodes if node["name"] == name)
 
 
 def _plug(workflow: Json, model: str, holder: str, index: int = 0) -> None:
@@ -23,7 +24,7 @@ def _shared(workflow: Json) -> None:
 
 
 def _fallback(workflow: Json) -> None:
-    model = copy.deepcopy(_node(workflow, "Triage Model")) | {"name": "Fallback Model"}
+    model: Json = copy.deepcopy(_node(workflow, "Triage Model")) | {"name": "Fallback Model"}
     model["parameters"]["model"]["value"] = "Fallback"
     workflow["nodes"].append(model)
     _plug(workflow, "Fallback Model", "Triage", 1)

@@ -148,11 +148,11 @@ def team(shape: Shape) -> list[Json]:
     elif shape.extra == "parser":
         example = {"jsonSchemaExample": '{"answer": "text"}'}
         kind = f"{_AI}.outputParserStructured"
-        canvas.add(Node("Parser", kind, 1.3, example, "ai_outputParser"), into=triage)  # type: ignore[arg-type]
+        canvas.add(Node("Parser", kind, 1.3, example, "ai_outputParser"), into=triage)
     elif shape.extra == "execute":
-        link = {"workflowId": {"__rl": True, "mode": "id", "value": "Sales"}, "mode": "each"}
+        target = {"workflowId": {"__rl": True, "mode": "id", "value": "Sales"}, "mode": "each"}
         task = canvas.add(nodes.set_text("Task", {"task": "Follow up."}), after=triage)
-        canvas.add(Node("Hand Over", "n8n-nodes-base.executeWorkflow", 1.1, link), after=task)
+        canvas.add(Node("Hand Over", "n8n-nodes-base.executeWorkflow", 1.1, target), after=task)
     holder = triage
     if shape.guarded:
         holder = canvas.add(ai_nodes.delegation_guard("Guard"), into=triage)

@@ -6,10 +6,12 @@ import typer
 
 import hardwall
 from hardwall.cli.build import build
+from hardwall.cli.calibrate import calibrate
 from hardwall.cli.check import check
 from hardwall.cli.init import init
 from hardwall.cli.lint import lint
 from hardwall.cli.snippet import snippet
+from hardwall.cli.trace import trace
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,6 +25,8 @@ app.command()(build)
 app.command()(snippet)
 app.command()(check)
 app.command()(lint)
+app.command()(trace)
+app.command()(calibrate)
 
 
 def _print_version(wanted: bool) -> None:

@@ -24,7 +24,8 @@ def read_copied_output(output: Json) -> Step:
 
 
 def _calls(output: Json) -> list[Step]:
-    calls, iteration, previous = [], 0, None
+    calls: list[Step] = []
+    iteration, previous = 0, None
     for written in output["intermediateSteps"]:
         action, result = written["action"], written.get("observation")
         # AI Agent 2 gives the model's message with the first of its parallel calls only, or all.

@@ -38,13 +38,17 @@ class Execution:
             return status
         return "error" if self.error else "success" if self.raw.get("finished") else "unknown"
 
+    def may_have_run(self, run: Json) -> bool:
+        """The engine lists a tool call when it is asked for, and stamps it only when it ends."""
+        return bool(run.get("startTime")) or self.status in ("canceled", "crashed", "running")
+
     @cached_property
     def links(self) -> list[str | None]:
         """The id of each sub-execution that it started, or None where n8n did not keep it."""
         found: list[str | None] = []
         for node in self.graph.of_kind(kinds.LINKS):
             for run in self.runs.get(node.name, ()):
-                if run and run.get("startTime"):
+                if run and self.may_have_run(run):
                     found += sub_execution_ids(run) or [None]
         return found
 

@@ -62,5 +62,7 @@ class Family:
             return
         self.executions.append(sub)
         call.children = [*call.children, *self._read(sub, depth + 1)]
+        if call.state == "not-run":
+            call.state, call.start = "cancelled", sub.start
         if sub.status == "waiting":
             call.state, call.reply = "waiting", None

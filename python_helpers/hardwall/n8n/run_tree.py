@@ -7,7 +7,7 @@ from typing import Any
 
 from hardwall.n8n import agents, kinds
 from hardwall.n8n.executions import Execution, sub_execution_ids
-from hardwall.n8n.graph import MAIN, MODEL, TOOL
+from hardwall.n8n.graph import MAIN, MODEL, TOOL, GraphNode
 from hardwall.n8n.model_runs import ModelCall, message_in, read_model_call
 from hardwall.n8n.results import arguments_of, set_error, set_result, task_in
 from hardwall.n8n.steps import GuardDecision, Kind, State, Step
@@ -64,10 +64,21 @@ class RunTree:
                     by_run.setdefault(source.get("previousNodeRun") or 0, []).append(call)
                 else:
                     self._callees.setdefault(caller, {}).setdefault(name, []).append(index)
-        # A Model Selector logs each call a second time, beside the model that it chose.
         for selector in self._graph.of_kind(("modelSelector",)):
-            self._models.pop(selector.name, None)
+            self._pass_on(selector)
         return sub_nodes
+
+    def _pass_on(self, selector: GraphNode) -> None:
+        """A model behind a Model Selector names that as its caller, with an index of no use."""
+        holders = self._graph.targets(selector, MODEL)
+        for calls in self._models.pop(selector.name, {}).values() if holders else ():
+            for call in calls:
+                told = (h for h in holders if (agents.system_prompt(h) or "\0") in call.prompt)
+                holder = next(told, holders[0]).name
+                runs = self._runs.get(holder, ())
+                ends = [run and run["startTime"] + run["executionTime"] for run in runs]
+                index = sum(end < call.order[0] for end in ends if end)
+                self._models.setdefault(holder, {}).setdefault(index, []).append(call)
 
     def _steps_of(self, name: str) -> dict[int, list[Placed]]:
         """The steps of each run of a node, with all that they called."""
@@ -103,7 +114,7 @@ class RunTree:
                 step.children = children
                 if node and node_kind in _DIRECT and node.text("resource") != "file":
                     self._mark_unlogged(step)
-                if step.kind == "workflow" and run.get("startTime"):
+                if step.kind == "workflow" and self._execution.may_have_run(run):
                     self.links.append((step, sub_execution_ids(run)))
                 elif step.arguments is None and not (children or step.has_gap):
                     continue  # A memory, parser or vector store that called no model.
@@ -179,11 +190,9 @@ class RunTree:
             if index not in calls_by_run and run.get("executionStatus") == "running"
         ]
         turns: list[tuple[int, Turn]] = []
-        for index in sorted({*runs, *calls_by_run} or {0}):
+        for index in sorted({*runs, *calls_by_run}.difference(abandoned) or {0}):
             # AI Agent 3 stores its run only when it ends.
             run, calls = runs.get(index, _NO_RUN), calls_by_run.get(index, [])
-            if index in abandoned:
-                continue
             calls.sort(key=itemgetter(0))
             kind, is_tool = self._kind(name, run), "inputOverride" in run
             items = None if is_tool else self._item_count(run)
@@ -267,7 +276,7 @@ def _alone(step: Step, calls: list[ModelCall]) -> Turn:
 
 
 def _take_error_output(step: Step, run: Json) -> None:
-    outputs = (run.get("data") or _NO_RUN).get(MAIN) or ()
+    outputs = (run.get("data") or _NO_RUN).get(MAIN) or []
     if len(outputs) > 1 and not outputs[0] and outputs[-1]:
         _set_item(step, outputs[-1][0]["json"])
 
@@ -286,7 +295,7 @@ def _item_index(item: Json) -> int:
 
 
 def _guard_entry(run: Json) -> Json:
-    outputs = (run.get("data") or _NO_RUN).get(TOOL) or ()
+    outputs = (run.get("data") or _NO_RUN).get(TOOL) or []
     entry: Json = outputs[1][0]["json"] if len(outputs) > 1 and outputs[1] else _NO_RUN
     return entry if entry.get("format") == 1 else _NO_RUN
 

@@ -1,7 +1,7 @@
 """What happened in an execution, as a tree that no longer depends on how n8n stored it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from hardwall.n8n.workflow import Json
@@ -37,14 +37,14 @@ class Step:
     error: str | None = None
     arguments: Json | None = None
     task: str | None = None
-    children: Sequence["Step"] = ()
+    children: Sequence["Step"] = field(default=(), repr=False)
     iteration: int = 0
     """The caller's iteration. Calls that share it were made without seeing each other's result."""
     workflow_id: str | None = None
 
     iterations: int | None = None
     max_iterations: int | None = None
-    instructions: str = ""
+    instructions: str = field(default="", repr=False)
     """An agent's system message. It is read for diagnoses, and never shown."""
     guard: GuardDecision | None = None
     execution_id: str | None = None

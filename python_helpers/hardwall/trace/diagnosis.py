@@ -43,7 +43,7 @@ class Run:
     """What the rules look at."""
 
     execution: Execution | None
-    tree: list[Step]
+    tree: dict[Step, None]
     agents: list[Step] = field(default_factory=list)
     teams: list[Team] = field(default_factory=list)
     troubled: list[Step] = field(default_factory=list)

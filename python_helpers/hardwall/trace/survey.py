@@ -8,7 +8,7 @@ from hardwall.trace.diagnosis import Run, Team
 
 
 def survey(execution: Execution | None, tree: list[Step]) -> Run:
-    run = Run(execution, tree)
+    run = Run(execution, dict.fromkeys(tree))
     for step in tree:
         _visit(step, run)
         if step.kind == "agent" and "pending_info" in step.instructions:

@@ -1,6 +1,7 @@
 """Tells whether two delegations are about the same part of the customer's message."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from hardwall.n8n.steps import Step
@@ -52,3 +53,19 @@ def by_topic(delegations: list[Step]) -> list[list[Step]]:
         else:
             group.append(step)
     return groups
+
+
+def bounces(delegations: list[Step]) -> Iterator[tuple[Step, Step]]:
+    """Each case that one specialist rejected and another was given, however often it went round."""
+    came_from: dict[Step, str] = {}
+    for index, first in enumerate(delegations):
+        if first.status != "out_of_scope":
+            continue
+        later = [call for call in delegations[index + 1 :] if call.iteration > first.iteration]
+        # A task that was reworded past recognition is most likely the next one.
+        guess = later[0] if later and later[0].status == "out_of_scope" else None
+        second = next((call for call in later if same_topic(first, call)), guess)
+        if second is not None and second.name != first.name and second.state != "not-run":
+            came_from[second] = first.name
+            if came_from.get(first) != second.name:
+                yield first, second

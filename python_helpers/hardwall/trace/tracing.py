@@ -14,10 +14,11 @@ from hardwall.n8n.steps import Step, walk
 from hardwall.n8n.stored_executions import StoredExecutions
 from hardwall.n8n.workflow import Json
 from hardwall.trace.catalog import diagnose
-from hardwall.trace.diagnosis import Diagnosis, Team
+from hardwall.trace.diagnosis import Diagnosis
 from hardwall.trace.notes import COPIED_NOTE, notes_on
 from hardwall.trace.privacy import hide_secrets, remove_content
 from hardwall.trace.survey import survey
+from hardwall.trace.topics import bounces
 from hardwall.trace.totals import AgentKey, Totals, totals_by_agent, totals_under
 
 if TYPE_CHECKING:
@@ -31,15 +32,17 @@ class Trace:
     id: str | None
     status: str
     tree: list[Step]
-    teams: list[Team]
     findings: list[Diagnosis]
     notes: list[str]
     """What could not be known, and why."""
     workflows: dict[str | None, Graph]
     """By id: its own workflow first, then the sub-workflows that ran."""
+    bounces: list[tuple[Step, Step]]
+    """Each rejected delegation, with the one that gave its case to another specialist."""
     start: float | None = None
     seconds: float | None = None
     has_data: bool = True
+    is_sub_execution: bool = False
 
     def __repr__(self) -> str:
         return f"<trace {self.id}: {self.model_calls} model calls, {len(self.findings)} findings>"
@@ -112,38 +115,33 @@ def trace_execution(
 def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = False) -> Trace:
     try:
         family = Family(execution, others)
-        run = survey(execution, family.steps)
-        findings = diagnose(run)
-        if redact:
-            remove_content(run.tree)
-        else:
-            hide_secrets(run.tree, {s for member in family.executions for s in secrets_in(member)})
+        secrets = {secret for member in family.executions for secret in secrets_in(member)}
+        trace = _trace(execution, family.steps, secrets, redact)
     except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise ValueError("its runs are not laid out as n8n stores them") from error
-    workflows = {member.workflow_id: member.graph for member in family.executions}
-    start, end = execution.start, execution.end
-    seconds = (end - start) / 1000 if start and end else None
-    notes = notes_on(execution, family)
-    return Trace(
-        execution.id,
-        execution.status,
-        run.tree,
-        run.teams,
-        findings,
-        notes,
-        workflows,
-        start=start,
-        seconds=seconds,
-        has_data=bool(execution.runs),
-    )
+    trace.id, trace.status, trace.start = execution.id, execution.status, execution.start
+    if execution.start and execution.end:
+        trace.seconds = (execution.end - execution.start) / 1000
+    trace.workflows = {member.workflow_id: member.graph for member in family.executions}
+    trace.has_data, trace.is_sub_execution = bool(execution.runs), execution.is_sub_execution
+    trace.notes = notes_on(execution, family)
+    return trace
 
 
 def trace_output(output: Json, *, redact: bool = False) -> Trace:
     """The trace of an agent's output item, copied with Return Intermediate Steps on."""
-    run = survey(None, [read_copied_output(output)])
-    findings = diagnose(run)
+    trace = _trace(None, [read_copied_output(output)], set(), redact)
+    trace.notes = [COPIED_NOTE]
+    return trace
+
+
+def _trace(execution: Execution | None, tree: list[Step], secrets: set[str], redact: bool) -> Trace:
+    run = survey(execution, tree)
+    passed_on = [pair for team in run.teams for pair in bounces(team.delegations)]
+    trace = Trace(None, "unknown", tree, diagnose(run), [], {}, passed_on)
+    # Last, so that what is hidden changes no finding.
     if redact:
-        remove_content(run.tree)
+        remove_content(tree)
     else:
-        hide_secrets(run.tree, ())
-    return Trace(None, "unknown", run.tree, run.teams, findings, [COPIED_NOTE], {})
+        hide_secrets(tree, secrets)
+    return trace

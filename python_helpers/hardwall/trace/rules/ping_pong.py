@@ -20,8 +20,8 @@ def check(run: Run) -> Iterator[Fault]:
             continue
         topics = by_topic(delegations)
         # Tasks that are reworded beyond recognition still show as a streak of rejections.
-        alone = {calls[0] for calls in topics if len(calls) == 1}
-        for is_streak, group in groupby(delegations, lambda c: c in alone and _is_rejected(c)):
+        alone = {calls[0] for calls in topics if len(calls) == 1 and _is_rejected(calls[0])}
+        for is_streak, group in groupby(delegations, alone.__contains__):
             streak = list(group)
             if is_streak and len({call.name for call in streak}) < len(streak):
                 topics.append(streak)

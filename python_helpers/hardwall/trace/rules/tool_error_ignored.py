@@ -40,5 +40,5 @@ def _fault(specialist: Step, failed: Step, later: list[Step]) -> Iterator[Fault]
         message += f". It went on with {worked[0].name}: check that this makes up for it."
         yield Fault(HINT, specialist.name, message, [failed, specialist])
     else:
-        message += " and no later call succeeded."
+        message += " and nothing made up for it."
         yield Fault(ERROR, specialist.name, message, [failed, specialist])

@@ -1,0 +1,105 @@
+"""Times `hardwall trace` and `calibrate` against only parsing the same executions' JSON."""
+
+import json
+import lzma
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from itertools import count, cycle, islice
+from pathlib import Path
+
+import orjson
+
+from hardwall.cli.main import app
+
+_RECORDINGS = Path(__file__).parents[1] / "tests" / "runs"
+_ID = re.compile(r'("(?:id|executionId)": ?")(\d+)(")')
+_EXECUTIONS, _ROUNDS = 1000, 7
+_COMMANDS = ("trace --format json", "trace", "calibrate")
+
+
+def _executions() -> Iterator[str]:
+    """The recorded runs of every scenario and shape, over and over, each time with new ids."""
+    runs = [
+        [json.dumps(execution, separators=(",", ":")) for execution in run["executions"]]
+        for path in sorted(_RECORDINGS.glob("*.json.xz"))
+        for run in json.loads(lzma.decompress(path.read_bytes())).values()
+    ]
+    for number, run in zip(count(1), cycle(runs)):
+        yield from (_ID.sub(rf"\g<1>{number}00\2\3", execution) for execution in run)
+
+
+def _write(path: Path, executions: int, *, as_list: bool = False) -> Path:
+    with path.open("w") as file:
+        for number, execution in enumerate(islice(_executions(), executions)):
+            file.write((("," if number else "[") if as_list else "") + execution + "\n")
+        file.write("]" * as_list)
+    return path
+
+
+def _parse(path: Path, loads: Callable[[bytes], object]) -> None:
+    for each in sorted(path.iterdir()) if path.is_dir() else [path]:
+        with each.open("rb") as file:
+            for line in file:
+                loads(line)
+
+
+def _run(command: str, path: Path) -> None:
+    with Path(os.devnull).open("w") as sink, redirect_stdout(sink):
+        assert app([*command.split(), str(path)], standalone_mode=False) in (0, 1)
+
+
+def _compare(title: str, path: Path) -> None:
+    contenders: dict[str, Callable[[], None]] = {
+        "json.loads": lambda: _parse(path, json.loads),
+        "orjson.loads": lambda: _parse(path, orjson.loads),
+    }
+    for command in _COMMANDS:
+        contenders[command] = lambda command=command: _run(command, path)  # type: ignore[misc]
+    best = dict.fromkeys(contenders, (float("inf"), float("inf")))
+    for _ in range(_ROUNDS):
+        for name, contender in contenders.items():
+            wall, cpu = time.perf_counter(), time.process_time()
+            contender()
+            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+            best[name] = min(best[name][0], wall), min(best[name][1], cpu)
+    print(f"{title:28}{'wall':>9}{'CPU':>9}   x json (wall, CPU)   x orjson (CPU)")
+    (json_wall, json_cpu), (_, orjson_cpu) = best["json.loads"], best["orjson.loads"]
+    for name, (wall, cpu) in best.items():
+        ratios = f"{wall / json_wall:11.2f}{cpu / json_cpu:10.2f}{cpu / orjson_cpu:17.2f}"
+        print(f"  {name:26}{wall * 1000:6.0f} ms{cpu * 1000:6.0f} ms{ratios}")
+
+
+def _peak_megabytes(command: str, path: Path) -> float:
+    # A child's peak starts from its parent's, so a small process stands between them.
+    script = (
+        "import resource, subprocess, sys\n"
+        "assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode < 2\n"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    arguments = [sys.executable, "-m", "hardwall", *command.split(), str(path)]
+    peak = int(subprocess.check_output([sys.executable, "-c", script, *arguments]))
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        lines, folder = _write(Path(name, "runs.jsonl"), _EXECUTIONS), Path(name, "runs")
+        folder.mkdir()
+        for number, execution in enumerate(islice(_executions(), _EXECUTIONS)):
+            (folder / f"{number}.json").write_text(execution)
+        print(f"{_EXECUTIONS:,} executions, {lines.stat().st_size / 2**20:.0f} MB")
+        _compare("As JSON Lines", lines)
+        _compare("As a file each", folder)
+        print(f"Peak memory in MB{_EXECUTIONS:>35,}{10 * _EXECUTIONS:>9,}")
+        for title, as_list in (("JSON Lines", False), ("one list", True)):
+            sizes = _EXECUTIONS, 10 * _EXECUTIONS
+            paths = [_write(Path(name, f"{size}.json"), size, as_list=as_list) for size in sizes]
+            for command in ("trace --format json", "calibrate"):
+                peaks = "".join(f"{_peak_megabytes(command, path):9.0f}" for path in paths)
+                print(f"  {f'{command}, {title}':41}{peaks}")

@@ -1,0 +1,105 @@
+"""`hardwall calibrate --apply` and `--diff`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from hardwall.cli.files import files_under
+from hardwall.cli.terminal import FINDINGS, plain, print_document
+from hardwall.n8n import kinds
+from hardwall.n8n.editing import WorkflowFile, is_editable
+from hardwall.n8n.exports import read_workflows
+from hardwall.n8n.graph import Graph, as_id
+from hardwall.trace.calibration import Calibration
+from hardwall.trace.evidence import Evidence
+
+if TYPE_CHECKING:
+    from hardwall.n8n.client import Client
+
+
+class Targets:
+    """The workflow files. They are read first, so that a bad one fails before any long fetch."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._files: dict[Path, WorkflowFile] = {}
+        for path in paths:
+            is_folder = path.is_dir()
+            found = files_under(path, left_out=("node_modules",)) if is_folder else [str(path)]
+            for name in found:
+                if is_folder and not name.lower().endswith(".json"):
+                    continue
+                try:
+                    read_workflows(data := Path(name).read_bytes())
+                    self._files[Path(name)] = WorkflowFile(data)
+                except ValueError as error:
+                    if not is_folder:
+                        raise ValueError(f"{name} cannot be edited: {error}.") from None
+        self._graphs = [
+            (path, Graph(raw, str(path))) for path, f in self._files.items() for raw in f.workflows
+        ]
+
+    def unseen(self, evidence: Evidence, client: "Client | None") -> list[Graph]:
+        """Workflows beside those in the runs: a specialist that never ran adds to the ceiling."""
+        graphs = [graph for _, graph in self._graphs]
+        if client is None:
+            return graphs
+        from hardwall.n8n.client import ApiError
+
+        known = {*evidence.workflows, *(graph.id for graph in graphs)}
+        pending = list(evidence.workflows.values())
+        for graph in pending:
+            for link in graph.of_kind(kinds.LINKS):
+                if (wanted := as_id(link.choice("workflowId"))) and wanted not in known:
+                    known.add(wanted)
+                    try:
+                        pending.append(Graph(client.workflow(wanted)))
+                    except ApiError:
+                        continue  # The ceiling then says which one is unknown.
+                    graphs.append(pending[-1])
+        return graphs
+
+    def show_diff(self, calibration: Calibration) -> int:
+        self._report(self._edit(calibration), "(not written) ")
+        patch = "".join(file.diff(str(path)) for path, file in self._files.items())
+        shown = (plain(line.rstrip("\r").expandtabs()) for line in patch.split("\n"))
+        print_document("\n".join(shown) if sys.stdout.isatty() else patch)
+        return FINDINGS if patch else 0
+
+    def write(self, calibration: Calibration) -> None:
+        notes = self._edit(calibration)
+        for path in dict.fromkeys(path for path, _ in notes):
+            self._files[path].save(path)
+        self._report(notes, "")
+
+    def _edit(self, calibration: Calibration) -> list[tuple[Path, str]]:
+        notes, matched = [], set()
+        for path, graph in self._graphs:
+            found = calibration.match(graph)
+            if len(found) > 1:
+                raise ValueError(
+                    f"{path} could be any of {len(found)} workflows in these runs. Give the runs "
+                    "of one, or a file that has the workflow's id."
+                )
+            if found and not is_editable(graph):
+                raise ValueError(
+                    f"{path} stores its nodes as text. Download the workflow from n8n."
+                )
+            for workflow_id in found:
+                matched.add(workflow_id)
+                notes += [(path, note) for note in calibration.apply(graph, workflow_id)]
+        if not matched:
+            names = ", ".join(f'"{g.label}"' for g in calibration.evidence.workflows.values())
+            raise ValueError(f"No workflow given to --apply has the id or name of {names}.")
+        for advice in calibration.agents:
+            if advice.key[0] not in matched and advice.recommended not in (None, advice.limit):
+                note = f"{advice.label} is in another workflow. Give that file to --apply too."
+                typer.echo(plain(note), err=True)
+        return notes
+
+    def _report(self, notes: list[tuple[Path, str]], prefix: str) -> None:
+        for path, note in notes:
+            typer.echo(plain(f"{path}: {prefix}{note}"), err=True)
+        if not notes:
+            typer.echo("Nothing to change.", err=True)

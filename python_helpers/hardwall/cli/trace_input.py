@@ -1,0 +1,141 @@
+"""Gets the runs that `hardwall trace` and `hardwall calibrate` are pointed at."""
+
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+import typer
+
+from hardwall.cli.files import files_under
+from hardwall.cli.live import connect
+from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, plain
+from hardwall.n8n.copied_output import is_copied_output
+from hardwall.n8n.execution_files import NotAnExecutionError, read_executions
+from hardwall.n8n.executions import Execution, SubExecutions
+from hardwall.n8n.stored_executions import families
+from hardwall.n8n.workflow import Json
+from hardwall.trace.tracing import Trace, trace_family, trace_output
+
+if TYPE_CHECKING:
+    from hardwall.n8n.client import Client
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_PAGE = 20
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+    is_failure: bool
+
+
+class Runs:
+    def __init__(
+        self, sources: list[str], url: str | None, workflow: str | None, last: int | None
+    ) -> None:
+        self._urls = [source for source in sources if source.startswith(("http://", "https://"))]
+        self._ids = [s for s in sources if s.isdecimal() and url and not Path(s).exists()]
+        self._paths = [s for s in sources if s not in self._urls and s not in self._ids]
+        self._url, self._workflow, self._last = url, workflow, last
+        if (workflow or last) and not (url or self._urls):
+            raise ValueError("--workflow and --last need --url, the address of your n8n.")
+        if not (sources or url):
+            if sys.stdin.isatty():
+                raise ValueError("Name an execution file or a folder, pipe one in, or give --url.")
+            self._paths = ["-"]
+        self._places = ", ".join(self._paths) or "that n8n"
+        self.client: Client | None = None
+        self.skipped: list[Skipped] = []
+
+    def traces(self, *, redact: bool, usual_count: int, progress: bool) -> Iterator[Trace]:
+        """One at a time. `usual_count` stands in for --last."""
+        self._redact, count = redact, 0
+        progress = progress and sys.stderr.isatty()
+        try:
+            for trace in self._all(self._last or usual_count):
+                count += 1
+                if progress:
+                    typer.echo(f"\rRead {count:,} runs", nl=False, err=True)
+                yield trace
+        finally:
+            if progress:
+                typer.echo("\r\x1b[K", nl=False, err=True)
+        if not (count or any(entry.is_failure for entry in self.skipped)):
+            self.skipped.append(Skipped(self._places, "there is no execution in it", True))
+
+    def finish(self, has_findings: bool) -> int:
+        """Say what was skipped, and give the exit code."""
+        for path, reason, is_failure in self.skipped:
+            line = plain(f"{'Error:' if is_failure else 'Skipped'} {path}: {reason}.")
+            typer.secho(line, fg="red" if is_failure else None, err=True)
+        if any(entry.is_failure for entry in self.skipped):
+            return UNUSABLE_INPUT
+        return FINDINGS if has_findings else 0
+
+    def _all(self, last: int) -> Iterator[Trace]:
+        copied: list[Json] = []
+        for execution, subs in families(self._stored(copied)):
+            yield from self._trace(execution, subs)
+        for output in copied:
+            try:
+                yield trace_output(output, redact=self._redact)
+            except ValueError as error:
+                self.skipped.append(Skipped("a copied output", str(error), True))
+        for url in self._urls:
+            yield from self._live(url, [], last)
+        if self._url and (self._ids or self._workflow or not (self._paths or self._urls)):
+            yield from self._live(self._url, self._ids, last)
+
+    def _trace(self, execution: Execution, subs: SubExecutions) -> Iterator[Trace]:
+        try:
+            yield trace_family(execution, subs, redact=self._redact)
+        except ValueError as error:
+            self.skipped.append(Skipped(f"execution {execution.id}", str(error), True))
+
+    def _stored(self, copied: list[Json]) -> Iterator[Execution]:
+        for path, is_named in self._files():
+            try:
+                with _open(path) as file:
+                    for raw in read_executions(file):
+                        if is_copied_output(raw):
+                            copied.append(raw)
+                        else:
+                            yield Execution(raw)
+            except ValueError as error:
+                is_failure = is_named or not isinstance(error, NotAnExecutionError)
+                self.skipped.append(Skipped(path, str(error), is_failure))
+            except OSError as error:
+                hint = " (to fetch an execution by id, give --url)" * path.isdecimal()
+                self.skipped.append(Skipped(path, f"{error.strerror or error}{hint}", True))
+
+    def _files(self) -> Iterator[tuple[str, bool]]:
+        """Each file, and whether it was named rather than found in a folder."""
+        for path in self._paths:
+            if path == "-" or not Path(path).is_dir():
+                yield path, True
+            else:
+                found = files_under(Path(path), left_out=("node_modules",))
+                yield from ((each, False) for each in found if each.lower().endswith(_SUFFIXES))
+
+    def _live(self, url: str, ids: list[str], last: int) -> Iterator[Trace]:
+        from hardwall.n8n.client import workflow_id_in
+        from hardwall.n8n.live_executions import LiveExecutions, execution_id_in
+
+        client = self.client = connect(url)
+        subs = LiveExecutions(client)
+        workflow = self._workflow or workflow_id_in(url)
+        if ids := ids or [*filter(None, [execution_id_in(url)])]:
+            executions: Iterator[Execution] = map(Execution, map(client.execution, ids))
+        else:
+            listed = map(Execution, client.executions(workflow, page_size=min(last, _PAGE)))
+            executions = islice((e for e in listed if workflow or not e.is_sub_execution), last)
+        for execution in executions:
+            yield from self._trace(execution, subs)
+
+
+def _open(path: str) -> BinaryIO:
+    if path == "-":
+        return sys.stdin.buffer
+    return open(path, "rb")  # noqa: PTH123 - a Path is slow to make

@@ -1,0 +1,108 @@
+"""Finds executions and copied outputs in a file, without holding a large one in memory."""
+
+import codecs
+import io
+import json
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, BinaryIO
+
+import orjson
+
+from hardwall.n8n.copied_output import is_copied_output
+from hardwall.n8n.executions import is_execution
+from hardwall.n8n.exports import decode, documents_in, is_workflow
+from hardwall.n8n.workflow import Json
+
+_WRAPPER_KEYS = ("data", "json", "executions", "results", "body")
+WHOLE_BYTES = 4 << 20
+"""A file up to this size is parsed in one piece."""
+
+
+class NotAnExecutionError(ValueError):
+    """The file is something else. A plain `ValueError` is an execution that cannot be read."""
+
+
+def read_executions(file: BinaryIO) -> Iterator[Json]:
+    """Takes one, a list, a page of the API or JSON Lines. Raises `ValueError` if there is none."""
+    count, hint = 0, ""
+    for value in _values(file):
+        pending = [value]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, list):
+                pending += reversed(value)
+            elif not isinstance(value, dict):
+                continue
+            elif is_execution(value) or is_copied_output(value):
+                count += 1
+                yield value
+            else:
+                hint = hint or _what_else(value)
+                pending += [value[key] for key in _WRAPPER_KEYS if key in value]
+    if not count:
+        raise NotAnExecutionError(hint or "it is JSON, but holds no n8n execution")
+
+
+def _what_else(value: Json) -> str:
+    if is_workflow(value):
+        return "it is a workflow, not an execution of one (`hardwall lint` reads workflows)"
+    if "output" in value:
+        return "it is an agent's output without intermediateSteps (trace the execution instead)"
+    return ""
+
+
+def _values(file: BinaryIO) -> Iterator[Any]:
+    head = file.read(WHOLE_BYTES).removeprefix(codecs.BOM_UTF8)
+    if not (more := file.read(1)) or json.detect_encoding(head) != "utf-8":
+        return iter(_parsed(head + more + file.read()))
+    head += more
+    if b"\n{" in head and head.startswith(b'{"'):
+        return _lines(chain(io.BytesIO(head + file.readline()), file))
+    opening = b"".join(head[:200].split())
+    prefix = "item" if opening.startswith(b"[") else "data.item"
+    if opening.startswith((b"[", b'{"data":[')):
+        return _members(_Rejoined(head, file), prefix)
+    return iter(_parsed(head + file.read()))
+
+
+def _parsed(data: bytes) -> list[Any]:
+    try:
+        return [orjson.loads(data)]
+    except orjson.JSONDecodeError:
+        pass
+    try:
+        return [document.value for document in documents_in(decode(data))]
+    except ValueError as error:
+        text = data.decode(json.detect_encoding(data), "replace")
+        if any(key in text for key in ('"startedAt"', '"resultData"', '"intermediateSteps"')):
+            raise
+        raise NotAnExecutionError(str(error)) from None
+
+
+def _lines(lines: Iterator[bytes]) -> Iterator[Any]:
+    for number, line in enumerate(lines, 1):
+        try:
+            yield from _parsed(line) if line.strip() else ()
+        except ValueError:
+            raise ValueError(f"line {number} is not one whole JSON value") from None
+
+
+class _Rejoined:
+    """A stream with what was already read put back, since a pipe cannot seek."""
+
+    def __init__(self, head: bytes, rest: BinaryIO) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def read(self, size: int) -> bytes:
+        return self._head.read(size) or self._rest.read(size)
+
+
+def _members(stream: _Rejoined, prefix: str) -> Iterator[Any]:
+    import ijson
+
+    try:
+        yield from ijson.items(stream, prefix, use_float=True, multiple_values=True)
+    except ijson.JSONError as error:
+        # The rest of ijson's message quotes the file.
+        raise ValueError(f"its JSON is broken: {str(error).splitlines()[0]}") from None

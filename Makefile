@@ -27,7 +27,9 @@ bench: $(READY) $(MODULES)
 generate: $(READY)
 	$(BIN)/python -m scripts.tables
 	$(BIN)/python -m scripts.paste
-	$(BIN)/python -m examples.generate
+	$(BIN)/python -m scripts.team_schema
+	$(BIN)/hardwall build examples/support-team.yaml --out examples/support-team
+	$(BIN)/hardwall build examples/guarded-team.yaml --out examples/guarded-team.json
 	$(BIN)/python -m scripts.lint_rules
 
 # dist/ is where n8n expects the built nodes, so the packages go to build/.

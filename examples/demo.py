@@ -1,4 +1,4 @@
-"""Runs the support team in a real n8n, without and with the helpers, and compares the two."""
+"""Runs the support team in a real n8n, with no help, with pasted Python and with the guard."""
 
 import sys
 
@@ -8,9 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from examples import scenarios
-from examples.variants import load_team
+from examples.variants import load_guarded_team, load_team
 from hardwall.testing import Deployed, HarnessError, N8n, start_n8n
 from hardwall.testing.progress import step
+from scripts.pack import packed_nodes
 
 _SHOWN = (
     scenarios.PING_PONG,
@@ -19,15 +20,17 @@ _SHOWN = (
     scenarios.TWO_TOPICS,
 )
 _CAPTION = (
-    "The models are scripted, and the same scripts, prompts and limits serve both runs. "
-    "'without' has no wall, no normaliser and no fallback reply."
+    "The models are scripted, and the same scripts and limits serve all three runs. "
+    "'none' has no wall, no normaliser and no fallback reply. 'Python' has them, pasted into "
+    "sub-workflows. 'guard' has AI Agent Tool specialists behind the Delegation Guard."
 )
 
 
 def compare(n8n: N8n) -> Table:
     teams = {
-        "without": n8n.deploy(*load_team(helpers=False)),
-        "with": n8n.deploy(*load_team()),
+        "none": n8n.deploy(*load_team(helpers=False)),
+        "Python": n8n.deploy(*load_team()),
+        "guard": n8n.deploy(load_guarded_team()),
     }
     table = Table(box=box.SQUARE, caption=_CAPTION, caption_justify="left")
     table.add_column("What happens", max_width=24)
@@ -53,7 +56,7 @@ def _received(n8n: N8n, team: Deployed, message: str) -> Text:
 
 def main() -> None:
     try:
-        with start_n8n() as n8n, step("Running the support team"):
+        with start_n8n(packages=[packed_nodes()]) as n8n, step("Running the support team"):
             table = compare(n8n)
     except HarnessError as error:
         sys.exit(str(error))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from examples.shop_team import SPECIALISTS
+from examples.variants import SPECIALISTS
 from hardwall.n8n.workflow import Json
 from hardwall.testing import Answer, HttpError, Prompt, Reply, Script, ToolCall, ToolResult
 
@@ -27,7 +27,7 @@ def triage(prompt: Prompt) -> Answer:
             return ToolCall(next(name for name, word in _KEYWORDS.items() if word in topic), task)
         status, summary = _read(results[-1], "status"), _read(results[-1], "summary")
         if status == "out_of_scope":
-            return ToolCall(next(m.name for m in SPECIALISTS if m.name in summary), task)
+            return ToolCall(next(name for name in SPECIALISTS if name in summary), task)
         sentences.append(summary if status in ("resolved", "pending_info") else ESCALATION)
     return " ".join(sentences)
 
@@ -99,8 +99,10 @@ class Scenario:
 
     @property
     def scripts(self) -> dict[str, Script]:
+        """By the name of each agent's node: Billing Agent in a sub-workflow, Billing as a tool."""
         team = {"Triage": triage, "Billing": billing, "Orders": orders, "Sales": sales}
-        return {f"{name} Agent": script for name, script in {**team, **self.faults}.items()}
+        scripts = {**team, **self.faults}
+        return scripts | {f"{name} Agent": script for name, script in scripts.items()}
 
 
 _DOUBLE_CHARGE = "I was charged twice for ML-1042."

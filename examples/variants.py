@@ -1,12 +1,14 @@
 """Loads the committed team, and derives the variants that it is compared with."""
 
 import json
+from pathlib import Path
 
-from examples.generate import FOLDER
-from examples.shop_team import SPECIALISTS
-from hardwall.n8n.ai_nodes import AGENT
+from hardwall.n8n.ai_nodes import AGENT, AGENT_TOOL
 from hardwall.n8n.workflow import Json
 
+FOLDER = Path(__file__).with_name("support-team")
+GUARDED_FILE = Path(__file__).with_name("guarded-team.json")
+SPECIALISTS = "Billing", "Orders", "Sales"
 _HELPERS = {"Hard Wall", "Proceed?", "Normalize", "Answered?", "Reply", "Fallback Reply"}
 
 
@@ -16,7 +18,7 @@ def load_team(*, helpers: bool = True, agent_version: float | None = None) -> li
     Without `helpers` the prompts, tools and limits are the same, but each trigger leads straight
     to an agent that has n8n's default error handling and nothing after it.
     """
-    names = [*(member.name.lower() for member in SPECIALISTS), "triage"]
+    names = [*map(str.lower, SPECIALISTS), "triage"]
     team = [json.loads((FOLDER / f"{name}.json").read_bytes()) for name in names]
     for workflow in team:
         (agent,) = (node for node in workflow["nodes"] if node["type"] == AGENT)
@@ -25,6 +27,15 @@ def load_team(*, helpers: bool = True, agent_version: float | None = None) -> li
         if not helpers:
             _remove_helpers(workflow, agent)
     return team
+
+
+def load_guarded_team(*, agent_version: float | None = None) -> Json:
+    workflow: Json = json.loads(GUARDED_FILE.read_bytes())
+    for node in workflow["nodes"]:
+        # AI Agent Tool 2.2 goes with AI Agent 2.2, and 3 with every later one.
+        if agent_version is not None and node["type"] in (AGENT, AGENT_TOOL):
+            node["typeVersion"] = agent_version if node["type"] == AGENT else min(agent_version, 3)
+    return workflow
 
 
 def _remove_helpers(workflow: Json, agent: Json) -> None:

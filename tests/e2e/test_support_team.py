@@ -6,8 +6,8 @@ import pytest
 
 from examples import demo, scenarios
 from examples.scenarios import ESCALATION, Scenario
-from examples.shop_team import FALLBACK_REPLY
 from examples.variants import load_team
+from hardwall.team.wording import ENGLISH
 from hardwall.testing import HttpError, ToolCall
 
 REFUNDED = "We refunded 49 EUR (refund RF-7001)."
@@ -140,12 +140,12 @@ def test_a_blank_task_never_reaches_the_specialist(n8n, team):
 def test_a_broken_orchestrator_leaves_the_fallback_reply(n8n, team, answer, specialist_calls):
     faults = {**scenarios.PING_PONG.faults, "Triage": lambda _: answer}
     response, recording = play(n8n, team, Scenario("Broken", "Hello", faults))
-    assert response.json() == {"output": FALLBACK_REPLY}
+    assert response.json() == {"output": ENGLISH.fallback}
     assert len(recording.calls("Billing Agent")) == specialist_calls
 
 
 def test_the_demo_shows_the_calls_and_the_replies(n8n):
     _, helpers, calls, received = (list(column.cells) for column in demo.compare(n8n).columns)
-    assert (helpers[:2], calls[:2]) == (["without", "with"], ["20", "10"])
+    assert (helpers[:3], calls[:3]) == (["none", "Python", "guard"], ["20", "10", "5"])
     assert received[0].plain.startswith("HTTP 500")
-    assert received[1].plain == ESCALATION
+    assert received[1].plain == received[2].plain == ESCALATION

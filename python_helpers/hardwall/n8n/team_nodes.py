@@ -36,7 +36,7 @@ def as_chat_message(name: str) -> Node:
     # The prefixes keep a caller from naming the session of a message that gave none.
     session = "$json.body.sessionId ? 'id-' + $json.body.sessionId : 'once-' + $execution.id"
     fields = {
-        "chatInput": Expression("{{ $json.body.message ?? $json.body.chatInput ?? '' }}"),
+        "chatInput": Expression("{{ $json.body.message ?? $json.body.chatInput }}"),
         "sessionId": Expression(f"{{{{ {session} }}}}"),
     }
     return nodes.set_text(name, fields)

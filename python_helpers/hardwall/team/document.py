@@ -37,7 +37,9 @@ class TeamFileError(ValueError):
 
 class Document:
     def __init__(self, text: str) -> None:
-        self._text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+        lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+        # PyYAML refuses a tab even at the end of a line.
+        self._text = "\n".join(line.rstrip(" \t") for line in lines)
         self._lines: dict[Place, int] = {(): 1}
         self._spellings: dict[Place, str] = {}
         root = _compose(self._text)

@@ -1,0 +1,236 @@
+"""Builds of team files, in real n8n."""
+
+import json
+from itertools import combinations
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from hardwall.n8n import ai_nodes, nodes
+from hardwall.n8n.parameters import Expression
+from hardwall.n8n.workflow import Workflow
+from hardwall.team.wording import WORDINGS
+from hardwall.testing import HttpError, ToolCall
+from tests.e2e.team_rig import ORDER, calls_of, contract, delegating, scripts, serving_shop, using
+from tests.python.team_files import AWKWARD, COMBINATIONS, built, team
+
+BOTH = [("guard", "agent_tool"), ("guard", "sub_workflow"), ("python", "sub_workflow")]
+
+
+@pytest.fixture(scope="module")
+def shop():
+    with serving_shop() as server:
+        yield server
+
+
+def chat(n8n, workflow, played, text="Hello", session=None):
+    with n8n.model.play(played) as recording:
+        response = n8n.chat(workflow, text, session)
+    assert response.status_code == 200
+    return response.json()["output"], recording
+
+
+def bouncing(prompt):
+    if prompt.results and "needs_human" in prompt.results[-1].text:
+        return "Escalated."
+    return ToolCall(["Billing", "Orders"][len(prompt.results) % 2], {"task": "A fee.", **ORDER})
+
+
+def rejecting(_):
+    return contract("out_of_scope", "Not mine.")
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+@pytest.mark.parametrize("combination", COMBINATIONS, ids="-".join)
+def test_each_combination_serves_two_topics_and_stops(n8n, shop, combination, language):
+    workflow = n8n.deploy(*built(team(*combination, shop=shop.url, language=language)))
+    shop.seen.clear()
+    played = scripts(delegating("Billing", "Orders"), using("Refund"), using("Track"))
+    output, recording = chat(n8n, workflow, played)
+    assert "Refund is done." in output
+    assert "Track is done." in output
+    assert "needs_human" not in output
+    assert [(method, path, body) for method, path, _, body in shop.seen] == [
+        ("POST", "/refunds", ORDER),
+        ("GET", "/orders/A-1", None),
+    ]
+    assert len(recording.calls()) == 7
+    task = calls_of(recording, "Billing")[0].prompt.task
+    assert task.startswith("Work for Billing.")
+    assert task.endswith("order_id: A-1")
+
+    stubborn = scripts(lambda _: ToolCall("Billing", {"task": "Again.", **ORDER}), rejecting)
+    output, recording = chat(n8n, workflow, stubborn)
+    assert output == WORDINGS[language].fallback
+    enforcement = combination[0]
+    assert (
+        len(calls_of(recording, "Billing")) == {"guard": 1, "python": 2, "prompt": 8}[enforcement]
+    )
+    if enforcement != "prompt":
+        output, recording = chat(n8n, workflow, scripts(bouncing, rejecting, rejecting))
+        assert (output, len(recording.calls())) == (
+            "Escalated.",
+            5 if enforcement == "guard" else 10,
+        )
+
+
+@pytest.mark.parametrize(("enforcement", "mechanism"), [*BOTH, ("prompt", "agent_tool")])
+def test_failures_reach_the_agent_above(n8n, shop, enforcement, mechanism):
+    workflow = n8n.deploy(*built(team(enforcement, mechanism, mechanism, shop=shop.url)))
+    played = scripts(delegating("Orders"), orders=using("Track", {"order_id": "broken"}))
+    _, recording = chat(n8n, workflow, played)
+    assert "error" in calls_of(recording, "Orders")[-1].prompt.results[0].text.lower()
+
+    def failing(_):
+        return HttpError(400, "No credit.")
+
+    output, _ = chat(n8n, workflow, scripts(delegating("Orders"), orders=failing))
+    assert ("error" if enforcement == "prompt" else "needs_human") in output
+    for orchestrator in failing, lambda _: " ":
+        assert chat(n8n, workflow, scripts(orchestrator))[0] == WORDINGS["en"].fallback
+
+
+@pytest.mark.parametrize("enforcement", ["guard", "python"])
+def test_a_blank_required_field_never_reaches_a_sub_workflows_agent(n8n, enforcement):
+    workflow = n8n.deploy(*built(team(enforcement, "sub_workflow", "sub_workflow")))
+    played = scripts(delegating("Billing", arguments={"order_id": ""}))
+    output, recording = chat(n8n, workflow, played)
+    (result,) = json.loads(output)
+    assert (result["status"], result["missing"]) == ("pending_info", ["order_id"])
+    assert calls_of(recording, "Billing") == []
+
+
+@pytest.mark.parametrize(("enforcement", "mechanism"), [*BOTH, ("prompt", "agent_tool")])
+def test_users_text_stays_text(n8n, shop, enforcement, mechanism):
+    source = team(enforcement, mechanism, mechanism, shop=shop.url, name="={{ 1 }}", about=AWKWARD)
+    source["orchestrator"] = {"instructions": AWKWARD, "fallback": AWKWARD}
+    source["rulings"][0]["case"] = AWKWARD
+    billing = source["specialists"][0]
+    billing |= {"scope": AWKWARD, "not_for": AWKWARD, "procedure": [AWKWARD]}
+    billing["required"]["order_id"] = billing["data"]["description"] = AWKWARD
+    (refund,) = billing["tools"]
+    refund["description"] = refund["arguments"]["order_id"] = AWKWARD
+    refund["arguments"] |= {"shelf": AWKWARD, "amount": {"description": "Sum", "type": "number"}}
+    fixed = {"note": AWKWARD, "tags": [AWKWARD, 1, {"a": {"b": None}}], "final": True}
+    refund["http"] |= {"query": {"q": AWKWARD}, "headers": {"X-Note": "={{ 1 }}"}, "body": fixed}
+    refund["http"]["url"] += "/a.constructor/$x/{shelf}"
+    workflow = n8n.deploy(*built(source))
+    shop.seen.clear()
+    sent = {"order_id": AWKWARD, "amount": 4.5}
+    played = scripts(
+        delegating("Billing", arguments={"order_id": AWKWARD}),
+        using("Refund", sent | {"shelf": "../b?c"}),
+    )
+    output, recording = chat(n8n, workflow, played, AWKWARD)
+    assert "Refund is done." in output
+
+    triage, specialist = (calls_of(recording, name)[0].prompt for name in ("Triage", "Billing"))
+    assert triage.task == AWKWARD
+    assert specialist.task.endswith(f"order_id: {AWKWARD}")
+    for prompt, name, keys in (
+        (triage, "Billing", {"task", "order_id"}),
+        (specialist, "Refund", {"order_id", "shelf", "amount"}),
+    ):
+        assert prompt.messages[0]["content"].count(AWKWARD) == 5
+        assert AWKWARD in prompt.tools[name]["description"]
+        properties = prompt.tools[name]["parameters"]["properties"]
+        assert properties.keys() - {"topic"} == keys
+        # Inside $fromAI, only a space may be added between two closing braces.
+        described = properties["order_id"]["description"].replace("\u2060", "")
+        assert described.replace(" ", "").startswith(AWKWARD.replace(" ", ""))
+    ((_, path, headers, body),) = shop.seen
+    assert urlsplit(path).path == "/refunds/a.constructor/$x/..%2Fb%3Fc"
+    assert parse_qs(urlsplit(path).query) == {"q": [AWKWARD]}
+    assert (headers["X-Note"], body) == ("={{ 1 }}", fixed | sent)
+    assert chat(n8n, workflow, scripts(lambda _: HttpError(400, "Down.")))[0] == AWKWARD
+
+
+def test_an_argument_cannot_lead_to_another_path(n8n, shop):
+    workflow = n8n.deploy(*built(team(shop=shop.url)))
+    shop.seen.clear()
+    for order in "..", "":
+        played = scripts(delegating("Orders"), orders=using("Track", {"order_id": order}))
+        chat(n8n, workflow, played)
+    assert [path for _, path, *_ in shop.seen] == ["/orders/_"] * 2
+
+
+def test_a_webhook_remembers_by_session_only(n8n):
+    workflow = n8n.deploy(*built(team(trigger="webhook")))
+
+    def counting(prompt):
+        return str([message["role"] for message in prompt.messages].count("user"))
+
+    bodies = [{"message": "Hi", "sessionId": 7}] * 2 + [{"message": "Hi"}] * 2
+    with n8n.model.play(scripts(counting)):
+        answers = [n8n.post(workflow, body).json() for body in [*bodies, {}]]
+    assert answers == [{"output": text} for text in [*"1211", WORDINGS["en"].fallback]]
+
+
+@pytest.mark.parametrize(("enforcement", "mechanism"), BOTH)
+def test_a_workflow_and_a_copied_node_work_as_tools(n8n, enforcement, mechanism):
+    canvas = Workflow()
+    trigger = canvas.add(nodes.sub_workflow_trigger("In", {"count": "number"}), (0, 0))
+    double = nodes.set_text("Double", {"twice": Expression("{{ $json.count * 2 }}")})
+    canvas.chain(trigger, canvas.add(double, (224, 0)))
+    doubler = n8n.deploy(canvas.to_json("Doubler"))
+    canvas = Workflow()
+    schema = {"type": "object", "properties": {"count": {"type": "number"}}}
+    code = "return String(query.count * 3);"
+    canvas.add(
+        ai_nodes.javascript_tool("Triple", description="x3", schema=schema, code=code), (0, 0)
+    )
+    source = team(enforcement, mechanism, mechanism)
+    arguments = {"count": {"description": "A number.", "type": "number"}}
+    source["specialists"][1]["tools"] = [
+        {"name": "Double", "description": "x2", "workflow": doubler.id, "arguments": arguments},
+        {"node": canvas.to_clipboard()},
+    ]
+
+    def orders(prompt):
+        calls = [ToolCall(name, {"count": 111}) for name in ("Double", "Triple")]
+        return contract("resolved", "Done.") if prompt.results else calls
+
+    played = scripts(delegating("Orders"), orders=orders)
+    _, recording = chat(n8n, n8n.deploy(*built(source)), played)
+    doubled, tripled = calls_of(recording, "Orders")[-1].prompt.results
+    assert "222" in doubled.text
+    assert "333" in tripled.text
+
+
+def crowded(enforcement, *mechanisms):
+    source = team(enforcement, *mechanisms, trigger="webhook")
+    billing, orders = source["specialists"]
+    names = [f"Look up the customer's {what}".replace("'", "") for what in ("plan", "card", "tax")]
+    billing["tools"] += [billing["tools"][0] | {"name": name} for name in names]
+    source["specialists"] += [orders | {"name": "Devoluciones y garantías", "tools": []}]
+    return built(source)
+
+
+@pytest.mark.parametrize(
+    "combination", [COMBINATIONS[2], COMBINATIONS[3], COMBINATIONS[4]], ids="-".join
+)
+def test_nothing_overlaps_on_the_canvas(n8n, page, tmp_path, combination):
+    workflows = crowded(*combination)
+    for number, workflow in enumerate(workflows[:-1][:1] + workflows[-1:]):
+        page.goto(f"/workflow/{n8n.client.create_workflow(workflow)}")
+        drawn = page.locator(".vue-flow__node")
+        expect(drawn).to_have_count(len(workflow["nodes"]), timeout=60_000)
+        expect(drawn.last).to_be_visible()
+        page.keyboard.press("1")
+        page.screenshot(path=tmp_path / f"canvas-{number}.png", animations="disabled")
+        # A node's label hangs outside the node's own box.
+        boxes = drawn.evaluate_all("""nodes => nodes.map(node => {
+            const parts = [node, ...node.querySelectorAll('[class*=_description_]')];
+            return [node.innerText, parts.map(p => p.getBoundingClientRect().toJSON())];
+        })""")
+        assert any(len(parts) > 1 for _, parts in boxes)
+        overlapping = [
+            (first, second)
+            for (first, these), (second, those) in combinations(boxes, 2)
+            for a in these
+            for b in those
+            if max(a["left"], b["left"]) < min(a["right"], b["right"]) - 1
+            and max(a["top"], b["top"]) < min(a["bottom"], b["bottom"]) - 1
+        ]
+        assert overlapping == []

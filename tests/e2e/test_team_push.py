@@ -1,0 +1,162 @@
+"""`hardwall build --push` against real n8n, with the nodes exactly as they were built."""
+
+import json
+import uuid
+
+import pytest
+from typer.testing import CliRunner
+
+from hardwall.cli.main import app
+from hardwall.testing import Deployed
+from tests.e2e.databases import serving_postgres
+from tests.e2e.team_rig import delegating, scripts, serving_shop, using
+from tests.python.team_files import node, team
+
+
+@pytest.fixture(scope="module")
+def credential(n8n):
+    # Its own URL leads nowhere useful, so only the team file's URL can reach the scripted model.
+    data = {"apiKey": "none", "url": f"{n8n.model.url}/unused"}
+    n8n.client.create_credential("Team model", "openAiApi", data)
+    return "Team model"
+
+
+@pytest.fixture
+def source(n8n, credential):
+    def model(agent):
+        url = n8n.model.url
+        return {"provider": "compatible", "name": agent, "url": url, "credential": credential}
+
+    path = uuid.uuid4().hex
+    with serving_shop() as shop:
+        source = team("python", shop=shop.url, name=path, trigger={"type": "webhook", "path": path})
+        source["orchestrator"] = {"model": model("Triage")}
+        for member in source["specialists"]:
+            member["model"] = model(member["name"])
+        yield source
+
+
+@pytest.fixture
+def push(n8n, tmp_path):
+    def run(source, *options):
+        (tmp_path / "team.yaml").write_text(json.dumps(source))
+        arguments = ["build", str(tmp_path), "--push", "--url", n8n.url, *options]
+        key = {"N8N_API_KEY": n8n.client.api_key}
+        result = CliRunner().invoke(app, arguments, env=key, catch_exceptions=False)
+        lines = [line for line in result.stdout.splitlines() if "/workflow/" in line]
+        result.actions = [line.split()[0] for line in lines]
+        result.ids = [line.rpartition("/")[2] for line in lines]
+        return result
+
+    return run
+
+
+def published(n8n, source, result):
+    assert result.exit_code == 0, result.output
+    n8n.client.publish(result.ids[-1])
+    return Deployed(result.ids[-1], f"{n8n.url}/webhook/{source['trigger']['path']}")
+
+
+def test_a_push_links_publishes_and_updates(n8n, source, push):
+    first = push(source)
+    assert first.actions == ["Created"] * 3
+    assert [n8n.client.workflow(id)["active"] for id in first.ids] == [True, True, False]
+    workflow = published(n8n, source, first)
+    played = scripts(delegating("Billing", "Orders"), using("Refund"), using("Track"))
+    with n8n.model.play(played):
+        assert n8n.post(workflow, {"message": "Hi"}).json()["output"].count("is done.") == 2
+    assert push(source).actions == ["Unchanged"] * 3
+
+    source["specialists"][1]["scope"] = "Pigeon post"
+    second = push(source)
+    assert (second.actions, second.ids) == (["Unchanged", "Updated", "Updated"], first.ids)
+    with n8n.model.play(played) as recording:
+        n8n.post(workflow, {"message": "Hi"})
+    for agent in "Triage", "Orders":
+        assert "Pigeon post" in recording.calls(agent)[0].prompt.messages[0]["content"]
+    assert push(source).actions == ["Unchanged"] * 3
+
+
+def test_an_edit_in_n8n_stops_the_whole_push(n8n, source, push):
+    ids = push(source).ids
+    edited = n8n.client.workflow(ids[-1])
+    node(edited, "Triage Agent")["parameters"]["options"]["maxIterations"] = 3
+    n8n.client.update_workflow(ids[-1], edited)
+    before = [n8n.client.workflow(id) for id in ids]
+    source["about"] = "A change to every workflow."
+    refused = push(source)
+    assert refused.exit_code == 1
+    assert f"({ids[-1]}) was edited in n8n" in refused.stderr
+    assert [n8n.client.workflow(id) for id in ids] == before
+    assert push(source, "--force").actions == ["Updated"] * 3
+    assert push(source).actions == ["Unchanged"] * 3
+
+
+def test_a_workflow_that_no_push_created_is_never_overwritten(n8n, source, push, tmp_path):
+    ids = push(source).ids
+    duplicate = n8n.client.create_workflow(n8n.client.workflow(ids[0]))
+    source["about"] = "A change."
+    assert push(source).ids == ids
+    assert "A change." not in json.dumps(n8n.client.workflow(duplicate))
+
+    source["name"] += " again"
+    imported = json.loads((tmp_path / "workflows/orders.json").read_bytes())
+    foreign = n8n.client.create_workflow(imported | {"name": f"{source['name']}: Orders"})
+    refused = push(source, "--force")
+    assert (refused.exit_code, refused.ids) == (1, [])
+    assert f"({foreign}) was not created by a push" in refused.stderr
+
+
+def test_a_missing_credential_is_reported_and_a_later_push_finishes(n8n, source, push, credential):
+    billing, orders = (member["model"] for member in source["specialists"])
+    billing["credential"], orders["credential"] = "Mistyped", None
+    result = push(source)
+    assert result.exit_code == 1
+    assert 'named "Mistyped"' in result.stderr
+    assert "It is not published" in result.stderr
+    billing["credential"] = orders["credential"] = credential
+    result = push(source)
+    assert result.exit_code == 0
+    assert [n8n.client.workflow(id)["active"] for id in result.ids] == [True, True, False]
+
+
+def test_credentials_guard_the_webhook_and_sign_a_request(n8n, source, push):
+    n8n.client.create_credential("Door", "httpHeaderAuth", {"name": "X-Door", "value": "open"})
+    n8n.client.create_credential("Shop", "httpBearerAuth", {"token": "made-up"})
+    source["trigger"]["credential"] = "Door"
+    with serving_shop() as shop:
+        http = {"url": shop.url, "credential": {"type": "bearer", "name": "Shop"}}
+        source["specialists"][1]["tools"][0]["http"] = http
+        workflow = published(n8n, source, push(source))
+        assert n8n.post(workflow, {"message": "Hi"}).status_code == 403
+        with n8n.model.play(scripts(delegating("Orders"), orders=using("Track"))):
+            n8n.http.post(workflow.url, json={"message": "Hi"}, headers={"X-Door": "open"})
+    ((_, path, headers, _),) = shop.seen
+    assert (path, headers["Authorization"]) == ("/?order_id=A-1", "Bearer made-up")
+
+
+@pytest.fixture
+def postgres():
+    with serving_postgres() as server:
+        yield server
+
+
+def test_postgres_memory_keeps_each_conversation(n8n, source, push, postgres):
+    port, query = postgres
+    data = {"host": "127.0.0.1", "port": port, "database": "postgres", "user": "team"}
+    data |= {"password": "none", "ssl": "disable", "allowUnauthorizedCerts": False}
+    n8n.client.create_credential("Chats", "postgres", data | {"sshTunnel": False})
+    source["orchestrator"]["memory"] = {"type": "postgres", "table": "chats", "credential": "Chats"}
+    workflow = published(n8n, source, push(source))
+
+    def recalling(prompt):
+        return " ".join(m["content"] for m in prompt.messages if m["role"] == "user")
+
+    with n8n.model.play(scripts(recalling)):
+        answers = [
+            n8n.post(workflow, {"message": text, "sessionId": session}).json()["output"]
+            for text, session in [("One", "a"), ("Two", "b"), ("Three", "a")]
+        ]
+    assert answers == ["One", "Two", "One Three"]
+    rows = query("select session_id, count(*) from chats group by 1 order by 1")
+    assert rows == ["id-a|4", "id-b|2"]

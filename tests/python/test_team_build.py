@@ -1,0 +1,140 @@
+"""What a build holds, and the commands that write it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+from hardwall.cli.main import app
+from hardwall.n8n.from_ai import arguments_under
+from tests.python.team_files import AWKWARD, COMBINATIONS, built, node, team
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def hardwall(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+@pytest.mark.parametrize("trigger", ["chat", "webhook"])
+@pytest.mark.parametrize("combination", COMBINATIONS, ids="-".join)
+def test_a_build_lints_clean(combination, trigger, language):
+    Path("team.yaml").write_text(json.dumps(team(*combination, language=language, trigger=trigger)))
+    assert hardwall("build").exit_code == 0
+    report = json.loads(hardwall("lint", "workflows", "--format=json").stdout)
+    found = {(f["severity"], f["rule"]) for w in report["workflows"] for f in w["findings"]}
+    of_prompts = {("hint", "attempt-from-model"), ("hint", "reply-unchecked")}
+    assert found <= (of_prompts if combination[0] == "prompt" else set())
+    assert len(report["workflows"]) == 1 + combination.count("sub_workflow")
+
+
+def test_the_prompts_hold_the_roster_the_rulings_and_the_budget():
+    source = team("prompt", max_attempts=3)
+    source["specialists"][1]["name"] = "Envíos"
+    (workflow,) = built(source)
+    prompt = node(workflow, "Triage Agent")["parameters"]["options"]["systemMessage"]
+    assert "- Billing: Handles: Charges and refunds. Not for: Parcels." in prompt
+    assert "- Envíos (the tool Env_os): " in prompt
+    assert "- Billing: A delivery fee." in prompt
+    assert "at most 3 time" in prompt
+    billing = node(workflow, "Billing")["parameters"]
+    assert billing["toolDescription"].endswith("Also owns: A delivery fee.")
+    assert "Attempt N of 3" in billing["text"]
+    assert '"Attempt 3 of 3"' in billing["options"]["systemMessage"]
+
+
+def test_nodes_that_would_share_a_name_are_numbered():
+    source = team()
+    billing, orders = source["specialists"]
+    orders |= {"name": "Memory", "tools": billing["tools"]}
+    (workflow,) = built(source)
+    wires = {
+        name: next(iter(ports.values()))[0][0]["node"]
+        for name, ports in workflow["connections"].items()
+    }
+    assert [wires[name] for name in ("Memory", "Memory1", "Refund", "Refund1")] == [
+        "Delegation Guard",
+        "Triage Agent",
+        "Billing",
+        "Memory",
+    ]
+
+
+def test_a_copied_tool_keeps_its_sub_nodes():
+    package = "@n8n/n8n-nodes-langchain"
+    store = {"name": "Manuals", "type": f"{package}.vectorStoreInMemory", "typeVersion": 1.3}
+    embeddings = {"name": "Embeddings", "type": f"{package}.embeddingsOpenAi", "typeVersion": 1.2}
+    wire = {"ai_embedding": [[{"node": "Manuals", "type": "ai_embedding", "index": 0}]]}
+    nodes = [embeddings, store | {"parameters": {"mode": "retrieve-as-tool"}}]
+    source = team()
+    source["specialists"][0]["tools"] = [
+        {"node": {"nodes": nodes, "connections": {"Embeddings": wire}}}
+    ]
+    connections = built(source)[0]["connections"]
+    assert connections["Embeddings"] == wire
+    assert connections["Manuals"]["ai_tool"][0][0]["node"] == "Billing"
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.sampled_from([*AWKWARD.split(), "\n", "\\", ")"])).map("".join))
+def test_no_text_adds_or_breaks_an_argument(text):
+    source = team(about=f"{text}.")
+    source["specialists"][0] |= {"scope": f"{text}.", "required": {"order_id": f"a{text}"}}
+    parameters = node(built(source)[0], "Billing")["parameters"]
+    found = [(argument.key, argument.parse_fault) for argument in arguments_under(parameters)]
+    assert found == [("task", None), ("order_id", None)]
+    assert parameters["text"].count("}}") == 2
+
+
+def test_a_build_is_the_same_in_another_process_and_folder():
+    hardwall("init")
+    hardwall("init", "elsewhere")
+    hardwall("build")
+    subprocess.run([sys.executable, "-m", "hardwall", "build", "elsewhere"], check=True)
+    assert files("workflows") == files("elsewhere/workflows")
+    assert sorted(files("workflows")) == ["billing.json", "orders.json", "triage.json"]
+
+
+def test_check_finds_stale_and_left_over_files_and_writes_nothing():
+    hardwall("init")
+    hardwall("build")
+    before = files("workflows")
+    assert hardwall("build", "--check").exit_code == 0
+    source = Path("team.yaml")
+    source.write_text(source.read_text().replace("name: Orders", "name: Parcels"))
+    result = hardwall("build", "--check")
+    assert result.exit_code == 1
+    assert "Stale workflows/parcels.json" in result.stdout
+    assert "delete it: workflows/orders.json" in result.stdout
+    assert files("workflows") == before
+
+
+def test_a_users_own_files_are_never_overwritten():
+    hardwall("init")
+    assert "already exists" in hardwall("init").stderr
+    Path("workflows").mkdir()
+    Path("workflows/triage.json").write_text("Mine")
+    assert "is not a build" in hardwall("build").stderr
+    assert files("workflows") == {"triage.json": b"Mine"}
+
+
+def test_mistakes_are_printed_by_file_and_line():
+    hardwall("init")
+    source = Path("team.yaml")
+    source.write_text(source.read_text().replace("language: en", "language: fr"))
+    result = hardwall("build")
+    assert result.exit_code == 2
+    assert result.stderr == "team.yaml:7: language: This must be 'en' or 'es'.\n"

@@ -43,36 +43,41 @@ def rejecting(_):
 
 @pytest.mark.parametrize("language", ["en", "es"])
 @pytest.mark.parametrize("combination", COMBINATIONS, ids="-".join)
-def test_each_combination_serves_two_topics_and_stops(n8n, shop, combination, language):
-    workflow = n8n.deploy(*built(team(*combination, shop=shop.url, language=language)))
+def test_each_combination_serves_two_topics_and_stops(hardwall_team, shop, combination, language):
+    enforcement = combination[0]
+    workflows = built(team(*combination, shop=shop.url, language=language))
+    support = hardwall_team(workflows, allow=["Refund", "Track"])
+
+    def play(triage, billing=rejecting, orders=rejecting):
+        run = support.run(
+            "Hello", models={"Triage Agent": triage, "Billing": billing, "Orders": orders}
+        )
+        assert run.response.status_code == 200
+        return run
+
     shop.seen.clear()
-    played = scripts(delegating("Billing", "Orders"), using("Refund"), using("Track"))
-    output, recording = chat(n8n, workflow, played)
-    assert "Refund is done." in output
-    assert "Track is done." in output
-    assert "needs_human" not in output
+    run = play(delegating("Billing", "Orders"), using("Refund"), using("Track"))
+    assert "Refund is done." in run.answer
+    assert "Track is done." in run.answer
     assert [(method, path, body) for method, path, _, body in shop.seen] == [
         ("POST", "/refunds", ORDER),
         ("GET", "/orders/A-1", None),
     ]
-    assert len(recording.calls()) == 7
-    task = calls_of(recording, "Billing")[0].prompt.task
+    run.assert_no_findings()
+    assert len(run.model.calls()) == 7
+    task = calls_of(run.model, "Billing")[0].prompt.task
     assert task.startswith("Work for Billing.")
     assert task.endswith("order_id: A-1")
 
-    stubborn = scripts(lambda _: ToolCall("Billing", {"task": "Again.", **ORDER}), rejecting)
-    output, recording = chat(n8n, workflow, stubborn)
-    assert output == WORDINGS[language].fallback
-    enforcement = combination[0]
+    run = play(lambda _: ToolCall("Billing", {"task": "Again.", **ORDER}))
+    assert run.answer == WORDINGS[language].fallback
     assert (
-        len(calls_of(recording, "Billing")) == {"guard": 1, "python": 2, "prompt": 8}[enforcement]
+        len(calls_of(run.model, "Billing")) == {"guard": 1, "python": 2, "prompt": 8}[enforcement]
     )
     if enforcement != "prompt":
-        output, recording = chat(n8n, workflow, scripts(bouncing, rejecting, rejecting))
-        assert (output, len(recording.calls())) == (
-            "Escalated.",
-            5 if enforcement == "guard" else 10,
-        )
+        run = play(bouncing)
+        assert run.answer == "Escalated."
+        assert len(run.model.calls()) == {"guard": 5, "python": 10}[enforcement]
 
 
 @pytest.mark.parametrize(("enforcement", "mechanism"), [*BOTH, ("prompt", "agent_tool")])

@@ -77,6 +77,16 @@ def test_a_push_links_publishes_and_updates(n8n, source, push):
     assert push(source).actions == ["Unchanged"] * 3
 
 
+def test_publishing_in_the_editor_is_no_edit(n8n, page, source, push):
+    orchestrator = push(source).ids[-1]
+    page.goto(f"/workflow/{orchestrator}")
+    page.get_by_test_id("workflow-open-publish-modal-button").click(timeout=60_000)
+    with page.expect_response(lambda response: response.url.endswith(("/activate", "/publish"))):
+        page.get_by_test_id("workflow-publish-button").click()
+    assert n8n.client.workflow(orchestrator)["active"]
+    assert push(source).actions == ["Unchanged"] * 3
+
+
 def test_an_edit_in_n8n_stops_the_whole_push(n8n, source, push):
     ids = push(source).ids
     edited = n8n.client.workflow(ids[-1])

@@ -78,6 +78,13 @@ def test_text_is_kept_as_it_was_spelled(word):
     assert read(TEXT.replace("small", word)).model.name == word
 
 
+def test_a_name_is_the_same_however_its_accents_and_spaces_are_typed():
+    text = (
+        TEXT.replace("Billing", "Envi\u0301os\xa0hoy") + "rulings: [{case: A, owner: Envíos hoy}]"
+    )
+    assert read(text).specialists[0].name == "Envíos hoy"
+
+
 def test_a_schema_has_the_values_that_json_would():
     data = "    data: {type: object, properties: {a: {enum: [no, 1e3, 007, 0.50, true, null]}}}"
     (billing,) = read(TEXT + data).specialists
@@ -92,6 +99,8 @@ def test_a_schema_has_the_values_that_json_would():
         ("version: 1", "version: true", 1, "must be 1"),
         ("python", "pyton", 3, "'guard', 'python' or 'prompt'"),
         ("    scope", "\tscope", 7, "tab"),
+        ("version: 1", "version:\xa01", 1, "no-break space"),
+        ("version: 1", "```yaml\nversion: 1", 1, "Markdown fence"),
         ("not_for", "scope", 8, "already set on line 7"),
         ("Charges", "Charges like #12", 7, "drop everything from the #"),
         ("Charges", "Charges: all", 7, "quotes"),

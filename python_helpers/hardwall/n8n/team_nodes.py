@@ -8,7 +8,8 @@ from hardwall.n8n.parameters import Expression
 from hardwall.n8n.providers import with_credential
 from hardwall.n8n.workflow import Node
 
-MESSAGE = Expression("{{ $json.chatInput }}")
+# An agent would send null to its model. On undefined it fails, which gives the fallback answer.
+MESSAGE = Expression("{{ $json.chatInput ?? undefined }}")
 ANSWER = Expression("{{ $json.output }}")
 # At its limit AI Agent 3 fails, but AI Agent 2 gives this sentence as if it were the answer.
 ANSWERED = Expression(

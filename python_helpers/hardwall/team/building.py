@@ -164,9 +164,10 @@ def _sub_workflow(team: Team, member: Specialist) -> Json:
         canvas.chain(*before, canvas.plant(tree, (_STEP + 64, 0)))
     else:
         # A refusal runs straight across, so the agent and its sub-nodes stand above that line.
-        left = _STEP * len(before)
-        agent = canvas.plant(tree, (left + tree.width // 2 - 128, 48 - tree.height))
-        ending = canvas.add(after, (left + tree.width + 64, 16))
+        # The wires to and from the agent pass the sub-nodes halfway, hence a whole width each side.
+        left, span = _STEP * (len(before) - 1), max(tree.width, 2 * _STEP)
+        agent = canvas.plant(tree, (left + span - 64, 48 - tree.height))
+        ending = canvas.add(after, (left + 2 * span, 16))
         canvas.chain(*before, agent, ending)
         canvas.connect(before[-1], ending, output=nodes.FALSE)
     return _finished(canvas, team, member.name, member.timeout or _SPECIALIST_SECONDS)

@@ -115,11 +115,16 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, text: str) -> Mistake:
     opens_earlier = "quoted scalar" in context or "simple key" in context
     mark = error.context_mark if opens_earlier else error.problem_mark
     number = mark.line if mark else 0
-    line = "".join(text.split("\n")[number : number + 1])
+    lines = text.split("\n")[: number + 1]
+    line = lines[-1]
+    # A no-break space makes its own line pass for text, so the parser fails on a later one.
+    spaced = (n for n, earlier in enumerate(lines) if re.match(r"[ -]*(\w+:)?\xa0", earlier))
     if "\t" in line and "'\\t'" in problem:
         message = "YAML allows no tab here. Use spaces."
-    elif re.match(r"[ -]*\xa0|[^:]*:\xa0", line):
-        message = "This line has a no-break space. Use ordinary spaces."
+    elif (first := next(spaced, None)) is not None:
+        number, message = first, "This line has a no-break space. Use ordinary spaces."
+    elif line.startswith("```"):
+        message = "Remove this Markdown fence, and the one at the end."
     elif "mapping values" in problem:
         message = "Check the indentation. If this is text with ': ' in it, put it in quotes."
     elif "single document" in context:

@@ -1,6 +1,7 @@
 """What a team file may say. `schemas/team.schema.json` is generated from these classes."""
 
 import re
+import unicodedata
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -33,9 +34,17 @@ def _steps(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
 def _name(name: str) -> str:
+    name = _tidy(name)
     if not re.fullmatch(r"\w[\w -]*", name) or not re.search("[A-Za-z]", name):
-        raise ValueError("Use letters, digits, spaces and hyphens, with a letter from A to Z.")
+        raise ValueError(
+            "Use letters, digits, spaces and hyphens. At least one letter must be from A to Z, "
+            "since n8n shows a model no other."
+        )
     return name
 
 
@@ -213,7 +222,7 @@ class Ruling(_Part):
     """Settles a case that two specialists could claim."""
 
     case: Text
-    owner: Text
+    owner: Annotated[Text, AfterValidator(_tidy)]
     """The name of a specialist."""
 
 

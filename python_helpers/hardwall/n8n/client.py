@@ -105,6 +105,10 @@ class Client:
         query = {"workflowId": workflow_id, "includeData": "true", "limit": page_size}
         return self._pages("executions", query)
 
+    def running_executions(self) -> list[str]:
+        """The ids of the executions under way, which `executions` leaves out."""
+        return [str(each["id"]) for each in self._pages("executions", {"status": "running"})]
+
     def _pages(self, resource: str, query: Json) -> Iterator[Json]:
         cursors = set()
         while True:

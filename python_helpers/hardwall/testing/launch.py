@@ -22,7 +22,7 @@ from hardwall.testing.python_runner import stand_in_runner
 from hardwall.testing.waiting import wait_for
 
 _HOST = "127.0.0.1"
-_SETTINGS = {
+SETTINGS = {
     "N8N_LISTEN_ADDRESS": _HOST,
     "N8N_HOST": _HOST,
     "N8N_RUNNERS_BROKER_LISTEN_ADDRESS": _HOST,
@@ -71,7 +71,7 @@ def start_n8n(
         base = {"PATH": installation.path, "HOME": str(home), "TMPDIR": str(home)}
         settings = {
             **base,
-            **_SETTINGS,
+            **SETTINGS,
             "N8N_USER_FOLDER": str(home),
             "N8N_PORT": str(port),
             "N8N_RUNNERS_BROKER_PORT": str(broker_port),

@@ -58,7 +58,12 @@ class Run:
         known = sorted({*self.specialists, *(step.name for step in delegations)})
         if specialist.casefold() not in map(str.casefold, known):
             raise HarnessError(f"No specialist is named {specialist!r}. Choose from {known}.")
-        count = sum(step.name.casefold() == specialist.casefold() for step in delegations)
+        # A stubbed specialist has no agent, so the trace may take it for a plain tool.
+        stubbed = [call.name.rpartition("/")[2] for call in self.stub_calls]
+        count = max(
+            [name.casefold() for name in names].count(specialist.casefold())
+            for names in (stubbed, [step.name for step in delegations])
+        )
         if count != times:
             self._fail(f"Delegations to {specialist!r}: expected {times}, but there were {count}.")
 
@@ -122,7 +127,8 @@ def _outline(steps: Sequence[Step], indent: str) -> Iterator[str]:
 
 
 def _line(step: Step) -> str:
-    facts = [step.refusal or step.status or step.state]
+    verdict = step.refusal or step.status if step.is_delegation else None
+    facts = [verdict or step.state]
     if model_calls := len(step.children) - len(step.calls):
         facts.append(f"model calls: {model_calls}")
     if step.guard and step.guard.rule:

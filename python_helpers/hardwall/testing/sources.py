@@ -10,7 +10,7 @@ from hardwall.n8n import kinds
 from hardwall.n8n.ai_nodes import AGENT
 from hardwall.n8n.exports import NotAWorkflowError, read_workflows, workflows_in
 from hardwall.n8n.from_ai import arguments_under
-from hardwall.n8n.graph import Graph, GraphNode, embedded
+from hardwall.n8n.graph import Graph, GraphNode, embedded, texts_in
 from hardwall.n8n.library import Library
 from hardwall.n8n.workflow import Json
 from hardwall.testing.errors import HarnessError
@@ -19,6 +19,8 @@ Source = str | os.PathLike[str] | Json | Sequence["Source"]
 """A file, a folder, a workflow, or a list of these."""
 
 _TASK_TRIGGER = "Task under test"
+_FROM_ITEM = "((key, description, type, otherwise) => $json[key] ?? otherwise)"
+"""Takes the place of $fromAI where no model calls the node."""
 
 
 class Start(NamedTuple):
@@ -123,15 +125,16 @@ def find_specialist(library: Library, name: str) -> Start:
 
 def _on_its_own(graph: Graph, tool: GraphNode) -> Graph:
     """The workflow, with an AI Agent Tool made an AI Agent that has a trigger of its own."""
-    parameters = embedded(tool.raw.get("parameters"), dict)
+    parameters = copy.deepcopy(embedded(tool.raw.get("parameters"), dict))
+    types = {argument.key: argument.type for argument in arguments_under(parameters)}
+    for holder, key, text in list(texts_in(parameters)):
+        holder[key] = text.replace("$fromAI", _FROM_ITEM) if text.startswith("=") else text
     agent = {
         **tool.raw,
         "type": AGENT,
         "typeVersion": 3.1 if tool.version >= 3 else tool.version,
         "parameters": {**parameters, "promptType": "define"},
     }
-    # On the main path, $fromAI reads the input item.
-    types = {argument.key: argument.type for argument in arguments_under(parameters)}
     fields = [
         {"name": key, "type": "string" if t == "string" else "any"} for key, t in types.items()
     ]

@@ -57,21 +57,24 @@ class Team:
             response = n8n.http.request(
                 url=self._deployment.url, timeout=RUN_SECONDS, allow_redirects=False, **request
             )
+            if self._credentials:
+                response._content = redact(response.text, self._credentials).encode()
             execution, *others = self._executions(before, response)
-        if self._credentials:
-            response._content = redact(response.text, self._credentials).encode()
         is_answered = response.ok and triggers.answers_its_caller(self._trigger)
         answer = unwrapped(_body(response) if is_answered else last_output(execution))
         trace = trace_execution(execution, others)
-        names = self._stubs.names
+        stubs = self._stubs.names
         return Run(
-            answer, trace, recording, response, execution, stub_calls, names, self._specialists
+            answer, trace, recording, response, execution, stub_calls, stubs, self._specialists
         )
 
     def _executions(self, before: int, response: requests.Response) -> list[Json]:
         """The run's own execution, and then the others since `before`, once all have ended."""
 
         def ended() -> list[Json] | None:
+            # A sub-workflow that nobody waits for may outlast its caller, and still needs scripts.
+            if any(int(each) > before for each in self._n8n.client.running_executions()):
+                return None
             stored = self._n8n.client.executions(page_size=5)
             newer = takewhile(lambda execution: int(execution["id"]) > before, stored)
             found = sorted(
@@ -80,15 +83,15 @@ class Team:
             )
             if any(execution["status"] in ("new", "running") for execution in found):
                 return None
-            if found and found[0]["workflowId"] == self._deployment.workflow_id:
-                return found
-            # The API lists no execution that is still running, so an early answer means waiting.
-            if not response.ok and "Error in workflow" not in response.text:
-                raise HarnessError(f"n8n started no run: {response.status_code} {response.text}")
-            return None
+            is_stored = found and found[0]["workflowId"] == self._deployment.workflow_id
+            return found if is_stored else None
 
+        what, seconds = "the run to end", RUN_SECONDS
+        if not response.ok:
+            # The refusal may be the workflow's answer, or n8n's before any run began.
+            what, seconds = f"the run that answered {response.status_code} {response.text}", 30
         try:
-            return wait_for("the run to end", ended, self._n8n.process, RUN_SECONDS)
+            return wait_for(what, ended, self._n8n.process, seconds)
         except HarnessError as error:
             error.args = redact(list(error.args), self._credentials)
             raise

@@ -2,13 +2,14 @@
 
 import sys
 
-from benchmarks import gate, guard, linting, normalizing, scaling, validation
+from benchmarks import gate, guard, linting, normalizing, scaling, trace, validation
 
 BENCHMARKS = {
     "validation": validation,
     "normalizing": normalizing,
     "scaling": scaling,
     "linting": linting,
+    "trace": trace,
     "gate": gate,
     "guard": guard,
 }

@@ -87,6 +87,15 @@ def test_publishing_in_the_editor_is_no_edit(n8n, page, source, push):
     assert push(source).actions == ["Unchanged"] * 3
 
 
+def test_a_push_keeps_settings_chosen_in_the_editor(n8n, source, push):
+    orchestrator = push(source).ids[-1]
+    stored = n8n.client.workflow(orchestrator)
+    n8n.client.update_workflow(orchestrator, stored | {"settings": {"timezone": "Europe/Madrid"}})
+    assert push(source | {"timeout": 100}).actions[-1] == "Updated"
+    settings = n8n.client.workflow(orchestrator)["settings"]
+    assert (settings["timezone"], settings["executionTimeout"]) == ("Europe/Madrid", 100)
+
+
 def test_an_edit_in_n8n_stops_the_whole_push(n8n, source, push):
     ids = push(source).ids
     edited = n8n.client.workflow(ids[-1])

@@ -49,7 +49,7 @@ def test_the_prompts_hold_the_roster_the_rulings_and_the_budget():
     assert "- Billing: Handles: Charges and refunds. Not for: Parcels." in prompt
     assert "- Envíos (the tool Env_os): " in prompt
     assert "- Billing: A delivery fee." in prompt
-    assert "at most 3 time" in prompt
+    assert "delegations of a topic is 3." in prompt
     billing = node(workflow, "Billing")["parameters"]
     assert billing["toolDescription"].endswith("Also owns: A delivery fee.")
     assert "Attempt N of 3" in billing["text"]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from urllib.parse import urlsplit
 
 from hardwall.n8n.agents import tool_name_of
 from hardwall.n8n.copied import read_copied
@@ -90,7 +89,7 @@ def _model(model: Model | None, place: Place) -> Faults:
 def _url(url: str, place: Place) -> Faults:
     if not re.fullmatch(r"https?://[^\s/?#]+\S*", url):
         yield place, "Write a whole URL that starts with http:// or https:// and has no space."
-    elif "{" in url and "{" in urlsplit(url).netloc:
+    elif re.match(r"https?://[^/?#]*\{", url):
         yield place, "The model may not choose the host. Keep arguments to the path and query."
 
 

@@ -4,7 +4,7 @@ READY := .venv/ready
 NPM := $(BIN)/python -m scripts.npm
 MODULES := node_modules/.package-lock.json
 
-.PHONY: demo test lint bench generate dist
+.PHONY: demo test scale lint bench generate dist
 
 demo: $(READY) $(MODULES)
 	$(BIN)/python -m examples.demo
@@ -12,6 +12,9 @@ demo: $(READY) $(MODULES)
 test: lint tests/scanner/$(MODULES)
 	$(NPM) test
 	$(BIN)/pytest
+
+scale: $(READY) $(MODULES)
+	HARDWALL_QUEUE_EXECUTIONS=500 $(BIN)/pytest -sv tests/e2e/test_queue.py
 
 lint: $(READY) $(MODULES)
 	$(BIN)/ruff check

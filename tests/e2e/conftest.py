@@ -15,6 +15,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.e2e)
+    # These start an n8n of their own, which should end before the shared one starts.
+    items.sort(key=lambda item: item.path.name != "test_queue.py")
     # It starts an n8n of its own, which should be gone before the session's is up.
     items.sort(key=lambda item: item.path.name != "test_plugin_wheel.py")
 

@@ -4,7 +4,7 @@ READY := .venv/ready
 NPM := $(BIN)/python -m scripts.npm
 MODULES := node_modules/.package-lock.json
 
-.PHONY: demo test scale lint bench generate dist
+.PHONY: demo test scale lint bench generate dist installs
 
 demo: $(READY) $(MODULES)
 	$(BIN)/python -m examples.demo
@@ -39,6 +39,9 @@ generate: $(READY)
 dist: $(READY) $(MODULES)
 	$(BIN)/python -m build --outdir build
 	$(NPM) pack --pack-destination build
+
+installs: $(READY) $(MODULES)
+	$(BIN)/python -m scripts.installs $(PYTHON)
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Hardwall needs Python 3.11 or later. Name one: make PYTHON=python3.13")'

@@ -12,8 +12,8 @@ from hardwall.core.validator import compile_schema
 
 def check_schema(schema: Any, *, formats: bool = False) -> None:
     """Raise `ValueError` unless this is a JSON Schema and we can check every part of it."""
-    if not isinstance(schema, dict | bool):
-        raise ValueError('A schema must be a JSON object, such as {"type": "object"}.')
+    # Our messages say how to fix a fault, and our limits spare jsonschema a schema past them.
+    compile_schema(schema, formats=formats)
     drafts: list[Any] = [Draft202012Validator, Draft7Validator]
     if isinstance(schema, dict) and isinstance(schema.get("$schema"), str):
         drafts = [validator_for(schema, default=Draft202012Validator)]
@@ -21,8 +21,6 @@ def check_schema(schema: Any, *, formats: bool = False) -> None:
         faults = [best_match(draft(draft.META_SCHEMA).iter_errors(schema)) for draft in drafts]
     except RecursionError:
         raise ValueError("The schema is nested too deeply to check.") from None
-    # Where both find a fault, our message is the one that says how to fix it.
-    compile_schema(schema, formats=formats)
     if all(faults):
         place = written_path("", tuple(faults[0].absolute_path))
         raise ValueError(f"In the schema, {place} is not valid: {faults[0].message}.")

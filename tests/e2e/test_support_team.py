@@ -18,14 +18,15 @@ def version(request):
     return request.param
 
 
-@pytest.fixture(scope="module")
-def team(n8n, version):
-    return n8n.deploy(*load_team(agent_version=version))
+@pytest.fixture
+def team(hardwall_team, version):
+    return hardwall_team(load_team(agent_version=version))
 
 
-def play(n8n, team, scenario, session=None):
-    with n8n.model.play(scenario.scripts) as recording:
-        return n8n.chat(team, scenario.message, session), recording
+def play(team, scenario, session=None):
+    run = team.run(scenario.message, models=scenario.scripts, session=session)
+    assert run.trace.model_calls == len(run.model.calls()), run
+    return run.response, run.model
 
 
 def sent_to_orchestrator(recording):
@@ -34,9 +35,9 @@ def sent_to_orchestrator(recording):
     return [contract for result in results for contract in json.loads(result.text)]
 
 
-def test_ping_pong_without_the_helpers_runs_to_the_limit(n8n, version):
-    bare = n8n.deploy(*load_team(helpers=False, agent_version=version))
-    response, recording = play(n8n, bare, scenarios.PING_PONG)
+def test_ping_pong_without_the_helpers_runs_to_the_limit(hardwall_team, version):
+    bare = hardwall_team(load_team(helpers=False, agent_version=version))
+    response, recording = play(bare, scenarios.PING_PONG)
     assert len(recording.calls()) == 20
     if version == 3.1:
         assert response.status_code == 500
@@ -44,8 +45,8 @@ def test_ping_pong_without_the_helpers_runs_to_the_limit(n8n, version):
         assert response.json() == {"output": "Agent stopped due to max iterations."}
 
 
-def test_ping_pong_ends_in_an_escalation(n8n, team):
-    response, recording = play(n8n, team, scenarios.PING_PONG)
+def test_ping_pong_ends_in_an_escalation(team):
+    response, recording = play(team, scenarios.PING_PONG)
     assert response.json() == {"output": ESCALATION}
     assert len(recording.calls()) == 10
     delegations = [call for c in recording.calls("Triage Agent") for call in c.answer.tool_calls]
@@ -59,37 +60,37 @@ def test_ping_pong_ends_in_an_escalation(n8n, team):
     )
 
 
-def test_parallel_calls_share_the_budget(n8n, team):
+def test_parallel_calls_share_the_budget(team):
     def triage(prompt):
         calls = [ToolCall("Billing", {"task": f"Refund charge {n}."}) for n in range(4)]
         return "Done" if prompt.results else calls
 
     faults = {**scenarios.PING_PONG.faults, "Triage": triage}
-    _, recording = play(n8n, team, Scenario("Parallel", "Hello", faults))
+    _, recording = play(team, Scenario("Parallel", "Hello", faults))
     assert len(recording.calls("Billing Agent")) == 2
     statuses = sorted(contract["status"] for contract in sent_to_orchestrator(recording))
     assert statuses == ["needs_human"] * 2 + ["out_of_scope"] * 2
 
 
-def test_two_topics_are_served_in_full(n8n, team):
-    response, recording = play(n8n, team, scenarios.TWO_TOPICS)
+def test_two_topics_are_served_in_full(team):
+    response, recording = play(team, scenarios.TWO_TOPICS)
     assert response.json() == {"output": f"{REFUNDED} Your parcel arrives in 2 days."}
     verdicts = [(c["status"], c["hardwall"]["ok"]) for c in sent_to_orchestrator(recording)]
     assert verdicts == [("resolved", True)] * 2
 
 
-def test_each_message_of_a_chat_has_a_new_budget_and_only_triage_remembers(n8n, team, version):
+def test_each_message_of_a_chat_has_a_new_budget_and_only_triage_remembers(team, version):
     question = Scenario("Sales", "What is the price of a floor lamp?", {})
     for _ in range(3):
-        response, recording = play(n8n, team, question, session=f"chat-{version}")
+        response, recording = play(team, question, session=f"chat-{version}")
         assert response.json() == {"output": "The Heron floor lamp costs 129 EUR."}
     for agent, turns in [("Triage Agent", 3), ("Sales Agent", 1)]:
         roles = [message["role"] for message in recording.calls(agent)[0].prompt.messages]
         assert roles.count("user") == turns
 
 
-def test_the_model_is_offered_a_described_task_and_no_counter(n8n, team):
-    _, recording = play(n8n, team, Scenario("Hello", "Hello", {"Triage": lambda _: "Hello"}))
+def test_the_model_is_offered_a_described_task_and_no_counter(team):
+    _, recording = play(team, Scenario("Hello", "Hello", {"Triage": lambda _: "Hello"}))
     tools = recording.calls()[0].prompt.tools
     assert sorted(tools) == ["Billing", "Orders", "Sales"]
     for tool in tools.values():
@@ -97,8 +98,8 @@ def test_the_model_is_offered_a_described_task_and_no_counter(n8n, team):
         assert "cannot see the chat" in tool["parameters"]["properties"]["task"]["description"]
 
 
-def test_a_fenced_reply_is_recovered(n8n, team):
-    response, recording = play(n8n, team, scenarios.FENCED)
+def test_a_fenced_reply_is_recovered(team):
+    response, recording = play(team, scenarios.FENCED)
     (contract,) = sent_to_orchestrator(recording)
     assert (contract["status"], contract["summary"]) == ("resolved", REFUNDED)
     assert "code_fence" in contract["hardwall"]["repairs"]
@@ -115,18 +116,18 @@ def test_a_fenced_reply_is_recovered(n8n, team):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_failure_reaches_the_orchestrator_with_its_reason(n8n, team, scenario, reason):
-    response, recording = play(n8n, team, scenario)
+def test_a_failure_reaches_the_orchestrator_with_its_reason(team, scenario, reason):
+    response, recording = play(team, scenario)
     (contract,) = sent_to_orchestrator(recording)
     assert (contract["status"], contract["hardwall"]["reason"]) == ("needs_human", reason)
     assert response.json() == {"output": ESCALATION}
 
 
-def test_a_blank_task_never_reaches_the_specialist(n8n, team):
+def test_a_blank_task_never_reaches_the_specialist(team):
     def triage(prompt):
         return "What do you need?" if prompt.results else ToolCall("Sales", {"task": " "})
 
-    _, recording = play(n8n, team, Scenario("Blank", "Hello", {"Triage": triage}))
+    _, recording = play(team, Scenario("Blank", "Hello", {"Triage": triage}))
     (contract,) = sent_to_orchestrator(recording)
     assert (contract["status"], contract["missing"]) == ("pending_info", ["task"])
     assert recording.calls("Sales Agent") == []
@@ -137,9 +138,9 @@ def test_a_blank_task_never_reaches_the_specialist(n8n, team):
     [(HttpError(400, "No credit left."), 0), (ToolCall("Billing", {"task": "Refund it."}), 2)],
     ids=["fails", "ignores every refusal"],
 )
-def test_a_broken_orchestrator_leaves_the_fallback_reply(n8n, team, answer, specialist_calls):
+def test_a_broken_orchestrator_leaves_the_fallback_reply(team, answer, specialist_calls):
     faults = {**scenarios.PING_PONG.faults, "Triage": lambda _: answer}
-    response, recording = play(n8n, team, Scenario("Broken", "Hello", faults))
+    response, recording = play(team, Scenario("Broken", "Hello", faults))
     assert response.json() == {"output": ENGLISH.fallback}
     assert len(recording.calls("Billing Agent")) == specialist_calls
 

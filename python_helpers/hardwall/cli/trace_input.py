@@ -138,4 +138,4 @@ class Runs:
 def _open(path: str) -> BinaryIO:
     if path == "-":
         return sys.stdin.buffer
-    return open(path, "rb")  # noqa: PTH123 - a Path is slow to make
+    return open(path, "rb", buffering=1 << 16)  # noqa: PTH123 - a Path is slow to make

@@ -4,6 +4,7 @@ import contextlib
 import json
 from typing import Any
 
+from hardwall.n8n.executions import DAMAGE
 from hardwall.n8n.results import arguments_of, set_result, task_in
 from hardwall.n8n.steps import Step
 from hardwall.n8n.workflow import Json
@@ -18,7 +19,7 @@ def read_copied_output(output: Json) -> Step:
     set_result(agent, output.get("output"))
     try:
         agent.children = _calls(output)
-    except (LookupError, TypeError, AttributeError, RecursionError) as error:
+    except DAMAGE as error:
         raise ValueError("its intermediateSteps are not laid out as n8n writes them") from error
     return agent
 

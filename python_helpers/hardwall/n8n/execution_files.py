@@ -83,7 +83,7 @@ def _parsed(data: bytes) -> list[Any]:
 def _lines(lines: Iterator[bytes]) -> Iterator[Any]:
     for number, line in enumerate(lines, 1):
         try:
-            yield from _parsed(line) if line.strip() else ()
+            yield from () if line.isspace() else _parsed(line)
         except ValueError:
             raise ValueError(f"line {number} is not one whole JSON value") from None
 

@@ -1,6 +1,7 @@
 """An execution as n8n's API gives it, and how it is linked to its sub-executions."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Protocol
@@ -9,6 +10,8 @@ from hardwall.n8n import kinds
 from hardwall.n8n.graph import MAIN, Graph, as_id, embedded
 from hardwall.n8n.workflow import Json
 
+DAMAGE = LookupError, TypeError, AttributeError, OverflowError, RecursionError
+"""What reading raises where the data is not laid out as n8n stores it."""
 _STATUSES = frozenset({"success", "error", "crashed", "canceled", "waiting", "running", "new"})
 
 
@@ -46,10 +49,12 @@ class Execution:
     def links(self) -> list[str | None]:
         """The id of each sub-execution that it started, or None where n8n did not keep it."""
         found: list[str | None] = []
-        for node in self.graph.of_kind(kinds.LINKS):
-            for run in self.runs.get(node.name, ()):
-                if run and self.may_have_run(run):
-                    found += sub_execution_ids(run) or [None]
+        # Damage is reported when the execution is read into a tree.
+        with suppress(*DAMAGE):
+            for node in self.graph.of_kind(kinds.LINKS):
+                for run in self.runs.get(node.name, ()):
+                    if run and self.may_have_run(run):
+                        found += sub_execution_ids(run) or [None]
         return found
 
 
@@ -67,6 +72,11 @@ def sub_execution_ids(run: Json) -> list[str]:
     items = [item for output in (run.get("data") or {}).get(MAIN, ()) for item in output or ()]
     links = ((holder.get("metadata") or {}).get("subExecution") for holder in (run, *items))
     return list(dict.fromkeys(str(link["executionId"]) for link in links if link))
+
+
+def span_of(run: Json) -> tuple[float, float]:
+    start = run["startTime"] + 0.0
+    return start, start + run.get("executionTime", 0)
 
 
 def instant(written: Any) -> float | None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hardwall.n8n.executions import span_of
 from hardwall.n8n.graph import MODEL
 from hardwall.n8n.results import set_error
 from hardwall.n8n.steps import Step
@@ -21,8 +22,8 @@ class ModelCall(NamedTuple):
 
 
 def read_model_call(name: str, run: Json, unfinished: Step) -> ModelCall:
-    start = run["startTime"]
-    step = Step("model", name, "finished", start, start + run.get("executionTime", 0))
+    start, end = span_of(run)
+    step = Step("model", name, "finished", start, end)
     sent = run["inputOverride"][MODEL][0][0]["json"]
     messages, options = sent.get("messages"), sent.get("options") or {}
     model = options.get("model") or options.get("model_name") or options.get("modelName")

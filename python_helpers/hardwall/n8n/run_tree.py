@@ -6,8 +6,8 @@ from operator import itemgetter
 from typing import Any
 
 from hardwall.n8n import agents, kinds
-from hardwall.n8n.executions import Execution, sub_execution_ids
-from hardwall.n8n.graph import MAIN, MODEL, TOOL, GraphNode
+from hardwall.n8n.executions import Execution, span_of, sub_execution_ids
+from hardwall.n8n.graph import MAIN, MODEL, TOOL
 from hardwall.n8n.model_runs import ModelCall, message_in, read_model_call
 from hardwall.n8n.results import arguments_of, set_error, set_result, task_in
 from hardwall.n8n.steps import GuardDecision, Kind, State, Step
@@ -51,34 +51,40 @@ class RunTree:
     def _index(self) -> set[str]:
         """Files each run of a sub-node under the node that called it."""
         sub_nodes = set()
+        selectors = [node.name for node in self._graph.of_kind(("modelSelector",))]
         for name, runs in self._runs.items():
             for index, run in enumerate(runs):
                 if not run or not (given := run.get("inputOverride")) or MAIN in given:
                     continue
                 sub_nodes.add(name)
-                source = (run.get("source") or [None])[0] or {"previousNode": "(unknown node)"}
-                caller = source["previousNode"]
+                source = _source(run)
+                caller = source.get("previousNode")
                 if MODEL in given:
-                    by_run = self._models.setdefault(caller, {})
                     call = read_model_call(name, run, self._unfinished)
-                    by_run.setdefault(source.get("previousNodeRun") or 0, []).append(call)
+                    turn = source.get("previousNodeRun") or 0
+                    # A Model Selector is named in place of its agent, and old versions name none.
+                    if type(caller) is not str or caller in selectors:
+                        caller = self._holder(caller or name, MODEL, call.prompt)
+                        turn = self._runs_ended(caller, call.order[0])
+                    self._models.setdefault(caller, {}).setdefault(turn, []).append(call)
                 else:
+                    if type(caller) is not str:
+                        caller = self._holder(name, next(iter(given)), "")
                     self._callees.setdefault(caller, {}).setdefault(name, []).append(index)
-        for selector in self._graph.of_kind(("modelSelector",)):
-            self._pass_on(selector)
         return sub_nodes
 
-    def _pass_on(self, selector: GraphNode) -> None:
-        """A model behind a Model Selector names that as its caller, with an index of no use."""
-        holders = self._graph.targets(selector, MODEL)
-        for calls in self._models.pop(selector.name, {}).values() if holders else ():
-            for call in calls:
-                told = (h for h in holders if (agents.system_prompt(h) or "\0") in call.prompt)
-                holder = next(told, holders[0]).name
-                runs = self._runs.get(holder, ())
-                ends = [run and run["startTime"] + run["executionTime"] for run in runs]
-                index = sum(end < call.order[0] for end in ends if end)
-                self._models.setdefault(holder, {}).setdefault(index, []).append(call)
+    def _holder(self, name: str, port: str, prompt: str) -> str:
+        """What a sub-node is plugged into. Of several agents, the one whose prompt was sent."""
+        node = self._graph.node(name)
+        holders = self._graph.targets(node, port) if node else []
+        for holder in holders:
+            if (instructions := agents.system_prompt(holder)) and instructions in prompt:
+                return holder.name
+        return holders[0].name if holders else "(unknown node)"
+
+    def _runs_ended(self, name: str, time: float) -> int:
+        runs = self._runs.get(name, ())
+        return sum(span_of(run)[1] < time for run in runs if run and run.get("startTime"))
 
     def _steps_of(self, name: str) -> dict[int, list[Placed]]:
         """The steps of each run of a node, with all that they called."""
@@ -99,26 +105,29 @@ class RunTree:
             self._build_turns(name, runs, [entry for _, entry in called])
             return built
         under: dict[int, list[Placed]] = defaultdict(list)
+        is_guard = node_kind == kinds.GUARD or (not node and any(map(_guard_entry, runs.values())))
+        is_wrapper = is_guard or node_kind == kinds.APPROVAL
         for run, entry in called:
-            index = run["source"][0].get("previousNodeRun") or 0 if run else 0
-            if node_kind not in kinds.WRAPPERS or index not in runs:
+            index = _source(run).get("previousNodeRun") or 0
+            if not (is_wrapper and index in runs):
                 index = _run_around(runs, entry[0][0])
             under[index].append(entry)
         for index, run in (runs or {0: _NO_RUN}).items():
-            placed = sorted(under[index], key=itemgetter(0)) if index in under else ()
-            children = [step for _, step in placed]
-            if node_kind == kinds.GUARD or (not node and _guard_entry(run)):
-                step = self._guarded(name, run, children)
+            placed = sorted(under[index], key=itemgetter(0)) if index in under else []
+            if is_guard:
+                # Retry On Fail leaves a run for each try. The guard judged the last.
+                step = self._guarded(name, run, placed.pop()[1] if placed else None)
             else:
                 step = self._step(self._kind(name, run), name, run)
-                step.children = children
+                if not is_wrapper:
+                    step.children, placed = [child for _, child in placed], []
                 if node and node_kind in _DIRECT and node.text("resource") != "file":
                     self._mark_unlogged(step)
                 if step.kind == "workflow" and self._execution.may_have_run(run):
                     self.links.append((step, sub_execution_ids(run)))
-                elif step.arguments is None and not (children or step.has_gap):
+                elif step.arguments is None and not (step.children or step.has_gap or placed):
                     continue  # A memory, parser or vector store that called no model.
-            built[index] = [_place(step, run)]
+            built[index] = [*placed, _place(step, run)]
         return built
 
     def _kind(self, name: str, run: Json) -> Kind:
@@ -141,7 +150,7 @@ class RunTree:
             if kind != "tool":
                 step.task = task_in(step.arguments)
         if start := run.get("startTime"):
-            step.start, step.end = start, start + run.get("executionTime", 0)
+            step.start, step.end = span_of(run)
         status = run.get("executionStatus", "success" if start else None)
         if run.get("error"):
             set_error(step, run["error"])
@@ -153,16 +162,12 @@ class RunTree:
             step.state, step.end = self._unfinished.state, self._unfinished.end
         return step
 
-    def _guarded(self, name: str, run: Json, ran: list[Step]) -> Step:
+    def _guarded(self, name: str, run: Json, step: Step | None) -> Step:
         """The guard is no step of its own: its decision is noted on the call that it judged."""
         own = self._step("tool", name, run)
         arguments = {key: value for key, value in (own.arguments or {}).items() if key != "tool"}
         entry = _guard_entry(run)
-        if ran:
-            step = ran[-1]
-            # Retry On Fail leaves a run for each try, and each may have called models.
-            step.children = [child for attempt in ran for child in attempt.children]
-        else:
+        if step is None:
             tool = str(entry.get("node") or (own.arguments or {}).get("tool") or name)
             step = Step(self._kind(tool, run), tool, own.state, own.start, own.end)
             step.workflow_id, step.error = own.workflow_id, own.error
@@ -173,7 +178,7 @@ class RunTree:
         if step.kind != "tool" or is_specialist:
             step.task = task_in(arguments, entry.get("taskArgument")) or step.task
         if entry:
-            told = entry.get("result") if is_specialist else None
+            told = dict(entry["result"]) if is_specialist else None
             step.guard = GuardDecision(
                 name, entry["decision"], entry["rule"], entry["topic"], entry["attempt"], told
             )
@@ -238,7 +243,7 @@ class RunTree:
 
     def _item_count(self, run: Json) -> int | None:
         try:
-            source = run["source"][0]
+            source = _source(run)
             before: Any = self._runs[source["previousNode"]][source.get("previousNodeRun") or 0]
             return len(before["data"][MAIN][source.get("previousNodeOutput") or 0])
         except (LookupError, TypeError):
@@ -287,6 +292,11 @@ def _set_item(step: Step, item: Json) -> None:
         set_error(step, item["error"])
     else:
         set_result(step, item)
+
+
+def _source(run: Json | None) -> Json:
+    sources = run and run.get("source")
+    return (sources[0] if sources else None) or _NO_RUN
 
 
 def _item_index(item: Json) -> int:

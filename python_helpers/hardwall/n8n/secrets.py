@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from hardwall.n8n import kinds
 from hardwall.n8n.executions import Execution
-from hardwall.n8n.graph import MAIN, texts_in
+from hardwall.n8n.graph import MAIN, embedded, texts_in
+from hardwall.n8n.results import compact
 
 SECRET_NAME = (
     r"authorization|cookie|passw(?:or)?d|passphrase|contraseña|secret|token|signature"
     r"|credentials?|(?:api|access|private|secret|subscription|auth)[-_ ]?key|jwt"
 )
 _IS_SECRET_NAME = re.compile(f"(?:{SECRET_NAME})$", re.IGNORECASE).search
-_ASSIGNED = re.compile(rf"""(?:{SECRET_NAME})["']?\s*[:=]\s*["'`]?([^"'`&\n]+)""", re.IGNORECASE)
+_ASSIGNED = re.compile(
+    rf"""(?:{SECRET_NAME})["']?(?:\s*[:=]\s*["'`]|=)([^"'`&\n]+)""", re.IGNORECASE
+)
 _QUOTED_VALUE = re.compile(r""":\s*["']([^"'\n]+)""")
 _SHORTEST = 6
 # These say nothing of their sender, and their values occur in ordinary text.
@@ -31,7 +35,7 @@ def secrets_in(execution: Execution) -> set[str]:
         runs = execution.runs.get(node.name)
         if not runs or node.kind in _WITHOUT_SECRETS:
             continue
-        found += _typed_in(node.raw.get("parameters"))
+        found += _typed_in_cached(compact(node.raw.get("parameters")))
         for run in runs:
             for output in ((run or {}).get("data") or {}).get(MAIN) or ():
                 for item in output or ():
@@ -53,9 +57,13 @@ def _carried_by(item: Any) -> Iterator[str]:
             yield value
 
 
+@lru_cache(maxsize=256)
+def _typed_in_cached(parameters: str) -> tuple[str, ...]:
+    """Every run of a workflow repeats its parameters."""
+    return tuple(_typed_in(embedded(parameters, dict)))
+
+
 def _typed_in(parameters: Any) -> Iterator[str]:
-    if not isinstance(parameters, dict):
-        return
     for key, value in parameters.items():
         if "eader" in key:
             for holder, name, text in texts_in([value]):
@@ -64,8 +72,6 @@ def _typed_in(parameters: Any) -> Iterator[str]:
                 elif name == 0:
                     yield from _QUOTED_VALUE.findall(text)
     for holder, key, text in texts_in(parameters):
-        if "{{" in text and text.endswith("}}") and text.startswith("={{"):
-            continue
         if _IS_SECRET_NAME(str(holder.get("name") if key == "value" else key)):
             yield text.removeprefix("=")
         elif len(text) > 2 * _SHORTEST:

@@ -1,17 +1,21 @@
 """Turns the evidence of many runs into limits."""
 
-import copy
+import json
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.n8n import agents, kinds
-from hardwall.n8n.ceiling import ceiling
+from hardwall.n8n.calls import CallGraph
+from hardwall.n8n.ceiling import Ceilings
 from hardwall.n8n.cost import Cost
 from hardwall.n8n.editing import set_parameter, set_setting
 from hardwall.n8n.graph import Graph, GraphNode, as_number
+from hardwall.n8n.library import Library
+from hardwall.n8n.results import compact
 from hardwall.trace.diagnosis import counted
 from hardwall.trace.evidence import AgentUse, Evidence
 from hardwall.trace.totals import AgentKey
@@ -88,6 +92,7 @@ class Calibration:
 
     def __init__(self, evidence: Evidence, others: Sequence[Graph] = ()) -> None:
         self.evidence = evidence
+        self._names = Counter(graph.name for graph in evidence.workflows.values())
         self.agents = [
             AgentAdvice(key, self.label(key), use, agents.max_iterations(node) if node else None)
             for key, use in evidence.agents.items()
@@ -101,14 +106,13 @@ class Calibration:
 
     def label(self, key: AgentKey) -> str:
         workflow = self.title(key[0])
-        is_plain = list(self.evidence.roots) == [key[0]] or workflow in (key[1], None)
+        is_plain = self.evidence.roots.keys() == {key[0]} or workflow in (key[1], None)
         return key[1] if is_plain else f"{workflow} / {key[1]}"
 
     def title(self, workflow_id: str | None) -> str | None:
         """A workflow's name, with its id where another has the same."""
         name = self.workflow_name(workflow_id)
-        is_shared = sum(graph.name == name for graph in self.evidence.workflows.values()) > 1
-        return f"{name} ({workflow_id})" if is_shared else name
+        return f"{name} ({workflow_id})" if self._names[name] > 1 else name
 
     def workflow_name(self, workflow_id: str | None) -> str | None:
         graph = self.evidence.workflows.get(workflow_id)
@@ -127,9 +131,9 @@ class Calibration:
     def apply(self, graph: Graph, workflow_id: str | None) -> Iterator[str]:
         """Write the limits of that workflow into `graph`, and say what is done or left."""
         for advice in self.agents:
-            node = graph.node(advice.key[1])
             if advice.key[0] != workflow_id or advice.recommended is None:
                 continue
+            node = graph.node(advice.key[1])
             if node is None or node.kind not in kinds.AGENTS:
                 yield f"{advice.key[1]} is not in this workflow."
             else:
@@ -196,14 +200,15 @@ class Calibration:
 
     def _ceilings(self, others: list[Graph]) -> list[Ceiling]:
         before = self.evidence.workflows
-        after = {key: Graph(copy.deepcopy(graph.raw)) for key, graph in before.items()}
+        after = {key: Graph(json.loads(compact(graph.raw))) for key, graph in before.items()}
         for key, graph in after.items():
             list(self.apply(graph, key))
+        old, new = (Ceilings(CallGraph(Library([*w.values(), *others]))) for w in (before, after))
         return [
             Ceiling(
                 self.title(key) or "the workflow",
-                ceiling(before[key], [*before.values(), *others]),
-                ceiling(after[key], [*after.values(), *others]),
+                old.of_workflow(before[key]),
+                new.of_workflow(after[key]),
             )
             for key in self.evidence.roots
             if before[key].nodes

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -30,35 +31,46 @@ _FORMS = re.compile(
 )
 # Each of the forms holds one of these, and plain searches are many times quicker than the pattern.
 _CLUES = (
-    *("headers", "authorization", "cookie", "pass", "contraseña", "secret", "token", "sig"),
+    *("header", "authorization", "cookie", "pass", "contraseña", "secret", "token", "sig"),
     *("credential", "key", "jwt", "bearer", "://", "sk-", "k_", "xox", "aiza", "akia", "eyj"),
-    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "  at "),
 )
 _IS_SECRET_KEY = re.compile(rf"(?:{SECRET_NAME}|headers?)$", re.IGNORECASE).search
-_STACK = re.compile(r"(?:(?:\n|\\n)[ \t]{2,9}at [^\n\\]*)+")
+_STACK = re.compile(r"(?:(?:\n|\\n) {2,9}at [^\n\\]*)+")
 
 
 def hide_secrets(tree: Sequence[Step], secrets: Iterable[str]) -> None:
     """Hide the known `secrets`, and whatever is written as a credential, header or stack."""
     steps = list(walk(tree))
-    # Other fields only repeat parts of these.
     everything = compact(
-        [(s.task, s.arguments, s.reply, s.error, s.guard and s.guard.told) for s in steps]
+        [
+            (s.task, s.arguments, s.reply, s.error, s.summary, s.guard and s.guard.told)
+            for s in steps
+        ]
     )
     spellings = {
-        form for s in secrets for form in (s, json.dumps(s)[1:-1], quote(s, errors="replace"))
+        form
+        for secret in secrets
+        for form in (secret, json.dumps(secret)[1:-1], quote(secret, errors="replace"))
     }
     present = sorted((form for form in spellings if form in everything), key=len, reverse=True)
-    lowered = everything.lower()
-    if not (present or "  at " in everything or any(clue in lowered for clue in _CLUES)):
+    clues = _clues_in(everything, _CLUES)
+    if not (present or clues):
         return
 
+    @cache
     def mask(text: str) -> str:
         for secret in present:
             text = text.replace(secret, HIDDEN)
-        return _FORMS.sub(_hidden, _STACK.sub("", text))
+        return _FORMS.sub(_hidden, _STACK.sub("", text)) if _clues_in(text, clues) else text
 
     _rewrite(steps, lambda value: _masked(value, mask))
+
+
+def _clues_in(text: str, clues: Sequence[str]) -> list[str]:
+    # Every task that passes the guard speaks of the contract's keys.
+    lowered = text.lower().replace(" keys", " s")
+    return [clue for clue in clues if clue in lowered]
 
 
 def _hidden(match: re.Match[str]) -> str:

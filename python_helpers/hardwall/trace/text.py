@@ -29,7 +29,8 @@ def inert(text: str) -> str:
 
 
 def excerpt(value: object, most: int = _EXCERPT) -> str:
-    return inert(clipped(" ".join((clipped(value) or "").split()), most) or "")
+    text = clipped(value, most) or ""
+    return text if text.isprintable() else inert(" ".join(text.split()))
 
 
 def table(rows: Sequence[Sequence[str]], paint: Paint) -> Iterator[str]:

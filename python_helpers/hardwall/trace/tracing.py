@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from hardwall.n8n.copied_output import read_copied_output
-from hardwall.n8n.executions import Execution, SubExecutions
+from hardwall.n8n.executions import DAMAGE, Execution, SubExecutions
 from hardwall.n8n.family import Family
 from hardwall.n8n.graph import Graph
 from hardwall.n8n.secrets import secrets_in
@@ -117,7 +117,7 @@ def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = 
         family = Family(execution, others)
         secrets = {secret for member in family.executions for secret in secrets_in(member)}
         trace = _trace(execution, family.steps, secrets, redact)
-    except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+    except DAMAGE as error:
         raise ValueError("its runs are not laid out as n8n stores them") from error
     trace.id, trace.status, trace.start = execution.id, execution.status, execution.start
     if execution.start and execution.end:

@@ -80,10 +80,13 @@ def measures(step: Step) -> list[str]:
         found.append(f"attempt {step.guard.attempt}")
     if step.kind == "workflow" and step.has_gap:
         found.append("sub-execution not available")
-    if (totals := totals_under([step])).tokens:
+    if step.input_tokens is not None:
+        tokens = step.input_tokens + (step.output_tokens or 0)
+        found.append(f"{amount(tokens, True, step.is_estimate)} tokens")
+    elif step.children and (totals := totals_under([step])).tokens:
         found.append(f"{tokens_of(totals)} tokens")
-    if step.seconds is not None and step.state != "not-run":
-        found.append(duration(step.seconds))
+    if (seconds := step.seconds) is not None and step.state != "not-run":
+        found.append(duration(seconds))
     return found
 
 

@@ -1,0 +1,107 @@
+"""`hardwall trace` and `calibrate` against a running n8n."""
+
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from hardwall.cli.main import app
+from hardwall.n8n.ceiling import ceiling
+from hardwall.n8n.graph import Graph
+from hardwall.trace import trace_execution
+from scripts.runs.recording import Recorder
+from scripts.runs.scenarios import FAULTY, HEALTHY, ask, contract, look, steps
+from scripts.runs.teams import SPECIALISTS, Shape, team
+
+SCENARIOS = {scenario.name: scenario for scenario in (*HEALTHY, *FAULTY)}
+# How many specialists each message needs, and how many look-ups each of them makes.
+MESSAGES = [f"Case {number}: {number % 4} {number % 3}" for number in range(20)]
+
+
+@pytest.fixture
+def hardwall(n8n):
+    def run(*arguments):
+        key = n8n.client._key
+        result = CliRunner().invoke(app, list(map(str, arguments)), env={"N8N_API_KEY": key})
+        assert key not in result.output
+        return result
+
+    return run
+
+
+def traced(result):
+    return json.loads(result.stdout)["executions"]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("name", ["parallel", "specialist-cut", "specialist-fails"])
+def test_sub_executions_are_fetched_even_when_they_failed(n8n, hardwall, name, version):
+    recorded = Recorder(n8n).record(SCENARIOS[name], Shape(version, "workflow"))
+    root = recorded["executions"][0]
+    editor = f"{n8n.url}/workflow/{root['workflowId']}"
+    for source in (
+        [root["id"], "--url", n8n.url],
+        [f"{editor}/executions/{root['id']}"],
+        [editor],
+        ["--url", n8n.url],
+    ):
+        (run,) = traced(hardwall("trace", *source, "--format", "json"))
+        assert (run["id"], run["complete"]) == (root["id"], True)
+        assert (run["model_calls"], run["tokens"]) == (recorded["model_calls"], recorded["tokens"])
+        assert [finding["rule"] for finding in run["findings"]] == recorded["rules"]
+    assert trace_execution(root, n8n.client).model_calls == recorded["model_calls"]
+
+
+def test_an_unknown_execution_is_unusable_input(n8n, hardwall):
+    result = hardwall("trace", "999999", "--url", n8n.url)
+    assert result.exit_code == 2
+    assert "HTTP 404" in result.stderr
+
+
+def triage(prompt):
+    topics, lookups = prompt.task.split()[-2:]
+    calls = [ask(name, f"{name} needs {lookups}") for name in SPECIALISTS[: int(topics)]]
+    return steps(*calls, "Done.")(prompt)
+
+
+def specialist(prompt):
+    name, _, lookups = prompt.task.split()[:3]
+    return steps(*(look(name, str(n)) for n in range(int(lookups))), contract("resolved"))(prompt)
+
+
+@pytest.mark.parametrize(
+    "shape", [Shape(3, "workflow"), Shape(2, "tool", guarded=True)], ids=lambda s: s.label
+)
+def test_calibrated_limits_serve_the_same_20_runs_under_a_lower_ceiling(
+    n8n, hardwall, tmp_path, shape
+):
+    paths = [tmp_path / f"{workflow['name']}.json" for workflow in team(shape)]
+    for path, workflow in zip(paths, team(shape), strict=True):
+        path.write_text(json.dumps(workflow, indent=2))
+
+    def serve():
+        workflows = [json.loads(path.read_text()) for path in paths]
+        deployed = n8n.deploy(*workflows)
+        with n8n.model.play(dict.fromkeys(SPECIALISTS, specialist) | {"Triage": triage}) as played:
+            for text in MESSAGES:
+                assert n8n.post(deployed, {"items": [{"text": text}]}).json() == [
+                    {"output": "Done."}
+                ]
+        n8n.last_execution(deployed)
+        source = "--url", n8n.url, "--workflow", deployed.id, "--last", 25, "--format", "json"
+        runs = traced(hardwall("trace", *source))
+        assert [run["findings"] for run in runs] == [[]] * 20
+        assert sum(run["model_calls"] for run in runs) == len(played.calls())
+        *subs, root = map(Graph, workflows)
+        return source, ceiling(root, subs).calls, len(played.calls())
+
+    source, before, calls = serve()
+    report = json.loads(hardwall("calibrate", *source, "--apply", tmp_path).stdout)
+    assert [agent["recommended"] for agent in report["agents"]] == [6, 5, 5, 5]
+    _, after, calls_after = serve()
+    assert (before, after) == ((90, 31) if shape.guarded else (110, 36))
+    assert [report["ceilings"][0][when]["model_calls"] for when in ("before", "after")] == [
+        before,
+        after,
+    ]
+    assert calls_after == calls

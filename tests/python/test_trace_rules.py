@@ -1,0 +1,127 @@
+"""The border of each diagnosis, on steps written by hand."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from hardwall.trace import trace_output
+from hardwall.trace.catalog import RULES
+
+
+def reply(status, *missing):
+    return json.dumps({"status": status, "summary": "So.", "data": {}, "missing": missing})
+
+
+OK, REJECTED, HUMAN = reply("resolved"), reply("out_of_scope"), reply("needs_human")
+PENDING = reply("pending_info", "order_id")
+FAILED = {"error": "The service is down."}
+FEE, LAMP = "Explain the double shipping fee on order 4521", "Recommend a desk lamp under 50 EUR"
+
+
+def tool(name, result, **arguments):
+    return {"action": {"tool": name, "toolInput": arguments}, "observation": json.dumps([result])}
+
+
+def ask(name, task, output, *steps):
+    return tool(name, {"output": output, "intermediateSteps": steps}, task=task)
+
+
+def found(*steps):
+    trace = trace_output({"output": "Bye.", "intermediateSteps": list(steps)})
+    return " ".join(f.rule + "?" * (f.severity == "hint") for f in trace.findings)
+
+
+CASES = {
+    "reworded bounce": (
+        "ping-pong",
+        ask("A", FEE, REJECTED),
+        ask("B", "Look into a duplicate charge", REJECTED),
+        ask("A", "They were billed twice", REJECTED),
+    ),
+    "bounce that is taken at last": (
+        "ping-pong",
+        *(ask(name, FEE, REJECTED) for name in "AB"),
+        ask("A", f"Attempt 2 of 2: {FEE}", OK),
+    ),
+    "three specialists reject": ("ping-pong", *(ask(name, FEE, REJECTED) for name in "ABC")),
+    "the third specialist takes it": (
+        "",
+        *(ask(n, FEE, REJECTED) for n in "AB"),
+        ask("C", FEE, OK),
+    ),
+    "a new topic after an escalation": (
+        "",
+        *(ask(n, FEE, REJECTED) for n in "AB"),
+        ask("A", LAMP, OK),
+    ),
+    "two topics, each escalated": ("", *(ask(n, t, REJECTED) for t in (FEE, LAMP) for n in "AB")),
+    "two topics, each redirected": (
+        "",
+        *(ask("A", FEE, REJECTED), ask("B", FEE, OK), ask("B", LAMP, REJECTED), ask("A", LAMP, OK)),
+    ),
+    "research, write, edit": ("", *(ask(name, FEE, OK) for name in "ABC")),
+    "another specialist after pending_info": (
+        "retry-after-terminal",
+        ask("A", FEE, PENDING),
+        ask("B", f"Please {FEE.lower()}.", REJECTED),
+    ),
+    "the same gap, reworded": (
+        "retry-after-terminal",
+        ask("A", "Find the late parcel", PENDING),
+        ask("A", "Where is the parcel that came late this week?", PENDING),
+    ),
+    "the gap is filled": (
+        "",
+        ask("A", "Find the late parcel", PENDING),
+        ask("A", "Find the late parcel 4521", OK),
+    ),
+    "another order after needs_human": (
+        "",
+        ask("A", "Refund order 4521", HUMAN),
+        ask("A", "Refund order 4522", HUMAN),
+    ),
+    "a second refund": ("repeated-call", ask("A", FEE, OK), ask("A", FEE, OK)),
+    "read, write, read": ("", tool("Get", {"n": 1}), tool("Put", {}), tool("Get", {"n": 1})),
+    "polling": ("", *[tool("Get", {"done": False})] * 3, tool("Get", {"done": True})),
+    "arguments in another order": (
+        "repeated-call",
+        *[tool("Get", {}, a=1, b=2)] * 2,
+        tool("Get", {}, b=2, a=1),
+    ),
+    "a failing tool, again and again": ("repeated-call", *[tool("Get", FAILED)] * 3),
+    "a search with no match": ("", ask("A", FEE, OK, tool("Find", []))),
+    "a failed tool": ("tool-error-ignored", ask("A", FEE, OK, tool("Refund", FAILED))),
+    "another tool afterwards": (
+        "tool-error-ignored?",
+        ask("A", FEE, OK, tool("Get", FAILED), tool("Backup", {})),
+    ),
+    "a result with a field named error": (
+        "",
+        ask("A", FEE, OK, tool("Log", {"error": "x", "id": 1})),
+    ),
+    "a team with a format of its own": ("", ask("A", FEE, '{"status": "shipped", "eta": 2}')),
+    "prose that mentions a status": ("", ask("A", FEE, "The status is resolved.")),
+    "an unknown status": ("contract-violation", ask("A", FEE, reply("done"))),
+    "prose beside a contract": ("contract-violation", ask("A", FEE, "Did it."), ask("B", LAMP, OK)),
+    "only spaces": ("empty-result", ask("A", FEE, " \n")),
+    "a silent cut-off": ("cut-off", ask("A", FEE, "Agent stopped due to max iterations.")),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_border(case):
+    expected, *steps = CASES[case]
+    assert found(*steps) == expected
+
+
+def test_parallel_calls_are_no_retry():
+    first, second = ask("A", FEE, PENDING), ask("B", FEE, REJECTED)
+    second["action"]["messageLog"] = []
+    assert found(first, second) == ""
+
+
+def test_each_diagnosis_can_be_looked_up():
+    manual = (Path(__file__).parents[2] / "docs" / "trace.md").read_text()
+    for name, rule in RULES.items():
+        assert rule.STOP_CONDITION in manual.partition(f"### {name}\n")[2].partition("\n#")[0]

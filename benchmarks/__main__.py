@@ -2,12 +2,13 @@
 
 import sys
 
-from benchmarks import gate, guard, linting, normalizing, scaling, trace, validation
+from benchmarks import commands, gate, guard, linting, normalizing, scaling, trace, validation
 
 BENCHMARKS = {
     "validation": validation,
     "normalizing": normalizing,
     "scaling": scaling,
+    "commands": commands,
     "linting": linting,
     "trace": trace,
     "gate": gate,

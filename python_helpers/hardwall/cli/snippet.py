@@ -44,7 +44,7 @@ def snippet(
     ] = None,
 ) -> None:
     """Print Python to paste into an n8n Code node."""
-    # These bring in jsonschema, which the other commands should not wait for.
+    # The other commands should not wait for these.
     from hardwall.n8n.clipboard import snippet_nodes
     from hardwall.snippets.bundle import build_snippet
 

@@ -4,6 +4,7 @@ The sandbox evaluates a function's annotations, and could not import the names i
 """
 
 import ast
+from collections.abc import Iterator
 from itertools import accumulate
 
 
@@ -19,7 +20,7 @@ def without_annotations(source: str) -> str:
         return line_starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
 
     edits = []
-    for node in ast.walk(ast.parse(source)):
+    for node in _statements(ast.parse(source)):
         if isinstance(node, ast.FunctionDef) and node.returns:
             for argument in ast.walk(node.args):
                 if isinstance(argument, ast.arg):
@@ -31,3 +32,11 @@ def without_annotations(source: str) -> str:
     for first, last, replacement in sorted(edits, reverse=True):
         encoded = encoded[:first] + replacement + encoded[last:]
     return encoded.decode()
+
+
+def _statements(parent: ast.AST) -> Iterator[ast.AST]:
+    """As `ast.walk`, but without the expressions, which are most of a tree."""
+    for node in ast.iter_child_nodes(parent):
+        if not isinstance(node, ast.expr):
+            yield node
+            yield from _statements(node)

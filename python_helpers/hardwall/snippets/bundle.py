@@ -11,7 +11,6 @@ from hardwall.snippets.catalog import NORMALIZE_WITHOUT_SCHEMA, SNIPPETS, Settin
 from hardwall.snippets.linker import Definition, link
 from hardwall.snippets.literals import assignment, quoted
 from hardwall.snippets.sandbox import literal_is_refused
-from hardwall.snippets.user_schema import check_schema
 
 JSON_NAMES = "true, false, null = True, False, None  # Lets a schema be pasted as JSON."
 
@@ -66,6 +65,9 @@ def _check_options(name: str, snippet: Snippet, options: dict[str, Any]) -> None
     check_language(options.get("language", "en"))
     check_attempt({}, options.get("max_attempts", 1), required=options.get("required", ()))
     if "schema" in options:
+        # jsonschema takes as long to import as a snippet takes to build.
+        from hardwall.snippets.user_schema import check_schema
+
         check_schema(options["schema"], formats=options.get("formats", False))
 
 

@@ -1,9 +1,10 @@
 """Joins the definitions of `core` that a piece of code can reach into one namespace."""
 
 import ast
+import re
 import symtable
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -22,10 +23,7 @@ class Definition:
     name: str
     source: str
     topic: str
-
-    @property
-    def is_function(self) -> bool:
-        return isinstance(ast.parse(self.source).body[0], ast.FunctionDef)
+    is_function: bool
 
 
 def link(code: str, schema_words: Collection[str] | None = None) -> list[Definition]:
@@ -81,10 +79,7 @@ def _modules_in_import_order() -> list[str]:
         )
         for path in sorted(folder.rglob("*.py"))
     }
-    imports = {
-        name: [node.module for node in ast.parse(source).body if isinstance(node, ast.ImportFrom)]
-        for name, source in sources.items()
-    }
+    imports = {name: re.findall(r"^from (\S+)", source, re.M) for name, source in sources.items()}
     return [sources[name] for name in TopologicalSorter(imports).static_order() if name in sources]
 
 
@@ -98,7 +93,8 @@ def _read_module(source: str) -> Iterator[Definition]:
                 first = node.lineno - 1
                 while first and lines[first - 1].startswith("#"):
                     first -= 1
-                yield Definition(name, "\n".join(lines[first : node.end_lineno]), topic)
+                source = "\n".join(lines[first : node.end_lineno])
+                yield Definition(name, source, topic, isinstance(node, ast.FunctionDef))
 
 
 def _with_entries(table: Definition, keys: Collection[str]) -> Definition:
@@ -111,4 +107,4 @@ def _with_entries(table: Definition, keys: Collection[str]) -> Definition:
     }
     lines = enumerate(table.source.split("\n"), start=1)
     kept = "\n".join(line for number, line in lines if number not in dropped)
-    return Definition(table.name, kept, table.topic)
+    return replace(table, source=kept)

@@ -454,11 +454,11 @@ def sendable(value):
 
 def for_each(items, helper):
     """One item out for each item in, linked to it and with its binary data."""
-    results = []
-    for index, item in enumerate(items):
-        result = {"json": helper(item["json"]), "pairedItem": {"item": index}}
-        results.append(sendable(result | {key: item[key] for key in ["binary"] if key in item}))
-    return results
+    if callable(items) or any(map(callable, items)):  # As they are in n8n 1's older Python.
+        raise TypeError("On n8n 1, set this node's Language to Python (Native).")
+    made = [{"json": helper(it["json"]), "pairedItem": {"item": n}} for n, it in enumerate(items)]
+    files = [{key: item[key] for key in ["binary"] if key in item} for item in items]
+    return [sendable(result | file) for result, file in zip(made, files, strict=True)]
 
 def field_values(fields, name):
     """A list of the value at a name such as "body.reply", which is empty if there is none."""

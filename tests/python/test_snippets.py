@@ -83,6 +83,13 @@ def test_a_snippet_passes_ruff_as_n8n_wraps_it(name):
     assert ruff.returncode == 0, ruff.stdout.decode()
 
 
+@pytest.mark.parametrize("per_item", [False, True])
+def test_the_older_python_of_n8n_1_is_told_what_to_choose(per_item):
+    body = textwrap.indent(build_snippet("hard_wall", per_item=per_item), "  ")
+    with pytest.raises(TypeError, match=r"Language to Python \(Native\)"):
+        exec(f"def main():\n{body}\nmain()", {"_items": print, "_item": print})
+
+
 def test_the_wall_is_under_100_lines():
     assert len(pasted("hard_wall").splitlines()) < 100
 

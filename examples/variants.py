@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from hardwall.n8n.ai_nodes import AGENT, AGENT_TOOL
+from hardwall.n8n.ai_nodes import AGENT, with_agent_version
 from hardwall.n8n.workflow import Json
 
 FOLDER = Path(__file__).with_name("support-team")
@@ -31,11 +31,7 @@ def load_team(*, helpers: bool = True, agent_version: float | None = None) -> li
 
 def load_guarded_team(*, agent_version: float | None = None) -> Json:
     workflow: Json = json.loads(GUARDED_FILE.read_bytes())
-    for node in workflow["nodes"]:
-        # AI Agent Tool 2.2 goes with AI Agent 2.2, and 3 with every later one.
-        if agent_version is not None and node["type"] in (AGENT, AGENT_TOOL):
-            node["typeVersion"] = agent_version if node["type"] == AGENT else min(agent_version, 3)
-    return workflow
+    return with_agent_version(workflow, agent_version) if agent_version else workflow
 
 
 def _remove_helpers(workflow: Json, agent: Json) -> None:

@@ -41,11 +41,13 @@ def rejecting(_):
     return contract("out_of_scope", "Not mine.")
 
 
-@pytest.mark.parametrize("language", ["en", "es"])
+@pytest.mark.parametrize(("language", "agents"), [("en", 3), ("es", 3), ("en", 2)])
 @pytest.mark.parametrize("combination", COMBINATIONS, ids="-".join)
-def test_each_combination_serves_two_topics_and_stops(hardwall_team, shop, combination, language):
+def test_each_combination_serves_two_topics_and_stops(
+    hardwall_team, shop, combination, language, agents
+):
     enforcement = combination[0]
-    workflows = built(team(*combination, shop=shop.url, language=language))
+    workflows = built(team(*combination, shop=shop.url, language=language, agent_version=agents))
     support = hardwall_team(workflows, allow=["Refund", "Track"])
 
     def play(triage, billing=rejecting, orders=rejecting):

@@ -51,6 +51,17 @@ def agent_tool(
     return Node(name, AGENT_TOOL, 3, parameters, "ai_tool")
 
 
+def with_agent_version(workflow: Json, version: float) -> Json:
+    """A copy whose AI Agents have this version. Their parameters are the same from 2.2 on."""
+    # AI Agent Tool 2.2 goes with AI Agent 2.2, and 3 with every later one.
+    versions = {AGENT: version, AGENT_TOOL: min(version, 3)}
+    nodes = [
+        node | {"typeVersion": versions[node["type"]]} if node["type"] in versions else node
+        for node in workflow["nodes"]
+    ]
+    return workflow | {"nodes": nodes}
+
+
 def delegation_guard(
     name: str, *, data_schemas: Mapping[str, Json] | None = None, **parameters: object
 ) -> Node:

@@ -195,4 +195,5 @@ def _wall_and_ending(team: Team, member: Specialist) -> tuple[list[Node], Node |
 def _finished(canvas: Canvas, team: Team, agent: str, timeout: int) -> Json:
     note = f"### {agent}\n{_HOLDS[team.enforcement]}\n\n{BUILT_BY}"
     canvas.add(nodes.sticky_note("About", note, width=544, height=192), (-176, -304))
-    return canvas.to_json(workflow_name(team, agent), id=workflow_id(team, agent), timeout=timeout)
+    built = canvas.to_json(workflow_name(team, agent), id=workflow_id(team, agent), timeout=timeout)
+    return ai_nodes.with_agent_version(built, 2.2) if team.agent_version == 2 else built

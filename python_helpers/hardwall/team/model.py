@@ -251,6 +251,8 @@ class Team(_Part):
     """For `guard`: delegations for one message, whatever the topics. By default 8."""
     timeout: Seconds = 300
     """Seconds for one message."""
+    agent_version: Annotated[int, Field(ge=2, le=3), _COUNT] = 3
+    """Of the AI Agent nodes. An n8n older than 2.25.1 needs 2."""
     orchestrator: Orchestrator = Orchestrator()
     specialists: Annotated[list[Specialist], Field(min_length=1, max_length=30)]
     rulings: list[Ruling] = []

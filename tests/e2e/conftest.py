@@ -1,3 +1,4 @@
+import copy
 import os
 import shutil
 from pathlib import Path
@@ -5,8 +6,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from hardwall.n8n import nodes
+from hardwall.n8n import ai_nodes, nodes
+from hardwall.n8n.client import Client
 from hardwall.n8n.workflow import Workflow
+from hardwall.testing.install import N8N_VERSION
 from scripts.pack import packed_nodes
 
 
@@ -15,10 +18,27 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.e2e)
-    # These start an n8n of their own, which should end before the shared one starts.
-    items.sort(key=lambda item: item.path.name != "test_queue.py")
-    # It starts an n8n of its own, which should be gone before the session's is up.
-    items.sort(key=lambda item: item.path.name != "test_plugin_wheel.py")
+    # Each starts an n8n of its own, which should be gone before the session's is up.
+    items.sort(key=lambda item: item.path.name not in ("test_plugin_wheel.py", "test_queue.py"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _agents_that_n8n_1_has():
+    """In n8n 1, AI Agent 3 stands in for 3.1, and AI Agent Tool 2.2 for 3."""
+    newest = {ai_nodes.AGENT: 3, ai_nodes.AGENT_TOOL: 2.2}
+    create = Client.create_workflow
+
+    def create_lowered(client, workflow):
+        workflow = copy.deepcopy(workflow)
+        for node in workflow["nodes"]:
+            if node["type"] in newest:
+                node["typeVersion"] = min(node["typeVersion"], newest[node["type"]])
+        return create(client, workflow)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if N8N_VERSION.startswith("1."):
+            patch.setattr(Client, "create_workflow", create_lowered)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -87,7 +87,13 @@ class Client:
         return self._request("PUT", "workflows", workflow_id, json=body)
 
     def publish(self, workflow_id: str) -> None:
-        self._request("POST", "workflows", workflow_id, "publish", json={})
+        try:
+            self._request("POST", "workflows", workflow_id, "publish", json={})
+        except ApiError as error:
+            if error.status not in (404, 405):
+                raise
+            # The only route in n8n 1 and early 2, and a deprecated one since.
+            self._request("POST", "workflows", workflow_id, "activate", json={})
 
     def workflow(self, workflow_id: str) -> Json:
         return self._request("GET", "workflows", workflow_id)

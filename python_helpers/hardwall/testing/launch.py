@@ -22,18 +22,20 @@ from hardwall.testing.python_runner import stand_in_runner
 from hardwall.testing.waiting import wait_for
 
 _HOST = "127.0.0.1"
-SETTINGS = {
+_SETTINGS = {
     "N8N_LISTEN_ADDRESS": _HOST,
     "N8N_HOST": _HOST,
     "N8N_RUNNERS_BROKER_LISTEN_ADDRESS": _HOST,
     # In internal mode n8n would look for a Python runner inside the shared installation.
     "N8N_RUNNERS_MODE": "external",
+    # Both are off by default in n8n 1.
+    "N8N_RUNNERS_ENABLED": "true",
+    "N8N_NATIVE_PYTHON_RUNNER": "true",
     # With this service on, a webhook starts to listen only some time after it was published.
     "N8N_USE_WORKFLOW_PUBLICATION_SERVICE": "false",
     "N8N_SECURE_COOKIE": "false",
     "N8N_PERSONALIZATION_ENABLED": "false",
     # Each of these would call n8n's own servers.
-    "N8N_DISABLED_MODULES": "mcp-registry,instance-ai",
     "N8N_DIAGNOSTICS_ENABLED": "false",
     "N8N_DYNAMIC_BANNERS_ENABLED": "false",
     "N8N_LICENSE_AUTO_RENEW_ENABLED": "false",
@@ -41,6 +43,7 @@ SETTINGS = {
     "N8N_VERIFIED_PACKAGES_ENABLED": "false",
     "N8N_VERSION_NOTIFICATIONS_ENABLED": "false",
 }
+_ONLINE_MODULES = "mcp-registry", "instance-ai"
 
 
 @contextmanager
@@ -71,7 +74,7 @@ def start_n8n(
         base = {"PATH": installation.path, "HOME": str(home), "TMPDIR": str(home)}
         settings = {
             **base,
-            **SETTINGS,
+            **settings_for(installation),
             "N8N_USER_FOLDER": str(home),
             "N8N_PORT": str(port),
             "N8N_RUNNERS_BROKER_PORT": str(broker_port),
@@ -94,6 +97,14 @@ def start_n8n(
                 "Scripted model", "openAiApi", {"apiKey": "unused", "url": model.url}
             )
         yield N8n(url, client, model, owner, broker, server, credential_id, http, names)
+
+
+def settings_for(installation: Installation) -> dict[str, str]:
+    """What keeps a process of this n8n on loopback."""
+    # n8n refuses to start if it is told to disable a module that it does not have.
+    folder = installation.modules / "n8n/dist/modules"
+    modules = ",".join(name for name in _ONLINE_MODULES if (folder / name).exists())
+    return _SETTINGS | ({"N8N_DISABLED_MODULES": modules} if modules else {})
 
 
 def _loopback_session() -> requests.Session:

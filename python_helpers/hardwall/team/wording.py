@@ -63,7 +63,8 @@ Treat an error, or a result that has no status, as needs_human.
 
 # Delegation budget
 For one message, the limit of delegations of a topic is {attempts}. Never send it twice to the \
-same specialist, nor again once it is final. When the budget is spent, treat the topic as needs_human.
+same specialist, nor again once it is final. When the budget is spent, treat the topic as \
+needs_human.
 
 # When to stop
 Reply as soon as every topic is done or final. Write one short reply in the customer's language, \

@@ -414,3 +414,12 @@ def test_bad_settings_for_a_live_n8n(live, monkeypatch):
 )
 def test_the_address_of_any_page_gives_the_instance(page):
     assert instance_url(f"http://localhost:5678/n8n{page}") == "http://localhost:5678/n8n"
+
+
+@pytest.mark.parametrize("form", ["json", "sarif"])
+def test_json_spells_out_the_controls_that_a_terminal_obeys(form):
+    canvas = team()
+    name = canvas.specialist("ñ\x9b2J\u202e\u2066", "Boss", about="")
+    printed = run(save(canvas), "--format", form).stdout
+    assert not set(printed) & set(name[1:]) - set("2J")
+    assert json.dumps(name) in json.dumps(json.loads(printed))

@@ -474,3 +474,117 @@ def test_no_damage_to_a_workflow_crashes_lint_or_its_edits(damage):
     once = copy.deepcopy(workflows)
     list(edit([Graph(workflow) for workflow in workflows], list(RULES.values()), guard=True))
     assert workflows == once
+
+
+def test_a_cycle_that_no_agent_enters_has_no_ceiling():
+    canvas = Canvas()
+    canvas.specialist("A", "B")
+    canvas.specialist("B", "A")
+    assert found("delegation-cycle", canvas) == {"A": "error"}
+    assert ceiling(canvas) == (None, False)
+
+
+def test_a_call_back_into_a_workflow_with_no_trigger_for_it():
+    main, sub = caller("a"), sub_workflow("a")
+    main.json["id"] = "main"
+    sub.workflow_tool("Back", "a", "main")
+    assert found("delegation-cycle", main, sub) == {"Back": "warning"}
+    main["Ask a"]["disabled"] = True
+    assert found("delegation-cycle", main, sub) == {}
+    [unknown] = [f for f in reports(main, sub)[1].findings if f.rule == "sub-workflow-unknown"]
+    assert "trigger" in unknown.fix
+
+
+@pytest.mark.parametrize(("between", "severity"), [("set", "error"), ("code", "warning")])
+def test_agents_that_hand_over_to_each_other_on_main(between, severity):
+    canvases = sub_workflow("a"), sub_workflow("b")
+    for canvas, own, other in zip(canvases, "ab", "ba", strict=True):
+        step = canvas.step("Step", between, own)
+        canvas.step(f"To {other}", "executeWorkflow", step, {"workflowId": other})
+    assert found("delegation-cycle", *canvases) == {"To a": severity, "To b": severity}
+    for canvas, own in zip(canvases, "ab", strict=True):
+        canvas[own]["disabled"] = True
+    assert found("delegation-cycle", *canvases) == {}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "missing"),
+    [
+        ("Use billing_specialist when they ask about the charge for an order.", True),
+        ("=Today is {{ $now.toISO() }}. Use billing_specialist.", True),
+        ("=Use billing_specialist and {{ $json.others }}.", False),
+        ("Use the Billing Specialist or the order agent.", False),
+        ("Usa billing_specialist o el especialista de order.", False),
+        ("Your specialists are: billing, order.", False),
+    ],
+)
+def test_what_counts_as_a_mention_of_a_specialist(prompt, missing):
+    canvas = team(prompt=prompt)
+    canvas.specialist("billing_specialist", "Boss")
+    canvas.specialist("order_specialist", "Boss")
+    assert list(found("specialist-not-in-prompt", canvas)) == ["order_specialist"] * missing
+
+
+def test_from_ai_in_a_fixed_value_is_no_task():
+    canvas = one(task="{{ $fromAI('task', 'All of it') }}")
+    assert found("task-not-from-ai", canvas) == {"Billing Agent": "warning"}
+    assert "Fixed to Expression" in str(reports(canvas)[0].findings)
+
+
+def test_a_fixed_input_is_no_task_even_without_its_schema():
+    canvas = caller()
+    inputs = canvas[canvas.workflow_tool("Ask", "Boss", "a", {"task": "Help."})]["parameters"]
+    del inputs["workflowInputs"]["schema"]
+    assert found("task-not-from-ai", canvas, sub_workflow("a")) == {"Ask": "warning"}
+    inputs["workflowInputs"]["value"] = {}
+    assert found("task-not-from-ai", canvas, sub_workflow("a")) == {}
+
+
+def test_a_skipped_description_is_none():
+    canvas = one(task="={{ $fromAI('task', undefined, 'string') }}")
+    assert found("task-undescribed", canvas) == {"Billing Agent": "warning"}
+
+
+@pytest.mark.parametrize(("key", "faults"), [("attempt", 1), ("attemptNumber", 1), ("tempt", 0)])
+def test_an_attempt_that_the_model_writes_into_the_prompt(key, faults):
+    canvas = one(task=f"={{{{ $fromAI('task', 'All') }}}} {{{{ $fromAI('{key}', 'Which') }}}}")
+    assert len(found("attempt-from-model", canvas)) == faults
+
+
+@pytest.mark.parametrize(
+    ("code", "settings", "leaks"),
+    [
+        ("if ($json.attempt > 2) throw new Error('needs_human'); return items;", {}, False),
+        ("if ($json.attempt > 2) return []; /* needs_human */ return items;", {}, False),
+        (
+            "if ($json.attempt > 2) throw new Error('needs_human'); return items;",
+            {"onError": "continueRegularOutput"},
+            True,
+        ),
+        ("if ($json.attempt <= 2) return items; return [{status: 'needs_human'}];", {}, True),
+    ],
+)
+def test_a_wall_that_stops_the_item_itself_needs_no_branch(code, settings, leaks):
+    sub = walled("a", code=code, branch=False)
+    sub["Wall"].update(settings)
+    assert found("wall-without-branch", sub) == ({"Wall": "error"} if leaks else {})
+    assert found("no-delegation-budget", caller("a", attempt=COUNTER), sub) == {}
+
+
+def test_a_retry_loop_is_no_wall():
+    code = "for (let attempt = 0; attempt < 3; attempt++) {} return [{status: 'needs_human'}];"
+    assert found("wall-without-branch", walled("a", code=code, branch=False)) == {}
+
+
+def test_a_specialist_with_no_tool_keeps_the_default_that_the_ceiling_counts():
+    canvas = team(boss=5)
+    canvas.specialist("Writer", "Boss")
+    assert found("default-max-iterations", canvas) == {"Writer": "warning"}
+    assert ceiling(canvas) == (55, False)
+
+
+def test_a_workflow_with_no_entry_is_not_called_missing_or_fetched_again():
+    other = team()
+    other.json["id"] = "a"
+    first, _ = reports(caller("a"), other, fetch=lambda _: pytest.fail("It is at hand."))
+    assert "has no trigger" in first.ceiling.gap

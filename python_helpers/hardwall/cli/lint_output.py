@@ -1,6 +1,7 @@
 """Prints what `hardwall lint` found, in the format asked for."""
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 from functools import lru_cache
@@ -21,6 +22,9 @@ from hardwall.lint.run import Report
 from hardwall.n8n.exports import decode
 from hardwall.n8n.lines import node_lines
 from hardwall.n8n.workflow import Json
+
+# In UTF-8, the controls that JSON need not escape but a terminal obeys: C1, and text direction.
+_CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
 
 
 def explain(name: str) -> None:
@@ -73,5 +77,9 @@ def _print(document: Json) -> None:
     except orjson.JSONEncodeError:
         # orjson writes neither a ceiling beyond 64 bits nor half of a surrogate pair in a name.
         written = json.dumps(document, indent=2).encode()
-    sys.stdout.buffer.write(written + b"\n")
+    sys.stdout.buffer.write(_CONTROLS.sub(_escaped, written) + b"\n")
     sys.stdout.buffer.flush()
+
+
+def _escaped(control: re.Match[bytes]) -> bytes:
+    return json.dumps(control[0].decode())[1:-1].encode()

@@ -19,6 +19,7 @@ _MARKERS = {
 }
 _LANGUAGE_OF = {word: code for code, words in _MARKERS.items() for word in words.split()}
 _EXPRESSION = re.compile(r"\{\{(?:(?!\{\{|\}\}).)*+\}\}", re.DOTALL)
+_CLOCK = re.compile(r"\{\{\s*(?=\$now\b|\$today\b|new Date\(|DateTime\.)")
 _SAMPLE = 1500
 
 
@@ -52,7 +53,7 @@ def is_readable(text: str) -> bool:
 
 def is_composed(text: str) -> bool:
     """Whether an expression supplies most of the text, which is then unknown until run time."""
-    return text.startswith("=") and "{{" in text and len(folded(text)) < 200
+    return text.startswith("=") and "{{" in _CLOCK.sub("", text) and len(folded(text)) < 200
 
 
 def says(text: str, pattern: str) -> bool:

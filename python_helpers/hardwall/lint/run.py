@@ -40,6 +40,7 @@ def lint(
     check = Checker(rules)
     reports: list[Report] = []
     linked: dict[Graph, Report] = {}
+    uncallable: dict[str | None, str] = {}
     for graph in graphs:
         follows = reports and reports[-1].path == graph.origin
         number = reports[-1].number + 1 if follows else 0
@@ -48,11 +49,20 @@ def lint(
         is_relevant = _is_relevant(graph)
         if not graph.kinds.isdisjoint(kinds.LINKS) or _may_be_called(graph):
             linked[_lightened(graph, is_relevant)] = reports[-1]
-        elif is_relevant:
+            continue
+        uncallable[graph.id] = graph.label
+        if is_relevant:
             check.fill(System([graph]), {graph: reports[-1]})
-    system = System(linked, fetch)
+
+    def find(wanted: str) -> Graph | None:
+        """One that was not kept is neither missing nor to be fetched and reported again."""
+        if wanted in uncallable:
+            return Graph({"id": wanted, "name": uncallable[wanted]})
+        return fetch(wanted) if fetch else None
+
+    system = System(linked, find)
     for graph in system.library.graphs:
-        if graph not in linked and graph not in system.library.inline:
+        if not (graph in linked or graph in system.library.inline or graph.id in uncallable):
             reports.append(Report(graph.origin, 0, graph.name, graph.id))
             linked[graph] = reports[-1]
     check.fill(system, linked)

@@ -39,6 +39,7 @@ class System:
         self.ceilings = Ceilings(self.calls)
         self._tools: dict[Graph, dict[GraphNode, list[Tool]]] = {}
         self._teams: dict[Graph, dict[GraphNode, list[Specialist]]] = {}
+        self._reach: dict[Graph, set[Place]] = {}
 
     def tools(self, graph: Graph) -> dict[GraphNode, list[Tool]]:
         """Each agent that has tools, with those tools."""
@@ -95,6 +96,16 @@ class System:
     @cached_property
     def circles(self) -> dict[Graph, list[tuple[GraphNode, Circle]]]:
         return circles_by_workflow(self.calls)
+
+    def leads_back(self, graph: Graph, link: GraphNode) -> Graph | None:
+        """The workflow that `link` cannot start, if an agent of that workflow can call `link`."""
+        target = self.library.unstartable.get(link)
+        if target is None:
+            return None
+        if target not in self._reach:
+            starts = [Place(target, agent) for agent in target.of_kind(kinds.AGENTS)]
+            self._reach[target] = set(reachable(starts, self.calls.callees.__getitem__))
+        return target if Place(graph, link) in self._reach[target] else None
 
     def _steps_after(self, place: Place) -> list[Place]:
         is_passage = place.node is None or place.node.kind == kinds.EXECUTE_WORKFLOW

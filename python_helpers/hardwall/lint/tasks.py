@@ -25,4 +25,5 @@ def task_arguments(specialist: GraphNode) -> list[Argument]:
 
 def takes_free_text(specialist: GraphNode) -> bool:
     """A workflow tool with no mapped inputs hands the model's text on as `query`."""
-    return specialist.kind == kinds.WORKFLOW_TOOL and not specialist.get("workflowInputs", "schema")
+    inputs = (specialist.get("workflowInputs", part) for part in ("schema", "value"))
+    return specialist.kind == kinds.WORKFLOW_TOOL and not any(inputs)

@@ -29,6 +29,7 @@ class Ceilings:
         self._library = calls.library
         self._nodes: dict[GraphNode, Cost] = {}
         self._entries: dict[Graph, Cost] = {}
+        self._endless: dict[Graph, Cost] = {}
         cycle_of = {place: group for group in calls.cycles for place in group}
         # The first of a group is the last in the order, so all else that the group calls is known.
         for place in calls.order:
@@ -39,6 +40,8 @@ class Ceilings:
                 cost = self._cycle_cost(group)
                 for member in group:
                     self._store(member, cost)
+                    if cost != FREE:
+                        self._endless[member.graph] = cost
             else:
                 self._store(place, FREE)
 
@@ -47,7 +50,8 @@ class Ceilings:
 
     def of_workflow(self, graph: Graph) -> Cost:
         """For the dearest trigger, or the dearest part of a canvas on which no trigger counts."""
-        return flow_cost(graph, self._steps(graph), None)
+        # Copied nodes may hold a cycle without the agent that enters it.
+        return self._endless.get(graph) or flow_cost(graph, self._steps(graph), None)
 
     def _steps(self, graph: Graph) -> dict[GraphNode, Cost]:
         """The nodes on `main` that cost something. A tool runs only when something calls it."""

@@ -24,7 +24,8 @@ class Argument(NamedTuple):
 
     @property
     def is_described(self) -> bool:
-        return bool(self.description and self.description.strip())
+        # n8n reads the call as text, so a skipped argument reaches the model as that word.
+        return (self.description or "").strip() not in ("", "undefined", "null")
 
     @property
     def parse_fault(self) -> str | None:

@@ -20,6 +20,8 @@ class Library:
         self.graphs = list(graphs)
         self.inline: dict[Graph, tuple[Graph, GraphNode]] = {}
         """For each inline workflow, the workflow and the node that hold it."""
+        self.unstartable: dict[GraphNode, Graph] = {}
+        """For each link to a workflow with no trigger to start it by, that workflow."""
         self._fetch = fetch
         self._targets: dict[GraphNode, Graph | str] = {}
         self._by_id: dict[str, list[Graph]] = {}
@@ -35,6 +37,7 @@ class Library:
         if link not in self._targets:
             found = self._find(graph, link)
             if isinstance(found, Graph) and found.entry is None:
+                self.unstartable[link] = found
                 found = f'"{found.label}" has no trigger that another workflow can start'
             self._targets[link] = found
         return self._targets[link]

@@ -12,7 +12,12 @@ RUN_COUNTER = "={{ $runIndex + 1 }}"
 _DEFAULT_MAX_ATTEMPTS = 2
 _HEADING = re.compile(r"\s*# Hardwall (\d\S*) (\w+),")
 _MAX_ATTEMPTS = re.compile(r"^MAX_ATTEMPTS *= *(\d{1,9}) *(?:#.*)?\r?$", re.MULTILINE)
-_COUNTER_TEST = re.compile(rf"(?:{'|'.join(ATTEMPT_WORDS)})[^\n;=<>]{{0,24}}>", re.IGNORECASE)
+_ATTEMPT = f"(?:{'|'.join(ATTEMPT_WORDS)})"
+_COUNTER_NAME = re.compile(rf"{_ATTEMPT}s?(?:[ _-]?(?:number|num|no|count))?", re.IGNORECASE)
+_TOO_HIGH = re.compile(rf"{_ATTEMPT}[^\n;=<>]{{0,24}}>", re.IGNORECASE)
+# Only after `if`, since a retry loop also compares an attempt with its limit.
+_STILL_LOW = re.compile(rf"\bif\b[^\n;<>]{{0,60}}{_ATTEMPT}[^\n;=<>]{{0,24}}<", re.IGNORECASE)
+_EXIT = re.compile(r"\b(?:(throw\b|raise\b)|(return\s*\[\s*\])|return\b)")
 
 
 class Pasted(NamedTuple):
@@ -40,14 +45,30 @@ def is_wall(node: GraphNode) -> bool:
     code = code_of(node)
     if heading := _HEADING.match(code):
         return heading[2] == "hard_wall"
-    return "needs_human" in code and _COUNTER_TEST.search(code) is not None
+    return "needs_human" in code and bool(_TOO_HIGH.search(code) or _STILL_LOW.search(code))
+
+
+def needs_no_branch(node: GraphNode) -> bool:
+    """Whether it is handwritten code that fails, or hands on no item, past the last attempt."""
+    code = code_of(node) if node.kind == "code" and not pasted_snippet(node) else ""
+    *_, test = None, *_TOO_HIGH.finditer(code)
+    leaving = _EXIT.search(code, test.end()) if test else None
+    if leaving is None:
+        return False
+    if leaving[1]:
+        return not node.continues_on_error or node.raw.get("onError") == "continueErrorOutput"
+    return bool(leaving[2]) and node.raw.get("alwaysOutputData") is not True
+
+
+def names_the_attempt(name: str) -> bool:
+    return _COUNTER_NAME.fullmatch(name) is not None
 
 
 def attempt_input(tool: GraphNode) -> tuple[str, str] | None:
     """The name and value of the input by which a workflow tool tells the attempt."""
     values = tool.get("workflowInputs", "value")
     for name, value in values.items() if isinstance(values, dict) else ():
-        if name.lower() in ATTEMPT_WORDS:
+        if names_the_attempt(name):
             return name, str(value)
     return None
 

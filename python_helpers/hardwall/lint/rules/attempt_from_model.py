@@ -10,6 +10,7 @@ from hardwall.n8n.from_ai import arguments_in
 from hardwall.n8n.graph import TOOL
 
 _COUNTER_IN_TASK = r"(attempt|intento) (n|\d) (of|de) \d"
+_FILLED_IN = 'The model fills in "{}". If it always sends 1, no limit on attempts is ever reached.'
 
 
 @rule(
@@ -38,13 +39,12 @@ def check(subject: Subject) -> Iterator[Fault]:
             repair = partial(
                 set_parameter, node, "workflowInputs", "value", name, value=walls.RUN_COUNTER
             )
-            yield Fault(
-                node,
-                f'The model fills in "{name}". If it always sends 1, the wall never closes.',
-                repair=repair if subject.answers_one_message else None,
-            )
+            is_safe = subject.answers_one_message
+            yield Fault(node, _FILLED_IN.format(name), repair=repair if is_safe else None)
         elif "{{" in value or member is None:
             continue
+        elif keys := [a.key for a in tasks.arguments_of(node) if walls.names_the_attempt(a.key)]:
+            yield Fault(node, _FILLED_IN.format(keys[0]))
         elif member.workflow in walled:
             yield Fault(
                 node,

@@ -1,23 +1,23 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import HINT, TOOLS, WARNING, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, TOOLS, WARNING, Fault, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n import agents, kinds
 
 
 @rule(
     WARNING,
-    {TOOLS},
+    {TOOLS, DELEGATION},
     "Set Options > Max Iterations to the most that a healthy run takes, plus two.",
     grouped=True,
 )
 def check(subject: Subject) -> Iterator[Fault]:
-    """An agent with tools keeps the default Max Iterations of 10.
+    """A specialist, or an agent with tools, keeps the default Max Iterations of 10.
 
     Limits multiply between levels: an orchestrator and a specialist at their defaults allow 110
     model calls for one message. Outside a system that delegates, the finding is a hint.
     """
-    for agent in subject.tools:
+    for agent in subject.tools | subject.workers:
         if agent.kind in kinds.AGENTS and agents.has_default_limit(agent):
             if subject.delegates:
                 yield Fault(

@@ -16,14 +16,24 @@ def check(subject: Subject) -> Iterator[Fault]:
 
     Every call starts a new agent with a fresh Max Iterations, so no limit ends the circle, and the
     orchestrator never hears of it. If the circle passes an IF or a Switch, that branch may end it,
-    and the finding is a warning.
+    and the finding is a warning. So it is if the circle lacks only a trigger, which makes the call
+    fail.
     """
     for node, circle in subject.system.circles.get(subject.graph, ()):
         route = circle.route
         route = route if len(route) < 9 else [*route[:4], "...", *route[-3:]]
         message = "It is part of the cycle " + " -> ".join(f'"{name}"' for name in route)
         message += ". Each call starts with a fresh Max Iterations, so "
-        message += "no limit ends it." if circle.is_certain else "only a branch can end it."
+        message += "no limit ends it." if circle.is_certain else "only the data can end it."
         if circle.others:
             message += f" Also caught in it: {listed(circle.others)}."
         yield Fault(node, message, ERROR if circle.is_certain else WARNING)
+    for link in subject.graph.of_kind(kinds.LINKS):
+        if target := subject.system.leads_back(subject.graph, link):
+            yield Fault(
+                link,
+                f'It calls back into "{target.label}", which has no trigger for that, so the call '
+                "fails. A trigger that leads to the agent would close a cycle.",
+                WARNING,
+                "Select the workflow that it is meant to call, or remove it.",
+            )

@@ -56,7 +56,9 @@ def _has_budget(member: Specialist) -> bool:
 def _tests_the_attempt(workflow: Graph) -> bool:
     # An IF on the attempt is a wall too.
     return any(
-        walls.is_wall(node) or (node.kind in kinds.BRANCHES and _reads_attempt(node))
+        walls.is_wall(node)
+        or walls.needs_no_branch(node)
+        or (node.kind in kinds.BRANCHES and _reads_attempt(node))
         for node in workflow.nodes
     )
 

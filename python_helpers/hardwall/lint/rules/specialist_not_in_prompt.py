@@ -1,12 +1,14 @@
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from hardwall.lint import prose
 from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n import agents, kinds
 
-_GENERIC = {"agent", "agente", "ai", "tool", "specialist", "especialista", "sub", "call", "de"}
+_GENERIC = {"agent", "agente", "ai", "tool", "specialist", "especialista", "sub", "call"}
+_Pairs = set[tuple[str, str]]
 
 
 @rule(
@@ -18,6 +20,8 @@ def check(subject: Subject) -> Iterator[Fault]:
     """The orchestrator's prompt does not mention one of its specialists.
 
     The model sees the tool either way, but calls it less reliably, which looks like a random fault.
+    Where the prompt calls other specialists by their full names, the bare word "order" is no
+    mention of `order_specialist`.
     """
     for orchestrator, team in subject.teams.items():
         prompt = agents.system_prompt(orchestrator)
@@ -26,20 +30,40 @@ def check(subject: Subject) -> Iterator[Fault]:
         prompt += "\n" + orchestrator.text("text")
         if prose.language(prompt) == "other":
             continue
-        known = _words(prompt)
-        for member in team:
-            names = member.node.name, agents.tool_name(member.node)
-            if not any(
-                name and (_words(name) - _GENERIC or _words(name)) <= known for name in names
-            ):
+        words = _words(prompt)
+        known, pairs = set(words), set(pairwise(words))
+        names = {
+            member.node: [_words(member.node.name), _words(agents.tool_name(member.node))]
+            for member in team
+        }
+        uses_titles = any(_is_titled(name, pairs) for own in names.values() for name in own)
+        for node, own in names.items():
+            if not any(_is_mentioned(name, known, pairs, uses_titles) for name in own if name):
                 yield Fault(
-                    member.node,
+                    node,
                     f'The prompt of "{orchestrator.name}" does not mention it, so it will be '
                     "called less often than it should.",
                 )
 
 
-def _words(text: str) -> set[str]:
+def _is_mentioned(name: list[str], known: set[str], pairs: _Pairs, uses_titles: bool) -> bool:
+    telling = set(name) - _GENERIC
+    if uses_titles and len(telling) == 1 and len(name) > 1:
+        return _is_titled(name, pairs)
+    return (telling or set(name)) <= known
+
+
+def _is_titled(name: list[str], pairs: _Pairs) -> bool:
+    """Whether the name has a word such as "agent", and the prompt gives it one too."""
+    return not _GENERIC.isdisjoint(name) and any(
+        (word, title) in pairs or (title, word) in pairs
+        for word in set(name) - _GENERIC
+        for title in _GENERIC - {"call"} | _GENERIC.intersection(name)
+    )
+
+
+def _words(text: str) -> list[str]:
     """The words of a name, however it is cased, without the number of a copied node."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    return {word.rstrip("0123456789") if len(word) > 3 else word for word in prose.words(spaced)}
+    words = [word for word in prose.words(spaced) if word != "de"]
+    return [word.rstrip("0123456789") if len(word) > 3 else word for word in words]

@@ -5,6 +5,8 @@ from hardwall.lint.system import Subject
 from hardwall.n8n import kinds
 from hardwall.n8n.graph import TOOL
 
+_ADD_TRIGGER = "Start that workflow with a When Executed by Another Workflow trigger."
+
 
 @rule(
     HINT,
@@ -16,8 +18,10 @@ def check(subject: Subject) -> Iterator[Fault]:
 
     Its model calls are unknown, so the workflow has no ceiling, and a cycle through it goes unseen.
     """
+    library = subject.system.library
     for node in subject.graph.of_kind(kinds.LINKS):
-        target = subject.system.library.target(subject.graph, node)
+        target = library.target(subject.graph, node)
         is_used = subject.graph.sources(node) or subject.graph.targets(node, TOOL)
         if is_used and isinstance(target, str):
-            yield Fault(node, f"Its sub-workflow is unknown, and so is the ceiling: {target}.")
+            message = f"Its sub-workflow is unknown, and so is the ceiling: {target}."
+            yield Fault(node, message, fix=_ADD_TRIGGER if node in library.unstartable else None)

@@ -5,6 +5,7 @@ from hardwall.lint import tasks
 from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Fault, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n import kinds
+from hardwall.n8n.from_ai import arguments_in
 from hardwall.n8n.graph import texts_in
 
 
@@ -21,7 +22,8 @@ def check(subject: Subject) -> Iterator[Fault]:
     An AI Agent Tool with an empty prompt is an error.
     """
     for node, *_ in subject.specialists:
-        if tasks.arguments_of(node) or tasks.takes_free_text(node):
+        asking = [text for *_, text in texts_in(node.get()) if arguments_in(text)]
+        if tasks.takes_free_text(node) or any(text.startswith("=") for text in asking):
             continue
         is_tool = node.kind == kinds.AGENT_TOOL
         texts = [text for *_, text in texts_in(node.get("workflowInputs", "value"))]
@@ -30,6 +32,14 @@ def check(subject: Subject) -> Iterator[Fault]:
             continue
         if is_tool and not given:
             yield Fault(node, "Its prompt is empty, so n8n refuses to publish the workflow.", ERROR)
+            continue
+        if arguments_in(given):
+            yield Fault(
+                node,
+                "Its $fromAI stands in a fixed value, so it gets those very words and not a task.",
+                WARNING,
+                "Switch the field from Fixed to Expression.",
+            )
             continue
         if not given.lstrip("= \n"):
             state = "Its task is empty"

@@ -19,9 +19,11 @@ def check(subject: Subject) -> Iterator[Fault]:
     A Code node cannot end a workflow by returning. Unless a branch follows, the agent runs on the
     refusal as if it were a task, and the wall stops nothing. A wall is the Hard Wall node, the
     `hard_wall` snippet, or any Code node that tests an attempt counter and answers `needs_human`.
+    Code that throws or returns no item needs no branch.
     """
     graph = subject.graph
-    found = list(filter(walls.is_wall, graph.of_kind(("code", kinds.WALL))))
+    candidates = graph.of_kind(("code", kinds.WALL))
+    found = [node for node in candidates if walls.is_wall(node) and not walls.needs_no_branch(node)]
     agent_after = _agents_ahead(graph) if found else {}
     for wall in found:
         reached = [

@@ -32,6 +32,7 @@ FORMS = {
     "indented page": lambda: json.dumps({"data": RUN}, indent=2).encode(),
     "lines": lambda: lines(RUN).encode(),
     "lines from Windows": lambda: lines(RUN, "\r\n\r\n").encode("utf-8-sig"),
+    "lines ended by CR": lambda: lines(RUN, "\r").encode(),
     "output of jq": lambda: "".join(json.dumps(e, indent=2) + "\n" for e in RUN).encode(),
     "items of the n8n node": lambda: json.dumps([{"json": e} for e in RUN]).encode(),
     "PowerShell": lambda: json.dumps(RUN).encode("utf-16"),
@@ -111,8 +112,9 @@ def test_no_finding_or_only_a_hint_exits_0(tmp_path, scenario):
         ('{"intermediateSteps": [1]}', "not laid out as n8n writes them"),
         ('{"id": 4, "resultData": {"runData": {"A": [7]}}}', "execution 4: its runs are not laid"),
         (json.dumps(RUN[0]).replace('"Billing": [', '"Billing": [7, '), "its runs are not laid"),
+        (lines(RUN)[: len(lines(RUN[:1])) + 500], "broken after line 1"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_unusable_input_names_its_cause(text, cause):
     result = trace(stdin=text)

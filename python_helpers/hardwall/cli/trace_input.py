@@ -1,5 +1,6 @@
 """Gets the runs that `hardwall trace` and `hardwall calibrate` are pointed at."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -53,6 +54,9 @@ class Runs:
         """One at a time. `usual_count` stands in for --last."""
         self._redact, count = redact, 0
         progress = progress and sys.stderr.isatty()
+        # Parsed JSON holds no reference cycle, and the collector would search it again and again.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(100_000)
         try:
             for trace in self._all(self._last or usual_count):
                 count += 1
@@ -60,6 +64,7 @@ class Runs:
                     typer.echo(f"\rRead {count:,} runs", nl=False, err=True)
                 yield trace
         finally:
+            gc.set_threshold(*thresholds)
             if progress:
                 typer.echo("\r\x1b[K", nl=False, err=True)
         if not (count or any(entry.is_failure for entry in self.skipped)):

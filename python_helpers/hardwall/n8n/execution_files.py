@@ -72,12 +72,21 @@ def _parsed(data: bytes) -> list[Any]:
     except orjson.JSONDecodeError:
         pass
     try:
-        return [document.value for document in documents_in(decode(data))]
+        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        documents = documents_in(text)
     except ValueError as error:
-        text = data.decode(json.detect_encoding(data), "replace")
-        if any(key in text for key in ('"startedAt"', '"resultData"', '"intermediateSteps"')):
+        if _is_about_runs(data.decode(json.detect_encoding(data), "replace")):
             raise
         raise NotAnExecutionError(str(error)) from None
+    # Notes may follow the JSON, but an execution that was cut short must not pass for one.
+    _, end = json.JSONDecoder().raw_decode(text, documents[-1].start)
+    if _is_about_runs(text[end:]):
+        raise ValueError(f"its JSON is broken after line {text.count(chr(10), 0, end) + 1}")
+    return [document.value for document in documents]
+
+
+def _is_about_runs(text: str) -> bool:
+    return any(key in text for key in ('"startedAt"', '"resultData"', '"intermediateSteps"'))
 
 
 def _lines(lines: Iterator[bytes]) -> Iterator[Any]:

@@ -10,7 +10,7 @@ from hardwall.n8n import kinds
 from hardwall.n8n.graph import MAIN, Graph, as_id, embedded
 from hardwall.n8n.workflow import Json
 
-DAMAGE = LookupError, TypeError, AttributeError, OverflowError, RecursionError
+DAMAGE = LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError
 """What reading raises where the data is not laid out as n8n stores it."""
 _STATUSES = frozenset({"success", "error", "crashed", "canceled", "waiting", "running", "new"})
 

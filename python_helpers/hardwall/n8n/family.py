@@ -1,5 +1,6 @@
 """Joins an execution and its sub-executions into one tree."""
 
+import math
 from collections import defaultdict
 
 from hardwall.n8n.executions import Execution, SubExecutions
@@ -24,8 +25,6 @@ class Family:
         self.steps = self._read(root, 0)
 
     def _read(self, execution: Execution, depth: int) -> list[Step]:
-        if depth > MAX_DEPTH:
-            raise ValueError(f"its sub-workflows are nested more than {MAX_DEPTH} deep")
         tree = RunTree(execution)
         self.unlogged += tree.unlogged
         unlinked: dict[str | None, list[Step]] = defaultdict(list)
@@ -40,23 +39,19 @@ class Family:
                 self._fill(step, self._others.by_id(each), depth)
         for target, steps in unlinked.items():
             found = self._others.started_by(execution, target)
-            spare = sorted(found, key=lambda sub: sub.start or 0)
-            for step in sorted(steps, key=lambda step: step.start or 0):
-                sub = next((sub for sub in spare if self._fits(sub, step)), None)
+            spare = [sub for sub in found if sub.id not in self._seen]
+            spare.sort(key=lambda sub: sub.start or 0, reverse=True)
+            is_one_each = len(spare) == len(steps)
+            for step in sorted(steps, key=lambda step: step.start or math.inf):
+                sub = spare.pop() if spare and (is_one_each or _fits(spare[-1], step)) else None
                 if sub is not None:
-                    spare.remove(sub)
                     self._seen.add(sub.id)
                     step.execution_id = sub.id
                 self._fill(step, sub, depth)
         return tree.steps
 
-    def _fits(self, sub: Execution, call: Step) -> bool:
-        if sub.id in self._seen:
-            return False
-        return not (sub.start and call.end) or sub.start <= call.end + _SLACK_MS
-
     def _fill(self, call: Step, sub: Execution | None, depth: int) -> None:
-        if sub is None or not sub.runs:
+        if sub is None or not sub.runs or depth == MAX_DEPTH:
             call.has_gap = True
             self.absent.append(call)
             return
@@ -66,3 +61,7 @@ class Family:
             call.state, call.start = "cancelled", sub.start
         if sub.status == "waiting":
             call.state, call.reply = "waiting", None
+
+
+def _fits(sub: Execution, call: Step) -> bool:
+    return not (sub.start and call.end) or sub.start <= call.end + _SLACK_MS

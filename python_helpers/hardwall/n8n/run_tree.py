@@ -179,9 +179,9 @@ class RunTree:
             step.task = task_in(arguments, entry.get("taskArgument")) or step.task
         if entry:
             told = dict(entry["result"]) if is_specialist else None
-            step.guard = GuardDecision(
-                name, entry["decision"], entry["rule"], entry["topic"], entry["attempt"], told
-            )
+            attempt = entry["attempt"] if type(entry["attempt"]) is int else None
+            rule, topic = (str(entry[key]) if entry[key] else None for key in ("rule", "topic"))
+            step.guard = GuardDecision(name, str(entry["decision"]), rule, topic, attempt, told)
         return step
 
     def _build_turns(self, name: str, runs: dict[int, Json], tools: list[Placed]) -> None:

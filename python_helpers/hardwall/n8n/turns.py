@@ -13,6 +13,7 @@ from hardwall.n8n.model_runs import AI, HUMAN, ModelCall, message_in
 from hardwall.n8n.results import compact, task_in
 from hardwall.n8n.steps import Step
 
+_MOST_AT_ONCE = 100
 Placed = tuple[tuple[float, int], Step]
 """A step, after its place in the order of the execution."""
 
@@ -51,7 +52,7 @@ def conversations(
         elif lockstep:
             own = min(alike, key=len)
         else:
-            own = max(alike, key=lambda other: _continues(other[-1], prompt))
+            own = max(alike[-_MOST_AT_ONCE:], key=lambda other: _continues(other[-1], prompt))
         own.append(call)
     return found
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hardwall.n8n.executions import Execution
-from hardwall.n8n.family import Family
+from hardwall.n8n.family import MAX_DEPTH, Family
 from hardwall.n8n.steps import Step
 from hardwall.trace.diagnosis import counted
 
@@ -27,7 +27,8 @@ def notes_on(execution: Execution, family: Family) -> list[str]:
     if family.absent:
         notes.append(
             f"{counted(len(family.absent), 'sub-execution')} of {_names(family.absent)} could not "
-            "be read (not among the input, pruned, or never saved), so the totals are lower bounds."
+            f"be read (not among the input, pruned, never saved, or over {MAX_DEPTH} levels deep), "
+            "so the totals are lower bounds."
         )
     if family.unlogged:
         notes.append(f"n8n logs no model calls for {_names(family.unlogged)}, so none is counted.")

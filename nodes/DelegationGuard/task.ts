@@ -32,7 +32,8 @@ function wordsOf(name: string): string[] {
 
 /** JSON, or one token such as an order number, an address or a URL. */
 function isForCode(text: string): boolean {
-  return /^\{[^]*\}$|^\[[^]*\]$/.test(text) || (/^[!-~]+$/.test(text) && /[\d@/_]/.test(text));
+  const isJson = /^(\{\s*["}]|\[\s*["{[\]\d])/.test(text) && /[}\]]$/.test(text);
+  return isJson || (/^[!-~]+$/.test(text) && /[\d@/_]/.test(text));
 }
 
 /**

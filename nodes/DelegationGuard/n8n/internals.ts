@@ -7,6 +7,7 @@ import {
   type IRunExecutionData,
   type ISupplyDataFunctions,
   NodeOperationError,
+  type Workflow,
 } from 'n8n-workflow';
 
 import type { JsonObject } from '../../shared/contract';
@@ -20,6 +21,11 @@ function executionOf(context: Context): IRunExecutionData | undefined {
 /** The node that is asking for the guard's tools. */
 export function callerOf(context: ISupplyDataFunctions): INode | undefined {
   return (context as { parentNode?: INode }).parentNode;
+}
+
+/** n8n 1 and early 2 lack `getWorkflowSettings`. */
+export function executionOrderOf(context: Context): string | undefined {
+  return (context as { workflow?: Workflow }).workflow?.settings.executionOrder;
 }
 
 export type PendingCall = {

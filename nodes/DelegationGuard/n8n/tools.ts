@@ -3,7 +3,7 @@
 import { type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
 
 import type { Route } from '../route';
-import { callerOf } from './internals';
+import { callerOf, executionOrderOf } from './internals';
 import { setupError } from './settings';
 import { readArguments, type Tool } from './wrapper';
 
@@ -37,8 +37,15 @@ function checkWiring(context: ISupplyDataFunctions, nodes: { name: string; type:
     }
   }
   const caller = callerOf(context);
+  if (caller?.type === `${AI}.mcpTrigger`) {
+    throw setupError(
+      context,
+      `"${guard.name}" cannot tell an MCP client's turns apart. Connect the tools straight to "${caller.name}"`,
+      'Put the guard in the calling workflow, between its agent and its MCP Client Tool.',
+    );
+  }
   const usesEngine = caller?.type === `${AI}.agent` && caller.typeVersion >= 3;
-  if (usesEngine && context.getWorkflowSettings().executionOrder !== 'v1') {
+  if (usesEngine && executionOrderOf(context) !== 'v1') {
     throw setupError(
       context,
       `"${guard.name}" needs the workflow's Execution Order to be v1. Change it in the workflow's settings`,

@@ -1,0 +1,77 @@
+"""The committed guarded example in real n8n, and its log in a real browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from examples import scenarios
+from examples.scenarios import ESCALATION
+from examples.variants import load_guarded_team
+from tests.e2e.guard_rig import VERSIONS, Team
+
+REFUNDED = "We refunded 49 EUR (refund RF-7001)."
+
+
+@pytest.fixture(scope="module", params=VERSIONS)
+def team(n8n, request):
+    return Team(n8n, n8n.deploy(load_guarded_team(agent_version=request.param)))
+
+
+def play(team, scenario):
+    with team.n8n.model.play(scenario.scripts) as recording:
+        return team.ran(recording, team.n8n.chat(team.workflow, scenario.message))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "decisions", "output"),
+    [
+        (scenarios.PING_PONG, ["allowed", "max_attempts"], ESCALATION),
+        (scenarios.TWO_TOPICS, ["allowed"] * 2, f"{REFUNDED} Your parcel arrives in 2 days."),
+        (scenarios.FENCED, ["repaired"], REFUNDED),
+        (scenarios.TRUNCATED, ["unusable_reply"], ESCALATION),
+        (scenarios.UNPROVEN_REFUND, ["unusable_reply"], ESCALATION),
+    ],
+    ids=["ping-pong", "two topics", "fenced", "truncated", "unproven"],
+)
+def test_the_customer_gets_the_answer_or_an_escalation(team, scenario, decisions, output):
+    run = play(team, scenario)
+    assert run.decisions("Delegation Guard") == decisions
+    assert run.response.json() == {"output": output}
+
+
+def test_a_streamed_answer_is_guarded_too(n8n, team):
+    workflow = n8n.client.workflow(team.workflow.id)
+    (chat,) = (node for node in workflow["nodes"] if node["name"] == "Chat")
+    chat["parameters"]["options"] = {"responseMode": "streaming"}
+    run = play(Team(n8n, n8n.deploy(workflow)), scenarios.PING_PONG)
+    # n8n answers the next request on a connection that has streamed with HTTP 400.
+    n8n.http.close()
+    assert all(call.prompt.body["stream"] for call in run.recording.calls("Triage Agent"))
+    assert (run.count(), run.decisions("Delegation Guard")) == (5, ["allowed", "max_attempts"])
+    assert ESCALATION in run.response.text
+
+
+def test_the_editors_log_shows_a_refusal(n8n, team, page, tmp_path):
+    page.add_init_script("localStorage.setItem('N8N_LOGS_PANEL_OPEN', 'true')")
+    page.goto(f"/workflow/{team.workflow.id}")
+    with n8n.model.play(scenarios.PING_PONG.scripts):
+        message = page.get_by_test_id("chat-input")
+        message.fill(scenarios.PING_PONG.message, timeout=60_000)
+        message.press("Enter")
+        expect(page.get_by_test_id("canvas-chat").get_by_text(ESCALATION)).to_be_visible(
+            timeout=60_000
+        )
+    page.get_by_role("treeitem").filter(has_text="Delegation Guard").last.click()
+    details = page.get_by_test_id("log-details")
+    expect(details.get_by_text("Refused by rule max_attempts")).to_be_visible()
+    expect(details.get_by_text("has used 2 of 2 attempts")).to_be_visible()
+    page.screenshot(path=tmp_path / "log.png")
+
+
+def test_the_guard_is_offered_at_an_agents_tool_port(n8n, page):
+    page.goto(f"/workflow/{n8n.client.create_workflow(load_guarded_team())}")
+    port = '[data-node-name="Triage Agent"][data-connection-type="ai_tool"]'
+    page.locator(port).get_by_test_id("canvas-handle-plus").click(timeout=60_000)
+    page.get_by_test_id("node-creator-search-bar").fill("guard")
+    expect(
+        page.get_by_test_id("item-iterator-item").get_by_text("Delegation Guard")
+    ).to_be_visible()

@@ -16,7 +16,7 @@ from tests.python.team_files import node, team
 @pytest.fixture(scope="module")
 def credential(n8n):
     # Its own URL leads nowhere useful, so only the team file's URL can reach the scripted model.
-    data = {"apiKey": "none", "url": f"{n8n.model.url}/unused"}
+    data = {"apiKey": "none", "url": f"{n8n.model.url}/unused", "header": False}
     n8n.client.create_credential("Team model", "openAiApi", data)
     return "Team model"
 

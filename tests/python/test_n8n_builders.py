@@ -2,12 +2,14 @@ import subprocess
 import sys
 
 import pytest
+import requests
 
 from hardwall.n8n import nodes
 from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.clipboard import snippet_nodes
 from hardwall.n8n.parameters import from_ai
 from hardwall.n8n.workflow import Workflow
+from hardwall.testing.loopback import LoopbackServer
 
 
 @pytest.mark.parametrize("name", ["hard_wall", "validate", "extract"])
@@ -49,6 +51,20 @@ def test_wiring_mistakes_are_named():
         canvas.add(first, (0, 0))
     with pytest.raises(ValueError, match="Add the node 'B'"):
         canvas.connect(first, nodes.no_op("B"))
+
+
+def test_an_older_n8n_is_asked_to_activate_where_it_cannot_publish():
+    asked = []
+
+    class Older(LoopbackServer):
+        def respond(self, path, body):
+            asked.append(path.rpartition("/")[2])
+            return 200 if path.endswith("/activate") else 405, "application/json", "{}"
+
+    with Older() as server, requests.Session() as session:
+        session.trust_env = False
+        Client(server.origin, "made-up-key", session).publish("1")
+    assert asked == ["publish", "activate"]
 
 
 def test_a_damaged_api_key_is_not_repeated():

@@ -94,7 +94,10 @@ def start_n8n(
             client = Client(url, _set_up(url, owner, server), http)
             model = stack.enter_context(ScriptedModel())
             credential_id = client.create_credential(
-                "Scripted model", "openAiApi", {"apiKey": "unused", "url": model.url}
+                "Scripted model",
+                "openAiApi",
+                # Older releases take an absent switch for one that is on.
+                {"apiKey": "unused", "url": model.url, "header": False},
             )
         yield N8n(url, client, model, owner, broker, server, credential_id, http, names)
 

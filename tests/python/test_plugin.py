@@ -21,7 +21,7 @@ from hardwall.testing import (
 )
 from hardwall.testing.harmless import HARMLESS_TYPES
 from hardwall.testing.isolation import Choices, isolate
-from hardwall.testing.shorthand import to_script
+from hardwall.testing.shorthand import to_script, unscripted
 from hardwall.testing.sources import find_start, load
 from tests.python.plugin_canvas import AI, BASE, assistant, called, link, node, workflow
 
@@ -165,6 +165,17 @@ def test_a_list_is_played_once_from_its_first_turn():
     assert [script(prompt) for _ in range(3)] == [ToolCall("Look_up"), '{"a": "ñ"}', "Hi"]
     with pytest.raises(LookupError, match="after the last turn"):
         script(prompt)
+
+
+def test_a_script_names_a_tool_as_the_canvas_does_and_a_typo_is_named():
+    tools = [{"function": {"name": "Env_os_y_cambios"}}]
+    prompt = Prompt({"model": "A", "tools": tools})
+    assert to_script(ToolCall("Envíos y cambios"))(prompt) == ToolCall("Env_os_y_cambios")
+    assert to_script(ToolCall("Invented"))(prompt) == ToolCall("Invented")
+    with pytest.raises(LookupError, match="Did you mean 'Env_os_y_cambios'"):
+        to_script(ToolCall("envíos y cambio"))(prompt)
+    with pytest.raises(LookupError, match=r"one of \['A'\] to models, which has \['B'\]"):
+        unscripted(["A"], ["B"])(prompt)
 
 
 def test_a_broken_contract_shows_the_path_and_the_reply():

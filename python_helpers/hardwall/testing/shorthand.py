@@ -1,10 +1,12 @@
 """The short ways to write a script: one answer, a contract, or a list of turns."""
 
+import difflib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from hardwall.n8n.agents import tool_name_of
 from hardwall.n8n.workflow import Json
 from hardwall.testing.script import Answer, HttpError, Prompt, Reply, Script, ToolCall
 
@@ -38,6 +40,18 @@ def to_script(model: Model) -> Script:
     return script
 
 
+def unscripted(names: Sequence[str], given: Iterable[str]) -> Script:
+    """For an agent that goes by `names`, none of which the test gave a model."""
+
+    def script(prompt: Prompt) -> Answer:
+        raise LookupError(
+            f"No script for {prompt.agent!r}, which was called. Add one of {list(names)} to "
+            f"models, which has {sorted(given)}."
+        )
+
+    return script
+
+
 def _answer(turn: Turn, prompt: Prompt) -> Answer:
     answer = turn(prompt) if callable(turn) else turn
     if isinstance(answer, Mapping):
@@ -51,5 +65,13 @@ def _as_offered(call: ToolCall, prompt: Prompt) -> ToolCall:
     """Lets a script name a tool as the canvas does."""
     if not isinstance(call, ToolCall):
         raise TypeError(f"A turn that is a list holds parallel ToolCalls only, not {call!r}.")
-    name = "_".join(call.name.split())
-    return replace(call, name=name) if name in prompt.tools else call
+    name = tool_name_of(call.name)
+    if name in prompt.tools:
+        return replace(call, name=name)
+    # n8n would hide a typo inside the run. A name unlike any may play a model's invention.
+    offered = {tool.casefold(): tool for tool in prompt.tools}
+    if near := difflib.get_close_matches(name.casefold(), offered, 1, 0.8):
+        raise LookupError(
+            f"{prompt.agent!r} has no tool {call.name!r}. Did you mean {offered[near[0]]!r}?"
+        )
+    return call

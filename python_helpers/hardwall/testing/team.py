@@ -19,7 +19,7 @@ from hardwall.testing.errors import HarnessError
 from hardwall.testing.instance import RUN_SECONDS, N8n
 from hardwall.testing.isolation import Choices, isolate
 from hardwall.testing.run import Run, last_output, unwrapped
-from hardwall.testing.shorthand import Model, to_script
+from hardwall.testing.shorthand import Model, to_script, unscripted
 from hardwall.testing.stubs import StubServer
 from hardwall.testing.waiting import wait_for
 from hardwall.trace import trace_execution
@@ -49,8 +49,9 @@ class Team:
         n8n, scripts = self._n8n, {}
         for script, names in self._deployment.agents.items():
             given = (each[n] for each in (models or {}, self._models) for n in names if n in each)
-            if (model := next(given, None)) is not None:
-                scripts[script] = to_script(model)
+            model = next(given, None)
+            keys = {*(models or {}), *self._models}
+            scripts[script] = unscripted(names, keys) if model is None else to_script(model)
         request = triggers.request(self._trigger, message, session)
         before = int(next(n8n.client.executions(page_size=1), {"id": 0})["id"])
         with n8n.model.play(scripts) as recording, self._stubs.record() as stub_calls:

@@ -153,6 +153,24 @@ def test_users_text_stays_text(n8n, shop, enforcement, mechanism):
     assert chat(n8n, workflow, scripts(lambda _: HttpError(400, "Down.")))[0] == AWKWARD
 
 
+def test_a_script_calls_a_specialist_by_its_accented_name(hardwall_team):
+    source = team("python", language="es")
+    source["specialists"][1]["name"] = "Envíos y cambios"
+    support = hardwall_team(built(source), stubs={"Refund": {}, "Track": {}})
+    models = {"Triage Agent": delegating("Envíos y cambios"), "Envíos y cambios": using("Track")}
+    support.run("Hola", models=models).assert_delegated("Envíos y cambios")
+    with pytest.raises(LookupError, match=r"'Triage Agent'.*which has \['Triage'\]"):
+        support.run("Hola", models={"Triage": "Hola."})
+
+
+def test_every_delegation_that_the_guard_allows_can_be_answered(hardwall_team):
+    calls = [ToolCall("Orders", {"task": f"Parcel {n}.", **ORDER}) for n in range(9)]
+    models = {"Triage Agent": [*calls, "Eight found."], "Orders": contract("resolved", "Found.")}
+    run = hardwall_team(built(team()), models=models, stubs={"Refund": {}, "Track": {}}).run("Hi")
+    assert run.answer == "Eight found."
+    run.assert_delegated("Orders", times=8)
+
+
 def test_an_argument_cannot_lead_to_another_path(n8n, shop):
     workflow = n8n.deploy(*built(team(shop=shop.url)))
     shop.seen.clear()

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from hardwall.cli.main import app
 from hardwall.n8n.from_ai import arguments_under
+from hardwall.n8n.stamp import keeping_choices
 from tests.python.team_files import AWKWARD, COMBINATIONS, built, node, team
 
 
@@ -118,8 +119,62 @@ def test_check_finds_stale_and_left_over_files_and_writes_nothing():
     result = hardwall("build", "--check")
     assert result.exit_code == 1
     assert "Stale workflows/parcels.json" in result.stdout
-    assert "delete it: workflows/orders.json" in result.stdout
+    assert "Left over workflows/orders.json" in result.stdout
     assert files("workflows") == before
+
+
+@pytest.mark.parametrize("name", ["Support", "Renamed"])
+def test_a_build_removes_its_earlier_files_and_no_others(name):
+    hardwall("init")
+    hardwall("build")
+    orders = json.loads(Path("workflows/orders.json").read_bytes())
+    others = {
+        "orders-backup.json": orders,
+        "export.json": orders | {"name": "Support: Export", "versionId": "1"},
+        "sales.json": orders | {"name": "Another team: Sales"},
+    }
+    for file, workflow in others.items():
+        Path("workflows", file).write_text(json.dumps(workflow))
+    source = Path("team.yaml")
+    text = source.read_text().replace("name: Orders", "name: Parcels")
+    source.write_text(text.replace("name: Support", f"name: {name}"))
+    said = hardwall("build").stdout
+    assert "Removed workflows/orders.json" in said
+    assert ('replaced the build of "Support"' in said) == (name == "Renamed")
+    assert files("workflows").keys() == {"billing.json", "parcels.json", "triage.json", *others}
+    assert hardwall("build", "--check").exit_code == 0
+
+
+def test_an_export_of_a_build_is_not_overwritten():
+    hardwall("init")
+    hardwall("build")
+    path = Path("workflows/triage.json")
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"versionId": "1"}))
+    assert "is not a build" in hardwall("build").stderr
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_attempts": 10}, {"max_delegations": 20}])
+def test_the_orchestrator_can_reply_after_the_guards_last_delegation(settings):
+    (workflow,) = built(team(**settings))
+    delegations = node(workflow, "Delegation Guard")["parameters"]["maxDelegations"]
+    options = node(workflow, "Triage Agent")["parameters"]["options"]
+    assert options["maxIterations"] >= delegations + 2
+
+
+@pytest.mark.parametrize(("seconds", "task", "call"), [(300, 90, 30), (60, 30, 15), (1, 1, 1)])
+def test_each_level_gives_up_before_the_one_above(seconds, task, call):
+    billing, *_ = built(team("python", timeout=seconds))
+    assert billing["settings"]["executionTimeout"] == task
+    assert node(billing, "Refund")["parameters"]["options"]["timeout"] == call * 1000
+
+
+@pytest.mark.parametrize(("picked", "kept"), [("Mine", "7"), ("Another", None)])
+def test_a_push_keeps_the_credential_picked_among_namesakes(picked, kept):
+    source = team(model={"provider": "openai", "name": "small", "credential": "Mine"})
+    (workflow,), (stored,) = built(source), built(source)
+    node(stored, "Model")["credentials"] = {"openAiApi": {"id": "7", "name": picked}}
+    credentials = node(keeping_choices(workflow, stored), "Model")["credentials"]
+    assert credentials == {"openAiApi": {"id": kept, "name": "Mine"}}
 
 
 def test_a_users_own_files_are_never_overwritten():

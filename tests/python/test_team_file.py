@@ -133,6 +133,32 @@ def test_a_mistake_is_reported_by_line(old, new, line, cause):
     assert mistake.line == line
 
 
+@pytest.mark.parametrize(
+    ("added", "cause"),
+    [
+        ("required: {caller: Who called}", "uses this name"),
+        ("required: {constructor_id: The builder}", "uses this name"),
+        ("required: [order_id]", "order_id: The order number"),
+        ("timeout: 300", "under the 300 seconds"),
+        ("data: {type: object, propertes: {}}", '"properties"?'),
+        ("data: {properties: {ids: {items: {minLenght: 1}}}}", '"minLength"?'),
+        ("model: {provider: openai, name: small, api_key: abc}", "holds no key"),
+        (f"model: {{provider: openai, name: small, credential: {'3f' * 16}}}", "looks like a key"),
+    ],
+)
+def test_a_specialist_that_would_not_work_as_meant_is_refused(added, cause):
+    (mistake,) = mistakes(f"{TEXT}    {added}\n")
+    assert (mistake.line, cause in mistake.message) == (11, True)
+
+
+def test_what_only_resembles_a_mistake_is_built():
+    source = with_tool(**copied(url="={{ $('Chat').item.json.sessionId }}", pageToken="abc"))
+    source["model"]["credential"] = "OpenAI account 2 (customer-support-production-2027)"
+    notes = dict.fromkeys(("title", "description", "default", "example", "$comment", "x-note"), "a")
+    source["specialists"][0]["data"] = {"properties": {"typ": notes}}
+    assert len(built(source)) == 1
+
+
 def test_aliases_that_multiply_are_refused():
     levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in range(1, 12)]
     (mistake,) = mistakes("\n".join(["a0: &a0 x", *levels]))
@@ -157,6 +183,8 @@ def copied(**parameters):
         http(headers={"X-Thing": KEY}),
         http(query={"access_token": "hunter22"}),
         http(method="POST", body={"login": {"password": "hunter22"}}),
+        http(credential={"type": "bearer", "name": "hunter22" * 4}),
+        http(headers={"X-Credential": "hunter22"}),
         http() | {"description": f"Use {KEY}."},
         copied(headerParameters={"parameters": [{"name": "X-API-Key", "value": "hunter22"}]}),
         copied(headerParameters={"parameters": [{"name": "Cookie", "value": "=a=hunter22"}]}),
@@ -202,6 +230,13 @@ def test_a_copied_node_keeps_its_expressions_and_loses_what_is_private():
         (http(url="http://{id}/") | {"arguments": {"id": "Id"}}, "may not choose the host"),
         (http(query={"q": "{id}"}) | {"arguments": {"id": "Id"}}, "This value is fixed"),
         (http(body={"a": 1}), "sends no body"),
+        (http(headers={"Authorization": "Bearer {{ $env.KEY }}"}), "sent as it is written"),
+        (http(query={"api_key": "${KEY}"}), "sent as it is written"),
+        (http(credential="Shop API"), "type: bearer"),
+        (http(timeout=300), "under the 300 seconds"),
+        (http() | {"arguments": {"caller": "Who called."}}, "n8n uses this name"),
+        (copied(url="={{ $('Old Trigger').item.json.id }}"), 'node "Old Trigger"'),
+        (copied(url='={{ $node["Task"].json.id }}'), "Read $('Chat')"),
     ],
 )
 def test_a_tool_that_cannot_work_is_refused(tool, cause):

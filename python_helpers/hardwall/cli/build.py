@@ -54,7 +54,9 @@ def build(
             state = ("Stale" if check else "Wrote") if path in output.stale else "Current"
             typer.echo(f"{state} {plain(str(path))}")
         for path in output.left_over:
-            typer.echo(f"No longer in the team, so delete it: {plain(str(path))}")
+            typer.echo(f"{'Left over' if check else 'Removed'} {plain(str(path))}")
+        for team in () if check else output.replaced:
+            typer.echo(plain(f'This replaced the build of "{team}". Two teams need an --out each.'))
         failed = _push(client, list(workflows.values()), force) if client else False
     if failed or (check and (output.stale or output.left_over)):
         raise typer.Exit(FINDINGS)

@@ -1,15 +1,18 @@
 """Reads a tool that was copied from the canvas, with whatever is plugged into it."""
 
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hardwall.n8n import kinds
+from hardwall.n8n.graph import texts_in
 from hardwall.n8n.parameters import Verbatim
 from hardwall.n8n.workflow import Json, Node
 
 _SHAPES: dict[str, Any] = {"name": str, "type": str, "typeVersion": int | float, "parameters": dict}
 _KEPT = (*_SHAPES, "notes", "retryOnFail", "maxTries", "waitBetweenTries", "alwaysOutputData")
 _ADVICE = "Select the tool on the canvas, copy it, and paste all of it."
+_REFERENCE = re.compile(r"""\$(?:\(|node\[|items\()\s*(["'])([^\n\\]{1,200}?)\1""")
 
 
 class Copied(NamedTuple):
@@ -87,6 +90,13 @@ def read_copied(clipboard: Json) -> Copied:
             "or put it in a sub-workflow."
         )
     return Copied(roots[0], parts)
+
+
+def nodes_read_by(clipboard: Json) -> set[str]:
+    """The nodes, outside the copy, whose items its expressions read."""
+    texts = (text for node in clipboard["nodes"] for _, _, text in texts_in(node["parameters"]))
+    names = {name for text in texts if text[:1] == "=" for _, name in _REFERENCE.findall(text)}
+    return names - {node["name"] for node in clipboard["nodes"]}
 
 
 def _is_tool(node: Node) -> bool:

@@ -24,6 +24,16 @@ class Verbatim:
 _FROM_AI = re.compile(r"\$(?=fromAI\s*\()", re.IGNORECASE)
 # n8n refuses an expression that has this anywhere, even inside a string.
 _CONSTRUCTOR = re.compile(r"\.(?=\s*constructor)")
+_UNREADABLE = re.compile(
+    r"constructor.*|prototype|caller|callee|arguments|binding|mainModule|dlopen|execve"
+    r"|[gs]etPrototypeOf|getOwnPropertyDescriptors?|definePropert(?:y|ies)|prepareStackTrace"
+    r"|getBuiltinModule|loadEnvFile"
+)
+
+
+def is_unreadable(field: str) -> bool:
+    """Whether n8n's sandbox fails an expression that reads a field of this name."""
+    return bool(_UNREADABLE.fullmatch(field))
 
 
 def from_ai(key: str, description: str, kind: str = "string") -> Expression:

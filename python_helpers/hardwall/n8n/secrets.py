@@ -11,8 +11,8 @@ from hardwall.n8n.graph import MAIN, embedded, texts_in
 from hardwall.n8n.results import compact
 
 SECRET_NAME = (
-    r"authorization|cookie|passw(?:or)?d|passphrase|contraseña|secret|token|signature"
-    r"|credentials?|(?:api|access|private|secret|subscription|auth)[-_ ]?key|jwt"
+    r"authorization|cookie|passw(?:or)?d|passphrase|contrase[nñ]a|secret|token|signature|jwt"
+    r"|credentials?|(?:api|access|private|secret|subscription|functions|auth|app|license)[-_ ]?key"
 )
 _IS_SECRET_NAME = re.compile(f"(?:{SECRET_NAME})$", re.IGNORECASE).search
 _ASSIGNED = re.compile(

@@ -69,12 +69,18 @@ def linked(workflow: Json, ids: Mapping[str, str]) -> Json:
 
 
 def keeping_choices(workflow: Json, stored: Json) -> Json:
-    """A copy with the node ids in `stored`, and its credentials where the build names none."""
+    """A copy with the node ids in `stored`, and its credentials unless the build names others.
+
+    n8n cannot look up a name that two credentials share, so the id picked in the editor stays.
+    """
     workflow = copy.deepcopy(workflow)
     earlier = {_identity(node): node for node in stored["nodes"]}
     for node in workflow["nodes"]:
         old = earlier.get(_identity(node), {})
         node |= {key: old[key] for key in ("id", "credentials") if key in old and key not in node}
+        for kind, chosen in (old.get("credentials") or {}).items():
+            if node["credentials"].get(kind, {}).get("name") == chosen.get("name"):
+                node["credentials"][kind] = chosen
     return workflow
 
 

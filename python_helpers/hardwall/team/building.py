@@ -14,10 +14,9 @@ from hardwall.snippets.bundle import build_snippet
 from hardwall.team import prompts
 from hardwall.team.canvas import Canvas, Tree
 from hardwall.team.model import Orchestrator, Specialist, Team
-from hardwall.team.names import slug, workflow_id, workflow_name
+from hardwall.team.names import CHAT, MESSAGE, TASK, WEBHOOK, slug, workflow_id, workflow_name
 from hardwall.team.tools import tool_tree
 
-_SPECIALIST_SECONDS = 90
 _LEAST_ORCHESTRATOR_ITERATIONS = 8
 _STEP = 224
 _HOLDS = {
@@ -44,14 +43,11 @@ def _orchestrator(team: Team) -> Json:
     lead = team.orchestrator
     canvas = Canvas(member.name for member in team.specialists)
     entry = [canvas.add(node, (_STEP * step, 0)) for step, node in enumerate(_entry(team))]
-    # Every attempt and one refusal for each specialist, and the reply.
-    enough = len(team.specialists) * (team.max_attempts + 1) + 1
-    enough = max(enough, _LEAST_ORCHESTRATOR_ITERATIONS, (team.max_delegations or 0) + 2)
     node = ai_nodes.agent(
         f"{lead.name} Agent",
         prompt=team_nodes.MESSAGE,
         system=prompts.orchestrator_prompt(team),
-        max_iterations=lead.max_iterations or enough,
+        max_iterations=lead.max_iterations or _enough_iterations(team),
         continue_on_error=True,
     )
     tools = [_delegation(team, member) for member in team.specialists]
@@ -68,14 +64,27 @@ def _orchestrator(team: Team) -> Json:
     return _finished(canvas, team, lead.name, team.timeout)
 
 
+def _enough_iterations(team: Team) -> int:
+    """To spend the whole budget one call at a time, be refused, and still reply."""
+    enough = len(team.specialists) * (team.max_attempts + 1) + 1
+    if team.enforcement == "guard":
+        enough = max(enough, _max_delegations(team) + 2)
+    return max(enough, _LEAST_ORCHESTRATOR_ITERATIONS)
+
+
+def _max_delegations(team: Team) -> int:
+    defaults: Json = GUARD_DEFAULTS
+    return team.max_delegations or max(int(defaults["maxDelegations"]), team.max_attempts)
+
+
 def _entry(team: Team) -> list[Node]:
     trigger = team.trigger
     webhook_id = str(uuid.uuid5(uuid.NAMESPACE_OID, workflow_id(team, team.orchestrator.name)))
     if trigger.type == "chat":
-        return [team_nodes.chat("Chat", webhook_id, public=trigger.public)]
+        return [team_nodes.chat(CHAT, webhook_id, public=trigger.public)]
     path = trigger.path or webhook_id
-    webhook = team_nodes.message_webhook("Webhook", webhook_id, path, credential=trigger.credential)
-    return [webhook, team_nodes.as_chat_message("Message")]
+    webhook = team_nodes.message_webhook(WEBHOOK, webhook_id, path, credential=trigger.credential)
+    return [webhook, team_nodes.as_chat_message(MESSAGE)]
 
 
 def _memory(team: Team) -> Node:
@@ -99,7 +108,7 @@ def _guard(team: Team) -> Node:
         "Delegation Guard",
         data_schemas={member.name: member.data for member in team.specialists if member.data},
         maxAttemptsPerTopic=team.max_attempts,
-        maxDelegations=team.max_delegations or max(defaults["maxDelegations"], team.max_attempts),
+        maxDelegations=_max_delegations(team),
         maxOutOfScope=max(defaults["maxOutOfScope"], team.max_attempts),
         language=team.language,
     )
@@ -143,13 +152,14 @@ def _iterations(member: Specialist) -> int:
 
 
 def _parts(team: Team, member: Specialist, model_name: str) -> list[Tree]:
-    return [_model(team, member, model_name), *map(tool_tree, member.tools)]
+    tools = (tool_tree(tool, team.timeout_of(member)) for tool in member.tools)
+    return [_model(team, member, model_name), *tools]
 
 
 def _sub_workflow(team: Team, member: Specialist) -> Json:
     canvas = Canvas()
     before, after = _wall_and_ending(team, member)
-    before = [nodes.sub_workflow_trigger("Task", _fields(team, member)), *before]
+    before = [nodes.sub_workflow_trigger(TASK, _fields(team, member)), *before]
     before = [canvas.add(node, (_STEP * step, 0)) for step, node in enumerate(before)]
     values = {key: Expression(f"{{{{ $json.{key} }}}}") for key in ("task", *member.required)}
     node = ai_nodes.agent(
@@ -170,7 +180,7 @@ def _sub_workflow(team: Team, member: Specialist) -> Json:
         ending = canvas.add(after, (left + 2 * span, 16))
         canvas.chain(*before, agent, ending)
         canvas.connect(before[-1], ending, output=nodes.FALSE)
-    return _finished(canvas, team, member.name, member.timeout or _SPECIALIST_SECONDS)
+    return _finished(canvas, team, member.name, team.timeout_of(member))
 
 
 def _wall_and_ending(team: Team, member: Specialist) -> tuple[list[Node], Node | None]:

@@ -1,22 +1,27 @@
 """The rules of a team file that span more than one value."""
 
+import difflib
 import re
 from collections.abc import Iterable, Iterator
 
+from jsonschema import Draft7Validator, Draft202012Validator
+
 from hardwall.n8n.agents import tool_name_of
-from hardwall.n8n.copied import read_copied
+from hardwall.n8n.copied import nodes_read_by, read_copied
 from hardwall.n8n.http_tool import BODYLESS, PLACEHOLDER
+from hardwall.n8n.parameters import is_unreadable
 from hardwall.snippets.user_schema import check_schema
 from hardwall.team.document import Place
 from hardwall.team.model import Http, Model, Orchestrator, Specialist, Team, Tool
-from hardwall.team.names import slug, workflow_id
-from hardwall.team.secrets import find_secrets
+from hardwall.team.names import entry_names, slug, workflow_id
+from hardwall.team.secrets import find_secrets, is_secret_name
 
 Faults = Iterator[tuple[Place, str]]
 
-# n8n lays its own fields over a call's arguments, and refuses what every object inherits.
-_N8N_FIELDS = {"tool", "toolCallId", "constructor", "prototype"}
+# n8n lays its own fields over a call's arguments.
+_N8N_FIELDS = {"tool", "toolCallId"}
 _TASK_FIELDS = _N8N_FIELDS | {"task", "attempt", "topic", "previous", "hardwall", "error"}
+_KEYWORDS = sorted({*Draft7Validator.VALIDATORS, *Draft202012Validator.VALIDATORS})
 _SECRET = (
     "This looks like a key or password, and a build holds none. "
     "Store it as a credential in n8n, and give that credential's name."
@@ -103,10 +108,13 @@ def _specialist(team: Team, member: Specialist, place: Place) -> Faults:
             )
         elif member.timeout:
             yield (*place, "timeout"), "Only a sub_workflow has a time-out of its own."
+    elif member.timeout and member.timeout >= team.timeout:
+        yield (*place, "timeout"), _too_long("the team", team.timeout)
     if member.tools and member.max_iterations == 1:
         yield (*place, "max_iterations"), "It needs 2: one to call a tool, one to reply."
-    for key in member.required.keys() & _TASK_FIELDS:
-        yield (*place, "required", key), "n8n or Hardwall uses this name. Choose another."
+    for key in member.required:
+        if key in _TASK_FIELDS or is_unreadable(key):
+            yield (*place, "required", key), "n8n or Hardwall uses this name. Choose another."
     if member.data is not None:
         yield from _data(member.data, (*place, "data"))
     agents = team.orchestrator.name, *(other.name for other in team.specialists)
@@ -114,9 +122,15 @@ def _specialist(team: Team, member: Specialist, place: Place) -> Faults:
     tools = {(*place, "tools", index): tool for index, tool in enumerate(member.tools)}
     yield from _clashes((at, tool.name) for at, tool in tools.items() if tool.name)
     for at, tool in tools.items():
-        yield from _tool(tool, at)
+        yield from _tool(tool, at, entry_names(team, member))
+        if tool.http and (tool.http.timeout or 0) >= team.timeout_of(member):
+            yield (*at, "http", "timeout"), _too_long(member.name, team.timeout_of(member))
         if tool.workflow in own:
             yield (*at, "workflow"), "This is one of the team. A specialist may call no agent."
+
+
+def _too_long(above: str, seconds: int) -> str:
+    return f"This must be under the {seconds} seconds that {above} has. Raise that timeout first."
 
 
 def _data(schema: dict[str, object], place: Place) -> Faults:
@@ -125,26 +139,40 @@ def _data(schema: dict[str, object], place: Place) -> Faults:
     except ValueError as error:
         yield place, str(error)
         return
+    yield from _misspelled(schema, place)
     kind = schema.get("type")
     is_composed = schema.keys() & {"$ref", "allOf", "anyOf", "oneOf", "properties", "required"}
     if "object" not in str(kind) and (kind or not is_composed):
         yield place, "data is an object. Write a JSON Schema with type: object and properties."
 
 
-def _tool(tool: Tool, place: Place) -> Faults:
+def _misspelled(schema: object, place: Place) -> Faults:
+    """JSON Schema ignores a keyword that it does not know, so a typo would check nothing."""
+    if not isinstance(schema, dict):
+        return
+    for key in schema.keys() - _KEYWORDS:
+        if near := difflib.get_close_matches(key, _KEYWORDS, 1, 0.8):
+            yield (*place, key), f'JSON Schema has no such keyword. Did you mean "{near[0]}"?'
+    yield from _misspelled(schema.get("items"), (*place, "items"))
+    for name, part in schema.get("properties", {}).items():
+        yield from _misspelled(part, (*place, "properties", name))
+
+
+def _tool(tool: Tool, place: Place, entries: list[str]) -> Faults:
     if [tool.http, tool.workflow, tool.node].count(None) != 2:
         yield place, 'A tool needs exactly one of "http", "workflow" and "node".'
     elif tool.node is not None:
-        yield from _copied(tool, place)
+        yield from _copied(tool, place, entries)
     elif not (tool.name and tool.description):
         yield place, 'This tool needs a "name" and a "description".'
-    for key in tool.arguments.keys() & _N8N_FIELDS:
-        yield (*place, "arguments", key), "n8n uses this name. Choose another."
+    for key in tool.arguments:
+        if key in _N8N_FIELDS or is_unreadable(key):
+            yield (*place, "arguments", key), "n8n uses this name. Choose another."
     if tool.http:
         yield from _http(tool, tool.http, (*place, "http"))
 
 
-def _copied(tool: Tool, place: Place) -> Faults:
+def _copied(tool: Tool, place: Place, entries: list[str]) -> Faults:
     for key in "description", "arguments":
         if getattr(tool, key):
             yield (*place, key), "A copied node brings its own. Change it in the node."
@@ -152,13 +180,17 @@ def _copied(tool: Tool, place: Place) -> Faults:
         read_copied(tool.node)
     except ValueError as error:
         yield (*place, "node"), str(error)
+    for name in nodes_read_by(tool.node).difference(entries):
+        advice = f"Read $('{entries[-1]}') instead, or let the model fill the value in."
+        yield (*place, "node"), f'It reads the node "{name}", which the build lacks. {advice}'
     for at in find_secrets(tool.node, (*place, "node"), settings=True):
         yield at, _SECRET
 
 
 def _http(tool: Tool, http: Http, place: Place) -> Faults:
     yield from _url(http.url, (*place, "url"))
-    for at in find_secrets(http.model_dump(exclude={"credential"}), place, settings=True):
+    secrets = list(find_secrets(http.model_dump(exclude={"credential"}), place, settings=True))
+    for at in secrets:
         yield at, _SECRET
     if re.search("[{}]", PLACEHOLDER.sub("", http.url)):
         yield (*place, "url"), "Write an argument as {order_id}. A URL holds no n8n expression."
@@ -173,3 +205,6 @@ def _http(tool: Tool, http: Http, place: Place) -> Faults:
             elif tool.arguments.keys() & set(PLACEHOLDER.findall(str(value))):
                 advice = "Arguments stand only in the URL. The others are sent under their name."
                 yield (*place, part, key), f"This value is fixed. {advice}"
+            elif is_secret_name(key) and "{" in str(value) and (*place, part, key) not in secrets:
+                advice = 'Store the key as a credential in n8n, and name it under "credential".'
+                yield (*place, part, key), f"This would be sent as it is written. {advice}"

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 FORMAT_VERSION = 1
+SPECIALIST_SECONDS, REQUEST_SECONDS = 90, 30
 
 
 def _choice(value: Any) -> Any:
@@ -146,8 +147,8 @@ class Http(_Part):
     body: dict[str, Any] = {}
     """Fixed fields of the JSON body."""
     credential: HttpCredential | None = None
-    timeout: Seconds = 30
-    """In seconds."""
+    timeout: Seconds | None = None
+    """In seconds. By default 30, or half of its specialist's time if that is less."""
 
 
 class Tool(_Part):
@@ -198,7 +199,7 @@ class Specialist(_Part):
     max_iterations: Iterations | None = None
     """Model calls for one task. By default, its number of tools plus 3."""
     timeout: Seconds | None = None
-    """For `sub_workflow`: seconds for one task. By default 90."""
+    """For `sub_workflow`: seconds for one task. By default 90, or half the team's if less."""
 
 
 class Orchestrator(_Part):
@@ -261,11 +262,21 @@ class Team(_Part):
         default: Mechanism = "sub_workflow" if self.enforcement == "python" else "agent_tool"
         return specialist.mechanism or default
 
+    def timeout_of(self, specialist: Specialist) -> int:
+        if self.mechanism_of(specialist) == "agent_tool":
+            return self.timeout
+        return specialist.timeout or default_timeout(SPECIALIST_SECONDS, within=self.timeout)
+
     def model_of(self, agent: Orchestrator | Specialist) -> Model:
         model = agent.model or self.model
         if model is None:
             raise ValueError(f"{agent.name} has no model.")
         return model
+
+
+def default_timeout(usual: int, *, within: int) -> int:
+    """A part must give up while the level above still has the time to say so."""
+    return min(usual, max(within // 2, 1))
 
 
 def json_schema() -> dict[str, Any]:

@@ -4,13 +4,22 @@ import hashlib
 import re
 import unicodedata
 
-from hardwall.team.model import Team
+from hardwall.team.model import Specialist, Team
+
+CHAT, WEBHOOK, MESSAGE, TASK = "Chat", "Webhook", "Message", "Task"
 
 
 def slug(name: str) -> str:
     """For a file or a URL."""
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return "-".join(re.findall("[a-z0-9]+", letters.lower()))
+
+
+def entry_names(team: Team, member: Specialist) -> list[str]:
+    """The nodes by which a message or task enters the canvas that `member` is on."""
+    if team.mechanism_of(member) == "sub_workflow":
+        return [TASK]
+    return [CHAT] if team.trigger.type == "chat" else [WEBHOOK, MESSAGE]
 
 
 def workflow_id(team: Team, agent: str) -> str:

@@ -13,6 +13,7 @@ from hardwall.n8n.copied import portable
 from hardwall.team.checks import Faults, find_faults
 from hardwall.team.document import Document, Mistake, Place, TeamFileError
 from hardwall.team.model import FORMAT_VERSION, Team, json_schema
+from hardwall.team.secrets import is_secret_name
 
 _MESSAGES = {
     "model_type": "This must be a group of keys and values, indented on the lines below.",
@@ -77,6 +78,10 @@ def _explained(error: ErrorDetails) -> tuple[Place, str]:
         return place[:-1], f'"{place[-1]}" is missing.'
     if error["type"] == "extra_forbidden":
         return place, _unknown_key(place)
+    if error["type"] == "model_type" and place[-1] == "credential":
+        return place, "Give its type too, as in { type: bearer, name: Shop API }."
+    if error["type"] == "dict_type" and place[-1] in ("required", "arguments"):
+        return place, 'Give each its description, with no "- ", as in order_id: The order number.'
     if error["type"] == "string_type" and error["input"] is None:
         return place, "This is empty."
     message = error["msg"].removeprefix("Value error, ").replace("Input should", "This must")
@@ -97,6 +102,8 @@ def _unknown_key(place: Place) -> str:
     keys = list(part["properties"])
     if near := difflib.get_close_matches(str(place[-1]).lower(), keys, 1, 0.7):
         return f'There is no such key. Did you mean "{near[0]}"?'
+    if "credential" in keys and is_secret_name(str(place[-1])):
+        return 'A build holds no key. Store it in n8n, and give its name as "credential".'
     return f"There is no such key here. Check its indentation, or use: {', '.join(keys)}."
 
 

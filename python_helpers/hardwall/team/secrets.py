@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from hardwall.n8n.secrets import SECRET_NAME
 from hardwall.team.document import Place
 
 _KNOWN_FORMS = re.compile(
@@ -17,25 +18,25 @@ _KNOWN_FORMS = re.compile(
     |/bot\d{6,12}:[\w-]{20}""",
     re.VERBOSE,
 )
-_NAMES = (
-    r"authorization|cookie|passw(?:or)?d|passphrase|contrase[nñ]a|secret|(?<!page)(?<!page_)token"
-    r"|(?:api|access|private|secret|subscription|functions|auth|app|license)[-_ ]?key|signature"
-)
-_NAME = re.compile(rf"(?:{_NAMES})$", re.IGNORECASE)
+# A page token is a place in a list.
+_NAMES = rf"(?<!page)(?<!page_)(?:{SECRET_NAME})"
+_NAME = re.compile(rf"{_NAMES}$", re.IGNORECASE)
 # Often the name of a record's field, so only a long value that has digits counts.
 _VAGUE_NAME = re.compile(r"(?:.*[-_])?(?:key|auth|code|sig|appid|pwd)", re.IGNORECASE)
 _OPAQUE = re.compile(r"(?=\D*\d)[\w+/=%.-]{16,}")
+# What a generated key has, and the name of a credential does not.
+_RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{24}")
 _IN_QUERY = re.compile(r"[?&]([\w-]{1,64})=([^&#\s]+)")
-_IN_CODE = re.compile(
-    rf"""(?:{_NAMES})["']?\s{{0,9}}[:=]\s{{0,9}}["'`][^"'`\n${{]{{6,}}["'`]""", re.I
-)
+_IN_CODE = re.compile(rf"""{_NAMES}["']?\s{{0,9}}[:=]\s{{0,9}}["'`][^"'`\n${{]{{6,}}["'`]""", re.I)
 
 
 def find_secrets(value: Any, place: Place = (), *, settings: bool = False) -> Iterator[Place]:
     """Where secrets stand. In `settings`, a name such as `password` gives its value away."""
     if isinstance(value, str):
         in_query = any(_is_secret(name, text) for name, text in _IN_QUERY.findall(value))
-        if in_query or _KNOWN_FORMS.search(value) or (settings and _IN_CODE.search(value)):
+        in_code = settings and _IN_CODE.search(value)
+        as_credential = "credential" in place[-2:] and _RANDOM.search(value)
+        if in_query or in_code or as_credential or _KNOWN_FORMS.search(value):
             yield place
     elif isinstance(value, list):
         for index, entry in enumerate(value):
@@ -50,6 +51,10 @@ def find_secrets(value: Any, place: Place = (), *, settings: bool = False) -> It
                 yield from find_secrets(entry, (*place, key), settings=settings)
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(_NAME.search(name))
+
+
 def _is_secret(name: str, value: Any) -> bool:
     if isinstance(value, bool) or not isinstance(value, str | int):
         return False
@@ -57,4 +62,4 @@ def _is_secret(name: str, value: Any) -> bool:
     is_supplied_later = re.search(r"\{\{[^{}]*\$|^\$?\{", text)
     if not text or is_supplied_later:
         return False
-    return bool(_NAME.search(name) or (_VAGUE_NAME.fullmatch(name) and _OPAQUE.fullmatch(text)))
+    return is_secret_name(name) or bool(_VAGUE_NAME.fullmatch(name) and _OPAQUE.fullmatch(text))

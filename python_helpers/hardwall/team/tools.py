@@ -8,10 +8,11 @@ from hardwall.n8n.http_tool import http_tool
 from hardwall.n8n.parameters import from_ai
 from hardwall.n8n.workflow import Node
 from hardwall.team.canvas import Tree
-from hardwall.team.model import Tool
+from hardwall.team.model import REQUEST_SECONDS, Tool, default_timeout
 
 
-def tool_tree(tool: Tool) -> Tree:
+def tool_tree(tool: Tool, seconds: int) -> Tree:
+    """`seconds` is the time that its specialist has."""
     if tool.node is not None:
         return _copied(tool)
     name, description = tool.name or "", tool.description or ""
@@ -22,7 +23,8 @@ def tool_tree(tool: Tool) -> Tree:
             description=description,
             arguments=arguments,
             credential=(http.credential.type, http.credential.name) if http.credential else None,
-            **http.model_dump(exclude={"credential"}),
+            timeout=http.timeout or default_timeout(REQUEST_SECONDS, within=seconds),
+            **http.model_dump(exclude={"credential", "timeout"}),
         )
     else:
         node = ai_nodes.workflow_tool(

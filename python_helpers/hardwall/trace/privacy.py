@@ -31,7 +31,7 @@ _FORMS = re.compile(
 )
 # Each of the forms holds one of these, and plain searches are many times quicker than the pattern.
 _CLUES = (
-    *("header", "authorization", "cookie", "pass", "contraseña", "secret", "token", "sig"),
+    *("header", "authorization", "cookie", "pass", "contrase", "secret", "token", "sig"),
     *("credential", "key", "jwt", "bearer", "://", "sk-", "k_", "xox", "aiza", "akia", "eyj"),
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "  at "),
 )

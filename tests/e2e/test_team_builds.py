@@ -172,12 +172,14 @@ def test_every_delegation_that_the_guard_allows_can_be_answered(hardwall_team):
 
 
 def test_an_argument_cannot_lead_to_another_path(n8n, shop):
-    workflow = n8n.deploy(*built(team(shop=shop.url)))
+    source = team(shop=shop.url)
+    source["specialists"][1]["tools"][0]["http"]["url"] += "?q={order_id}"
+    workflow = n8n.deploy(*built(source))
     shop.seen.clear()
     for order in "..", "":
         played = scripts(delegating("Orders"), orders=using("Track", {"order_id": order}))
         chat(n8n, workflow, played)
-    assert [path for _, path, *_ in shop.seen] == ["/orders/_"] * 2
+    assert [path for _, path, *_ in shop.seen] == ["/orders/_?q=..", "/orders/_?q="]
 
 
 def test_a_webhook_remembers_by_session_only(n8n):

@@ -57,6 +57,14 @@ def test_the_prompts_hold_the_roster_the_rulings_and_the_budget():
     assert '"Attempt 3 of 3"' in billing["options"]["systemMessage"]
 
 
+def test_lists_and_numbered_steps_read_as_prose():
+    source = team()
+    source["specialists"][0] |= {"not_for": ["Parcels.", "Sales"], "procedure": ["1. A", "2.5 kg"]}
+    prompt = node(built(source)[0], "Billing")["parameters"]["options"]["systemMessage"]
+    assert "Not for: Parcels; Sales." in prompt
+    assert "\n1. A\n2. 2.5 kg\n" in prompt
+
+
 def test_nodes_that_would_share_a_name_are_numbered():
     source = team()
     billing, orders = source["specialists"]

@@ -65,6 +65,7 @@ def test_the_starter_fits_the_schema(language):
         TEXT.replace("python", "Python").replace("openai", "OpenAI"),
         TEXT.replace("version: 1", 'version: "1"'),
         TEXT.replace("Charges", "'Charges' # A comment"),
+        TEXT.replace("Parcels", "[Parcels.]"),
         TEXT + "    tools:\nrulings:\n",
         TEXT.replace("procedure:\n      -", "procedure:"),
     ],
@@ -138,7 +139,9 @@ def test_a_mistake_is_reported_by_line(old, new, line, cause):
     [
         ("required: {caller: Who called}", "uses this name"),
         ("required: {constructor_id: The builder}", "uses this name"),
+        ("required: {status: The new status}", "uses this name"),
         ("required: [order_id]", "order_id: The order number"),
+        ("model: {provider: compatible, name: a, url: 'http://a/chat/completions'}", "Leave out"),
         ("timeout: 300", "under the 300 seconds"),
         ("data: {type: object, propertes: {}}", '"properties"?'),
         ("data: {properties: {ids: {items: {minLenght: 1}}}}", '"minLength"?'),

@@ -78,10 +78,14 @@ def _typed(value: Any) -> str | Expression:
 
 
 def _url(url: str, arguments: Arguments) -> Expression:
-    def argument(key: str) -> str:
-        # No encoding keeps "..", or nothing, from leading to another path than the one written.
-        value = f"encodeURIComponent({from_ai_call(key, *arguments[key])})"
-        return f'{{{{ {value}.replace(/^[.]?[.]?$/, "_") }}}}'
+    def filled(text: str, then: str = "") -> str:
+        return "".join(
+            f"{{{{ encodeURIComponent({from_ai_call(part, *arguments[part])}){then} }}}}"
+            if index % 2
+            else template_text(part)
+            for index, part in enumerate(PLACEHOLDER.split(text))
+        )
 
-    parts = enumerate(PLACEHOLDER.split(url))
-    return Expression("".join(argument(p) if index % 2 else template_text(p) for index, p in parts))
+    path, mark, query = url.partition("?")
+    # No encoding keeps "..", or nothing, from leading to another path than the one written.
+    return Expression(filled(path, '.replace(/^[.]?[.]?$/, "_")') + filled(mark + query))

@@ -20,7 +20,8 @@ Faults = Iterator[tuple[Place, str]]
 
 # n8n lays its own fields over a call's arguments.
 _N8N_FIELDS = {"tool", "toolCallId"}
-_TASK_FIELDS = _N8N_FIELDS | {"task", "attempt", "topic", "previous", "hardwall", "error"}
+# An agent that fails may pass its task on, and one with a status would be read as its reply.
+_TASK_FIELDS = _N8N_FIELDS | {"task", "attempt", "topic", "previous", "hardwall", "error", "status"}
 _KEYWORDS = sorted({*Draft7Validator.VALIDATORS, *Draft202012Validator.VALIDATORS})
 _SECRET = (
     "This looks like a key or password, and a build holds none. "
@@ -85,6 +86,8 @@ def _model(model: Model | None, place: Place) -> Faults:
         if model.url:
             advice = "Put it in the credential in n8n, or set provider to compatible."
             yield (*place, "url"), f"n8n's {model.provider} node takes no URL. {advice}"
+    elif model.url and model.url.rstrip("/").endswith("/chat/completions"):
+        yield (*place, "url"), "Leave out /chat/completions, which n8n adds."
     elif model.url:
         yield from _url(model.url, (*place, "url"))
     else:

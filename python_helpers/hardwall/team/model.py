@@ -35,6 +35,12 @@ def _steps(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _joined(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(entry, str) for entry in value):
+        return "; ".join(entry.strip().removesuffix(".") for entry in value)
+    return value
+
+
 def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
@@ -59,6 +65,7 @@ _CHOICE = BeforeValidator(_choice)
 _COUNT = BeforeValidator(_no_boolean)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Name = Annotated[Text, StringConstraints(max_length=48), AfterValidator(_name)]
+Topics = Annotated[Text, BeforeValidator(_joined, json_schema_input_type=str | list[str])]
 Key = Annotated[str, AfterValidator(_key)]
 Iterations = Annotated[int, Field(ge=1, le=100), _COUNT]
 Seconds = Annotated[int, Field(ge=1, le=3600), _COUNT]
@@ -178,9 +185,9 @@ class Specialist(_Part):
     """An agent that does one kind of work and delegates to nobody."""
 
     name: Name
-    scope: Text
+    scope: Topics
     """What it handles."""
-    not_for: Text
+    not_for: Topics
     """What it does not handle, and who does."""
     procedure: Annotated[
         list[Text],

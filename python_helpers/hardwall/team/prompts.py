@@ -51,7 +51,10 @@ def orchestrator_prompt(team: Team) -> str:
 
 def specialist_prompt(team: Team, member: Specialist) -> str:
     words = WORDINGS[team.language]
-    steps = [f"{number}. {step}" for number, step in enumerate(member.procedure, 1)]
+    steps = [
+        step if re.match(rf"{number}[.)] ", step) else f"{number}. {step}"
+        for number, step in enumerate(member.procedure, 1)
+    ]
     schema = words.data_schema.format(schema=json.dumps(member.data, ensure_ascii=False))
     reply = words.reply.format(schema=schema if member.data else "")
     last_attempt = words.last_attempt.format(attempts=team.max_attempts)

@@ -53,13 +53,17 @@ def test_wiring_mistakes_are_named():
         canvas.connect(first, nodes.no_op("B"))
 
 
-def test_an_older_n8n_is_asked_to_activate_where_it_cannot_publish():
+@pytest.mark.parametrize(
+    "answer", [(200, "{}"), (400, '{"message": "It has no node to start the workflow"}')]
+)
+def test_an_older_n8n_is_asked_to_activate_where_it_cannot_publish(answer):
     asked = []
 
     class Older(LoopbackServer):
         def respond(self, path, body):
             asked.append(path.rpartition("/")[2])
-            return 200 if path.endswith("/activate") else 405, "application/json", "{}"
+            status, text = answer if path.endswith("/activate") else (405, "{}")
+            return status, "application/json", text
 
     with Older() as server, requests.Session() as session:
         session.trust_env = False

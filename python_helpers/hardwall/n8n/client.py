@@ -92,8 +92,16 @@ class Client:
         except ApiError as error:
             if error.status not in (404, 405):
                 raise
-            # The only route in n8n 1 and early 2, and a deprecated one since.
+            self._activate(workflow_id)
+
+    def _activate(self, workflow_id: str) -> None:
+        """The only way to publish in n8n 1 and early 2, and a deprecated one since."""
+        try:
             self._request("POST", "workflows", workflow_id, "activate", json={})
+        except ApiError as error:
+            # n8n 1 says this of a sub-workflow, which it runs as last saved.
+            if "has no node to start the workflow" not in str(error):
+                raise
 
     def workflow(self, workflow_id: str) -> Json:
         return self._request("GET", "workflows", workflow_id)

@@ -43,3 +43,7 @@ class Finding:
             "message": self.message,
             "fix": self.fix,
         }
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -220,7 +220,7 @@ def test_failed_assertions_print_the_tree(hardwall_team):
         (lambda: run.assert_model_calls(at_most=6), "there were 20"),
         (run.assert_contract, "refused"),
     ]:
-        with pytest.raises(AssertionError, match=rf"(?s){said}.*Triage Agent.*├─ Billing \[out_of"):
+        with pytest.raises(AssertionError, match=rf"(?s){said}.*Triage Agent.*├─ Billing  out_of"):
             check()
     with pytest.raises(HarnessError, match="No specialist is named 'Biling'"):
         run.assert_delegated("Biling", times=0)

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from hardwall.cli.main import app
-from tests.python.recorded_runs import executions, saved
+from tests.python.recorded_runs import executions, recordings, saved
 
 
 def calibrate(*arguments):
@@ -101,6 +101,7 @@ def test_diff_shows_what_apply_then_writes(tmp_path, workflow):
     shown = calibrate(folder, "--apply", workflow, "--diff")
     assert (workflow.read_text(), shown.exit_code) == (before, 1)
     assert '+          "maxIterations": 5' in shown.stdout
+    assert "Only 2 healthy runs" in shown.stderr
     assert calibrate(folder, "--apply", workflow).exit_code == 0
     assert limits(workflow) == {"Triage": 5, "Billing": 4, "Orders": 4, "Sales": 10}
     assert json.loads(workflow.read_text())["settings"]["executionTimeout"] == 60
@@ -157,3 +158,9 @@ def test_runs_without_data_are_refused(tmp_path):
     result = calibrate(saved(tmp_path, [execution | {"data": None}]))
     assert result.exit_code == 2
     assert "includeData=true" in result.stderr
+
+
+def test_the_page_of_many_workflows_has_a_short_heading(tmp_path):
+    folder = saved(tmp_path, *(run["executions"] for run in recordings("two-topics").values()))
+    calibrate(folder, "--html", page := tmp_path / "page.html")
+    assert "<h1>8 workflows · 8 runs</h1>" in page.read_text()

@@ -71,6 +71,30 @@ CASES = {
         ask("A", "Find the late parcel", PENDING),
         ask("A", "Where is the parcel that came late this week?", PENDING),
     ),
+    "the same gap, in quite other words": (
+        "retry-after-terminal",
+        ask("A", "Find the late parcel", PENDING),
+        ask("B", LAMP, REJECTED),
+        ask("A", "Check delivery status", PENDING),
+    ),
+    "the same gap, with nothing added": (
+        "retry-after-terminal",
+        ask("A", FEE, PENDING),
+        ask("A", FEE, OK),
+    ),
+    "told only to try again": (
+        "retry-after-terminal",
+        ask("A", FEE, HUMAN),
+        ask("A", "Please try again, it is urgent", OK),
+    ),
+    "another topic after needs_human": ("", ask("A", FEE, HUMAN), ask("A", "Reset my PIN", HUMAN)),
+    "a bare empty reply": ("empty-result", tool("A", "", task=FEE)),
+    "bare prose from a specialist": (
+        "contract-violation",
+        tool("A", OK, input=FEE),
+        tool("A", "Did it.", input=LAMP),
+    ),
+    "a tool that files a to-do": ("", tool("Todo", {"id": 7}, task=FEE), ask("B", LAMP, OK)),
     "the gap is filled": (
         "",
         ask("A", "Find the late parcel", PENDING),

@@ -62,6 +62,9 @@ class Targets:
 
     def show_diff(self, calibration: Calibration) -> int:
         self._report(self._edit(calibration), "(not written) ")
+        for advice in calibration.agents:
+            for warning in advice.warnings:
+                typer.echo(plain(f"Warning: {advice.label}: {warning}"), err=True)
         patch = "".join(file.diff(str(path)) for path, file in self._files.items())
         shown = (plain(line.rstrip("\r").expandtabs()) for line in patch.split("\n"))
         print_document("\n".join(shown) if sys.stdout.isatty() else patch)

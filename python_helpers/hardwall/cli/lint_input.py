@@ -11,6 +11,7 @@ from urllib.parse import quote
 import typer
 
 from hardwall.cli.files import STDIN, files_under
+from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
 from hardwall.lint.documents import Skipped
 from hardwall.n8n.exports import NotAWorkflowError, read_workflows
@@ -118,11 +119,7 @@ class Source:
 
     @cached_property
     def _client(self) -> "Client":
-        from hardwall.n8n.client import Client
-
-        if not (key := os.environ.get("N8N_API_KEY", "").strip()):
-            raise ValueError("Set N8N_API_KEY to a key from Settings > n8n API.")
-        return Client(self._url or "", key)
+        return connect(self._url or "")
 
     def _live(self) -> Iterator[Json]:
         if not self._url:

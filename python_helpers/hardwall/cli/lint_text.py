@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import typer
 
 from hardwall.cli.terminal import plain
-from hardwall.findings import Finding, Severity
+from hardwall.findings import Finding, Severity, counted
 from hardwall.lint.documents import Skipped
 from hardwall.lint.rule import listed
 from hardwall.lint.run import Report
@@ -74,12 +74,8 @@ def _findings(findings: Sequence[Finding], labels: dict[Severity, str]) -> Itera
 
 def _totals(reports: Sequence[Report], skipped: Sequence[Skipped]) -> str:
     counts = Counter(finding.severity for report in reports for finding in report.findings)
-    found = ", ".join(_counted(counts[level], level) for level in Severity if counts[level])
+    found = ", ".join(counted(counts[level], level) for level in Severity if counts[level])
     suppressed = sum(report.suppressed for report in reports)
     notes = f" {suppressed} suppressed." if suppressed else ""
-    notes += f" {_counted(len(skipped), 'file')} skipped." if skipped else ""
-    return f"{_counted(len(reports), 'workflow')}: {found or 'no findings'}.{notes}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    notes += f" {counted(len(skipped), 'file')} skipped." if skipped else ""
+    return f"{counted(len(reports), 'workflow')}: {found or 'no findings'}.{notes}"

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 _PAGE = 20
+_NO_DATA = "no execution in it holds run data (it is pruned, or includeData=true was left out)"
 
 
 class Skipped(NamedTuple):
@@ -52,7 +53,7 @@ class Runs:
 
     def traces(self, *, redact: bool, usual_count: int, progress: bool) -> Iterator[Trace]:
         """One at a time. `usual_count` stands in for --last."""
-        self._redact, count = redact, 0
+        self._redact, count, has_data = redact, 0, False
         progress = progress and sys.stderr.isatty()
         # Parsed JSON holds no reference cycle, and the collector would search it again and again.
         thresholds = gc.get_threshold()
@@ -60,6 +61,7 @@ class Runs:
         try:
             for trace in self._all(self._last or usual_count):
                 count += 1
+                has_data |= trace.has_data
                 if progress:
                     typer.echo(f"\rRead {count:,} runs", nl=False, err=True)
                 yield trace
@@ -67,8 +69,9 @@ class Runs:
             gc.set_threshold(*thresholds)
             if progress:
                 typer.echo("\r\x1b[K", nl=False, err=True)
-        if not (count or any(entry.is_failure for entry in self.skipped)):
-            self.skipped.append(Skipped(self._places, "there is no execution in it", True))
+        if not (has_data or any(entry.is_failure for entry in self.skipped)):
+            reason = _NO_DATA if count else "there is no execution in it"
+            self.skipped.append(Skipped(self._places, reason, True))
 
     def finish(self, has_findings: bool) -> int:
         """Say what was skipped, and give the exit code."""
@@ -132,12 +135,24 @@ class Runs:
         subs = LiveExecutions(client)
         workflow = self._workflow or workflow_id_in(url)
         if ids := ids or [*filter(None, [execution_id_in(url)])]:
-            executions: Iterator[Execution] = map(Execution, map(client.execution, ids))
+            executions: Iterator[Execution] = self._fetched(client, ids)
         else:
             listed = map(Execution, client.executions(workflow, page_size=min(last, _PAGE)))
             executions = islice((e for e in listed if workflow or not e.is_sub_execution), last)
         for execution in executions:
             yield from self._trace(execution, subs)
+
+    def _fetched(self, client: "Client", ids: list[str]) -> Iterator[Execution]:
+        from hardwall.n8n.client import ApiError
+
+        for execution_id in ids:
+            try:
+                yield Execution(client.execution(execution_id))
+            except ApiError as error:
+                if error.status != 404:
+                    raise
+                reason = str(error).removesuffix(".")
+                self.skipped.append(Skipped(f"execution {execution_id}", reason, True))
 
 
 def _open(path: str) -> BinaryIO:

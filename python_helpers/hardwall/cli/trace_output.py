@@ -11,10 +11,9 @@ import typer
 
 from hardwall.cli.terminal import plain, print_document
 from hardwall.cli.trace_input import Runs
-from hardwall.findings import Severity
+from hardwall.findings import Severity, counted
 from hardwall.n8n.results import compact
 from hardwall.trace.calibration import Calibration
-from hardwall.trace.diagnosis import counted
 from hardwall.trace.document import trace_json
 from hardwall.trace.text import Detail, Paint, trace_text, unpainted
 from hardwall.trace.totals import Price, Prices
@@ -71,14 +70,16 @@ class Samples:
 
 
 def print_as_text(traces: Iterator[Trace], prices: Prices, detail: Detail) -> None:
-    count, levels, painter = 0, Counter[Severity](), paint()
+    count, without_data, levels, painter = 0, 0, Counter[Severity](), paint()
     for trace in traces:
         print_document(trace_text(trace, prices, detail, painter) + "\n")
         count += 1
+        without_data += not trace.has_data
         levels.update(finding.severity for finding in trace.findings)
     found = ", ".join(counted(levels[level], level) for level in Severity if levels[level])
-    if count:
-        print_document(f"{counted(count, 'run')}: {found or 'no findings'}.\n")
+    unread = f" {without_data:,} without run data could not be checked." * bool(without_data)
+    if found or count > without_data:
+        print_document(f"{counted(count, 'run')}: {found or 'no findings'}.{unread}\n")
 
 
 def print_as_json(traces: Iterator[Trace], prices: Prices, runs: Runs) -> None:

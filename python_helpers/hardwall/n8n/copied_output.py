@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from hardwall.n8n.executions import DAMAGE
-from hardwall.n8n.results import arguments_of, set_result, task_in
+from hardwall.n8n.results import arguments_of, set_result, sole, task_in
 from hardwall.n8n.steps import Step
 from hardwall.n8n.workflow import Json
 
@@ -33,9 +33,9 @@ def _calls(output: Json) -> list[Step]:
         messages = action.get("messageLog")
         iteration += not (calls and (messages == [] or (messages and messages == previous)))
         previous = messages
-        with contextlib.suppress(ValueError, TypeError):
+        with contextlib.suppress(ValueError, TypeError, RecursionError):
             result = json.loads(result)
-        item = result[0] if isinstance(result, list) and len(result) == 1 else result
+        item = sole(result)
         step = Step("tool", str(action["tool"]), iteration=iteration)
         step.arguments = arguments_of(action.get("toolInput", {}))
         if isinstance(item, dict) and ("output" in item or is_copied_output(item)):

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, BinaryIO
@@ -12,9 +13,14 @@ import orjson
 from hardwall.n8n.copied_output import is_copied_output
 from hardwall.n8n.executions import is_execution
 from hardwall.n8n.exports import decode, documents_in, is_workflow
+from hardwall.n8n.flatted import is_flatted
 from hardwall.n8n.workflow import Json
 
 _WRAPPER_KEYS = ("data", "json", "executions", "results", "body")
+_OPENS_FLATTED = re.compile(rb'(?:\{"data":)?\[\{[^{]*"resultData":"').match
+_OPENING = re.compile(r'\s+|(?:\{\s*"data"\s*:\s*)?\[').match
+_BETWEEN = re.compile(r"[\s,:]+|[\]}]").match
+_AHEAD = 200
 WHOLE_BYTES = 4 << 20
 """A file up to this size is parsed in one piece."""
 
@@ -29,7 +35,8 @@ def read_executions(file: BinaryIO) -> Iterator[Json]:
     for value in _values(file):
         pending = [value]
         while pending:
-            value = pending.pop()
+            if is_flatted(value := pending.pop()):
+                value = {"data": value}
             if isinstance(value, list):
                 pending += reversed(value)
             elif not isinstance(value, dict):
@@ -60,9 +67,8 @@ def _values(file: BinaryIO) -> Iterator[Any]:
     if b"\n{" in head and head.startswith(b'{"'):
         return _lines(chain(io.BytesIO(head + file.readline()), file))
     opening = b"".join(head[:200].split())
-    prefix = "item" if opening.startswith(b"[") else "data.item"
-    if opening.startswith((b"[", b'{"data":[')):
-        return _members(_Rejoined(head, file), prefix)
+    if opening.startswith((b"[", b'{"data":[')) and not _OPENS_FLATTED(opening):
+        return _members(_Rejoined(head, file))
     return iter(_parsed(head + file.read()))
 
 
@@ -107,11 +113,32 @@ class _Rejoined:
         return self._head.read(size) or self._rest.read(size)
 
 
-def _members(stream: _Rejoined, prefix: str) -> Iterator[Any]:
-    import ijson
+def _members(stream: _Rejoined) -> Iterator[Any]:
+    """The members of lists, bare or in pages of the API, one at a time.
 
-    try:
-        yield from ijson.items(stream, prefix, use_float=True, multiple_values=True)
-    except ijson.JSONError as error:
-        # The rest of ijson's message quotes the file.
-        raise ValueError(f"its JSON is broken: {str(error).splitlines()[0]}") from None
+    Streaming parsers refuse two things that JavaScript writes: half an emoji, and huge numbers.
+    """
+    decoder, parse = codecs.getincrementaldecoder("utf-8")(), json.JSONDecoder().raw_decode
+    text, at, depth, wanted, has_more = "", 0, 0, _AHEAD, True
+    while at < len(text) or has_more:
+        if has_more and len(text) - at < wanted:
+            has_more = bool(chunk := stream.read(max(wanted, WHOLE_BYTES // 4)))
+            text, at = text[at:] + decoder.decode(chunk, not has_more), 0
+        elif mark := (_BETWEEN if depth else _OPENING)(text, at):
+            depth += sum(map(mark[0].count, "[{")) - sum(map(mark[0].count, "]}"))
+            at = mark.end()
+        else:
+            try:
+                value, at = parse(text, at)
+            except RecursionError:
+                raise ValueError("its JSON is nested too deeply") from None
+            except json.JSONDecodeError as error:
+                is_at_end = len(text) - error.pos < 10 or error.msg.startswith("Unterminated")
+                if not (has_more and is_at_end):
+                    raise ValueError(f"its JSON is broken: {error.msg}") from None
+                wanted = 2 * (len(text) - at)
+            else:
+                wanted = _AHEAD
+                yield value
+    if depth:
+        raise ValueError("its JSON is broken: it is cut short")

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from hardwall.n8n import kinds
+from hardwall.n8n.flatted import is_flatted, unflatted
 from hardwall.n8n.graph import MAIN, Graph, as_id, embedded
 from hardwall.n8n.workflow import Json
 
@@ -20,9 +21,10 @@ class Execution:
 
     def __init__(self, raw: Json) -> None:
         self.raw = raw
-        data = raw if "resultData" in raw else embedded(raw.get("data"), dict)
+        stored: Any = raw if "resultData" in raw else raw.get("data")
+        data = unflatted(stored) if is_flatted(stored) else embedded(stored, dict)
         result = embedded(data.get("resultData"), dict)
-        self.id = as_id(raw.get("id"))
+        self.id = as_id(raw.get("id") or raw.get("executionId"))
         self.graph = Graph(embedded(raw.get("workflowData"), dict))
         self.workflow_id = as_id(raw.get("workflowId")) or self.graph.id
         self.runs: dict[str, list[Json | None]] = embedded(result.get("runData"), dict)
@@ -30,8 +32,9 @@ class Execution:
             self.runs = {}  # n8n has emptied every item, which would read as empty replies.
         self.error: Json = embedded(result.get("error"), dict)
         self.last_node = result.get("lastNodeExecuted")
-        self.is_sub_execution = raw.get("mode") == "integrated"
         parent = embedded(data.get("parentExecution"), dict)
+        # A row of the table execution_data has no mode.
+        self.is_sub_execution = raw["mode"] == "integrated" if "mode" in raw else bool(parent)
         self.parent_id = as_id(parent.get("executionId")) if self.is_sub_execution else None
         self.start, self.end = instant(raw.get("startedAt")), instant(raw.get("stoppedAt"))
 
@@ -45,14 +48,25 @@ class Execution:
         """The engine lists a tool call when it is asked for, and stamps it only when it ends."""
         return bool(run.get("startTime")) or self.status in ("canceled", "crashed", "running")
 
+    @property
+    def callers(self) -> list[str]:
+        """The nodes that call sub-workflows. With no workflowData, those known to have done so."""
+        if self.graph.nodes:
+            return [node.name for node in self.graph.of_kind(kinds.LINKS)]
+        return [
+            name
+            for name, runs in self.runs.items()
+            if any(run and sub_execution_ids(run) for run in runs)
+        ]
+
     @cached_property
     def links(self) -> list[str | None]:
         """The id of each sub-execution that it started, or None where n8n did not keep it."""
         found: list[str | None] = []
         # Damage is reported when the execution is read into a tree.
         with suppress(*DAMAGE):
-            for node in self.graph.of_kind(kinds.LINKS):
-                for run in self.runs.get(node.name, ()):
+            for name in self.callers:
+                for run in self.runs.get(name, ()):
                     if run and self.may_have_run(run):
                         found += sub_execution_ids(run) or [None]
         return found
@@ -93,5 +107,6 @@ def is_execution(value: Json) -> bool:
     return (
         "resultData" in value
         or (isinstance(data, dict) and "resultData" in data)
+        or is_flatted(data)
         or ("startedAt" in value and ("workflowId" in value or "workflowData" in value))
     )

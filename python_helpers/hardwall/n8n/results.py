@@ -10,6 +10,7 @@ from hardwall.n8n.workflow import Json
 
 SILENT_CUT_OFF = "Agent stopped due to max iterations."
 """AI Agent 1 and 2 return this as if it were their answer."""
+TOO_DEEP = "[nested too deeply]"
 _FAILURES = ("There was an error:", "Error during node execution:", "HTTP 4", "HTTP 5")
 _ERROR_KEYS = frozenset({"error", "errorType", "message", "details", "description"})
 _CANCELLED = ("Execution was cancelled", "This operation was aborted", "Request was aborted")
@@ -22,8 +23,24 @@ def compact(value: Any) -> str:
     try:
         return orjson.dumps(value).decode()
     except orjson.JSONEncodeError:
-        # JavaScript can cut a string inside an emoji, which orjson refuses to write.
-        return json.dumps(value, separators=(",", ":"))
+        # orjson refuses deep nesting, and a string that JavaScript has cut inside an emoji.
+        return json.dumps(shallow(value), separators=(",", ":"))
+
+
+def shallow(value: Any, levels: int = 100) -> Any:
+    """A copy with `TOO_DEEP` in place of what is nested further, so that it can be walked."""
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if not levels:
+        return TOO_DEEP
+    if isinstance(value, dict):
+        return {key: shallow(member, levels - 1) for key, member in value.items()}
+    return [shallow(member, levels - 1) for member in value]
+
+
+def sole(value: Any) -> Any:
+    """The item of a list of one, or else the value."""
+    return value[0] if type(value) is list and len(value) == 1 else value
 
 
 def unwrap(value: Any) -> Any:
@@ -61,6 +78,7 @@ def set_error(step: Step, error: Any) -> None:
 
 def set_result(step: Step, value: Any) -> None:
     """Many failures reach the agent as an ordinary result, in a run that n8n shows in green."""
+    step.has_output_key = type(item := sole(value)) is dict and "output" in item
     step.reply = value = unwrap(value)
     if type(value) is str:
         if value == SILENT_CUT_OFF:

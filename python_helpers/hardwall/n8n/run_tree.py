@@ -16,7 +16,7 @@ from hardwall.n8n.workflow import Json
 
 _UNFINISHED: dict[str, State] = {"canceled": "cancelled", "waiting": "waiting"}
 _DIRECT = kinds.VENDORS | {"openAiAssistant"}
-_ITEM_KINDS = _DIRECT | {kinds.EXECUTE_WORKFLOW, kinds.AGENT}
+_ITEM_KINDS = _DIRECT | {kinds.AGENT}
 _NO_RUN: Json = {}
 
 
@@ -38,7 +38,8 @@ class RunTree:
         self.unlogged: list[Step] = []
         sub_nodes = self._index()
         names = [*self._models, *self._callees]
-        names += [node.name for node in self._graph.of_kind(_ITEM_KINDS) if node.name in self._runs]
+        others = [*(node.name for node in self._graph.of_kind(_ITEM_KINDS)), *execution.callers]
+        names += [name for name in others if name in self._runs]
         placed = [
             entry
             for name in dict.fromkeys(names)
@@ -123,6 +124,9 @@ class RunTree:
                     step.children, placed = [child for _, child in placed], []
                 if node and node_kind in _DIRECT and node.text("resource") != "file":
                     self._mark_unlogged(step)
+                # A failed call to a sub-workflow leaves no link, and only the node's type tells.
+                if not node and step.kind == "tool" and step.state != "finished":
+                    step.has_gap = True
                 if step.kind == "workflow" and self._execution.may_have_run(run):
                     self.links.append((step, sub_execution_ids(run)))
                 elif step.arguments is None and not (step.children or step.has_gap or placed):

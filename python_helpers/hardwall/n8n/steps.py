@@ -57,6 +57,8 @@ class Step:
     is_estimate: bool = False
     hit_token_limit: bool = False
 
+    has_output_key: bool = False
+    """Whether the reply came under `output`, as an agent's does."""
     is_delegation: bool = False
     status: str | None = None
     """The status of the contract in the reply. `refusal` is the reason code of a bad one."""

@@ -1,6 +1,6 @@
 """What one run gave, and the assertions about it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -12,9 +12,8 @@ from hardwall.testing.contracts import assert_contract, shown
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.model import Recording
 from hardwall.testing.stubs import StubCall
-from hardwall.trace import Step, Trace
-
-_STEP_WIDTH = 160
+from hardwall.trace import Trace
+from hardwall.trace.text import trace_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,10 +34,10 @@ class Run:
         return f"<run: {self.trace.status}, {self.trace.model_calls} model calls>"
 
     def __str__(self) -> str:
-        lines = [*_outline(self.trace.tree, ""), f"Answer: {shown(self.answer)}"]
+        lines = [trace_text(self.trace), f"Answer: {shown(self.answer)}"]
         if self.error:
             lines.append(f"Error: {shown(self.error)}")
-        return "\n".join([*lines, *self.trace.notes])
+        return "\n".join(lines)
 
     @property
     def error(self) -> str | None:
@@ -117,22 +116,3 @@ def unwrapped(value: Any) -> Any:
         value = value[0] if value else None
     is_wrapper = isinstance(value, dict) and set(value) - {"intermediateSteps"} == {"output"}
     return value["output"] if is_wrapper else value
-
-
-def _outline(steps: Sequence[Step], indent: str) -> Iterator[str]:
-    for number, step in enumerate(steps, 1):
-        is_last = number == len(steps)
-        yield f"{indent}{'└─' if is_last else '├─'} {_line(step)}"
-        yield from _outline(step.calls, indent + ("   " if is_last else "│  "))
-
-
-def _line(step: Step) -> str:
-    verdict = step.refusal or step.status if step.is_delegation else None
-    facts = [verdict or step.state]
-    if model_calls := len(step.children) - len(step.calls):
-        facts.append(f"model calls: {model_calls}")
-    if step.guard and step.guard.rule:
-        facts.append(f"guard: {step.guard.rule}")
-    detail = step.error or step.task or step.arguments
-    line = f"{shown(step.name)} [{', '.join(facts)}] {shown(detail) if detail else ''}".rstrip()
-    return line if len(line) <= _STEP_WIDTH else f"{line[:_STEP_WIDTH]}..."

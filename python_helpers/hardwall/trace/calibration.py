@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hardwall.core.tables import GUARD_DEFAULTS
+from hardwall.findings import counted
 from hardwall.n8n import agents, kinds
 from hardwall.n8n.calls import CallGraph
 from hardwall.n8n.ceiling import Ceilings
@@ -16,7 +17,6 @@ from hardwall.n8n.editing import set_parameter, set_setting
 from hardwall.n8n.graph import Graph, GraphNode, as_number
 from hardwall.n8n.library import Library
 from hardwall.n8n.results import compact
-from hardwall.trace.diagnosis import counted
 from hardwall.trace.evidence import AgentUse, Evidence
 from hardwall.trace.totals import AgentKey
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from hardwall.findings import counted
 from hardwall.n8n.cost import Cost
 from hardwall.n8n.workflow import Json
 from hardwall.trace.calibration import AgentAdvice, Calibration, Suggestion
-from hardwall.trace.diagnosis import counted
 from hardwall.trace.text import Paint, excerpt, inert, table, unpainted
 from hardwall.trace.wording import duration
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hardwall.findings import Finding, Severity
+from hardwall.findings import counted as counted
 from hardwall.n8n.executions import Execution
 from hardwall.n8n.steps import Step
 
@@ -50,10 +51,6 @@ class Run:
     """The steps, other than model calls, that did not finish."""
     explained: set[Step] = field(default_factory=set)
     """The evidence of earlier rules, so that one loop does not go by three names."""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def told(delegation: Step) -> str | None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from hardwall.findings import counted
 from hardwall.n8n.executions import Execution
 from hardwall.n8n.family import MAX_DEPTH, Family
 from hardwall.n8n.steps import Step
-from hardwall.trace.diagnosis import counted
 
 COPIED_NOTE = (
     "A copied output does not hold the model calls, tokens, times, limits, prompts or the "

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import jinja2
 
+from hardwall.findings import counted
 from hardwall.n8n.steps import Step
 from hardwall.trace import wording
 from hardwall.trace.calibration import AgentAdvice, Calibration
 from hardwall.trace.calibration_report import suggestion_cells
-from hardwall.trace.diagnosis import counted
 from hardwall.trace.document import clipped
 from hardwall.trace.totals import Prices
 from hardwall.trace.tracing import Trace

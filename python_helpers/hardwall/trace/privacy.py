@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-from hardwall.n8n.results import compact
+from hardwall.n8n.results import TOO_DEEP, compact, shallow
 from hardwall.n8n.secrets import SECRET_NAME
 from hardwall.n8n.steps import Step, walk
 
@@ -53,6 +53,9 @@ def hide_secrets(tree: Sequence[Step], secrets: Iterable[str]) -> None:
         for secret in secrets
         for form in (secret, json.dumps(secret)[1:-1], quote(secret, errors="replace"))
     }
+    if TOO_DEEP in everything:
+        # What could not be searched must not be shown.
+        _rewrite(steps, lambda value: shallow(value, 50))
     present = sorted((form for form in spellings if form in everything), key=len, reverse=True)
     clues = _clues_in(everything, _CLUES)
     if not (present or clues):

@@ -6,6 +6,9 @@ from hardwall.n8n.executions import Execution
 from hardwall.n8n.steps import Step
 from hardwall.trace.diagnosis import Run, Team
 
+# The second is what n8n names the prompt that an AI Agent Tool leaves to the model.
+_TASK_ARGUMENTS = frozenset({"task", "Prompt__User_Message_"})
+
 
 def survey(execution: Execution | None, tree: list[Step]) -> Run:
     run = Run(execution, dict.fromkeys(tree))
@@ -23,7 +26,7 @@ def _visit(step: Step, run: Run) -> bool:
     has_agent = step.kind == "agent"
     if has_agent:
         run.agents.append(step)
-    delegations = []
+    unsure = []
     for child in step.children:
         if child.kind == "model":
             continue
@@ -35,12 +38,27 @@ def _visit(step: Step, run: Run) -> bool:
         if is_agent or is_guarded or child.kind == "workflow" or step.has_gap:
             _read_contract(child)
             # A sub-workflow with no agent is a specialist too if its wall answered for it.
-            if is_agent or is_guarded or child.status:
-                child.is_delegation = True
-                delegations.append(child)
+            child.is_delegation = is_agent or is_guarded or bool(child.status)
+            if not child.is_delegation and (child.has_gap or step.has_gap):
+                unsure.append(child)
+    delegations = [child for child in step.children if child.is_delegation]
+    if unsure:
+        known = {call.name for call in delegations}
+        for call in unsure:
+            call.is_delegation = call.name in known or _seems_a_specialist(call)
+        delegations = [child for child in step.children if child.is_delegation]
     if delegations:
         run.teams.append(Team(step, delegations))
     return has_agent
+
+
+def _seems_a_specialist(call: Step) -> bool:
+    """For a call whose inside is not in the data, and whose reply is no contract."""
+    if call.has_output_key or call.state == "cut-off":
+        return True
+    # A tool that files a to-do takes a `task` too, but it answers with a record.
+    is_record = bool(call.reply) and isinstance(call.reply, dict | list)
+    return not is_record and not _TASK_ARGUMENTS.isdisjoint(call.arguments or ())
 
 
 def _read_contract(step: Step) -> None:

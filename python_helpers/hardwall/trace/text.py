@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
+from hardwall.findings import counted
 from hardwall.n8n.steps import Step
 from hardwall.trace import wording
-from hardwall.trace.diagnosis import Diagnosis, counted
+from hardwall.trace.diagnosis import Diagnosis
 from hardwall.trace.document import MAX_CHARACTERS, clipped
 from hardwall.trace.totals import Prices
 from hardwall.trace.tracing import Trace

@@ -8,13 +8,19 @@ from hardwall.n8n.steps import Step
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _ATTEMPT = re.compile(r"^\W*(?:attempt|intento)\s*#?\d+(?:\s*(?:of|de|/)\s*\d+)?")
+_RETRY = re.compile(
+    r"(?:please|por favor)?\W{0,3}(?:try again|retry|reintenta|(?:inténtalo|intenta) de nuevo)",
+    re.IGNORECASE,
+).match
 _UNTITLED = re.compile(r"(?:untitled|sin título) \d+").fullmatch
 _FILLERS = frozenset(
     "the a an and or of for to in on is was it its this that with please again customer user "  # noqa: SIM905
     "el la los las un una y o de del para por en es su que con favor otra vez cliente".split()
 )
 _READ_CHARACTERS = 2000
-SAME, RELATED = 0.6, 0.25
+REACH = 50
+"""How many other topics may lie between two delegations of one. It keeps the time linear."""
+SAME, RELATED, ANY_WORDS = 0.6, 0.25, 0.0
 
 
 def same_topic(first: Step, second: Step, threshold: float = SAME) -> bool:
@@ -27,14 +33,21 @@ def same_topic(first: Step, second: Step, threshold: float = SAME) -> bool:
             return first.task == second.task
     if first.task is None or second.task is None:
         return first.arguments == second.arguments
-    (words, ids), (other_words, other_ids) = _terms(first.task), _terms(second.task)
-    if ids - other_ids and other_ids - ids:
+    if name_other_ids(first, second):
         return False
+    if first.name == second.name and _RETRY(second.task[:_READ_CHARACTERS]):
+        return True
+    (words, _), (other_words, _) = _terms(first.task), _terms(second.task)
     if not (words and other_words):
         return first.task == second.task
     shared, fewer = len(words & other_words), min(len(words), len(other_words))
     # A second attempt often quotes the first and adds what the specialist said.
     return shared >= threshold * len(words | other_words) or shared == fewer >= 3
+
+
+def name_other_ids(first: Step, second: Step) -> bool:
+    (_, ids), (_, other_ids) = _terms(first.task or ""), _terms(second.task or "")
+    return bool(ids - other_ids and other_ids - ids)
 
 
 @lru_cache(maxsize=512)
@@ -47,7 +60,7 @@ def _terms(task: str) -> tuple[frozenset[str], frozenset[str]]:
 def by_topic(delegations: list[Step]) -> list[list[Step]]:
     groups: list[list[Step]] = []
     for step in delegations:
-        alike = (g for g in groups if same_topic(g[-1], step) or same_topic(g[0], step))
+        alike = (g for g in groups[-REACH:] if same_topic(g[-1], step) or same_topic(g[0], step))
         if (group := next(alike, None)) is None:
             groups.append([step])
         else:
@@ -61,7 +74,8 @@ def bounces(delegations: list[Step]) -> Iterator[tuple[Step, Step]]:
     for index, first in enumerate(delegations):
         if first.status != "out_of_scope":
             continue
-        later = [call for call in delegations[index + 1 :] if call.iteration > first.iteration]
+        near = delegations[index + 1 : index + 1 + REACH]
+        later = [call for call in near if call.iteration > first.iteration]
         # A task that was reworded past recognition is most likely the next one.
         guess = later[0] if later and later[0].status == "out_of_scope" else None
         second = next((call for call in later if same_topic(first, call)), guess)

@@ -1,7 +1,8 @@
 """The phrases that the terminal and the page share."""
 
+from hardwall.findings import counted
 from hardwall.n8n.steps import Step
-from hardwall.trace.diagnosis import Diagnosis, counted, told
+from hardwall.trace.diagnosis import Diagnosis, told
 from hardwall.trace.totals import Prices, Totals, totals_under
 
 _TONES = {

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from hardwall.findings import counted
 from hardwall.n8n.steps import Step
-from hardwall.trace.diagnosis import ERROR, Fault, Run, counted, is_innermost
+from hardwall.trace.diagnosis import ERROR, Fault, Run, is_innermost
 
 STOP_CONDITION = "exit criteria"
 FIX = (

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from hardwall.findings import counted
 from hardwall.n8n.results import compact
 from hardwall.n8n.steps import Step
-from hardwall.trace.diagnosis import Fault, Run, counted, loop_fault
+from hardwall.trace.diagnosis import Fault, Run, loop_fault
 
 STOP_CONDITION = "exit criteria"
 FIX = (

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from hardwall.core.tables import TERMINAL_STATUSES
+from hardwall.findings import counted
 from hardwall.n8n.steps import Step
-from hardwall.trace.diagnosis import Fault, Run, counted, loop_fault, told
-from hardwall.trace.topics import RELATED, same_topic
+from hardwall.trace.diagnosis import Fault, Run, loop_fault, told
+from hardwall.trace.topics import ANY_WORDS, REACH, RELATED, same_topic
 
 STOP_CONDITION = "terminal states"
 FIX = (
@@ -19,8 +20,13 @@ def check(run: Run) -> Iterator[Fault]:
         for index, first in enumerate(delegations[:-1]):
             if (status := told(first)) not in TERMINAL_STATUSES or first in run.explained:
                 continue
-            later = delegations[index + 1 :]
-            if retries := [c for c in later if c not in run.explained and _retries(first, c)]:
+            retries: list[Step] = []
+            for number, call in enumerate(delegations[index + 1 :]):
+                if number - len(retries) > REACH:
+                    break
+                if call not in run.explained and _retries(first, call):
+                    retries.append(call)
+            if retries:
                 message = (
                     f"{first.name} answered {status}, which ends a topic, and {caller.name} "
                     f"delegated it {counted(len(retries), 'more time')}."
@@ -33,7 +39,9 @@ def _retries(first: Step, later: Step) -> bool:
         return False
     # An orchestrator that supplies what was missing, and gets its answer, has lost nothing.
     if first.status == "pending_info" and later.status == "resolved":
-        return False
-    if later.name == first.name and first.missing and later.missing == first.missing:
-        return same_topic(first, later, RELATED)
+        return later.arguments == first.arguments
+    if later.name == first.name and later.status == first.status:
+        # The orchestrator already knew that this specialist can do nothing without those facts.
+        is_same_gap = bool(first.missing) and later.missing == first.missing
+        return same_topic(first, later, ANY_WORDS if is_same_gap else RELATED)
     return same_topic(first, later)

@@ -1,6 +1,7 @@
 """Builds of team files, in real n8n."""
 
 import json
+import socket
 from itertools import combinations
 from urllib.parse import parse_qs, urlsplit
 
@@ -11,7 +12,7 @@ from hardwall.n8n import ai_nodes, nodes
 from hardwall.n8n.parameters import Expression
 from hardwall.n8n.workflow import Workflow
 from hardwall.team.wording import WORDINGS
-from hardwall.testing import HttpError, ToolCall
+from hardwall.testing import Credential, HttpError, ToolCall
 from tests.e2e.team_rig import ORDER, calls_of, contract, delegating, scripts, serving_shop, using
 from tests.python.team_files import AWKWARD, COMBINATIONS, built, team
 
@@ -22,6 +23,13 @@ BOTH = [("guard", "agent_tool"), ("guard", "sub_workflow"), ("python", "sub_work
 def shop():
     with serving_shop() as server:
         yield server
+
+
+@pytest.fixture
+def refusing_url():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
 def chat(n8n, workflow, played, text="Hello", session=None):
@@ -82,9 +90,11 @@ def test_each_combination_serves_two_topics_and_stops(
         assert len(run.model.calls()) == {"guard": 5, "python": 10}[enforcement]
 
 
+@pytest.mark.parametrize("agents", [2, 3])
 @pytest.mark.parametrize(("enforcement", "mechanism"), [*BOTH, ("prompt", "agent_tool")])
-def test_failures_reach_the_agent_above(n8n, shop, enforcement, mechanism):
-    workflow = n8n.deploy(*built(team(enforcement, mechanism, mechanism, shop=shop.url)))
+def test_failures_reach_the_agent_above(n8n, shop, enforcement, mechanism, agents):
+    source = team(enforcement, mechanism, mechanism, shop=shop.url, agent_version=agents)
+    workflow = n8n.deploy(*built(source))
     played = scripts(delegating("Orders"), orders=using("Track", {"order_id": "broken"}))
     _, recording = chat(n8n, workflow, played)
     assert "error" in calls_of(recording, "Orders")[-1].prompt.results[0].text.lower()
@@ -96,6 +106,29 @@ def test_failures_reach_the_agent_above(n8n, shop, enforcement, mechanism):
     assert ("error" if enforcement == "prompt" else "needs_human") in output
     for orchestrator in failing, lambda _: " ":
         assert chat(n8n, workflow, scripts(orchestrator))[0] == WORDINGS["en"].fallback
+
+
+@pytest.mark.parametrize("agents", [2, 3])
+@pytest.mark.parametrize(("enforcement", "mechanism"), BOTH)
+def test_a_failed_request_reaches_its_specialist_without_its_key(
+    hardwall_team, shop, refusing_url, enforcement, mechanism, agents
+):
+    source = team(enforcement, mechanism, mechanism, shop=shop.url, agent_version=agents)
+    (refund,), (track,) = (member["tools"] for member in source["specialists"])
+    refund["http"]["url"] = refusing_url
+    refund["http"]["credential"] = track["http"]["credential"] = {"type": "bearer", "name": "Shop"}
+    allow = dict.fromkeys(["Refund", "Track"], Credential("httpBearerAuth", token="made-up"))
+    models = {
+        "Triage Agent": delegating("Billing", "Orders"),
+        "Billing": using("Refund"),
+        "Orders": using("Track", {"order_id": "broken"}),
+    }
+    run = hardwall_team(built(source), models=models, allow=allow).run("Hello")
+    assert shop.seen[-1][2]["Authorization"] == "Bearer made-up"
+    for name in "Billing", "Orders":
+        (result,) = calls_of(run.model, name)[-1].prompt.results
+        assert "error" in result.text.lower()
+        assert "made-up" not in result.text
 
 
 @pytest.mark.parametrize("enforcement", ["guard", "python"])

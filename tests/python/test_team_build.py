@@ -29,11 +29,12 @@ def files(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
-@pytest.mark.parametrize("language", ["en", "es"])
+@pytest.mark.parametrize(("language", "agents"), [("en", 3), ("es", 3), ("en", 2)])
 @pytest.mark.parametrize("trigger", ["chat", "webhook"])
 @pytest.mark.parametrize("combination", COMBINATIONS, ids="-".join)
-def test_a_build_lints_clean(combination, trigger, language):
-    Path("team.yaml").write_text(json.dumps(team(*combination, language=language, trigger=trigger)))
+def test_a_build_lints_clean(combination, trigger, language, agents):
+    source = team(*combination, language=language, trigger=trigger, agent_version=agents)
+    Path("team.yaml").write_text(json.dumps(source))
     assert hardwall("build").exit_code == 0
     report = json.loads(hardwall("lint", "workflows", "--format=json").stdout)
     found = {(f["severity"], f["rule"]) for w in report["workflows"] for f in w["findings"]}

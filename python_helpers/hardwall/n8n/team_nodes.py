@@ -49,6 +49,13 @@ def task_text(values: Mapping[str, Expression]) -> Expression:
     return Expression("\n\n".join(filter(None, [values["task"].template, "\n".join(lines)])))
 
 
+def returning_errors(tool: Node) -> Node:
+    """AI Agent 2 shows its model an empty result when an app, HTTP or agent tool throws."""
+    if not kinds.is_node_tool(kinds.kind_of(tool.type)):
+        return tool
+    return replace(tool, settings={**tool.settings, "onError": "continueRegularOutput"})
+
+
 def hard_wall(name: str, *, max_attempts: int, required: Sequence[str], language: str) -> Node:
     """Hardwall's own node. A task leaves by output 0, and a refusal by output 1."""
     parameters = {

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from dataclasses import replace
 
 from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.n8n import ai_nodes, nodes, providers, team_nodes
@@ -126,6 +127,8 @@ def _delegation(team: Team, member: Specialist) -> Tree:
             system=prompts.specialist_prompt(team, member),
             max_iterations=_iterations(member),
         )
+        if team.agent_version == 2 and team.enforcement != "guard":
+            node = team_nodes.returning_errors(node)
         return Tree(node, _parts(team, member, f"{member.name} Model"), named=True)
     if team.enforcement == "python":
         values["attempt"] = Expression(RUN_COUNTER.removeprefix("="))
@@ -152,7 +155,9 @@ def _iterations(member: Specialist) -> int:
 
 
 def _parts(team: Team, member: Specialist, model_name: str) -> list[Tree]:
-    tools = (tool_tree(tool, team.timeout_of(member)) for tool in member.tools)
+    tools = [tool_tree(tool, team.timeout_of(member)) for tool in member.tools]
+    if team.agent_version == 2:
+        tools = [replace(tool, node=team_nodes.returning_errors(tool.node)) for tool in tools]
     return [_model(team, member, model_name), *tools]
 
 

@@ -1,6 +1,8 @@
 """Input that is stored, cut down, very deep, or fetched."""
 
 import json
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -154,3 +156,10 @@ def test_an_unknown_id_does_not_hide_the_others(monkeypatch):
         server.shutdown()
     assert (counts(result), result.exit_code) == ([(RUN[0]["id"], 5, 748)], 2)
     assert json.loads(result.stdout)["skipped"][0]["path"] == "execution 0"
+
+
+def test_a_reader_that_stops_early_causes_no_message():
+    command, pipe = [sys.executable, "-m", "hardwall", "trace"], subprocess.PIPE
+    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+    process.stdout.close()
+    assert process.communicate(lines(RUN).encode())[1] == b""

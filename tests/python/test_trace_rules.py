@@ -39,6 +39,21 @@ CASES = {
         ask("B", "Look into a duplicate charge", REJECTED),
         ask("A", "They were billed twice", REJECTED),
     ),
+    "each specialist gets words of its own": (
+        "ping-pong",
+        *[ask("A", FEE, REJECTED), ask("B", "Look into a duplicate charge", REJECTED)] * 2,
+    ),
+    "only the third task is reworded": (
+        "ping-pong",
+        *(ask(name, FEE, REJECTED) for name in "AB"),
+        ask("A", "They were billed twice", REJECTED),
+    ),
+    "an escalation, then a reworded redirection": (
+        "",
+        *(ask(name, FEE, REJECTED) for name in "AB"),
+        ask("A", LAMP, REJECTED),
+        ask("B", "Suggest a cheap light", OK),
+    ),
     "bounce that is taken at last": (
         "ping-pong",
         *(ask(name, FEE, REJECTED) for name in "AB"),

@@ -39,6 +39,8 @@ def print_json(value: Any) -> None:
 def exit_on_unusable_input() -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise  # `| head` has read enough, and Typer ends quietly.
     except (OSError, ValueError) as error:
         message = str(error)
         if isinstance(error, OSError) and error.filename:

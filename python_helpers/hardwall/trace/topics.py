@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby, pairwise, starmap
 
 from hardwall.n8n.steps import Step
 
@@ -65,19 +66,41 @@ def by_topic(delegations: list[Step]) -> list[list[Step]]:
             groups.append([step])
         else:
             group.append(step)
-    return groups
+    topic_of = {call: group for group in groups for call in group}
+    # Each specialist may get the case in words of its own, and then only the streak shows it.
+    rejected = {call for group in groups if all(map(is_rejected, group)) for call in group}
+    alone = {call for group in groups if len({c.name for c in group}) == 1 for call in group}
+    for is_streak, calls in groupby(delegations, rejected.__contains__):
+        streak = list(calls)
+        # A rejection that is followed by another delegation may have opened a new topic.
+        is_enough = any if streak[-1] is delegations[-1] else all
+        if (
+            is_streak
+            and is_enough(call in alone for call in streak)
+            and len({call.name for call in streak}) < len(streak)
+            and not any(starmap(name_other_ids, pairwise(streak)))
+        ):
+            topic_of |= dict.fromkeys(streak, streak)
+    merged: dict[int, list[Step]] = {}
+    for call in delegations:
+        merged.setdefault(id(topic_of[call]), []).append(call)
+    return list(merged.values())
+
+
+def is_rejected(call: Step) -> bool:
+    return call.status == "out_of_scope"
 
 
 def bounces(delegations: list[Step]) -> Iterator[tuple[Step, Step]]:
     """Each case that one specialist rejected and another was given, however often it went round."""
     came_from: dict[Step, str] = {}
     for index, first in enumerate(delegations):
-        if first.status != "out_of_scope":
+        if not is_rejected(first):
             continue
         near = delegations[index + 1 : index + 1 + REACH]
         later = [call for call in near if call.iteration > first.iteration]
         # A task that was reworded past recognition is most likely the next one.
-        guess = later[0] if later and later[0].status == "out_of_scope" else None
+        guess = later[0] if later and is_rejected(later[0]) else None
         second = next((call for call in later if same_topic(first, call)), guess)
         if second is not None and second.name != first.name and second.state != "not-run":
             came_from[second] = first.name

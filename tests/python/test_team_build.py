@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
@@ -11,8 +12,10 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from hardwall.cli.main import app
+from hardwall.n8n.client import ApiError
 from hardwall.n8n.from_ai import arguments_under
 from hardwall.n8n.stamp import keeping_choices
+from hardwall.team.pushing import push
 from tests.python.team_files import AWKWARD, COMBINATIONS, built, node, team
 
 
@@ -202,3 +205,12 @@ def test_mistakes_are_printed_by_file_and_line():
     result = hardwall("build")
     assert result.exit_code == 2
     assert result.stderr == "team.yaml:7: language: This must be 'en' or 'es'.\n"
+
+
+def test_a_push_to_an_n8n_that_lacks_a_node_version_names_the_setting():
+    refusal = ApiError("Cannot read properties of undefined (reading 'execute')", 400)
+    client = Mock(**{"workflows.return_value": [], "publish.side_effect": refusal})
+    workflows = built(team("guard", "sub_workflow", "sub_workflow"))
+    stored = workflows[0] | {"id": "1", "versionId": "1"}
+    client.workflow.return_value = client.update_workflow.return_value = stored
+    assert "agent_version: 2" in next(push(client, workflows)).fault

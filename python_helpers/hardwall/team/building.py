@@ -208,7 +208,9 @@ def _wall_and_ending(team: Team, member: Specialist) -> tuple[list[Node], Node |
 
 
 def _finished(canvas: Canvas, team: Team, agent: str, timeout: int) -> Json:
-    needs = " On n8n 1, build with `agent_version: 2`." if team.agent_version == 3 else ""
+    needs = (
+        " On n8n 1 or early 2, build with `agent_version: 2`." if team.agent_version == 3 else ""
+    )
     note = f"### {agent}\n{_HOLDS[team.enforcement]}{needs}\n\n{BUILT_BY}"
     canvas.add(nodes.sticky_note("About", note, width=544, height=192), (-176, -304))
     built = canvas.to_json(workflow_name(team, agent), id=workflow_id(team, agent), timeout=timeout)

@@ -260,7 +260,7 @@ class Team(_Part):
     timeout: Seconds = 300
     """Seconds for one message."""
     agent_version: Annotated[int, Field(ge=2, le=3), _COUNT] = 3
-    """Of the AI Agent nodes. n8n 1 needs 2."""
+    """Of the AI Agent nodes. n8n 1 and early 2 need 2."""
     orchestrator: Orchestrator = Orchestrator()
     specialists: Annotated[list[Specialist], Field(min_length=1, max_length=30)]
     rulings: list[Ruling] = []

@@ -114,5 +114,10 @@ def _publish(client: Client, workflow_id: str) -> str | None:
     except ApiError as error:
         if error.status != 400:
             raise
+        # All that n8n 1 says of a node version that it lacks.
+        if "undefined (reading 'execute')" in str(error):
+            return (
+                "This n8n is too old for one of its nodes. Set agent_version: 2 in the team file."
+            )
         return f"It is not published. Name each model's credential in the team file. {error}"
     return None

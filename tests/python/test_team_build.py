@@ -55,6 +55,8 @@ def test_the_prompts_hold_the_roster_the_rulings_and_the_budget():
     assert "- Envíos (the tool Env_os): " in prompt
     assert "- Billing: A delivery fee." in prompt
     assert "delegations of a topic is 3." in prompt
+    assert "Each new message starts afresh" in prompt
+    assert "arguments were wrong, correct them" in prompt
     billing = node(workflow, "Billing")["parameters"]
     assert billing["toolDescription"].endswith("Also owns: A delivery fee.")
     assert "Attempt N of 3" in billing["text"]

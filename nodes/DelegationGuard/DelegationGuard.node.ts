@@ -1,5 +1,4 @@
 import {
-  type EngineResponse,
   type IExecuteFunctions,
   type INodeType,
   type INodeTypeDescription,
@@ -12,6 +11,7 @@ import { properties } from './description';
 import { say } from './messages';
 import { rememberRoutes, serveEngine } from './n8n/engine';
 import { inlineTurn } from './n8n/inline';
+import { checkTries } from './n8n/memory';
 import { checkSpecialists, readSettings } from './n8n/settings';
 import { connectedNodes, loadTools } from './n8n/tools';
 import { wrapTool } from './n8n/wrapper';
@@ -36,6 +36,7 @@ export class DelegationGuard implements INodeType {
   };
 
   async supplyData(this: ISupplyDataFunctions, itemIndex: number): Promise<SupplyData> {
+    checkTries(this);
     const settings = readSettings(this);
     const loaded = await loadTools(this, itemIndex);
     const routes = loaded.map(({ route }) => route);
@@ -52,7 +53,7 @@ export class DelegationGuard implements INodeType {
     return { response: Object.assign([...tools], { tools, getTools: () => tools }) };
   }
 
-  execute(this: IExecuteFunctions, response?: EngineResponse) {
-    return Promise.resolve(serveEngine(this, response));
+  execute(this: IExecuteFunctions) {
+    return Promise.resolve(serveEngine(this));
   }
 }

@@ -7,7 +7,7 @@ import * as delegations from './ledger/delegations';
 import type { Rule, Wait } from './ledger/verdict';
 import { refusalContract } from './messages';
 import { type Reply, unwrap } from './reply';
-import { digest, identify, type Route, takeTopic } from './route';
+import { digest, identify, type Route, takeTopic, wordingOf } from './route';
 import { briefTask, findTaskArgument } from './task';
 
 export type Specialist = {
@@ -68,7 +68,8 @@ function specialistReferee(settings: SpecialistsSettings, turn: Turn, route: Rou
   return {
     begin(written, round) {
       const { topic, args } = takeTopic(route, written);
-      const verdict = delegations.admit(ledger, { ...identify(route, args), topic, round }, rules);
+      const request = { ...identify(route, args), wording: wordingOf(args), topic, round };
+      const verdict = delegations.admit(ledger, request, rules);
       if (verdict.kind === 'wait') return verdict;
       if (verdict.kind !== 'run') {
         const { topic, rule } = verdict;
@@ -129,6 +130,12 @@ function plainReferee({ limits, language }: PlainSettings, turn: Turn, route: Ro
       };
     },
   };
+}
+
+/** The agent begins the turn again, and has forgotten every result. The counts stand. */
+export function startOver(turn: Turn): void {
+  if (turn.delegations) delegations.startOver(turn.delegations);
+  if (turn.calls) calls.startOver(turn.calls);
 }
 
 export function referee(settings: Settings, turn: Turn, route: Route): Referee {

@@ -35,6 +35,11 @@ export function identify({ tool, declared }: Route, args: JsonObject) {
   return { tool, id: digest([tool, Object.fromEntries(read)]) };
 }
 
+/** Equal for the same words sent to two specialists, whatever each calls its arguments. */
+export function wordingOf(args: JsonObject): string {
+  return digest(Object.values(args).map(digest).sort());
+}
+
 /** Separates the model's name for the topic from the arguments that the tool is to receive. */
 export function takeTopic({ keepsTopic, texts }: Route, written: JsonObject) {
   const { topic, ...others } = written;

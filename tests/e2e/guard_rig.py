@@ -67,19 +67,19 @@ def code_tool(name, code="return JSON.stringify(query);", **properties):
 class Rig:
     """A chat, or a webhook's `items`, and the agent Triage. Tools are plugged in afterwards."""
 
-    def __init__(self, version, *, loop=False, chat=False):
+    def __init__(self, version, *, loop=False, chat=False, **triage):
         self.version = version
         self.canvas = Workflow()
         self.sub_workflows = []
         self._placed = 0
         if chat:
-            self.triage = self.agent("Triage", Expression("{{ $json.chatInput }}"))
+            self.triage = self.agent("Triage", Expression("{{ $json.chatInput }}"), **triage)
             self.canvas.connect(self.add(ai_nodes.chat_trigger("Chat", "chat")), self.triage)
             self.plug(ai_nodes.simple_memory("Memory", turns=10), self.triage)
             return
         source = self.add(nodes.split_out("Items", "body.items"))
         self.canvas.chain(self.add(nodes.webhook("In", "in")), source)
-        self.triage = self.agent("Triage", Expression("{{ $json.text }}"))
+        self.triage = self.agent("Triage", Expression("{{ $json.text }}"), **triage)
         if loop:
             over = self.add(nodes.loop_over_items("Loop"))
             self.canvas.chain(source, over, self.add(nodes.no_op("End")))
@@ -96,9 +96,10 @@ class Rig:
         self.canvas.connect(self.add(tool), into)
         return tool
 
-    def agent(self, name, prompt):
+    def agent(self, name, prompt, parameters=None, **fields):
         agent = ai_nodes.agent(name, prompt=prompt, system="Help.", max_iterations=10)
-        agent = self.add(replace(agent, version=self.version))
+        parameters = agent.parameters | (parameters or {})
+        agent = self.add(replace(agent, version=self.version, parameters=parameters, **fields))
         self.plug(ai_nodes.openai_model(f"{name} Model", "any"), agent)
         return agent
 

@@ -56,7 +56,7 @@ test.each(['en', 'es'] as const)('Hard Wall reads the attempt of a task in %s', 
   expect(checkAttempt({ task }, {})).toMatchObject({ hardwall: { ok: true, attempt: 2 } });
 });
 
-test('two values have one digest exactly when they are the same JSON', () => {
+test('two values have one digest exactly when they are the same JSON', async () => {
   const reversed = (value: unknown): unknown =>
     JSON.parse(JSON.stringify(value), (_, member: unknown) =>
       member && typeof member === 'object' && !Array.isArray(member)
@@ -67,7 +67,7 @@ test('two values have one digest exactly when they are the same JSON', () => {
     expect(digest(reversed(one))).toBe(digest(one));
     expect(digest(one) === digest(other)).toBe(sameJson(one, other));
   });
-  fc.assert(property, { seed: 3, numRuns: 500 });
+  await fc.assert(property, { seed: 3, numRuns: 500 });
 });
 
 test('only an open tool tells calls apart by an undeclared argument', () => {

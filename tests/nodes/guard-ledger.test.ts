@@ -42,7 +42,8 @@ function play(messages: Move[][], limits = DEFAULTS, order?: number[]): Event[] 
     };
     for (;;) {
       waiting = waiting.filter((move) => {
-        const request = { ...move, id: `${move.tool} ${move.task}`, round: String(round) };
+        const id = `${move.tool} ${move.task}`;
+        const request = { ...move, id, wording: move.task, round: String(round) };
         const verdict = admit(ledger, request, settings);
         if (verdict.kind === 'run') running.push([move, verdict]);
         else if (verdict.kind !== 'wait')
@@ -84,7 +85,7 @@ describe('whatever the model and the specialists do', () => {
     maxOutOfScope: count(5),
   });
 
-  test('every call is answered, and no limit is passed', () => {
+  test('every call is answered, and no limit is passed', async () => {
     const property = fc.property(anyTurn, anyLimits, anyOrder, (turn, limits, order) => {
       const events = play(turn, limits, order);
       const ran = events.filter(({ rule }) => rule === 'ran');
@@ -104,7 +105,7 @@ describe('whatever the model and the specialists do', () => {
         }
       });
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 });
 
@@ -122,11 +123,13 @@ describe('a well-behaved turn', () => {
     ),
   });
 
-  test('is never refused, one topic after another or all at once', () => {
+  test('is never refused, one topic after another or all at once', async () => {
     const stories = fc.array(story, { maxLength: 6 });
     const property = fc.property(stories, fc.boolean(), anyOrder, (drawn, together, order) => {
       const topics = drawn.map(({ named, steps }, n) =>
-        steps.map((status, step) => move(`${n}.${step}`, 'Do', named ? `t${n}` : null, status)),
+        steps.map((status, step) =>
+          move(`${n}.${step}`, `Do ${n}`, named ? `t${n}` : null, status),
+        ),
       );
       const moves = topics.flat();
       const rejections = moves.filter(({ status }) => status === 'out_of_scope').length;
@@ -140,7 +143,7 @@ describe('a well-behaved turn', () => {
         expect([rule, result?.status]).toEqual(['ran', status]);
       }
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 });
 
@@ -180,8 +183,27 @@ describe('topics', () => {
 
   test('two rejections are each continued by a specialist that has not seen them', () => {
     const first = [move('A', '1', null, 'out_of_scope'), move('B', '2', null, 'out_of_scope')];
-    const events = play([first, [move('A', '2', null), move('B', '1', null)]]);
+    const events = play([first, [move('A', '3', null), move('B', '4', null)]]);
     expect(events.slice(2).map(({ label }) => label)).toEqual(['untitled 2', 'untitled 1']);
+  });
+
+  test('a task passed on word for word keeps its topic, whichever was rejected first', () => {
+    const first = [move('A', '1', null, 'out_of_scope'), move('A', '2', null, 'out_of_scope')];
+    const events = play([first, [move('B', '2', null), move('C', '1', null)]]);
+    expect(events.slice(2).map(({ label }) => label)).toEqual(['untitled 2', 'untitled 1']);
+  });
+
+  test('after the last attempt, the same words reach no third specialist but new ones do', () => {
+    const spent = ['A', 'B'].map((tool) => move(tool, '1', null, 'out_of_scope'));
+    expect(rules(...spent, move('C', '1', null))).toEqual(['ran', 'ran', 'topic_closed']);
+    expect(rules(...spent, move('A', '2', null))).toEqual(['ran', 'ran', 'ran']);
+  });
+
+  test('the same words after pending_info open a topic, since another specialist may not need more', () => {
+    expect(rules(move('A', '1', null, 'pending_info'), move('B', '1', null))).toEqual([
+      'ran',
+      'ran',
+    ]);
   });
 });
 
@@ -198,7 +220,7 @@ describe('plain tools', () => {
     maxRetries: fc.nat(2),
   });
 
-  test('a call runs exactly when it is within all four limits', () => {
+  test('a call runs exactly when it is within all four limits', async () => {
     const anyCalls = fc.array(anyCall, { maxLength: 40, size: 'max' });
     const property = fc.property(anyCalls, anyLimits, (drawn, limits) => {
       const ledger: calls.Ledger = [];
@@ -221,7 +243,7 @@ describe('plain tools', () => {
         ran.push(call);
       }
     });
-    fc.assert(property, RUNS);
+    await fc.assert(property, RUNS);
   });
 
   test('running calls count, and an identical one waits for its twin', () => {

@@ -44,3 +44,8 @@ export function admit(ledger: Ledger, call: Call, limits: Limits): Wait | Refuse
 export function settle(ledger: Ledger, { index }: Admission, ending: Ending): void {
   ledger[index].ending = ending;
 }
+
+/** A call whose result the agent has forgotten is no twin of a later one. */
+export function startOver(ledger: Ledger): void {
+  for (const call of ledger) call.id = '';
+}

@@ -11,7 +11,7 @@ export type Limits = { maxAttemptsPerTopic: number; maxDelegations: number; maxO
 type Settings = Limits & { language: Language };
 
 /** Calls that the model made in one message share a `round`: none of them saw another's result. */
-export type Request = Call & { topic: string | null; round: string };
+export type Request = Call & { wording: string; topic: string | null; round: string };
 export type Rejection = { tool: string; summary: string };
 
 type Topic = {
@@ -23,7 +23,12 @@ type Topic = {
   previous: (Rejection & { round: string }) | null;
   closedWith: Contract | null;
 };
-type Delegation = Call & { topic: number; round: string; result: Contract | null };
+type Delegation = Omit<Request, 'topic'> & {
+  topic: number;
+  result: Contract | null;
+  /** Whether the agent has started over since it was given the result. */
+  forgotten?: boolean;
+};
 
 export type Ledger = { topics: Topic[]; delegations: Delegation[]; outOfScope: number };
 
@@ -52,9 +57,20 @@ function spelling(label: string): string {
     .trim();
 }
 
-/** A topic that the model has just seen rejected, best one that this specialist may still take. */
-function justRejected({ topics, delegations }: Ledger, { tool, round }: Request) {
+/**
+ * A topic that the model has just seen rejected: best the one rejected in these very words, even
+ * on its last attempt, and else one that this specialist may still take.
+ */
+function justRejected({ topics, delegations }: Ledger, { tool, wording, round }: Request) {
   const lastSeen = delegations.findLast((delegation) => delegation.round !== round)?.round;
+  const forwarded = delegations.find(
+    (sent) =>
+      sent.round === lastSeen &&
+      sent.wording === wording &&
+      topics[sent.topic].rejectedBy.includes(sent.tool) &&
+      topics[sent.topic].failures > 0,
+  );
+  if (forwarded) return topics[forwarded.topic];
   const bounced = topics.filter(({ previous }) => previous && previous.round === lastSeen);
   return bounced.find(({ rejectedBy }) => !rejectedBy.includes(tool)) ?? bounced.at(0);
 }
@@ -62,7 +78,7 @@ function justRejected({ topics, delegations }: Ledger, { tool, round }: Request)
 /** Decides on a call. One that may run is counted at once, and must later be given to `settle`. */
 export function admit(ledger: Ledger, request: Request, settings: Settings): Verdict {
   const { topics, delegations, outOfScope } = ledger;
-  const { tool, id, round } = request;
+  const { tool, id, wording, round } = request;
   const written = firstCharacters(request.topic?.trim() ?? '', MAX_TOPIC_CHARACTERS);
   const key = spelling(written);
   const twin = delegations.find((delegation) => delegation.id === id);
@@ -76,7 +92,11 @@ export function admit(ledger: Ledger, request: Request, settings: Settings): Ver
   const running = delegations.filter(({ result }) => !result);
   if (topic) {
     const { label, closedWith, failures } = topic;
-    if (twin?.result && (twin.result.status === 'resolved' || twin.round === round)) {
+    if (
+      twin?.result &&
+      (twin.result.status === 'resolved' || twin.round === round || twin.forgotten)
+    ) {
+      twin.forgotten = false;
       return { kind: 'replay', rule: 'identical_call', topic: label, result: twin.result };
     }
     if (running.some((delegation) => topics[delegation.topic] === topic)) return WAIT;
@@ -106,7 +126,7 @@ export function admit(ledger: Ledger, request: Request, settings: Settings): Ver
   }
   const { label, failures, previous } = topic;
   topic.previous = null;
-  delegations.push({ tool, id, round, topic: topics.indexOf(topic), result: null });
+  delegations.push({ tool, id, wording, round, topic: topics.indexOf(topic), result: null });
   return {
     kind: 'run',
     index: delegations.length - 1,
@@ -114,6 +134,11 @@ export function admit(ledger: Ledger, request: Request, settings: Settings): Ver
     attempt: failures + 1,
     previous,
   };
+}
+
+/** The agent has forgotten every result, so asking again for a rejected call is no loop. */
+export function startOver({ delegations }: Ledger): void {
+  for (const delegation of delegations) delegation.forgotten = true;
 }
 
 /** Records a specialist's reply, and returns what the orchestrator is to be told. */

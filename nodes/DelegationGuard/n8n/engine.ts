@@ -5,7 +5,6 @@
 
 import {
   type EngineRequest,
-  type EngineResponse,
   type IExecuteFunctions,
   type INodeExecutionData,
   type ISupplyDataFunctions,
@@ -13,65 +12,58 @@ import {
   NodeOperationError,
 } from 'n8n-workflow';
 
-import { referee, type Ticket, type Turn } from '../referee';
+import { referee, type Ticket } from '../referee';
 import type { Route } from '../route';
-import { adoptRun, type PendingCall, pendingCall, runCount } from './internals';
+import {
+  adoptRun,
+  dropErrorOutputs,
+  finishedRun,
+  passOnItemLink,
+  pendingCall,
+  runCount,
+  surviveFailure,
+} from './internals';
 import { logEntry, logHint, logOutputs } from './log';
+import { memoryOf, turnOf } from './memory';
 import { readSettings } from './settings';
 
 /** Carried by the engine from the guard's request to its resumption. */
 export type Dispatch = { ticket: Ticket; toolRun: number };
-
-type Memory = {
-  routes?: Route[];
-  /** Only each agent's latest run, so that a loop leaves no finished turns behind. */
-  agents?: { name: string; run: number; turns: Record<number, Turn> }[];
-};
-
-// A node's context is stored with its execution, so it outlasts a Wait and a change of worker.
-function memoryOf(context: IExecuteFunctions | ISupplyDataFunctions): Memory {
-  return (context as IExecuteFunctions).getContext('node');
-}
 
 /** Saves loading the tools again for each call, which would reconnect to every MCP server. */
 export function rememberRoutes(context: ISupplyDataFunctions, routes: Route[]): void {
   memoryOf(context).routes = routes;
 }
 
-function turnOf(memory: Memory, { agent: { name, run, itemIndex }, run: first }: PendingCall) {
-  let agent = memory.agents?.find((known) => known.name === name && known.run === run);
-  if (!agent) {
-    agent = { name, run, turns: {} };
-    memory.agents = [...(memory.agents ?? []).filter((known) => known.name !== name), agent];
-  }
-  return (agent.turns[itemIndex] ??= { first });
-}
-
 export function serveEngine(
   context: IExecuteFunctions,
-  response: EngineResponse | undefined,
 ): INodeExecutionData[][] | EngineRequest<Partial<Dispatch>> {
   const call = pendingCall(context);
   // The tool inherits this item, and the guard's own parameters read it. Neither may see a field
   // hidden by `tool` or `topic`, nor a limit that the model passed as an argument.
   context.getInputData()[0].json = call.agent.item;
   const settings = readSettings(context);
-  const memory = memoryOf(context);
-  const route = memory.routes?.find(({ tool }) => tool === call.tool);
+  const route = memoryOf(context).routes?.find(({ tool }) => tool === call.tool);
   if (!route) {
     throw new NodeOperationError(context.getNode(), `No tool "${call.tool}" is behind this guard`);
   }
-  const turn = turnOf(memory, call);
+  const turn = turnOf(context, call);
   const judge = referee(settings, turn, route);
 
-  const ran = response?.actionResponses[0]?.data;
-  if (ran) {
-    const { ticket, toolRun } = response.metadata as Dispatch;
+  dropErrorOutputs(context, settings.mode === 'specialists' ? route.node : undefined);
+  const finished = finishedRun(context);
+  if (finished) {
+    const { ran, metadata } = finished;
+    const { ticket, toolRun } = metadata as Dispatch;
     const items = ran.data?.[NodeConnectionTypes.AiTool]?.[0] ?? [];
-    const reply = { value: items.map(({ json }) => json), failed: Boolean(ran.error) };
+    // A node that continues after an error may hand on its input, which is not its reply.
+    const error = settings.mode === 'specialists' && ran.error;
+    const value = error ? [{ error: error.message }] : items.map(({ json }) => json);
+    const reply = { value, failed: Boolean(ran.error) };
     const entry = logEntry(settings, turn, route, toolRun, judge.finish(ticket, reply));
     // When n8n resumes a node, it records the node's own run index as its caller's.
-    context.getInputSourceData().previousNodeRun = call.agent.run;
+    const caller = { previousNode: call.agent.name, previousNodeRun: call.agent.run };
+    Object.assign(context.getInputSourceData(), caller);
     adoptRun(context, route.node, toolRun, call.run);
     context.addExecutionHints(logHint(entry));
     const untouched = items.map(({ json, binary }) => ({ json, binary }));
@@ -96,6 +88,8 @@ export function serveEngine(
     input: route.inToolkit ? { ...step.args, tool: route.tool } : step.args,
     metadata: {},
   } as const;
+  passOnItemLink(context, call.run);
+  if (settings.mode === 'specialists') surviveFailure(context, route.node);
   const toolRun = runCount(context, route.node);
   return { actions: [action], metadata: { ticket: step.ticket, toolRun } };
 }

@@ -10,6 +10,7 @@ import { type Outcome, referee, type Settings, type Turn } from '../referee';
 import type { Route } from '../route';
 import { adoptRun, runCount } from './internals';
 import { logEntry, logHint, logOutputs } from './log';
+import { inlineTurnOf } from './memory';
 
 export type Invoke = (args: JsonObject) => Promise<unknown>;
 export type Serve = (route: Route, args: JsonObject, invoke: Invoke) => Promise<unknown>;
@@ -23,10 +24,11 @@ export function inlineTurn(context: ISupplyDataFunctions, settings: Settings): S
   let round = 0;
 
   return async (route, written, invoke) => {
-    // An agent waits for all the calls of one message before it asks its model again.
-    const ownRound = String(running.size ? round : ++round);
     const run = context.getNextRunIndex();
-    const ownTurn = (turn ??= { first: run });
+    // An agent waits for all the calls of one message before it asks its model again.
+    if (!running.size) round = run;
+    const ownRound = String(round);
+    const ownTurn = (turn ??= inlineTurnOf(context, run));
     const judge = referee(settings, ownTurn, route);
     // A clone has hints and input of its own; the original shares its input with the agent.
     const log = context.cloneWith({

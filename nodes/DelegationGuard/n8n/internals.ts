@@ -4,6 +4,7 @@ import {
   type IDataObject,
   type IExecuteFunctions,
   type INode,
+  type IPairedItemData,
   type IRunExecutionData,
   type ISupplyDataFunctions,
   NodeOperationError,
@@ -23,9 +24,13 @@ export function callerOf(context: ISupplyDataFunctions): INode | undefined {
   return (context as { parentNode?: INode }).parentNode;
 }
 
+function workflowOf(context: Context): Workflow | undefined {
+  return (context as { workflow?: Workflow }).workflow;
+}
+
 /** n8n 1 and early 2 lack `getWorkflowSettings`. */
 export function executionOrderOf(context: Context): string | undefined {
-  return (context as { workflow?: Workflow }).workflow?.settings.executionOrder;
+  return workflowOf(context)?.settings.executionOrder;
 }
 
 export type PendingCall = {
@@ -33,6 +38,8 @@ export type PendingCall = {
   tool: string;
   args: JsonObject;
   round: string;
+  /** Whether it is in the first message of an agent that has Retry On Fail. */
+  opensTry: boolean;
   /** The index of the guard's run for this call. */
   run: number;
   agent: { name: string; run: number; itemIndex: number; item: IDataObject };
@@ -57,12 +64,50 @@ export function pendingCall(context: IExecuteFunctions): PendingCall {
     }
     const agent = { name: waiting.node.name, run: waiting.runIndex, itemIndex, item };
     const round = `${actions[0].nodeName}:${actions[0].runIndex}`;
-    return { id: action.id, tool, args, round, run, agent };
+    const progress = waiting.metadata?.subNodeExecutionData?.metadata as {
+      iterationCount?: number;
+    };
+    const opensTry = waiting.node.retryOnFail === true && progress.iterationCount === 1;
+    return { id: action.id, tool, args, round, opensTry, run, agent };
   }
   throw new NodeOperationError(node, 'The guard cannot tell which agent and item made this call', {
     description:
       'Connect the guard to the Tool port of an AI Agent. If it is, this version of n8n needs a newer n8n-nodes-hardwall.',
   });
+}
+
+/** The engine of n8n 1 and early 2, which does not expect a tool to call a tool. */
+function isOlderEngine(context: IExecuteFunctions): boolean {
+  return !context.getExecuteData().metadata?.preservedSourceOverwrite;
+}
+
+/** The older engine would look for `$('Node').item` in the agent's output, which is not there. */
+export function passOnItemLink(context: IExecuteFunctions, run: number): void {
+  const { source } = context.getExecuteData();
+  const link = (context.getInputData()[0].pairedItem as IPairedItemData).sourceOverwrite;
+  if (isOlderEngine(context) && source && link) source.main[run] = link;
+}
+
+/** The older engine would end the whole execution when this node fails. */
+export function surviveFailure(context: IExecuteFunctions, name: string): void {
+  const node = workflowOf(context)?.getNode(name);
+  if (isOlderEngine(context) && node) node.onError = 'continueRegularOutput';
+}
+
+/** n8n replaces a tool's result with its error output, which is empty. */
+export function dropErrorOutputs(context: IExecuteFunctions, toolNode?: string): void {
+  const tool = toolNode === undefined ? null : workflowOf(context)?.getNode(toolNode);
+  for (const node of [context.getExecuteData().node, tool]) {
+    if (node?.onError === 'continueErrorOutput') node.onError = 'continueRegularOutput';
+  }
+}
+
+/** The tool's run, if the guard is resuming after it. n8n omits it when it retries the guard. */
+export function finishedRun(context: IExecuteFunctions) {
+  const { actions, metadata } = context.getExecuteData().metadata?.subNodeExecutionData ?? {};
+  if (!actions) return undefined;
+  const ran = executionOf(context)?.resultData.runData[actions[0].nodeName]?.[actions[0].runIndex];
+  return ran && { ran, metadata };
 }
 
 export function runCount(context: Context, node: string): number {

@@ -5,6 +5,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from examples import demo
 from hardwall.cli.main import app
 from hardwall.n8n.ceiling import ceiling
 from hardwall.n8n.graph import Graph
@@ -21,7 +22,7 @@ MESSAGES = [f"Case {number}: {number % 4} {number % 3}" for number in range(20)]
 @pytest.fixture
 def hardwall(n8n):
     def run(*arguments):
-        key = n8n.client._key
+        key = n8n.client.api_key
         result = CliRunner().invoke(app, list(map(str, arguments)), env={"N8N_API_KEY": key})
         assert key not in result.output
         return result
@@ -56,6 +57,20 @@ def test_an_unknown_execution_is_unusable_input(n8n, hardwall):
     result = hardwall("trace", "999999", "--url", n8n.url)
     assert result.exit_code == 2
     assert "HTTP 404" in result.stderr
+
+
+def test_the_demos_runs_are_explained(n8n):
+    traces = {}
+    demo.compare(n8n, traces)
+    found = [" ".join(finding.rule for finding in trace.findings) for trace in traces.values()]
+    assert [found[row : row + 3] for row in range(0, 12, 3)] == [
+        ["ping-pong cut-off", "ping-pong", ""],
+        ["contract-violation"] * 3,
+        # With no helper, nothing in the execution holds the schema that the reply breaks.
+        ["", "contract-violation", "contract-violation"],
+        [""] * 3,
+    ]
+    assert "ping-pong" in "".join(text.plain for text in demo.explain(traces))
 
 
 def triage(prompt):

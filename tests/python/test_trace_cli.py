@@ -70,7 +70,7 @@ def test_the_text_shows_the_tree_the_totals_and_the_fix(tmp_path):
         "success · 7 model calls · 1,219 tokens · cost 0.001",
         "├─ Orders  out_of_scope  1 of 10 iterations · 88 tokens",
         "│  │ task: Check order 4521 for a duplicate shipping charge.",
-        "Billing → Orders → Billing.",
+        "(Billing → Orders → Billing)",
         "Stop condition: the delegation budget.",
         "1 run: 1 warning.",
     ):

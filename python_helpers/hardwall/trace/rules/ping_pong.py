@@ -27,10 +27,10 @@ def check(run: Run) -> Iterator[Fault]:
                 topics.append(streak)
         for calls in topics:
             if needless := _after_two_rejections(calls):
-                path = " → ".join(call.name for call in calls[:6]) + " → …" * (len(calls) > 6)
+                path = " → ".join(call.name for call in calls[:4]) + " → …" * (len(calls) > 4)
                 message = (
-                    f"{caller.name} delegated one case {counted(len(calls), 'time')}, although two "
-                    f"specialists had rejected it as out_of_scope: {path}."
+                    f"{caller.name} delegated one case {counted(len(calls), 'time')} ({path}), "
+                    "although two specialists had rejected it."
                 )
                 yield loop_fault(needless, message, calls, caller.name)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hardwall.findings import Finding, Severity
-from hardwall.findings import counted as counted
 from hardwall.n8n.executions import Execution
 from hardwall.n8n.steps import Step
 

@@ -56,7 +56,9 @@ export function checkAttempt(
     throw new Error(`Max attempts must be a whole number from 1, not ${show(maxAttempts)}.`);
   }
   const fields: Record<string, unknown> = isObject(item) ? item : { task: item };
-  const task = typeof fields.task === 'string' ? fields.task : '';
+  // A workflow tool with no input schema sends its text as `query`.
+  const text = 'task' in fields ? fields.task : fields.query;
+  const task = typeof text === 'string' ? text : '';
   const claims = [fields.attempt ?? 1, ...openingClaims(task)];
   const attempt = Math.max(...claims.map(attemptNumber));
 

@@ -61,7 +61,7 @@ def check_attempt(item, max_attempts=2, *, required=(), language="en"):
     if not isinstance(required, (list, tuple)) or not all(isinstance(n, str) for n in required):
         raise ValueError(f'Required fields must be a list like ["order_id"], not {required!r}.')
     fields = item if isinstance(item, dict) else {"task": item}
-    task = fields["task"] if isinstance(fields.get("task"), str) else ""
+    task = text if isinstance(text := fields.get("task", fields.get("query")), str) else ""
     claims = [1 if fields.get("attempt") is None else fields["attempt"], *opening_claims(task)]
     attempt = max(map(attempt_number, claims))
     unreadable = [repr(claim)[:60] for claim in claims if not attempt_number(claim)]

@@ -43,8 +43,6 @@ def test_a_streamed_answer_is_guarded_too(n8n, team):
     (chat,) = (node for node in workflow["nodes"] if node["name"] == "Chat")
     chat["parameters"]["options"] = {"responseMode": "streaming"}
     run = play(Team(n8n, n8n.deploy(workflow)), scenarios.PING_PONG)
-    # n8n answers the next request on a connection that has streamed with HTTP 400.
-    n8n.http.close()
     assert all(call.prompt.body["stream"] for call in run.recording.calls("Triage Agent"))
     assert (run.count(), run.decisions("Delegation Guard")) == (5, ["allowed", "max_attempts"])
     assert ESCALATION in run.response.text

@@ -87,7 +87,10 @@ class N8n:
         url = workflow.url
         if url is None:
             raise HarnessError("This workflow has no chat or webhook trigger to call.")
-        return self.http.post(url, json=body, timeout=RUN_SECONDS)
+        # n8n answers the next request on a connection that has streamed with HTTP 400.
+        with requests.Session() as session:
+            session.trust_env = self.http.trust_env
+            return session.post(url, json=body, timeout=RUN_SECONDS)
 
     def chat(self, workflow: Deployed, text: str, session: str | None = None) -> requests.Response:
         """Send a chat message: in a new conversation, unless `session` names an earlier one."""

@@ -108,7 +108,7 @@ class Client:
 
     def workflows(self, *, page_size: int = 100) -> Iterator[Json]:
         """Every workflow that the key may read, fetched a page at a time."""
-        return self._pages("workflows", {"excludePinnedData": "true", "limit": page_size})
+        return self.pages("workflows", {"excludePinnedData": "true", "limit": page_size})
 
     def execution(self, execution_id: str) -> Json:
         """One execution with its data."""
@@ -117,13 +117,13 @@ class Client:
     def executions(self, workflow_id: str | None = None, *, page_size: int = 20) -> Iterator[Json]:
         """Executions with their data, newest first, fetched a page at a time."""
         query = {"workflowId": workflow_id, "includeData": "true", "limit": page_size}
-        return self._pages("executions", query)
+        return self.pages("executions", query)
 
     def running_executions(self) -> list[str]:
         """The ids of the executions under way, which `executions` leaves out."""
-        return [str(each["id"]) for each in self._pages("executions", {"status": "running"})]
+        return [str(each["id"]) for each in self.pages("executions", {"status": "running"})]
 
-    def _pages(self, resource: str, query: Json) -> Iterator[Json]:
+    def pages(self, resource: str, query: Json) -> Iterator[Json]:
         cursors = set()
         while True:
             page = self._request("GET", resource, params=query)

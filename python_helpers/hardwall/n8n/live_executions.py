@@ -45,7 +45,7 @@ class LiveExecutions:
         """The id and start of a workflow's sub-executions, listed back to `time`."""
         if workflow_id not in self._listings:
             query = {"workflowId": workflow_id, "limit": 250}
-            self._listings[workflow_id] = [], self._client._pages("executions", query)
+            self._listings[workflow_id] = [], self._client.pages("executions", query)
         listed, rest = self._listings[workflow_id]
         try:
             while (not listed or listed[-1][1] >= time) and (raw := next(rest, None)):

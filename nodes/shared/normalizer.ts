@@ -7,6 +7,7 @@ import {
   repair_names,
 } from '../../schemas/tables/reasons.json';
 import { wrapper_keys } from '../../schemas/tables/envelopes.json';
+import { guard_summaries } from '../../schemas/tables/guard.json';
 import { wall_summaries } from '../../schemas/tables/wall.json';
 import {
   checkLanguage,
@@ -34,7 +35,11 @@ import { holdsSomething, isObject, sameJson } from './values';
 export type NormalizerSettings = { dataSchema?: unknown; language?: string; formats?: boolean };
 
 const SUMMARIES: Record<string, { en: string; es: string }> = refusal_summaries.value;
-const KNOWN_REASONS: Json[] = Object.keys({ ...SUMMARIES, ...wall_summaries.value });
+const KNOWN_REASONS: Json[] = Object.keys({
+  ...SUMMARIES,
+  ...wall_summaries.value,
+  ...guard_summaries.value,
+});
 const REPAIR_NAMES: Json[] = repair_names.value;
 const CONTRACT: Target = {
   kindOf: contractKind,

@@ -243,21 +243,15 @@ ANNOTATION_KEYWORDS = [
 ]
 # The keys under which providers wrap a schema.
 SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
-# Why a task was refused, by reason code and language.
-WALL_SUMMARIES = {
-    "attempts_exceeded": {
-        "en": "Attempt {0} is past the limit of {1}. Delegate no more; escalate to a person.",
-        "es": "El intento {0} supera el límite de {1}. No delegues más; escala a una persona.",
-    },
-    "unreadable_attempt": {
-        "en": "The attempt must be a whole number from 1, but it is {0}. Escalate to a person.",
-        "es": "El intento debe ser un entero desde 1, pero es {0}. Escala a una persona.",
-    },
-    "missing_fields": {
-        "en": "The specialist cannot start without: {0}.",
-        "es": "El especialista no puede empezar sin: {0}.",
-    },
-}
+# Every reason that a refusal by the reader, the wall or the guard can give.
+KNOWN_REASONS = [
+    "empty", "prose", "truncated", "malformed", "conflicting", "reasoning_only", "tool_call",
+    "schema_echo", "wrong_shape", "unknown_status", "no_summary", "resolved_with_missing",
+    "invalid_data", "bad_number", "max_iterations", "agent_error", "declined", "field_not_found",
+    "too_large", "too_deep", "attempts_exceeded", "unreadable_attempt", "missing_fields",
+    "already_rejected", "max_attempts", "max_delegations", "max_out_of_scope", "max_calls",
+    "max_calls_per_tool", "max_same_results", "max_retries",
+]
 
 # --- Finds where a quoted text ends, also when the quotes inside it were not escaped.
 
@@ -2917,8 +2911,6 @@ def compile_schema(schema, *, formats=False, root=""):
     return violations
 
 # --- Turns whatever a specialist said into the contract.
-
-KNOWN_REASONS = [*REFUSAL_SUMMARIES, *WALL_SUMMARIES]
 
 def is_violation(found):
     return (

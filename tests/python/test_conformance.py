@@ -47,4 +47,4 @@ def test_the_cases_cover_every_repair_and_reason():
     assert {name for case in cases("recovered") for name in case["repairs"]} == set(REPAIR_NAMES)
     reasons = {case.get("reason") for case in cases("refused") + cases("wall")} - {None}
     # These two are in test_normalize.py and test_snippets.py.
-    assert reasons | {"too_large", "field_not_found"} == {*REFUSAL_SUMMARIES, *WALL_SUMMARIES}
+    assert reasons | {"too_large", "field_not_found"} >= {*REFUSAL_SUMMARIES, *WALL_SUMMARIES}

@@ -16,18 +16,16 @@ from hardwall.core.reader import (
 )
 from hardwall.core.settings import check_language
 from hardwall.core.tables import (
+    KNOWN_REASONS,
     MAX_RAW_CHARACTERS,
     REFUSAL_ENDINGS,
     REFUSAL_SUMMARIES,
     REPAIR_NAMES,
     TERMINAL_STATUSES,
-    WALL_SUMMARIES,
     WRAPPER_KEYS,
 )
 from hardwall.core.validator import compile_schema
 from hardwall.core.values import same_json
-
-KNOWN_REASONS = [*REFUSAL_SUMMARIES, *WALL_SUMMARIES]
 
 
 def is_violation(found: Any) -> bool:

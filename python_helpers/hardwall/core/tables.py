@@ -375,3 +375,13 @@ CONTRACT_SCHEMA = {
     "if": {"required": ["status"], "properties": {"status": {"const": "resolved"}}},
     "then": {"properties": {"missing": {"maxItems": 0}}},
 }
+
+# Every reason that a refusal by the reader, the wall or the guard can give.
+KNOWN_REASONS = [
+    "empty", "prose", "truncated", "malformed", "conflicting", "reasoning_only", "tool_call",
+    "schema_echo", "wrong_shape", "unknown_status", "no_summary", "resolved_with_missing",
+    "invalid_data", "bad_number", "max_iterations", "agent_error", "declined", "field_not_found",
+    "too_large", "too_deep", "attempts_exceeded", "unreadable_attempt", "missing_fields",
+    "already_rejected", "max_attempts", "max_delegations", "max_out_of_scope", "max_calls",
+    "max_calls_per_tool", "max_same_results", "max_retries",
+]

@@ -244,6 +244,24 @@ def test_guards_side_by_side_and_a_guard_shared_by_two_agents_count_apart(n8n, v
     assert run.count("Billing") == 2
 
 
+def test_a_failed_specialists_input_is_never_taken_for_its_reply(n8n):
+    rig = Rig(3.1)
+    broken = code_tool("Broken", "throw new Error('No database.');", task=TEXT)
+    rig.plug(replace(broken, settings={"onError": "continueRegularOutput"}), rig.guard())
+    item = json.loads(contract("resolved", "An earlier step went well.", text="Help"))
+    run = rig.deploy(n8n).run(plan(ask("Broken", "Refund")), [item])
+    assert run.decisions() == ["unusable_reply"]
+    assert "earlier step" not in run.results[0].text
+
+
+def test_a_specialist_can_read_an_earlier_node_on_every_call(n8n):
+    rig = Rig(3.1)
+    prompt = Expression("{{ $('Items').item.json.text }}|{{ $fromAI('task') }}")
+    rig.agent_tool("Billing", rig.guard(), prompt)
+    run = rig.deploy(n8n).run(plan(ask("Billing", "A"), ask("Billing", "B")))
+    assert run.tasks("Billing") == [f"Help|{task}{INSTRUCTED}" for task in "AB"]
+
+
 def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n):
     rig = Rig(3.1)
     guard = rig.guard(maxDelegations=2)

@@ -27,6 +27,8 @@ import { logEntry, logHint, logOutputs } from './log';
 import { memoryOf, turnOf } from './memory';
 import { readSettings } from './settings';
 
+const NO_REPLY = 'n8n gave back the task in place of a reply. A specialist that waits needs n8n 2.';
+
 /** Carried by the engine from the guard's request to its resumption. */
 export type Dispatch = { ticket: Ticket; toolRun: number };
 
@@ -56,9 +58,11 @@ export function serveEngine(
     const { ran, metadata } = finished;
     const { ticket, toolRun } = metadata as Dispatch;
     const items = ran.data?.[NodeConnectionTypes.AiTool]?.[0] ?? [];
-    // A node that continues after an error may hand on its input, which is not its reply.
-    const error = settings.mode === 'specialists' && ran.error;
-    const value = error ? [{ error: error.message }] : items.map(({ json }) => json);
+    // A node may hand on its input, which is not its reply: after an error, or a Wait in n8n 1.
+    const isInput = items.some(({ json }) => 'toolCallId' in json && json.toolCallId === call.id);
+    const error = ran.error?.message ?? (isInput ? NO_REPLY : undefined);
+    const isUnanswered = settings.mode === 'specialists' && error !== undefined;
+    const value = isUnanswered ? [{ error }] : items.map(({ json }) => json);
     const reply = { value, failed: Boolean(ran.error) };
     const entry = logEntry(settings, turn, route, toolRun, judge.finish(ticket, reply));
     // When n8n resumes a node, it records the node's own run index as its caller's.

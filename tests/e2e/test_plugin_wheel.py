@@ -72,4 +72,4 @@ def test_a_separate_project_checks_twenty_contracts_and_catches_a_ping_pong(tmp_
     assert "1 failed, 2 passed" in done.stdout
     assert "FAILED test_ping_pong.py" in done.stdout
     assert "ping-pong (warning)" in done.stdout
-    assert "├─ Orders [out_of_scope" in done.stdout
+    assert "├─ Orders  out_of_scope" in done.stdout

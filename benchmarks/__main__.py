@@ -1,7 +1,9 @@
 """Runs the benchmarks named on the command line, or all of them."""
 
+import compileall
 import sys
 
+import hardwall
 from benchmarks import commands, gate, guard, linting, normalizing, scaling, trace, validation
 
 BENCHMARKS = {
@@ -15,5 +17,7 @@ BENCHMARKS = {
     "guard": guard,
 }
 
+# pip has compiled the peers. An editable install is not compiled, and may not cache its bytecode.
+compileall.compile_dir(hardwall.__path__[0], quiet=1)
 for name in sys.argv[1:] or BENCHMARKS:
     BENCHMARKS[name].main()

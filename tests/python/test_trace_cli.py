@@ -142,3 +142,10 @@ def test_a_broken_file_does_not_hide_the_others(tmp_path):
     result = trace(saved(tmp_path, RUN), "--format", "json")
     assert (len(counts(result)), result.exit_code) == (1, 2)
     assert json.loads(result.stdout)["skipped"][0]["path"].endswith("a.json")
+
+
+def test_an_echoed_task_is_quoted_as_the_evidence():
+    given = json.dumps(executions("echoed-task", "v3-tool"))
+    evidence = trace("-", stdin=given).stdout.partition("echoed-task")[2].splitlines()[1]
+    assert "charged twice" in evidence
+    assert "charged twice" not in trace("-", "--redact", stdin=given).stdout

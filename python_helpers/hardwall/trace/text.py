@@ -150,6 +150,6 @@ class _Writer:
         if self._detail == "brief":
             return
         for step in finding.evidence[:3]:
-            if words := wording.outcome(step):
+            if words := wording.proof(finding, step):
                 yield f"        {self._quote(inert(step.name), words)}"
         yield f"        Stop condition: {finding.stop_condition}. {finding.fix}"

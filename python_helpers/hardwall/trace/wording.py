@@ -96,6 +96,11 @@ def said(finding: Diagnosis) -> str:
     return finding.message + again
 
 
+def proof(finding: Diagnosis, step: Step) -> object:
+    """What a step shows of a finding. Only an echo lies in the task; the rest, in how it ended."""
+    return step.task if finding.rule == "echoed-task" else outcome(step)
+
+
 def outcome(step: Step) -> object:
     """What is worth reading of how a step ended."""
     return step.error or step.summary or step.reply

@@ -33,6 +33,8 @@ def _without_collector() -> Iterator[None]:
     try:
         yield
     finally:
+        # Otherwise the first collection would walk everything that was made meanwhile.
+        gc.freeze()
         gc.enable()
 
 

@@ -1,8 +1,8 @@
 """The page of `--html`, in Chromium."""
 
 import pytest
+from click.testing import CliRunner
 from playwright.sync_api import expect
-from typer.testing import CliRunner
 
 from hardwall.cli.main import app
 from scripts.runs.scenarios import MARKUP

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from hardwall.cli.main import app
 from hardwall.snippets.sandbox import run_code
@@ -142,7 +142,16 @@ def test_clipboard_holds_the_wall_and_its_if():
     assert "$json.hardwall.ok" in json.dumps(by_type["n8n-nodes-base.if"])
 
 
-def test_starting_the_command_loads_nothing_heavy():
-    program = "import sys, hardwall.cli.main; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"jsonschema", "requests", "websockets", "rich"} & set(loaded)
+@pytest.mark.parametrize("arguments", [["--help"], ["check", "-"], ["snippet", "hard_wall"]])
+def test_starting_the_command_loads_nothing_heavy(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "hardwall", *arguments]
+    done = subprocess.run(command, input=TEXT, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in loaded
+    assert not {"jinja2", "jsonschema", "pydantic", "requests", "rich", "websockets"} & loaded
+
+
+def test_help_gives_each_command_a_whole_sentence():
+    commands = hardwall("--help").stdout.partition("Commands:\n")[2].splitlines()
+    assert len(commands) == 7
+    assert not [line for line in commands if line.endswith("...")]

@@ -1,5 +1,5 @@
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from examples.variants import FOLDER, GUARDED_FILE
 from hardwall.cli.main import app

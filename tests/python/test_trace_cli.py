@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from hardwall.cli.main import app
 from hardwall.n8n import execution_files, stored_executions

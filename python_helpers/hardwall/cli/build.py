@@ -1,10 +1,11 @@
 """`hardwall build`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
+from hardwall.cli import options
 from hardwall.cli.files import STDIN, read_text
 from hardwall.cli.init import TEAM_FILE
 from hardwall.cli.live import connect
@@ -15,29 +16,25 @@ if TYPE_CHECKING:
     from hardwall.team.model import Team
 
 
+@click.command()
+@click.argument("file", type=options.PATH, default=TEAM_FILE)
+@click.option(
+    "--out",
+    type=options.PATH,
+    help="A folder, or a .json file if the team is one workflow. "
+    "By default, workflows/ beside the team file.",
+)
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the files are stale.")
+@click.option("--push", is_flag=True, help="Also create or update the workflows in n8n.")
+@click.option("--url", help="The n8n to push to, with the key in N8N_API_KEY.")
+@click.option("--force", is_flag=True, help="Push over edits that were made in n8n.")
 def build(
-    file: Annotated[Path, typer.Argument(help="The team file, its folder, or -.")] = TEAM_FILE,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            help="A folder, or a .json file if the team is one workflow. "
-            "By default, workflows/ beside the team file."
-        ),
-    ] = None,
-    check: Annotated[
-        bool, typer.Option("--check", help="Write nothing, and exit 1 if the files are stale.")
-    ] = False,
-    push: Annotated[
-        bool, typer.Option("--push", help="Also create or update the workflows in n8n.")
-    ] = False,
-    url: Annotated[
-        str | None, typer.Option(help="The n8n to push to, with the key in N8N_API_KEY.")
-    ] = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Push over edits that were made in n8n.")
-    ] = False,
+    file: Path, out: Path | None, check: bool, push: bool, url: str | None, force: bool
 ) -> None:
-    """Turn a team file into workflows that are ready to import."""
+    """Turn a team file into workflows that are ready to import.
+
+    FILE is the team file, its folder, or - for standard input. By default it is team.yaml.
+    """
     from hardwall.team.building import build_team
     from hardwall.team.output import plan_output
 
@@ -52,14 +49,14 @@ def build(
             output.write()
         for path in output.texts:
             state = ("Stale" if check else "Wrote") if path in output.stale else "Current"
-            typer.echo(f"{state} {plain(str(path))}")
+            click.echo(f"{state} {plain(str(path))}")
         for path in output.left_over:
-            typer.echo(f"{'Left over' if check else 'Removed'} {plain(str(path))}")
+            click.echo(f"{'Left over' if check else 'Removed'} {plain(str(path))}")
         for team in () if check else output.replaced:
-            typer.echo(plain(f'This replaced the build of "{team}". Two teams need an --out each.'))
+            click.echo(plain(f'This replaced the build of "{team}". Two teams need an --out each.'))
         failed = _push(client, list(workflows.values()), force) if client else False
     if failed or (check and (output.stale or output.left_over)):
-        raise typer.Exit(FINDINGS)
+        raise SystemExit(FINDINGS)
 
 
 def _read(file: Path) -> "Team":
@@ -72,8 +69,8 @@ def _read(file: Path) -> "Team":
         return read_team(read_text(file), lambda name: read_text((file.parent / name).absolute()))
     except TeamFileError as error:
         for line, message in error.mistakes:
-            typer.secho(plain(f"{file}:{line}: {message}"), fg="red", err=True)
-        raise typer.Exit(UNUSABLE_INPUT) from None
+            click.secho(plain(f"{file}:{line}: {message}"), fg="red", err=True)
+        raise SystemExit(UNUSABLE_INPUT) from None
 
 
 def _push(client: "Client", workflows: list[dict[str, Any]], force: bool) -> bool:
@@ -83,12 +80,12 @@ def _push(client: "Client", workflows: list[dict[str, Any]], force: bool) -> boo
     failed = False
     try:
         for name, workflow_id, action, fault in push(client, workflows, force=force):
-            typer.echo(plain(f'{action.title()} "{name}" at {client.url}/workflow/{workflow_id}'))
+            click.echo(plain(f'{action.title()} "{name}" at {client.url}/workflow/{workflow_id}'))
             if fault:
-                typer.secho(f"  {plain(fault)}", fg="red", err=True)
+                click.secho(f"  {plain(fault)}", fg="red", err=True)
                 failed = True
     except ConflictError as error:
         for reason in (*error.reasons, "Nothing was pushed."):
-            typer.secho(plain(reason), fg="red", err=True)
+            click.secho(plain(reason), fg="red", err=True)
         return True
     return failed

@@ -1,33 +1,40 @@
 """`hardwall calibrate`: its arguments. The work is imported only when the command runs."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from hardwall.cli import trace_options as options
+from hardwall.cli import options
 from hardwall.cli.terminal import Format, exit_on_unusable_input, print_document, print_json
+from hardwall.cli.trace_options import run_options
 
 _USUAL_COUNT = 100
 
 
+@click.command()
+@run_options
+@click.option(
+    "--apply",
+    type=options.PATH,
+    multiple=True,
+    help="A workflow file, or a folder, to write the limits into.",
+)
+@click.option("--diff", is_flag=True, help="Only show what --apply would do.")
 def calibrate(
-    sources: options.Sources = None,
-    url: options.Url = None,
-    workflow: options.Workflow = None,
-    last: options.Last = None,
-    output_format: options.OutputFormat = Format.TEXT,
-    html: options.Html = None,
-    redact: options.Redact = False,
-    apply: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="PATH", help="A workflow file, or a folder, to write the limits into."
-        ),
-    ] = None,
-    diff: Annotated[bool, typer.Option("--diff", help="Only show what --apply would do.")] = False,
+    sources: tuple[str, ...],
+    url: str | None,
+    workflow: str | None,
+    last: int | None,
+    output_format: Format,
+    html: Path | None,
+    redact: bool,
+    apply: tuple[Path, ...],
+    diff: bool,
 ) -> None:
-    """Set Max Iterations and the other limits from what healthy runs needed."""
+    """Set Max Iterations and the other limits from healthy runs.
+
+    SOURCES are files, folders, - for standard input, editor URLs, or with --url execution ids.
+    """
     from hardwall.cli.calibrate_edit import Targets
     from hardwall.cli.trace_input import Runs
     from hardwall.cli.trace_output import Samples, paint
@@ -38,7 +45,7 @@ def calibrate(
     with exit_on_unusable_input():
         if diff and not apply:
             raise ValueError("--diff needs --apply, with the workflow file to compare.")
-        runs, targets = Runs(sources or [], url, workflow, last), Targets(apply or [])
+        runs, targets = Runs([*sources], url, workflow, last), Targets([*apply])
         evidence, samples = Evidence(), Samples()
         for trace in runs.traces(redact=redact, usual_count=_USUAL_COUNT, progress=True):
             evidence.add(trace)
@@ -47,7 +54,7 @@ def calibrate(
         code = runs.finish(False)
         # Limits taken from part of the evidence could be too low.
         if code and (apply or not evidence.agents):
-            raise typer.Exit(code)
+            raise SystemExit(code)
         if not evidence.agents:
             raise ValueError(
                 "No agent ran in these executions, or they hold no run data. Calibration needs "
@@ -57,13 +64,13 @@ def calibrate(
         if html:
             samples.write(html, calibration, {}, redact)
         if diff:
-            raise typer.Exit(code or targets.show_diff(calibration))
+            raise SystemExit(code or targets.show_diff(calibration))
         if output_format is Format.JSON:
             print_json(calibration_json(calibration))
         else:
             print_document(calibration_text(calibration, paint()))
         if apply:
             targets.write(calibration)
-    raise typer.Exit(
-        code or (not apply and any(advice.is_flagged for advice in calibration.agents))
+    raise SystemExit(
+        code or int(not apply and any(advice.is_flagged for advice in calibration.agents))
     )

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from hardwall.cli.files import files_under
 from hardwall.cli.terminal import FINDINGS, plain, print_document
@@ -64,7 +64,7 @@ class Targets:
         self._report(self._edit(calibration), "(not written) ")
         for advice in calibration.agents:
             for warning in advice.warnings:
-                typer.echo(plain(f"Warning: {advice.label}: {warning}"), err=True)
+                click.echo(plain(f"Warning: {advice.label}: {warning}"), err=True)
         patch = "".join(file.diff(str(path)) for path, file in self._files.items())
         shown = (plain(line.rstrip("\r").expandtabs()) for line in patch.split("\n"))
         print_document("\n".join(shown) if sys.stdout.isatty() else patch)
@@ -98,11 +98,11 @@ class Targets:
         for advice in calibration.agents:
             if advice.key[0] not in matched and advice.recommended not in (None, advice.limit):
                 note = f"{advice.label} is in another workflow. Give that file to --apply too."
-                typer.echo(plain(note), err=True)
+                click.echo(plain(note), err=True)
         return notes
 
     def _report(self, notes: list[tuple[Path, str]], prefix: str) -> None:
         for path, note in notes:
-            typer.echo(plain(f"{path}: {prefix}{note}"), err=True)
+            click.echo(plain(f"{path}: {prefix}{note}"), err=True)
         if not notes:
-            typer.echo("Nothing to change.", err=True)
+            click.echo("Nothing to change.", err=True)

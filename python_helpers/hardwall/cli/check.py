@@ -4,10 +4,11 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
+from hardwall.cli import options
 from hardwall.cli.files import STDIN, files_in, read_schema
 from hardwall.cli.replies import Layout, Reply, replies_in
 from hardwall.cli.terminal import FINDINGS, Format, exit_on_unusable_input, plain, print_json
@@ -21,29 +22,37 @@ from hardwall.quick import read_quickly
 Result = dict[str, Any]
 
 
+@click.command()
+@click.argument("paths", type=options.PATH, nargs=-1)
+@click.option(
+    "--schema", type=options.PATH, help="Check against this JSON Schema instead of the contract."
+)
+@click.option(
+    "--data-schema",
+    type=options.PATH,
+    help="Check the data of resolved replies against this schema.",
+)
+@click.option("--field", default="", help="The field of each JSON object that holds the reply.")
+@options.choice(
+    "--input", "layout", default=Layout.AUTO, help="One reply as text, a JSON value, or one a line."
+)
+@options.check_formats
+@click.option("--language", default="en", help="The language of refusals: en or es.")
+@options.output_format
 def check(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files, folders, or - for standard input.")
-    ] = None,
-    schema: Annotated[
-        Path | None, typer.Option(help="Check against this JSON Schema instead of the contract.")
-    ] = None,
-    data_schema: Annotated[
-        Path | None, typer.Option(help="Check the data of resolved replies against this schema.")
-    ] = None,
-    field: Annotated[
-        str, typer.Option(help="The field of each JSON object that holds the reply.")
-    ] = "",
-    layout: Annotated[
-        Layout, typer.Option("--input", help="One reply as text, a JSON value, or one a line.")
-    ] = Layout.AUTO,
-    formats: Annotated[
-        bool, typer.Option("--check-formats", help='Also check each "format".')
-    ] = False,
-    language: Annotated[str, typer.Option(help="The language of refusals: en or es.")] = "en",
-    output_format: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
+    paths: tuple[Path, ...],
+    schema: Path | None,
+    data_schema: Path | None,
+    field: str,
+    layout: Layout,
+    formats: bool,
+    language: str,
+    output_format: Format,
 ) -> None:
-    """Say of each reply whether it can be read, how it was repaired, or why it is refused."""
+    """Say how each reply was repaired, or why it is refused.
+
+    PATHS are files, folders, or - for standard input.
+    """
     with exit_on_unusable_input():
         if not paths and sys.stdin.isatty():
             raise ValueError("Name a file of replies, or pipe them in.")
@@ -70,10 +79,10 @@ def check(
         ]
         print_json({"replies": replies, "accepted": len(verdicts) - refused, "refused": refused})
     else:
-        typer.echo(
+        click.echo(
             "\n".join([*(_verdict(*pair, language) for pair in verdicts), _totals(verdicts)])
         )
-    raise typer.Exit(FINDINGS if refused else 0)
+    raise SystemExit(FINDINGS if refused else 0)
 
 
 def _reader(schema: Any, data_schema: Any, language: str, formats: bool) -> Callable[[Any], Result]:
@@ -98,13 +107,13 @@ def _verdict(reply: Reply, result: Result, language: str) -> str:
             else show(result["output"])
         )
         repairs = f" (repaired: {', '.join(report['repairs'])})" if report["repairs"] else ""
-        return f"{typer.style('ok     ', fg='green')} {place}  {plain(found)}{repairs}"
+        return f"{click.style('ok     ', fg='green')} {place}  {plain(found)}{repairs}"
     # An earlier node's refusal may have a reason of the wall, and brings its own summary.
     why = REFUSAL_SUMMARIES.get(report["reason"], {}).get(language) or result["summary"]
     details = [violation["message"] for violation in report["violations"]] or [
         show(report["raw"], 90)
     ]
-    heading = f"{typer.style('refused', fg='red')} {place}  {report['reason']}: {plain(why)}"
+    heading = f"{click.style('refused', fg='red')} {place}  {report['reason']}: {plain(why)}"
     return "\n        ".join([heading, *map(plain, details)])
 
 

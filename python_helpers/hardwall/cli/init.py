@@ -2,10 +2,10 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from hardwall.cli import options
 from hardwall.cli.terminal import exit_on_unusable_input, plain
 
 TEAM_FILE = Path("team.yaml")
@@ -22,14 +22,19 @@ class Enforcement(StrEnum):
     PROMPT = "prompt"
 
 
-def init(
-    path: Annotated[Path, typer.Argument(help="A .yaml file to write, or its folder.")] = TEAM_FILE,
-    language: Annotated[Language, typer.Option(help="Of the prompts and comments.")] = Language.EN,
-    enforcement: Annotated[
-        Enforcement, typer.Option(help="What ends loops. python also runs on n8n Cloud.")
-    ] = Enforcement.PYTHON,
-) -> None:
-    """Write a commented team file to start from."""
+@click.command()
+@click.argument("path", type=options.PATH, default=TEAM_FILE)
+@options.choice("--language", default=Language.EN, help="Of the prompts and comments.")
+@options.choice(
+    "--enforcement",
+    default=Enforcement.PYTHON,
+    help="What ends loops. python also runs on n8n Cloud.",
+)
+def init(path: Path, language: Language, enforcement: Enforcement) -> None:
+    """Write a commented team file to start from.
+
+    PATH is a .yaml file to write, or its folder. By default it is team.yaml.
+    """
     from hardwall.team.starter import SCHEMA_FILE, schema_text, starter_text
 
     if path.suffix.lower() not in (".yaml", ".yml"):
@@ -41,5 +46,5 @@ def init(
         path.write_bytes(starter_text(language, enforcement).encode())
         path.with_name(SCHEMA_FILE).write_bytes(schema_text().encode())
     shown = plain(str(path))
-    typer.echo(f"Wrote {shown}, and {SCHEMA_FILE} for your editor's completion.")
-    typer.echo(f"Edit it, then run: hardwall build {'' if path == TEAM_FILE else shown}".strip())
+    click.echo(f"Wrote {shown}, and {SCHEMA_FILE} for your editor's completion.")
+    click.echo(f"Edit it, then run: hardwall build {'' if path == TEAM_FILE else shown}".strip())

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from hardwall.cli import options
 from hardwall.cli.terminal import exit_on_unusable_input
 
 
@@ -38,46 +38,47 @@ def _without_collector() -> Iterator[None]:
         gc.enable()
 
 
+@click.command()
+@click.argument("paths", type=options.PATH, nargs=-1)
+@options.url_to_read
+@click.option(
+    "--workflow",
+    "workflow_ids",
+    multiple=True,
+    metavar="ID",
+    help="With --url, only this workflow.",
+)
+@click.option("--select", multiple=True, metavar="RULES", help="Only these rules, with commas.")
+@click.option("--ignore", multiple=True, metavar="RULES", help="Not these rules, with commas.")
+@options.choice("--fail-on", default=FailOn.WARNING, help="The mildest severity that gives exit 1.")
+@options.choice("--format", "output_format", default=LintFormat.TEXT, help="How to print.")
+@click.option("--no-hints", is_flag=True, help="Leave hints out.")
+@click.option(
+    "--skip-other-files", "skip_others", is_flag=True, help="Skip named files that are no workflow."
+)
+@click.option("--fix", is_flag=True, help="Apply the safe fixes to the files.")
+@click.option("--add-guard", is_flag=True, help="Wire a Delegation Guard into each team.")
+@click.option("--diff", is_flag=True, help="Show what --fix or --add-guard would change.")
+@click.option("--explain", metavar="RULE", help="Explain a rule, or list them with 'all'.")
 def lint(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files, folders, or - for standard input.")
-    ] = None,
-    url: Annotated[
-        str | None,
-        typer.Option(help="A live n8n to read, with the key in N8N_API_KEY. It is never changed."),
-    ] = None,
-    workflow_ids: Annotated[
-        list[str] | None,
-        typer.Option("--workflow", metavar="ID", help="With --url, only this workflow."),
-    ] = None,
-    select: Annotated[
-        list[str] | None, typer.Option(metavar="RULES", help="Only these rules, with commas.")
-    ] = None,
-    ignore: Annotated[
-        list[str] | None, typer.Option(metavar="RULES", help="Not these rules, with commas.")
-    ] = None,
-    fail_on: Annotated[
-        FailOn, typer.Option(help="The mildest severity that gives exit 1.")
-    ] = FailOn.WARNING,
-    output_format: Annotated[
-        LintFormat, typer.Option("--format", help="How to print.")
-    ] = LintFormat.TEXT,
-    no_hints: Annotated[bool, typer.Option("--no-hints", help="Leave hints out.")] = False,
-    skip_others: Annotated[
-        bool, typer.Option("--skip-other-files", help="Skip named files that are no workflow.")
-    ] = False,
-    fix: Annotated[bool, typer.Option("--fix", help="Apply the safe fixes to the files.")] = False,
-    add_guard: Annotated[
-        bool, typer.Option("--add-guard", help="Wire a Delegation Guard into each team.")
-    ] = False,
-    diff: Annotated[
-        bool, typer.Option("--diff", help="Show what --fix or --add-guard would change.")
-    ] = False,
-    explain: Annotated[
-        str | None, typer.Option(metavar="RULE", help="Explain a rule, or list them with 'all'.")
-    ] = None,
+    paths: tuple[Path, ...],
+    url: str | None,
+    workflow_ids: tuple[str, ...],
+    select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    fail_on: FailOn,
+    output_format: LintFormat,
+    no_hints: bool,
+    skip_others: bool,
+    fix: bool,
+    add_guard: bool,
+    diff: bool,
+    explain: str | None,
 ) -> None:
-    """Find delegation faults, and the most model calls that one message can cause."""
+    """Find delegation faults, and the ceiling of model calls.
+
+    PATHS are files, folders, or - for standard input.
+    """
     from hardwall.cli import lint_output
     from hardwall.cli.lint_input import Source
     from hardwall.lint import catalog, run
@@ -86,16 +87,16 @@ def lint(
         if explain is not None:
             lint_output.explain(explain)
             return
-        rules = catalog.choose(select or (), ignore or ())
-        source = Source(paths or [], url, workflow_ids or [], skip_others)
+        rules = catalog.choose(select, ignore)
+        source = Source([*paths], url, [*workflow_ids], skip_others)
         if fix or add_guard or diff:
             from hardwall.cli.lint_edit import edit_files
 
             fixes = rules if fix or not add_guard else []
             if (code := edit_files(source, fixes, add_guard, diff)) is not None:
-                raise typer.Exit(code)
+                raise SystemExit(code)
         reports = run.lint(source.graphs(), rules, source.fetch)
     if no_hints:
         lint_output.drop_hints(reports)
     lint_output.show(output_format, reports, source, rules)
-    raise typer.Exit(source.exit_code(lint_output.fails(reports, fail_on)))
+    raise SystemExit(source.exit_code(lint_output.fails(reports, fail_on)))

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import typer
+import click
 
 from hardwall.cli.lint_input import Source
 from hardwall.cli.lint_output import show_failures
@@ -37,9 +37,9 @@ def edit_files(source: Source, fixes: Sequence[Rule], guard: bool, diff: bool) -
         elif path != "-":
             file.save(Path(path))
     for path, note in notes:
-        typer.echo(plain(f"{path}: {'(not written) ' * diff}{note}"), err=True)
+        click.echo(plain(f"{path}: {'(not written) ' * diff}{note}"), err=True)
     if files and not notes:
-        typer.echo("Nothing to change.", err=True)
+        click.echo("Nothing to change.", err=True)
     if diff:
         shown = (plain(line.rstrip("\r").expandtabs()) for line in patch.split("\n"))
         print_document("\n".join(shown) if sys.stdout.isatty() else patch)

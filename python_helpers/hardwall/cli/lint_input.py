@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import typer
+import click
 
 from hardwall.cli.files import STDIN, files_under
 from hardwall.cli.live import connect
@@ -58,7 +58,7 @@ class Source:
         self.skipped = []
         files = self._files()
         is_hidden = len(files) < _FILES_FOR_A_BAR or not sys.stderr.isatty()
-        with typer.progressbar(
+        with click.progressbar(
             files.items(), label="Linting", file=sys.stderr, hidden=is_hidden, update_min_steps=50
         ) as entries:
             for path, is_named in entries:

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from functools import lru_cache
 
+import click
 import orjson
-import typer
 
 from hardwall.cli.lint_input import Source
 from hardwall.cli.lint_text import as_text
@@ -68,7 +68,7 @@ def show(form: str, reports: Sequence[Report], source: Source, rules: Sequence[R
 def show_failures(skipped: Sequence[Skipped]) -> None:
     for path, reason, is_failure in skipped:
         if is_failure:
-            typer.secho(plain(f"Error: Cannot lint {path}: {reason}."), fg="red", err=True)
+            click.secho(plain(f"Error: Cannot lint {path}: {reason}."), fg="red", err=True)
 
 
 def _print(document: Json) -> None:

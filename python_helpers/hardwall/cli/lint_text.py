@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-import typer
+import click
 
 from hardwall.cli.terminal import plain
 from hardwall.findings import Finding, Severity, counted
@@ -19,7 +19,7 @@ _Style = Callable[..., str]
 
 
 def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], *, coloured: bool) -> str:
-    style: _Style = typer.style if coloured and not os.environ.get("NO_COLOR") else _unstyled
+    style: _Style = click.style if coloured and not os.environ.get("NO_COLOR") else _unstyled
     labels = {level: style(f"{level:8}", fg=colour) for level, colour in _COLOURS.items()}
     lines = []
     for report in reports:

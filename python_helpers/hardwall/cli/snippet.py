@@ -1,49 +1,49 @@
 """`hardwall snippet`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from hardwall.cli import options
 from hardwall.cli.files import read_schema
 from hardwall.cli.terminal import exit_on_unusable_input, print_document, print_json
 
 ALIASES = {"wall": "hard_wall", "hard-wall": "hard_wall", "normalise": "normalize"}
 
 
+@click.command()
+@click.argument("name")
+@click.option(
+    "--schema",
+    type=options.PATH,
+    help="A JSON Schema to build in. For normalize it describes data.",
+)
+@click.option("--no-schema", is_flag=True, help="For normalize: leave the validator out.")
+@click.option("--clipboard", is_flag=True, help="Print ready-wired nodes to paste onto the canvas.")
+@click.option("--per-item", is_flag=True, help="Build for Run Once for Each Item.")
+@click.option("--language", help="The language of refusals: en or es.")
+@click.option("--field", help="The field that holds the reply or value.")
+@options.check_formats
+@click.option("--max-attempts", type=int, help="For the wall: the last attempt that gets through.")
+@click.option(
+    "--required", multiple=True, help="For the wall: fields that a task needs, with commas between."
+)
 def snippet(
-    name: Annotated[str, typer.Argument(help="hard_wall, normalize, validate or extract.")],
-    schema: Annotated[
-        Path | None,
-        typer.Option(help="A JSON Schema to build in. For normalize it describes data."),
-    ] = None,
-    no_schema: Annotated[
-        bool, typer.Option("--no-schema", help="For normalize: leave the validator out.")
-    ] = False,
-    clipboard: Annotated[
-        bool, typer.Option("--clipboard", help="Print ready-wired nodes to paste onto the canvas.")
-    ] = False,
-    per_item: Annotated[
-        bool, typer.Option("--per-item", help="Build for Run Once for Each Item.")
-    ] = False,
-    language: Annotated[
-        str | None, typer.Option(help="The language of refusals: en or es.")
-    ] = None,
-    field: Annotated[
-        str | None, typer.Option(help="The field that holds the reply or value.")
-    ] = None,
-    formats: Annotated[
-        bool, typer.Option("--check-formats", help='Also check each "format".')
-    ] = False,
-    max_attempts: Annotated[
-        int | None, typer.Option(help="For the wall: the last attempt that gets through.")
-    ] = None,
-    required: Annotated[
-        list[str] | None,
-        typer.Option(help="For the wall: fields that a task needs, with commas between."),
-    ] = None,
+    name: str,
+    schema: Path | None,
+    no_schema: bool,
+    clipboard: bool,
+    per_item: bool,
+    language: str | None,
+    field: str | None,
+    formats: bool,
+    max_attempts: int | None,
+    required: tuple[str, ...],
 ) -> None:
-    """Print Python to paste into an n8n Code node."""
+    """Print Python to paste into an n8n Code node.
+
+    NAME is hard_wall, normalize, validate or extract.
+    """
     # The other commands should not wait for these.
     from hardwall.n8n.clipboard import snippet_nodes
     from hardwall.snippets.bundle import build_snippet

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from enum import StrEnum
 from typing import Any
 
-import typer
+import click
 
 FINDINGS = 1
 UNUSABLE_INPUT = 2
@@ -40,10 +40,10 @@ def exit_on_unusable_input() -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
-        raise  # `| head` has read enough, and Typer ends quietly.
+        raise  # `| head` has read enough, and Click ends quietly.
     except (OSError, ValueError) as error:
         message = str(error)
         if isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}."
-        typer.secho(f"Error: {plain(message)}", fg="red", err=True)
-        raise typer.Exit(UNUSABLE_INPUT) from None
+        click.secho(f"Error: {plain(message)}", fg="red", err=True)
+        raise SystemExit(UNUSABLE_INPUT) from None

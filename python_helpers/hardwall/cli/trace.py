@@ -2,30 +2,40 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from hardwall.cli import trace_options as options
 from hardwall.cli.terminal import Format, exit_on_unusable_input
+from hardwall.cli.trace_options import run_options
 
 
+@click.command()
+@run_options
+@click.option(
+    "--price",
+    multiple=True,
+    metavar="MODEL=IN/OUT",
+    help="A price for a million tokens. * is any model.",
+)
+@click.option("--brief", is_flag=True, help="Only specialists and findings.")
+@click.option("--full", is_flag=True, help="Every step, and longer texts.")
 def trace(
-    sources: options.Sources = None,
-    url: options.Url = None,
-    workflow: options.Workflow = None,
-    last: options.Last = None,
-    output_format: options.OutputFormat = Format.TEXT,
-    html: options.Html = None,
-    redact: options.Redact = False,
-    price: Annotated[
-        list[str] | None,
-        typer.Option(metavar="MODEL=IN/OUT", help="A price for a million tokens. * is any model."),
-    ] = None,
-    brief: Annotated[bool, typer.Option("--brief", help="Only specialists and findings.")] = False,
-    full: Annotated[bool, typer.Option("--full", help="Every step, and longer texts.")] = False,
+    sources: tuple[str, ...],
+    url: str | None,
+    workflow: str | None,
+    last: int | None,
+    output_format: Format,
+    html: Path | None,
+    redact: bool,
+    price: tuple[str, ...],
+    brief: bool,
+    full: bool,
 ) -> None:
-    """Explain runs: who did what, what it cost, and which stop condition was missing."""
+    """Explain runs: who did what, its cost, and what went wrong.
+
+    SOURCES are files, folders, - for standard input, editor URLs, or with --url execution ids.
+    """
     from hardwall.cli import trace_output as output
     from hardwall.cli.trace_input import Runs
     from hardwall.findings import Severity
@@ -45,8 +55,8 @@ def trace(
             yield each
 
     with exit_on_unusable_input():
-        prices = output.read_prices(price or ())
-        runs = Runs(sources or [], url, workflow, last)
+        prices = output.read_prices(price)
+        runs = Runs([*sources], url, workflow, last)
         is_redirected = not sys.stdout.isatty()
         traces = noted(runs.traces(redact=redact, usual_count=1, progress=is_redirected))
         if output_format is Format.JSON:
@@ -56,4 +66,4 @@ def trace(
         if html and samples.traces:
             summary = Calibration(evidence) if len(samples.traces) > 1 else None
             samples.write(html, summary, prices, redact)
-    raise typer.Exit(runs.finish(bool(severities - {Severity.HINT})))
+    raise SystemExit(runs.finish(bool(severities - {Severity.HINT})))

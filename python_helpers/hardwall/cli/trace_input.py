@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-import typer
+import click
 
 from hardwall.cli.files import files_under
 from hardwall.cli.live import connect
@@ -63,12 +63,12 @@ class Runs:
                 count += 1
                 has_data |= trace.has_data
                 if progress:
-                    typer.echo(f"\rRead {count:,} runs", nl=False, err=True)
+                    click.echo(f"\rRead {count:,} runs", nl=False, err=True)
                 yield trace
         finally:
             gc.set_threshold(*thresholds)
             if progress:
-                typer.echo("\r\x1b[K", nl=False, err=True)
+                click.echo("\r\x1b[K", nl=False, err=True)
         if not (has_data or any(entry.is_failure for entry in self.skipped)):
             reason = _NO_DATA if count else "there is no execution in it"
             self.skipped.append(Skipped(self._places, reason, True))
@@ -77,7 +77,7 @@ class Runs:
         """Say what was skipped, and give the exit code."""
         for path, reason, is_failure in self.skipped:
             line = plain(f"{'Error:' if is_failure else 'Skipped'} {path}: {reason}.")
-            typer.secho(line, fg="red" if is_failure else None, err=True)
+            click.secho(line, fg="red" if is_failure else None, err=True)
         if any(entry.is_failure for entry in self.skipped):
             return UNUSABLE_INPUT
         return FINDINGS if has_findings else 0

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import typer
+import click
 
 from hardwall.cli.terminal import plain, print_document
 from hardwall.cli.trace_input import Runs
@@ -26,7 +26,7 @@ _SAMPLES, _SAMPLES_OF_A_KIND = 30, 3
 def paint() -> Paint:
     def coloured(text: str, tone: str) -> str:
         is_bold, is_dim = tone == "bold" or None, tone == "dim" or None
-        return typer.style(text, fg=_COLOURS.get(tone), bold=is_bold, dim=is_dim)
+        return click.style(text, fg=_COLOURS.get(tone), bold=is_bold, dim=is_dim)
 
     return coloured if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else unpainted
 
@@ -66,7 +66,7 @@ class Samples:
 
         traces = sorted(self.traces, key=lambda trace: not trace.findings)
         path.write_bytes(page(traces, summary, prices, redacted=redact))
-        typer.echo(plain(f"Wrote {path}"), err=True)
+        click.echo(plain(f"Wrote {path}"), err=True)
 
 
 def print_as_text(traces: Iterator[Trace], prices: Prices, detail: Detail) -> None:

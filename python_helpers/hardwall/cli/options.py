@@ -1,0 +1,30 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from hardwall.cli.terminal import Format
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Each command says itself why a file cannot be read, and goes on with the others.
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def choice(*names: str, default: StrEnum, help: str) -> Callable[[Command], Command]:
+    """An option that takes the values of the enum that `default` belongs to."""
+    kind = click.Choice(type(default), case_sensitive=False)
+    return click.option(*names, type=kind, default=default.value, show_default=True, help=help)
+
+
+output_format = choice("--format", "output_format", default=Format.TEXT, help="How to print.")
+check_formats = click.option(
+    "--check-formats", "formats", is_flag=True, help='Also check each "format".'
+)
+url_to_read = click.option(
+    "--url", help="A live n8n to read, with the key in N8N_API_KEY. It is never changed."
+)

@@ -4,7 +4,9 @@ fastjsonschema stops at the first violation; the other two list them all.
 """
 
 import copy
+import json
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
@@ -14,8 +16,9 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.timing import best_times
-from hardwall.core.validator import compile_schema, validate
+from hardwall import compile_schema, validate
 
+SUITE = Path(__file__).parents[2] / "shared/json-schema-suite/draft7"
 TEXT = {"type": "string"}
 MONEY = {"type": "number", "minimum": 0}
 
@@ -148,7 +151,7 @@ def spoiled(value: Any, steps: tuple[Any, ...]) -> Any:
 
 
 def contenders(schema: Any) -> list[Callable[[Any], Any]]:
-    """Functions that return something true for an invalid value: three compiled, two one-shot."""
+    """Functions that return something true for an invalid value: three compiled, and `validate`."""
     reference = jsonschema.Draft7Validator(schema)
     generated = fastjsonschema.compile(copy.deepcopy(schema), use_default=False, use_formats=False)
 
@@ -159,17 +162,43 @@ def contenders(schema: Any) -> list[Callable[[Any], Any]]:
             return True
         return False
 
-    def reference_once(value: Any) -> list[Any]:
-        jsonschema.Draft7Validator.check_schema(schema)
-        return [*jsonschema.Draft7Validator(schema).iter_errors(value)]
-
     return [
         compile_schema(schema),
         lambda value: [*reference.iter_errors(value)],
         fast,
         lambda value: validate(value, schema),
-        reference_once,
     ]
+
+
+def suite_times(valid: bool) -> list[float]:
+    """Seconds a value, over the tests of the official suite that every contender gets right."""
+    calls: list[list[tuple[Callable[[Any], Any], Any]]] = []
+    for path in sorted(SUITE.glob("*.json")):
+        for group in json.loads(path.read_bytes()):
+            # fastjsonschema would download what a reference names.
+            if not any(mark in json.dumps(group["schema"]) for mark in ("://", "$id")):
+                functions = contenders(group["schema"])
+                values = [test["data"] for test in group["tests"] if test["valid"] == valid]
+                calls += [
+                    [(function, value) for function in functions]
+                    for value in values
+                    if all(bool(function(value)) != valid for function in functions)
+                ]
+
+    def run_all(own: tuple[Any, ...]) -> Callable[[Any], Any]:
+        return lambda _: [function(value) for function, value in own]
+
+    times = best_times([*map(run_all, zip(*calls, strict=True))], None)
+    return [time / len(calls) for time in times]
+
+
+def ratios(times: list[float]) -> tuple[float, float, float]:
+    ours, reference, fast, ours_once = times
+    return reference / ours, fast / ours, reference / ours_once
+
+
+def cells(times: list[float]) -> list[str]:
+    return [f"{times[0] * 1e6:,.1f} µs", *(f"{ratio:.2f}x" for ratio in ratios(times))]
 
 
 def main() -> None:
@@ -178,9 +207,9 @@ def main() -> None:
         "Hardwall",
         "vs jsonschema",
         "vs fastjsonschema",
-        "One-shot vs jsonschema",
+        "validate() vs jsonschema",
         title="Validation (above 1x, Hardwall is faster)",
-        caption="One-shot: each call also checks and compiles the schema.",
+        caption="validate() is handed the schema on every call. The others have compiled it.",
     )
     rows = []
     for name, schema, valid, steps in cases():
@@ -188,10 +217,13 @@ def main() -> None:
         for label, value in (name, valid), (f"{name}, invalid", spoiled(valid, steps)):
             if any(bool(function(value)) != (value is not valid) for function in functions):
                 raise SystemExit(f"The validators disagree on '{label}', so times mean nothing.")
-            ours, reference, fast, ours_once, reference_once = best_times(functions, value)
-            rows.append((reference / ours, fast / ours, reference_once / ours_once))
-            table.add_row(label, f"{ours * 1e6:,.1f} µs", *(f"{ratio:.2f}x" for ratio in rows[-1]))
+            times = best_times(functions, value)
+            rows.append(ratios(times))
+            table.add_row(label, *cells(times))
     table.add_section()
     means = (geometric_mean(column) for column in zip(*rows, strict=True))
     table.add_row("geometric mean", "", *(f"{mean:.2f}x" for mean in means))
+    if SUITE.is_dir():
+        table.add_row("official suite, valid", *cells(suite_times(True)))
+        table.add_row("official suite, invalid", *cells(suite_times(False)))
     Console(width=110).print(table)

@@ -7,6 +7,13 @@ from hardwall.snippets.catalog import SNIPPETS
 
 PASTE = Path(__file__).parents[1] / "python_helpers/paste"
 
+
+def default_snippets() -> dict[Path, str]:
+    return {PASTE / f"{name}.py": build_snippet(name) for name in SNIPPETS} | {
+        PASTE / "short/normalize.py": build_snippet("normalize", no_schema=True)
+    }
+
+
 if __name__ == "__main__":
-    for name in SNIPPETS:
-        (PASTE / f"{name}.py").write_text(build_snippet(name), "utf-8")
+    for path, code in default_snippets().items():
+        path.write_text(code, "utf-8")

@@ -1,7 +1,7 @@
 """Hardwall: the reliability kit for n8n agents that delegate to other agents."""
 
-from hardwall.api import extract, normalize
-from hardwall.core.validator import compile_schema, validate
+from hardwall.api import extract, normalize, validate
+from hardwall.core.validator import compile_schema
 from hardwall.core.wall import check_attempt
 
 __all__ = ["check_attempt", "compile_schema", "extract", "normalize", "validate"]

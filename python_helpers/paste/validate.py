@@ -286,6 +286,12 @@ def json_pieces(value, limit):
 
 def show(value, limit=60):
     """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+    if isinstance(value, str):
+        is_plain = len(value) < limit - 1 and value.isprintable()
+        if is_plain and '"' not in value and "\\" not in value:
+            return f'"{value}"'
+    elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
+        return str(value)
     text = ""
     try:
         for piece in json_pieces(value, limit):
@@ -492,15 +498,17 @@ MAX_VALUE_LEVELS = 100
 
 def json_kind(value):
     """The narrowest JSON Schema type of a value. NaN, a set and the like have none."""
-    if value is None or value is True or value is False:
-        return "null" if value is None else "boolean"
+    if value is None:
+        return "null"
     if isinstance(value, str):
         return "string"
-    if isinstance(value, (dict, list)):
-        return "object" if isinstance(value, dict) else "array"
-    if isinstance(value, float) and not value.is_integer():
-        return "number" if value - value == 0 else "not finite"
-    return "integer" if isinstance(value, (int, float)) else "not JSON"
+    if isinstance(value, int):
+        return "boolean" if value is True or value is False else "integer"
+    if isinstance(value, float):
+        return "integer" if value.is_integer() else "number" if value - value == 0 else "not finite"
+    if isinstance(value, dict):
+        return "object"
+    return "array" if isinstance(value, list) else "not JSON"
 
 FOUND_WORDS = {
     "string": "the text ",
@@ -511,7 +519,7 @@ FOUND_WORDS = {
 }
 
 def it_is(value):
-    return "it is " + FOUND_WORDS.get(json_kind(value), "") + show(value)
+    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
 
 def counted(count, noun):
     return f"{show(count)} {noun}{'' if count == 1 else 's'}"
@@ -524,6 +532,9 @@ def new_rule(keyword, wanted, found=it_is):
     return keyword, (wanted,), found
 
 def faults_under(step, faults):
+    if len(faults) == 1:  # As most are, and a comprehension costs a call.
+        [(steps, rule, value)] = faults
+        return (((step, *steps), rule, value),)
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
 
 def member_faults(value, checks):
@@ -725,6 +736,8 @@ def checks_for_kind(kind, checks):
 
 def joined_check(types, checks):
     """One check that tests the type once, so that each keyword can take its kind for granted."""
+    if not types and not checks:
+        return lambda _: ()
     if not types and len(checks) == 1 and KNOWN_KEYWORDS[min(checks)] == "any":
         return checks[min(checks)]
     rule = "type", tuple([TYPE_WANTS[name] for name in types or ["number"]]), it_is
@@ -734,7 +747,7 @@ def joined_check(types, checks):
     if not types and all(KNOWN_KEYWORDS[keyword] != "number" for keyword in checks):
         kinds.append("not finite")
     table = {kind: checks_for_kind(kind, checks) if checks else [] for kind in kinds}
-    likely = kinds[0]
+    likely = types[0] if types else KNOWN_KEYWORDS[min(checks)]
     likely_class = TYPE_CLASSES.get(likely, ())
 
     def check_kind(value):
@@ -787,9 +800,10 @@ def enum_keyword(node, keyword, options):
             return () if value in texts else (((), rule, value),)
         if isinstance(value, int) and value is not True and value is not False:
             return () if value in wholes else (((), rule, value),)
-        # `in` is quick, but takes true for 1.
-        if value in others and any(same_json(value, option) for option in others):
-            return ()
+        for option in others:
+            # `==` is quick, but takes true for 1.
+            if value is option or (value == option and same_json(value, option)):
+                return ()
         return (((), rule, value),)
 
     return check
@@ -1096,10 +1110,11 @@ def walk_fields(node, children):
     fields = {name: (child["passes"], child["check"]) for name, child in children.items()}
 
     def walker(others, not_an_object):
-        unlisted, required = node.get("unlisted", ((), lambda _: ())), node.get("required")
+        unlisted = node.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
+        required, needed = node.get("required"), {*schema.get("required", ())}
         # With no stray field, an object of this size cannot lack a required one.
         closed = "unlisted" in node and schema["additionalProperties"] is False
-        complete = len(fields) if closed and fields.keys() >= {*schema.get("required", ())} else -1
+        complete = len(fields) if closed and fields.keys() >= needed else -1
 
         def check(value):
             if not isinstance(value, dict):
@@ -1111,7 +1126,7 @@ def walk_fields(node, children):
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         return faults
-            if required and (faults or len(value) != complete):
+            if required and (faults or len(value) != complete) and not value.keys() >= needed:
                 faults = required(value) + faults
             if others:
                 for other in others:
@@ -1171,11 +1186,16 @@ def walk_later_items(node, keyword, start):
     passes, check_member = child_node(node, keyword)["passes"], leftover_check(node, keyword)
 
     def walker(others, not_a_list):
+        # The sizes of a list that need no other check.
+        least, most = node["schema"].get("minItems", 0), node["schema"].get("maxItems", 2**30 - 1)
+        if len(others) > len(node["schema"].keys() & {"minItems", "maxItems"}):
+            most = -1
+
         def check(value):
             if not isinstance(value, list):
                 return not_a_list(value)
             faults = ()
-            if others:
+            if others and not least <= len(value) <= most:
                 for other in others:
                     faults += other(value)
             index = start  # Counting by hand is quicker than enumerate() on short lists.
@@ -1365,20 +1385,16 @@ def dependent_keyword(node, keyword, entries):
 
 # --- The keywords that hold a regular expression.
 
-MAX_KEPT_SEARCHES = 32
-# A search speeds up as it is used, so `validate` must not start afresh on every call.
-KEPT_SEARCHES = {}
+MAX_KEPT_NAMES = 200
 
 def schema_search(node, source, *steps):
-    search = KEPT_SEARCHES.get(source)
-    if search is None:
-        if len(KEPT_SEARCHES) >= MAX_KEPT_SEARCHES:
-            KEPT_SEARCHES.clear()
+    searches = node["job"].setdefault("patterns", {})
+    if source not in searches:
         try:
-            search = KEPT_SEARCHES[source] = pattern_search(source)
+            searches[source] = pattern_search(source)
         except ValueError as problem:
             raise schema_error(node, str(problem), *steps) from None
-    return search
+    return searches[source]
 
 def pattern_keyword(node, keyword, source):
     if not isinstance(source, str):
@@ -1393,12 +1409,22 @@ def pattern_properties_keyword(node, keyword, _):
         for source, child in named_children(node, keyword).items()
     ]
     node.setdefault("searches", []).extend(search for search, _ in checks)
+    # The items of one run tend to have the same field names.
+    kept = {}
+
+    def checks_for(name):
+        if not isinstance(name, str):
+            return []
+        matching = [check_member for search, check_member in checks if search(name)]
+        if len(kept) < MAX_KEPT_NAMES and len(name) < 100:
+            kept[name] = matching
+        return matching
 
     def check(value):
         faults = ()
-        for search, check_member in checks:
-            for name in value:
-                if isinstance(name, str) and search(name) and (found := check_member(value[name])):
+        for name in value:
+            for check_member in kept[name] if name in kept else checks_for(name):
+                if found := check_member(value[name]):
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         return faults

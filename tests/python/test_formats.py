@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hardwall import compile_schema, validate
 from hardwall.core.schema.formats import FORMATS, KNOWN_FORMATS, UNCHECKED_FORMATS
-from hardwall.core.validator import compile_schema, validate
 
 EXAMPLES = {
     "date": (

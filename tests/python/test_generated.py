@@ -1,9 +1,6 @@
 import ast
 
-import pytest
-
-from hardwall.snippets.bundle import build_snippet
-from hardwall.snippets.catalog import SNIPPETS
+from scripts.paste import PASTE, default_snippets
 from scripts.tables import tables_module
 from tests.python.replies import ROOT
 
@@ -14,10 +11,9 @@ def test_the_tables_are_fresh():
     assert (CORE / "tables.py").read_text("utf-8") == tables_module(), "run `make generate`"
 
 
-@pytest.mark.parametrize("name", SNIPPETS)
-def test_the_committed_snippet_is_fresh(name):
-    committed = (ROOT / f"python_helpers/paste/{name}.py").read_text("utf-8")
-    assert committed == build_snippet(name), "run `make generate`"
+def test_the_committed_snippets_are_fresh():
+    committed = {path: path.read_text("utf-8") for path in PASTE.rglob("*.py")}
+    assert committed == default_snippets(), "run `make generate`"
 
 
 def test_core_imports_only_itself_and_names_for_annotations():

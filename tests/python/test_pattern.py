@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hardwall import compile_schema, validate
 from hardwall.core.schema import pattern_search as machines
 from hardwall.core.schema.pattern_search import pattern_search
 from hardwall.core.schema.pattern_syntax import pattern_property
-from hardwall.core.validator import compile_schema, validate
 
 ATOMS = st.sampled_from(["a", "b", ".", "[ab]", "[^a]", "[0-9-]", r"\d", r"\W", r"\s", r"\."])
 REPEATS = st.sampled_from(["*", "+", "?", "{2}", "{0,2}", "{1,}", "{0}", "*?", "{1,2}?"])

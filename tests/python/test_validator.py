@@ -2,7 +2,7 @@
 
 import pytest
 
-from hardwall.core.validator import compile_schema, validate
+from hardwall import compile_schema, validate
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 NAN, INF = float("nan"), float("inf")

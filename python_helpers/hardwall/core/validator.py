@@ -130,8 +130,3 @@ def compile_schema(
         return written_violations(faults, root, written) if faults else []
 
     return violations
-
-
-def validate(value: Any, schema: Any, *, formats: bool = False) -> list[dict[str, str]]:
-    """List a value's violations of a schema. To check many values, use `compile_schema`."""
-    return compile_schema(schema, formats=formats)(value)

@@ -56,6 +56,12 @@ def json_pieces(value: Any, limit: int) -> Iterator[str]:
 
 def show(value: Any, limit: int = 60) -> str:
     """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+    if isinstance(value, str):
+        is_plain = len(value) < limit - 1 and value.isprintable()
+        if is_plain and '"' not in value and "\\" not in value:
+            return f'"{value}"'
+    elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
+        return str(value)
     text = ""
     try:
         for piece in json_pieces(value, limit):

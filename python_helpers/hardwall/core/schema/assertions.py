@@ -39,9 +39,10 @@ def enum_keyword(node: Node, keyword: str, options: Any) -> Check:
             return () if value in texts else (((), rule, value),)
         if isinstance(value, int) and value is not True and value is not False:
             return () if value in wholes else (((), rule, value),)
-        # `in` is quick, but takes true for 1.
-        if value in others and any(same_json(value, option) for option in others):
-            return ()
+        for option in others:
+            # `==` is quick, but takes true for 1.
+            if value is option or (value == option and same_json(value, option)):
+                return ()
         return (((), rule, value),)
 
     return check

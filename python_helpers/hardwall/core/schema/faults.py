@@ -18,15 +18,17 @@ MAX_VALUE_LEVELS = 100
 
 def json_kind(value: Any) -> str:
     """The narrowest JSON Schema type of a value. NaN, a set and the like have none."""
-    if value is None or value is True or value is False:
-        return "null" if value is None else "boolean"
+    if value is None:
+        return "null"
     if isinstance(value, str):
         return "string"
-    if isinstance(value, (dict, list)):
-        return "object" if isinstance(value, dict) else "array"
-    if isinstance(value, float) and not value.is_integer():
-        return "number" if value - value == 0 else "not finite"
-    return "integer" if isinstance(value, (int, float)) else "not JSON"
+    if isinstance(value, int):
+        return "boolean" if value is True or value is False else "integer"
+    if isinstance(value, float):
+        return "integer" if value.is_integer() else "number" if value - value == 0 else "not finite"
+    if isinstance(value, dict):
+        return "object"
+    return "array" if isinstance(value, list) else "not JSON"
 
 
 FOUND_WORDS = {
@@ -39,7 +41,7 @@ FOUND_WORDS = {
 
 
 def it_is(value: Any) -> str:
-    return "it is " + FOUND_WORDS.get(json_kind(value), "") + show(value)
+    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -56,6 +58,9 @@ def new_rule(keyword: str, wanted: Callable[[], str], found: Callable[[Any], str
 
 
 def faults_under(step: Any, faults: Faults) -> Faults:
+    if len(faults) == 1:  # As most are, and a comprehension costs a call.
+        [(steps, rule, value)] = faults
+        return (((step, *steps), rule, value),)
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
 
 

@@ -49,10 +49,11 @@ def walk_fields(node: Node, children: dict[str, Node]) -> None:
     fields = {name: (child["passes"], child["check"]) for name, child in children.items()}
 
     def walker(others: list[Check], not_an_object: Check) -> Check:
-        unlisted, required = node.get("unlisted", ((), lambda _: ())), node.get("required")
+        unlisted = node.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
+        required, needed = node.get("required"), {*schema.get("required", ())}
         # With no stray field, an object of this size cannot lack a required one.
         closed = "unlisted" in node and schema["additionalProperties"] is False
-        complete = len(fields) if closed and fields.keys() >= {*schema.get("required", ())} else -1
+        complete = len(fields) if closed and fields.keys() >= needed else -1
 
         def check(value: Any) -> Faults:
             if not isinstance(value, dict):
@@ -64,7 +65,7 @@ def walk_fields(node: Node, children: dict[str, Node]) -> None:
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         return faults
-            if required and (faults or len(value) != complete):
+            if required and (faults or len(value) != complete) and not value.keys() >= needed:
                 faults = required(value) + faults
             if others:
                 for other in others:
@@ -130,11 +131,16 @@ def walk_later_items(node: Node, keyword: str, start: int) -> None:
     passes, check_member = child_node(node, keyword)["passes"], leftover_check(node, keyword)
 
     def walker(others: list[Check], not_a_list: Check) -> Check:
+        # The sizes of a list that need no other check.
+        least, most = node["schema"].get("minItems", 0), node["schema"].get("maxItems", 2**30 - 1)
+        if len(others) > len(node["schema"].keys() & {"minItems", "maxItems"}):
+            most = -1
+
         def check(value: Any) -> Faults:
             if not isinstance(value, list):
                 return not_a_list(value)
             faults: Faults = ()
-            if others:
+            if others and not least <= len(value) <= most:
                 for other in others:
                     faults += other(value)
             index = start  # Counting by hand is quicker than enumerate() on short lists.

@@ -170,6 +170,8 @@ def checks_for_kind(kind: str, checks: dict[str, Check]) -> list[Check]:
 
 def joined_check(types: tuple[str, ...], checks: dict[str, Check]) -> Check:
     """One check that tests the type once, so that each keyword can take its kind for granted."""
+    if not types and not checks:
+        return lambda _: ()
     if not types and len(checks) == 1 and KNOWN_KEYWORDS[min(checks)] == "any":
         return checks[min(checks)]
     rule = "type", tuple([TYPE_WANTS[name] for name in types or ["number"]]), it_is
@@ -179,7 +181,7 @@ def joined_check(types: tuple[str, ...], checks: dict[str, Check]) -> Check:
     if not types and all(KNOWN_KEYWORDS[keyword] != "number" for keyword in checks):
         kinds.append("not finite")
     table = {kind: checks_for_kind(kind, checks) if checks else [] for kind in kinds}
-    likely = kinds[0]
+    likely = types[0] if types else KNOWN_KEYWORDS[min(checks)]
     likely_class = TYPE_CLASSES.get(likely, ())
 
     def check_kind(value: Any) -> Faults:

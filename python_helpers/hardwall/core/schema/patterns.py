@@ -8,21 +8,17 @@ from hardwall.core.schema.nodes import Node, keyword_error, schema_error
 from hardwall.core.schema.pattern_search import Search, pattern_search
 from hardwall.core.values import show
 
-MAX_KEPT_SEARCHES = 32
-# A search speeds up as it is used, so `validate` must not start afresh on every call.
-KEPT_SEARCHES: dict[str, Search] = {}
+MAX_KEPT_NAMES = 200
 
 
 def schema_search(node: Node, source: str, *steps: str) -> Search:
-    search = KEPT_SEARCHES.get(source)
-    if search is None:
-        if len(KEPT_SEARCHES) >= MAX_KEPT_SEARCHES:
-            KEPT_SEARCHES.clear()
+    searches: dict[str, Search] = node["job"].setdefault("patterns", {})
+    if source not in searches:
         try:
-            search = KEPT_SEARCHES[source] = pattern_search(source)
+            searches[source] = pattern_search(source)
         except ValueError as problem:
             raise schema_error(node, str(problem), *steps) from None
-    return search
+    return searches[source]
 
 
 def pattern_keyword(node: Node, keyword: str, source: Any) -> Check:
@@ -39,12 +35,22 @@ def pattern_properties_keyword(node: Node, keyword: str, _: Any) -> Check:
         for source, child in named_children(node, keyword).items()
     ]
     node.setdefault("searches", []).extend(search for search, _ in checks)
+    # The items of one run tend to have the same field names.
+    kept: dict[str, list[Check]] = {}
+
+    def checks_for(name: Any) -> list[Check]:
+        if not isinstance(name, str):
+            return []
+        matching = [check_member for search, check_member in checks if search(name)]
+        if len(kept) < MAX_KEPT_NAMES and len(name) < 100:
+            kept[name] = matching
+        return matching
 
     def check(value: Any) -> Faults:
         faults: Faults = ()
-        for search, check_member in checks:
-            for name in value:
-                if isinstance(name, str) and search(name) and (found := check_member(value[name])):
+        for name in value:
+            for check_member in kept[name] if name in kept else checks_for(name):
+                if found := check_member(value[name]):
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         return faults

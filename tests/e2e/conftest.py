@@ -9,8 +9,8 @@ from playwright.sync_api import sync_playwright
 from hardwall.n8n import ai_nodes, nodes
 from hardwall.n8n.client import Client
 from hardwall.n8n.workflow import Workflow
-from hardwall.testing.install import N8N_VERSION
 from scripts.pack import packed_nodes
+from tests.e2e.older_n8n import LACKS_AGENT_3_1
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -23,8 +23,12 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _agents_that_n8n_1_has():
-    """In n8n 1, AI Agent 3 stands in for 3.1, and AI Agent Tool 2.2 for 3."""
+def create_unchanged():
+    """`Client.create_workflow` as users have it.
+
+    For every other caller in an n8n that lacks them, AI Agent 3 stands in for 3.1, and AI Agent
+    Tool 2.2 for 3.
+    """
     newest = {ai_nodes.AGENT: 3, ai_nodes.AGENT_TOOL: 2.2}
     create = Client.create_workflow
 
@@ -36,9 +40,9 @@ def _agents_that_n8n_1_has():
         return create(client, workflow)
 
     with pytest.MonkeyPatch.context() as patch:
-        if N8N_VERSION.startswith("1."):
+        if LACKS_AGENT_3_1:
             patch.setattr(Client, "create_workflow", create_lowered)
-        yield
+        yield create
 
 
 @pytest.fixture(scope="session")

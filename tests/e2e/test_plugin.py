@@ -7,7 +7,7 @@ import pytest
 
 from examples import scenarios
 from examples.variants import load_guarded_team, load_team
-from hardwall.n8n.client import ApiError
+from hardwall.n8n.client import ApiError, Client
 from hardwall.testing import (
     APPROVED,
     SIMPLE_MEMORY,
@@ -21,6 +21,7 @@ from hardwall.testing import (
 )
 from hardwall.testing.model import ScriptedModel
 from hardwall.testing.stubs import StubServer
+from tests.e2e.older_n8n import LACKS_AGENT_3_1
 from tests.python.plugin_canvas import AI, BASE, assistant, called, link, node, workflow
 
 
@@ -237,6 +238,17 @@ def test_a_missing_package_names_the_setting(n8n):
     bare = replace(n8n, packages=frozenset())
     with Teams(lambda: bare) as teams, pytest.raises(HarnessError, match=r"hardwall_packages"):
         teams(load_guarded_team())
+
+
+def test_a_node_that_is_too_new_is_named(n8n, hardwall_team, create_unchanged, monkeypatch):
+    monkeypatch.setattr(Client, "create_workflow", create_unchanged)
+    shop = load_guarded_team(agent_version=3.1 if LACKS_AGENT_3_1 else 9)
+    for deploy in hardwall_team, n8n.deploy:
+        with pytest.raises((HarnessError, ApiError)) as refusal:
+            deploy(shop)
+        # A later n8n says so itself.
+        ours = r"(?s)too old.*'Triage Agent' has version.*agent_version: 2"
+        assert refusal.match(f"{ours}|is not available in version 9")
 
 
 def test_a_real_model_is_called_and_its_key_is_not_kept(n8n, monkeypatch):

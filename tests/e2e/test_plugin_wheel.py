@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 from examples.variants import load_team
+from hardwall.n8n.ai_nodes import with_agent_version
 from scripts.pack import packed_nodes
+from tests.e2e.older_n8n import LACKS_AGENT_3_1
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,6 +44,12 @@ def test_our_nodes_load(hardwall_team):
 """
 
 
+def file_on_agent_2(file):
+    held = json.loads(file.read_bytes())
+    workflows = held if isinstance(held, list) else [held]
+    return json.dumps([with_agent_version(workflow, 2.2) for workflow in workflows])
+
+
 def test_a_separate_project_checks_twenty_contracts_and_catches_a_ping_pong(tmp_path):
     def run(*command):
         subprocess.run(command, cwd=tmp_path, check=True)
@@ -60,6 +68,9 @@ def test_a_separate_project_checks_twenty_contracts_and_catches_a_ping_pong(tmp_
     shutil.copy(packed_nodes(), project / "nodes.tgz")
     (project / "bare.json").write_text(json.dumps(load_team(helpers=False)))
     (project / "pytest.ini").write_text("[pytest]\nhardwall_packages = nodes.tgz\n")
+    if LACKS_AGENT_3_1:
+        for file in project.rglob("*.json"):
+            file.write_text(file_on_agent_2(file))
     for name, test in {"tasks": TWENTY_TASKS, "ping_pong": PING_PONG, "nodes": GUARDED}.items():
         assert len(test.splitlines()) <= 15
         (project / f"test_{name}.py").write_text(test)

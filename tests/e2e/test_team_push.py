@@ -7,8 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from hardwall.cli.main import app
+from hardwall.team.releases import release_at
 from hardwall.testing import Deployed
 from tests.e2e.databases import serving_postgres
+from tests.e2e.older_n8n import LACKS_AGENT_3_1, RELEASE
 from tests.e2e.team_rig import delegating, scripts, serving_shop, using
 from tests.python.team_files import node, team
 
@@ -31,6 +33,7 @@ def source(n8n, credential):
     with serving_shop() as shop:
         source = team("python", shop=shop.url, name=path, trigger={"type": "webhook", "path": path})
         source["orchestrator"] = {"model": model("Triage")}
+        source["agent_version"] = 2 if LACKS_AGENT_3_1 else 3
         for member in source["specialists"]:
             member["model"] = model(member["name"])
         yield source
@@ -75,6 +78,20 @@ def test_a_push_links_publishes_and_updates(n8n, source, push):
     for agent in "Triage", "Orders":
         assert "Pigeon post" in recording.calls(agent)[0].prompt.messages[0]["content"]
     assert push(source).actions == ["Unchanged"] * 3
+
+
+@pytest.mark.parametrize("mechanism", ["agent_tool", "sub_workflow"])
+def test_a_default_build_is_told_what_this_n8n_cannot_do(n8n, source, push, mechanism):
+    assert release_at(n8n.url) == RELEASE
+    source |= {"enforcement": "guard", "agent_version": 3}
+    for member in source["specialists"]:
+        member["mechanism"] = mechanism
+    result = push(source)
+    stored = [each for each in n8n.client.workflows() if source["name"] in each["name"]]
+    assert (result.exit_code, bool(stored)) == ((1, False) if LACKS_AGENT_3_1 else (0, True))
+    assert ("Set agent_version: 2" in result.stderr) == (RELEASE < (2, 25))
+    result = push(source | {"agent_version": 2})
+    assert (result.exit_code, result.stderr) == (0, "")
 
 
 def test_publishing_in_the_editor_is_no_edit(n8n, page, source, push):

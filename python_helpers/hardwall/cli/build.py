@@ -43,7 +43,8 @@ def build(
             raise ValueError("Use --push with --url, --force only with both, and --check alone.")
         client = connect(url) if url else None
         file = file / TEAM_FILE if file.is_dir() else file
-        workflows = build_team(_read(file))
+        team = _read(file)
+        workflows = build_team(team)
         output = plan_output(workflows, out or file.parent / "workflows")
         if not check:
             output.write()
@@ -52,9 +53,9 @@ def build(
             click.echo(f"{state} {plain(str(path))}")
         for path in output.left_over:
             click.echo(f"{'Left over' if check else 'Removed'} {plain(str(path))}")
-        for team in () if check else output.replaced:
-            click.echo(plain(f'This replaced the build of "{team}". Two teams need an --out each.'))
-        failed = _push(client, list(workflows.values()), force) if client else False
+        for name in () if check else output.replaced:
+            click.echo(plain(f'This replaced the build of "{name}". Two teams need an --out each.'))
+        failed = _push(client, team, list(workflows.values()), force) if client else False
     if failed or (check and (output.stale or output.left_over)):
         raise SystemExit(FINDINGS)
 
@@ -73,10 +74,15 @@ def _read(file: Path) -> "Team":
         raise SystemExit(UNUSABLE_INPUT) from None
 
 
-def _push(client: "Client", workflows: list[dict[str, Any]], force: bool) -> bool:
+def _push(client: "Client", team: "Team", workflows: list[dict[str, Any]], force: bool) -> bool:
     """Whether something is left for the user to put right."""
     from hardwall.team.pushing import ConflictError, push
+    from hardwall.team.releases import caveat, obstacle, release_at
 
+    release = release_at(client.url)
+    if release and (reason := obstacle(team, release)):
+        _refuse([reason])
+        return True
     failed = False
     try:
         for name, workflow_id, action, fault in push(client, workflows, force=force):
@@ -85,7 +91,13 @@ def _push(client: "Client", workflows: list[dict[str, Any]], force: bool) -> boo
                 click.secho(f"  {plain(fault)}", fg="red", err=True)
                 failed = True
     except ConflictError as error:
-        for reason in (*error.reasons, "Nothing was pushed."):
-            click.secho(plain(reason), fg="red", err=True)
+        _refuse(error.reasons)
         return True
+    if release and (warning := caveat(team, release)):
+        click.secho(warning, fg="yellow", err=True)
     return failed
+
+
+def _refuse(reasons: list[str]) -> None:
+    for reason in (*reasons, "Nothing was pushed."):
+        click.secho(plain(reason), fg="red", err=True)

@@ -7,6 +7,7 @@ from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.providers import credentials_unknown_to_n8n
 from hardwall.n8n.stamp import Stamp, fingerprint, keeping_choices, linked, stamp_of, stamped
 from hardwall.n8n.workflow import Json
+from hardwall.team.releases import USE_AGENT_2
 
 _NEW = "new"
 """In a stamp, until n8n has given the workflow an id."""
@@ -116,8 +117,6 @@ def _publish(client: Client, workflow_id: str) -> str | None:
             raise
         # All that n8n 1 says of a node version that it lacks.
         if "undefined (reading 'execute')" in str(error):
-            return (
-                "This n8n is too old for one of its nodes. Set agent_version: 2 in the team file."
-            )
+            return f"This n8n is too old for one of its nodes. {USE_AGENT_2}"
         return f"It is not published. Name each model's credential in the team file. {error}"
     return None

@@ -14,9 +14,8 @@ from hardwall.testing.errors import HarnessError
 from hardwall.testing.harmless import HARDWALL_PACKAGE
 from hardwall.testing.instance import N8n
 from hardwall.testing.isolation import Copy
+from hardwall.testing.node_versions import BUILT_IN, naming_newer_nodes
 from hardwall.testing.rewiring import scripted_model, trigger_path
-
-_BUILT_IN = "n8n-nodes-base", "@n8n/n8n-nodes-langchain"
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def deploy(
 def _check_packages(workflow: Json, n8n: N8n) -> None:
     for node in workflow["nodes"]:
         package = str(node.get("type")).rpartition(".")[0]
-        if package not in _BUILT_IN and package not in n8n.packages:
+        if package not in BUILT_IN and package not in n8n.packages:
             how = "` in a clone of Hardwall" if package == HARDWALL_PACKAGE else f" {package}`"
             raise HarnessError(
                 f"The node {node['name']!r} needs the package {package}, which the test n8n lacks. "
@@ -80,8 +79,9 @@ def _publish(n8n: N8n, copies: list[Copy]) -> dict[Copy, str]:
         for copy in copies:
             if not _link(copy, ids):
                 circular.append(copy)
-            ids[copy] = n8n.client.create_workflow(copy.workflow)
-            n8n.client.publish(ids[copy])
+            with naming_newer_nodes(copy.workflow):
+                ids[copy] = n8n.client.create_workflow(copy.workflow)
+                n8n.client.publish(ids[copy])
         for copy in circular:
             _link(copy, ids)
             n8n.client.update_workflow(ids[copy], copy.workflow)

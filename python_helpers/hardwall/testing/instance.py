@@ -10,6 +10,7 @@ from hardwall.n8n.client import Client
 from hardwall.n8n.workflow import Json
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.model import ScriptedModel
+from hardwall.testing.node_versions import naming_newer_nodes
 from hardwall.testing.process import Process
 from hardwall.testing.rewiring import rewire, trigger_path
 from hardwall.testing.waiting import wait_for
@@ -75,8 +76,9 @@ class N8n:
         new_ids: dict[str, str] = {}
         for workflow in workflows:
             rewired = rewire(workflow, self.credential_id, new_ids)
-            new_id = self.client.create_workflow(rewired)
-            self.client.publish(new_id)
+            with naming_newer_nodes(rewired):
+                new_id = self.client.create_workflow(rewired)
+                self.client.publish(new_id)
             if "id" in workflow:
                 new_ids[workflow["id"]] = new_id
         path = trigger_path(rewired)

@@ -10,7 +10,7 @@ from hardwall.n8n import ai_nodes, nodes
 from hardwall.n8n.client import Client
 from hardwall.n8n.workflow import Workflow
 from scripts.pack import packed_nodes
-from tests.e2e.older_n8n import LACKS_AGENT_3_1
+from tests.e2e.older_n8n import LACKS_AGENT_3_1, marker_for
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -18,6 +18,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.e2e)
+            if marker := marker_for(item.name):
+                item.add_marker(marker)
     # Each starts an n8n of its own, which should be gone before the session's is up.
     items.sort(key=lambda item: item.path.name not in ("test_plugin_wheel.py", "test_queue.py"))
 
@@ -30,18 +32,19 @@ def create_unchanged():
     Tool 2.2 for 3.
     """
     newest = {ai_nodes.AGENT: 3, ai_nodes.AGENT_TOOL: 2.2}
-    create = Client.create_workflow
+    create, update = Client.create_workflow, Client.update_workflow
 
-    def create_lowered(client, workflow):
+    def lowered(workflow):
         workflow = copy.deepcopy(workflow)
         for node in workflow["nodes"]:
             if node["type"] in newest:
                 node["typeVersion"] = min(node["typeVersion"], newest[node["type"]])
-        return create(client, workflow)
+        return workflow
 
     with pytest.MonkeyPatch.context() as patch:
         if LACKS_AGENT_3_1:
-            patch.setattr(Client, "create_workflow", create_lowered)
+            patch.setattr(Client, "create_workflow", lambda c, w: create(c, lowered(w)))
+            patch.setattr(Client, "update_workflow", lambda c, id, w: update(c, id, lowered(w)))
         yield create
 
 

@@ -1,13 +1,17 @@
 """Builds small guarded teams, plays scripts on them and reads the guard's log."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 
 from hardwall.n8n import ai_nodes, nodes
+from hardwall.n8n.client import ApiError
 from hardwall.n8n.parameters import Expression, from_ai
 from hardwall.n8n.workflow import Node, Workflow
 from hardwall.testing import ToolCall
 from hardwall.testing.waiting import wait_for
+from tests.e2e.older_n8n import IS_EARLY
 
 AI = "@n8n/n8n-nodes-langchain"
 VERSIONS = (3.1, 2.2)
@@ -49,9 +53,33 @@ def told(result):
     return value
 
 
+def in_run_order(version, calls):
+    """The message that has these parallel calls run first to last."""
+    return calls[::-1] if IS_EARLY and version >= 3 else calls
+
+
+def entries(runs):
+    """The log of a guard's runs. An early n8n numbers parallel calls against the order they ran."""
+    if IS_EARLY:
+        runs = sorted(runs, key=lambda run: run["executionIndex"])
+    return [run["data"]["ai_tool"][1][0]["json"] for run in runs]
+
+
+def _latest(n8n, workflow_id):
+    latest = next(n8n.client.executions(workflow_id, page_size=1), {})
+    if IS_EARLY:
+        # It does not list an execution that waits, but gives it by its id.
+        listed = next(n8n.client.executions(page_size=1), {"id": 0})
+        with suppress(ApiError):
+            for number in count(int(listed["id"]) + 1):
+                execution = n8n.client.execution(str(number))
+                latest = execution if workflow_id in (None, execution["workflowId"]) else latest
+    return latest
+
+
 def newest(n8n, status, workflow_id=None):
     def found():
-        execution = next(n8n.client.executions(workflow_id, page_size=1), {})
+        execution = _latest(n8n, workflow_id)
         return execution if execution.get("status") == status else None
 
     return wait_for(f"an execution with the status {status}", found, n8n.process, 60)
@@ -220,8 +248,7 @@ class Run:
         return self.data["resultData"]["error"]["message"]
 
     def log(self, guard="Guard"):
-        runs = self.data["resultData"]["runData"][guard]
-        return [run["data"]["ai_tool"][1][0]["json"] for run in runs]
+        return entries(self.data["resultData"]["runData"][guard])
 
     def decisions(self, guard="Guard"):
         """The rule of each call, or its decision where no rule applied."""

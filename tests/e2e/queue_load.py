@@ -15,7 +15,16 @@ from hardwall.n8n import ai_nodes
 from hardwall.n8n.parameters import Expression, from_ai
 from hardwall.n8n.workflow import Node
 from hardwall.testing import ToolCall
-from tests.e2e.guard_rig import AI, SPECIALIST_ITERATIONS, VERSIONS, Rig, ask, contract, plan
+from tests.e2e.guard_rig import (
+    AI,
+    SPECIALIST_ITERATIONS,
+    VERSIONS,
+    Rig,
+    ask,
+    contract,
+    entries,
+    plan,
+)
 
 AT_ONCE = 20
 _NAME = re.compile(r"\b([a-z]+)#\d+")
@@ -148,7 +157,7 @@ def outcomes(teams, responses, recording):
                 continue
             runs = execution["data"]["resultData"]["runData"]
             name = runs["Items"][0]["data"]["main"][0][0]["json"]["text"]
-            logs[name] = [run["data"]["ai_tool"][1][0]["json"] for run in runs["Guard"]]
+            logs[name] = entries(runs["Guard"])
             ids[name] = str(execution["id"])
 
     def outcome(name):

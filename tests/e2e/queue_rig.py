@@ -98,6 +98,8 @@ def start_cluster():
             "QUEUE_WORKER_LOCK_DURATION": "15000",
             "QUEUE_WORKER_LOCK_RENEW_TIME": "2000",
             "QUEUE_WORKER_STALLED_INTERVAL": "2000",
+            # n8n 1 would run a dead worker's executions again. n8n 2 never does.
+            "QUEUE_WORKER_MAX_STALLED_COUNT": "0",
         }
         n8n = stack.enter_context(start_n8n(env=settings, packages=[packed_nodes()]))
         yield Cluster(n8n, settings, stack)

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from hardwall.n8n.clipboard import snippet_nodes
 from hardwall.n8n.workflow import Workflow
 from hardwall.snippets.bundle import build_snippet
+from tests.e2e.older_n8n import IS_EARLY
 
 
 @pytest.mark.parametrize(
@@ -22,11 +23,14 @@ def test_pasted_nodes_arrive_wired_with_their_code(n8n, page, name, wires):
     expect(page.get_by_text("Add first step")).to_be_visible(timeout=60_000)
     page.evaluate("text => navigator.clipboard.writeText(text)", json.dumps(clipboard))
 
-    # The editor saves by itself after a change.
     with page.expect_response(
         lambda response: response.request.method == "PATCH" and workflow_id in response.url
     ):
         page.keyboard.press("ControlOrMeta+V")
+        # A later editor saves by itself after a change.
+        if IS_EARLY:
+            expect(page.locator(".vue-flow__node")).to_have_count(len(clipboard["nodes"]))
+            page.keyboard.press("ControlOrMeta+S")
 
     for node in clipboard["nodes"][1:]:
         expect(page.locator(f'[data-node-name="{node["name"]}"]').first).to_be_visible()

@@ -16,6 +16,7 @@ from tests.e2e.guard_rig import (
     answers,
     ask,
     contract,
+    in_run_order,
     plan,
     shop,
     told,
@@ -117,8 +118,8 @@ def test_parallel_rejections_stop_at_their_limit_but_parallel_work_is_not_refuse
     assert team.run(plan(on_one_topic)).decisions() == ["allowed"] * 3
 
 
-def test_a_call_sent_beside_a_rejected_one_is_a_topic_of_its_own(team):
-    calls = [ask("Billing", "Where is it?"), ask("Sales", "Which lamp?")]
+def test_a_call_sent_beside_a_rejected_one_is_a_topic_of_its_own(team, kind):
+    calls = in_run_order(kind[0], [ask("Billing", "Where is it?"), ask("Sales", "Which lamp?")])
     run = team.run(plan(calls, ask("Orders", "Where is it?")), Billing=BOUNCING["Billing"])
     assert [(entry["topic"], entry["attempt"]) for entry in run.log()] == [
         ("untitled 1", 1),

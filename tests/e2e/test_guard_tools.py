@@ -20,11 +20,13 @@ from tests.e2e.guard_rig import (
     ask,
     code_tool,
     contract,
+    in_run_order,
     newest,
     plan,
     shop,
 )
 from tests.e2e.guard_server import serving
+from tests.e2e.older_n8n import IS_EARLY
 
 INSTRUCTED = "\n\n" + GUARD_TEXTS["instructions"]["en"]
 BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
@@ -77,7 +79,8 @@ CALLS = [
     ToolCall("Typed", {"order_id": "ML-1042", "size": "M"}),
     ToolCall("Plain", {"input": "desk lamp"}),
     ToolCall("Fetch", {"order_id": "ML-1042"}),
-    ToolCall("Shop_track", {"order_id": "ML-1042"}),
+    # An early n8n does not put the node's name before an MCP tool's.
+    ToolCall("track" if IS_EARLY else "Shop_track", {"order_id": "ML-1042"}),
 ]
 ITEM = {"text": "Help", "topic": "lamps", "tool": "pliers"}
 
@@ -331,7 +334,8 @@ def test_a_stopped_execution_starts_no_further_specialist(n8n, version):
         stopped.set()
         return contract("resolved")
 
-    run = team.run(plan([ask("Billing", "A", "t"), ask("Orders", "B", "t")]), Billing=billing)
+    calls = in_run_order(version, [ask("Billing", "A", "t"), ask("Orders", "B", "t")])
+    run = team.run(plan(calls), Billing=billing)
     assert stopped.wait(60)
     assert n8n.last_execution(team.workflow)["status"] == "canceled"
     assert (run.count("Triage"), run.count("Orders")) == (1, 0)
@@ -381,6 +385,16 @@ def test_an_mcp_server_trigger_is_told_where_the_guard_belongs(n8n):
     trigger = rig.add(Node("Server", f"{AI}.mcpTrigger", 2, parameters, settings=settings))
     rig.plug(code_tool("Look"), rig.guard(into=trigger))
     team = rig.deploy(n8n)
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-    assert not n8n.http.post(f"{n8n.url}/mcp/guarded", json=request, timeout=60).ok
+    headers = {"Accept": "application/json, text/event-stream"}
+
+    def call(method, **params):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return n8n.http.post(f"{n8n.url}/mcp/guarded", json=request, headers=headers, timeout=60)
+
+    if IS_EARLY:
+        # It loads the tools only within a session.
+        client = {"name": "test", "version": "1"}
+        hello = call("initialize", protocolVersion="2025-03-26", capabilities={}, clientInfo=client)
+        headers["Mcp-Session-Id"] = hello.headers["Mcp-Session-Id"]
+    assert not call("tools/list").ok
     assert 'Connect the tools straight to "Server"' in team.ran(None).error

@@ -1,4 +1,4 @@
-"""Every parameter that a build sets, against the node descriptions of the pinned n8n."""
+"""Every parameter that a build sets, against the node descriptions of the n8n under test."""
 
 import json
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from hardwall.testing.install import install
+from tests.e2e.older_n8n import LACKS_AGENT_3_1
 from tests.python.team_files import COMBINATIONS, built, team
 
 PROVIDERS = ["openai", "anthropic", "gemini", "ollama", "compatible"]
@@ -39,6 +40,7 @@ def variants(provider):
     kinds = ["header", "bearer", "basic", "query", "oauth2"]
     for number, combination in enumerate(COMBINATIONS):
         source = team(*combination, model=model, trigger=triggers[number % 2])
+        source["agent_version"] = 2 if LACKS_AGENT_3_1 else 3
         source["orchestrator"] = {"memory": memories[number % 2]}
         tools = source["specialists"][0]["tools"]
         tools[0]["http"] |= {"query": {"a": "b"}, "headers": {"c": "d"}, "body": {"e": [1]}}

@@ -10,7 +10,7 @@ from hardwall.cli.main import app
 from hardwall.team.releases import release_at
 from hardwall.testing import Deployed
 from tests.e2e.databases import serving_postgres
-from tests.e2e.older_n8n import LACKS_AGENT_3_1, RELEASE
+from tests.e2e.older_n8n import IS_N8N_1, LACKS_AGENT_3_1, RELEASE
 from tests.e2e.team_rig import delegating, scripts, serving_shop, using
 from tests.python.team_files import node, team
 
@@ -63,7 +63,9 @@ def published(n8n, source, result):
 def test_a_push_links_publishes_and_updates(n8n, source, push):
     first = push(source)
     assert first.actions == ["Created"] * 3
-    assert [n8n.client.workflow(id)["active"] for id in first.ids] == [True, True, False]
+    # n8n 1 has no publishing of sub-workflows, and runs them as saved.
+    needs_it = not IS_N8N_1
+    assert [n8n.client.workflow(id)["active"] for id in first.ids] == [needs_it, needs_it, False]
     workflow = published(n8n, source, first)
     played = scripts(delegating("Billing", "Orders"), using("Refund"), using("Track"))
     with n8n.model.play(played):

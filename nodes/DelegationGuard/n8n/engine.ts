@@ -14,6 +14,7 @@ import {
 
 import { referee, type Ticket } from '../referee';
 import type { Route } from '../route';
+import { isFailureText } from './failure';
 import {
   adoptRun,
   dropErrorOutputs,
@@ -63,7 +64,9 @@ export function serveEngine(
     const error = ran.error?.message ?? (isInput ? NO_REPLY : undefined);
     const isUnanswered = settings.mode === 'specialists' && error !== undefined;
     const value = isUnanswered ? [{ error }] : items.map(({ json }) => json);
-    const reply = { value, failed: Boolean(ran.error) };
+    // In n8n 1 and early 2, a Code Tool that throws has a successful run.
+    const failed = Boolean(ran.error) || isFailureText(items[0]?.json.response);
+    const reply = { value, failed };
     const entry = logEntry(settings, turn, route, toolRun, judge.finish(ticket, reply));
     // When n8n resumes a node, it records the node's own run index as its caller's.
     const caller = { previousNode: call.agent.name, previousNodeRun: call.agent.run };

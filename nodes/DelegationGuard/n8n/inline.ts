@@ -8,15 +8,13 @@ import { type ISupplyDataFunctions, NodeConnectionTypes, NodeOperationError } fr
 import type { JsonObject } from '../../shared/contract';
 import { type Outcome, referee, type Settings, type Turn } from '../referee';
 import type { Route } from '../route';
+import { isFailureText } from './failure';
 import { adoptRun, runCount } from './internals';
 import { logEntry, logHint, logOutputs } from './log';
 import { inlineTurnOf } from './memory';
 
 export type Invoke = (args: JsonObject) => Promise<unknown>;
 export type Serve = (route: Route, args: JsonObject, invoke: Invoke) => Promise<unknown>;
-
-/** Workflow and Code tools return their failures as text. */
-const FAILURE = /^(There was an error|Error during node execution):/;
 
 export function inlineTurn(context: ISupplyDataFunctions, settings: Settings): Serve {
   const running = new Set<Promise<unknown>>();
@@ -67,8 +65,7 @@ export function inlineTurn(context: ISupplyDataFunctions, settings: Settings): S
       adoptRun(context, route.node, toolRun, run);
       if (ending.status === 'fulfilled') {
         const { value } = ending;
-        const failed = typeof value === 'string' && FAILURE.test(value);
-        return record(judge.finish(ticket, { value, failed }), toolRun);
+        return record(judge.finish(ticket, { value, failed: isFailureText(value) }), toolRun);
       }
       const error = ending.reason as Error;
       const value = { error: error.message || String(error) };

@@ -11,6 +11,8 @@ from hardwall.n8n.workflow import Json
 from hardwall.testing.errors import HarnessError
 
 _SECRET_WORDS = "key", "password", "secret", "token"
+# n8n 1 and early 2 take an absent switch for one that is on, and demand the fields behind it.
+SWITCHED_OFF: dict[str, Json] = {"openAiApi": {"header": False}}
 
 
 class Credential:
@@ -32,8 +34,9 @@ class Credential:
             if not os.environ.get(variable):
                 # Its name is left out, in case the secret itself was written in its place.
                 raise HarnessError(f"The environment variable for {field} of {self!r} is not set.")
+        off = SWITCHED_OFF.get(self.kind, {})
         try:
-            credential_id = client.create_credential(self.kind, self.kind, self._data())
+            credential_id = client.create_credential(self.kind, self.kind, off | self._data())
         except ApiError as error:
             refusal = redact(str(error), [self])
         else:

@@ -12,6 +12,7 @@ from typing import Any
 import requests
 
 from hardwall.n8n.client import Client
+from hardwall.testing.credentials import SWITCHED_OFF
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.install import N8N_VERSION, Installation, install
 from hardwall.testing.instance import Broker, N8n, Owner
@@ -96,8 +97,7 @@ def start_n8n(
             credential_id = client.create_credential(
                 "Scripted model",
                 "openAiApi",
-                # Older releases take an absent switch for one that is on.
-                {"apiKey": "unused", "url": model.url, "header": False},
+                SWITCHED_OFF["openAiApi"] | {"apiKey": "unused", "url": model.url},
             )
         yield N8n(url, client, model, owner, broker, server, credential_id, http, names)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Severity(StrEnum):
@@ -43,6 +43,17 @@ class Finding:
             "message": self.message,
             "fix": self.fix,
         }
+
+
+class Skipped(NamedTuple):
+    """A file, or a part of one, that was not checked. It is a failure if it should have been."""
+
+    path: str
+    reason: str
+    is_failure: bool
+
+    def to_json(self) -> dict[str, str]:
+        return {"path": self.path, "reason": self.reason}
 
 
 def counted(count: int, noun: str) -> str:

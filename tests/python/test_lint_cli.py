@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from hardwall.cli.main import app
 from hardwall.lint.catalog import RULES
-from hardwall.n8n.client import ApiError, Client, instance_url
-from hardwall.n8n.editing import WorkflowFile
+from hardwall.n8n.client import ApiError, Client
+from hardwall.n8n.connection import instance_url
 from hardwall.n8n.json_text import rewrite
+from hardwall.n8n.workflow_file import WorkflowFile
 from tests.python.lint_canvas import AI, BASE, COUNTER, caller, sub_workflow, team, walled
 from tests.python.replies import ROOT
 
@@ -304,7 +305,8 @@ def test_a_specialist_with_its_own_format_is_counted_and_not_held_to_the_contrac
 
 
 def test_a_file_that_changed_meanwhile_is_not_overwritten():
-    file = WorkflowFile(Path(save(team(3))).read_bytes())
+    with Path(save(team(3))).open("rb") as opened:
+        file = WorkflowFile(opened)
     file.workflows[0]["name"] = "Mine"
     Path("team.json").write_text("theirs")
     with pytest.raises(ValueError, match="changed while"):
@@ -320,8 +322,8 @@ VALUES = st.recursive(
 @given(VALUES, VALUES, st.sampled_from([None, 2, "\t"]))
 def test_rewriting_json_text(old, new, indent):
     text = json.dumps(old, indent=indent)
-    assert rewrite(text, 0, old) == text
-    assert json.loads(rewrite(text, 0, new)) == new
+    assert rewrite(text, [(0, old)]) == text
+    assert json.loads(rewrite(text, [(0, new)])) == new
 
 
 class FakeN8n(BaseHTTPRequestHandler):

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from hardwall.cli.main import app
-from hardwall.n8n import execution_files, stored_executions
+from hardwall.n8n import json_stream, matching
 from tests.python.recorded_runs import executions, recordings, saved
 
 RUN = executions("specialist-cut", "v3-workflow")
@@ -40,17 +40,17 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("whole_bytes", [execution_files.WHOLE_BYTES, 40_000, 1000])
+@pytest.mark.parametrize("whole_bytes", [json_stream.WHOLE_BYTES, 40_000, 1000])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_run(monkeypatch, form, whole_bytes):
-    monkeypatch.setattr(execution_files, "WHOLE_BYTES", whole_bytes)
+    monkeypatch.setattr(json_stream, "WHOLE_BYTES", whole_bytes)
     result = trace("-", "--format", "json", stdin=FORMS[form]())
     assert (counts(result), result.exit_code) == ([(RUN[0]["id"], 5, 748)], 1)
 
 
 @pytest.mark.parametrize("kept", [200, 3])
 def test_sub_executions_are_matched_in_any_order(monkeypatch, kept):
-    monkeypatch.setattr(stored_executions, "_KEPT_IN_MEMORY", kept)
+    monkeypatch.setattr(matching, "_KEPT_IN_MEMORY", kept)
     names = "parallel", "310-calls", "specialist-fails"
     runs = [run for name in names for run in recordings(name).values()]
     shuffled = [execution for run in runs for execution in run["executions"]]
@@ -112,7 +112,7 @@ def test_no_finding_or_only_a_hint_exits_0(tmp_path, scenario):
         ('{"intermediateSteps": [1]}', "not laid out as n8n writes them"),
         ('{"id": 4, "resultData": {"runData": {"A": [7]}}}', "execution 4: its runs are not laid"),
         (json.dumps(RUN[0]).replace('"Billing": [', '"Billing": [7, '), "its runs are not laid"),
-        (lines(RUN)[: len(lines(RUN[:1])) + 500], "broken after line 1"),
+        (lines(RUN)[: len(lines(RUN[:1])) + 500], "broken at line 2"),
     ],
     ids=range(10),
 )

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from hardwall.n8n import execution_files
+from hardwall.n8n import json_stream
 from hardwall.trace import trace_execution
 from tests.python.recorded_runs import SCENARIOS, executions, recordings, traced
 from tests.python.test_trace_cli import RUN, counts, lines, trace
@@ -55,9 +55,9 @@ def test_stored_rows_give_the_same_run(form):
     assert (counts(result), result.exit_code) == ([(RUN[0]["id"], 5, 748)], 1)
 
 
-@pytest.mark.parametrize("whole_bytes", [execution_files.WHOLE_BYTES, 1000])
+@pytest.mark.parametrize("whole_bytes", [json_stream.WHOLE_BYTES, 1000])
 def test_the_data_column_alone_is_a_run(monkeypatch, whole_bytes):
-    monkeypatch.setattr(execution_files, "WHOLE_BYTES", whole_bytes)
+    monkeypatch.setattr(json_stream, "WHOLE_BYTES", whole_bytes)
     data = executions("two-topics")[0]["data"]
     data["resultData"]["cycle"] = data
     assert counts(trace("--format", "json", stdin=flatted(data))) == [(None, 7, 1050)]
@@ -86,13 +86,13 @@ def with_result(written):
 
 @pytest.mark.parametrize("written", ['{"n": 100000000000000000000}', r'{"cut": "\ude00 \ud83d"}'])
 def test_a_streamed_list_takes_all_that_javascript_writes(monkeypatch, written):
-    monkeypatch.setattr(execution_files, "WHOLE_BYTES", 1000)
+    monkeypatch.setattr(json_stream, "WHOLE_BYTES", 1000)
     assert trace(stdin=with_result(written)).exit_code == 0
 
 
 @pytest.mark.parametrize("end", [-1, -2, -3, -5000])
 def test_a_streamed_page_that_is_cut_short_is_refused(monkeypatch, end):
-    monkeypatch.setattr(execution_files, "WHOLE_BYTES", 1000)
+    monkeypatch.setattr(json_stream, "WHOLE_BYTES", 1000)
     result = trace(stdin=json.dumps({"data": RUN})[:end])
     assert result.exit_code == 2
     assert "its JSON is broken" in result.stderr

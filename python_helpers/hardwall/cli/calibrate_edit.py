@@ -1,17 +1,17 @@
 """`hardwall calibrate --apply` and `--diff`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from hardwall.cli.files import files_under
-from hardwall.cli.terminal import FINDINGS, plain, print_document
+from hardwall.cli.patches import print_patch
+from hardwall.cli.terminal import FINDINGS, plain
 from hardwall.n8n import kinds
-from hardwall.n8n.editing import WorkflowFile, is_editable
-from hardwall.n8n.exports import read_workflows
+from hardwall.n8n.editing import is_editable
 from hardwall.n8n.graph import Graph, as_id
+from hardwall.n8n.workflow_file import WorkflowFile
 from hardwall.trace.calibration import Calibration
 from hardwall.trace.evidence import Evidence
 
@@ -31,8 +31,8 @@ class Targets:
                 if is_folder and not name.lower().endswith(".json"):
                     continue
                 try:
-                    read_workflows(data := Path(name).read_bytes())
-                    self._files[Path(name)] = WorkflowFile(data)
+                    with Path(name).open("rb") as file:
+                        self._files[Path(name)] = WorkflowFile(file)
                 except ValueError as error:
                     if not is_folder:
                         raise ValueError(f"{name} cannot be edited: {error}.") from None
@@ -66,8 +66,7 @@ class Targets:
             for warning in advice.warnings:
                 click.echo(plain(f"Warning: {advice.label}: {warning}"), err=True)
         patch = "".join(file.diff(str(path)) for path, file in self._files.items())
-        shown = (plain(line.rstrip("\r").expandtabs()) for line in patch.split("\n"))
-        print_document("\n".join(shown) if sys.stdout.isatty() else patch)
+        print_patch(patch)
         return FINDINGS if patch else 0
 
     def write(self, calibration: Calibration) -> None:

@@ -1,19 +1,18 @@
 """`hardwall lint --fix`, `--add-guard` and `--diff`."""
 
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from hardwall.cli.lint_input import Source
+from hardwall.cli.lint_input import Source, graph_in_file
 from hardwall.cli.lint_output import show_failures
-from hardwall.cli.terminal import plain, print_document
+from hardwall.cli.patches import print_patch
+from hardwall.cli.terminal import plain
 from hardwall.lint.fixing import edit
 from hardwall.lint.rule import Rule
-from hardwall.n8n.editing import WorkflowFile
-from hardwall.n8n.graph import Graph
+from hardwall.n8n.workflow_file import WorkflowFile
 
 
 def edit_files(source: Source, fixes: Sequence[Rule], guard: bool, diff: bool) -> int | None:
@@ -22,12 +21,8 @@ def edit_files(source: Source, fixes: Sequence[Rule], guard: bool, diff: bool) -
         raise ValueError(
             "Hardwall never changes a live n8n. Download the workflow and name the file."
         )
-    files = {path: WorkflowFile(data) for path, data, _ in source.files()}
-    graphs = [
-        Graph(raw, path, path.rpartition(os.sep)[0])
-        for path, file in files.items()
-        for raw in file.workflows
-    ]
+    files = dict(source.read(lambda file: [WorkflowFile(file)]))
+    graphs = [graph_in_file(raw, path) for path, file in files.items() for raw in file.workflows]
     notes = list(edit(graphs, fixes, guard, source.fetch))
     touched = {path: files[path] for path, _ in notes}
     patch = ""
@@ -41,8 +36,7 @@ def edit_files(source: Source, fixes: Sequence[Rule], guard: bool, diff: bool) -
     if files and not notes:
         click.echo("Nothing to change.", err=True)
     if diff:
-        shown = (plain(line.rstrip("\r").expandtabs()) for line in patch.split("\n"))
-        print_document("\n".join(shown) if sys.stdout.isatty() else patch)
+        print_patch(patch)
     elif "-" in files:
         sys.stdout.buffer.write(files["-"].to_bytes())
     else:

@@ -1,11 +1,14 @@
 """Gets the workflows that `hardwall lint` is pointed at."""
 
 import os
+import shutil
 import sys
-from collections.abc import Callable, Iterator
-from functools import cached_property
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, TypeVar
 from urllib.parse import quote
 
 import click
@@ -13,9 +16,11 @@ import click
 from hardwall.cli.files import STDIN, files_under
 from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
-from hardwall.lint.documents import Skipped
-from hardwall.n8n.exports import NotAWorkflowError, read_workflows
+from hardwall.findings import Skipped
+from hardwall.n8n.exports import NotAWorkflowError, stream_workflows
 from hardwall.n8n.graph import Graph
+from hardwall.n8n.json_stream import chunks_of
+from hardwall.n8n.search import Unreadable
 from hardwall.n8n.workflow import Json
 
 if TYPE_CHECKING:
@@ -23,6 +28,7 @@ if TYPE_CHECKING:
 
 _FILES_FOR_A_BAR = 200
 _SUFFIXES = ("json", "jsonl", "ndjson", "txt")
+_Found = TypeVar("_Found")
 
 
 class Source:
@@ -37,25 +43,34 @@ class Source:
             paths = [STDIN]
         self.paths, self._url, self._ids, self._skip_others = paths, url, ids, skip_others
         self.skipped: list[Skipped] = []
+        self._stdin: IO[bytes] | None = None
+
+    def keep_stdin(self, files: ExitStack) -> None:
+        """Make standard input readable a second time, until `files` is closed."""
+        if STDIN in self.paths:
+            self._stdin = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(sys.stdin.buffer, self._stdin)
 
     def graphs(self) -> Iterator[Graph]:
         """Those of the files. Of a live n8n, those asked for, or all if nothing else is."""
         count = 0
-        for path, _, workflows in self.files():
+        for path, raw in self.read(lambda file: stream_workflows(chunks_of(file))):
             count += 1
-            folder = path.rpartition(os.sep)[0]
-            yield from (Graph(raw, path, folder) for raw in workflows)
+            yield graph_in_file(raw, path)
         for raw in self._live():
             count += 1
             yield self._live_graph(raw)
         if not (count or self.skipped or self._skip_others):
             raise ValueError(f"There is no workflow in {self._places}.")
         if not (count or self._skip_others or any(entry.is_failure for entry in self.skipped)):
-            self.skipped.append(Skipped(self._places, "there is no workflow in it", True))
+            self._fail(self._places, "there is no workflow in it")
 
-    def files(self) -> Iterator[tuple[str, bytes, list[Json]]]:
-        """The path, content and workflows of each file that has any. The rest go to `skipped`."""
-        self.skipped = []
+    def read(
+        self, reader: Callable[[IO[bytes]], Iterable[_Found | Unreadable]]
+    ) -> Iterator[tuple[str, _Found]]:
+        """What `reader` finds in each file, after the path. The rest goes to `skipped`."""
+        # A file that could not be edited may be read well enough to be linted.
+        self.skipped = [entry for entry in self.skipped if entry.is_failure]
         files = self._files()
         is_hidden = len(files) < _FILES_FOR_A_BAR or not sys.stderr.isatty()
         with click.progressbar(
@@ -64,25 +79,30 @@ class Source:
             for path, is_named in entries:
                 is_expected = is_named or path.lower().endswith(".json")
                 try:
-                    data = self.read(path)
-                    workflows = read_workflows(data)
+                    with self.open(path) as file:
+                        for found in reader(file):
+                            if isinstance(found, Unreadable):
+                                # Notes in a folder may quote parts of a workflow.
+                                is_failure = found.is_failure and is_expected
+                                self.skipped.append(Skipped(path, found.reason, is_failure))
+                            else:
+                                yield path, found
                 except NotAWorkflowError as error:
                     is_failure = is_named and not self._skip_others
                     if is_expected:
                         self.skipped.append(Skipped(path, str(error), is_failure))
                 except ValueError as error:
-                    # Notes in a folder may quote parts of a workflow.
                     self.skipped.append(Skipped(path, str(error), is_expected))
                 except OSError as error:
-                    self.skipped.append(Skipped(path, error.strerror or str(error), True))
-                else:
-                    yield path, data, workflows
+                    self._fail(path, error.strerror or str(error))
+        self.skipped = list(dict.fromkeys(self.skipped))
 
-    def read(self, path: str) -> bytes:
-        if path == "-":
-            return self._stdin
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - a Path is slow to make
-            return file.read()
+    def open(self, path: str) -> AbstractContextManager[IO[bytes]]:
+        if path != "-":
+            return open(path, "rb")  # noqa: PTH123 - a Path is slow to make
+        if self._stdin:
+            self._stdin.seek(0)
+        return nullcontext(self._stdin or sys.stdin.buffer)
 
     @property
     def fetch(self) -> Callable[[str], Graph | None] | None:
@@ -92,10 +112,6 @@ class Source:
         if any(entry.is_failure for entry in self.skipped):
             return UNUSABLE_INPUT
         return FINDINGS if has_findings else 0
-
-    @cached_property
-    def _stdin(self) -> bytes:
-        return sys.stdin.buffer.read()
 
     @property
     def _places(self) -> str:
@@ -126,14 +142,23 @@ class Source:
             return
         from hardwall.n8n.client import workflow_id_in
 
-        client = self._client
         if ids := self._ids or [*filter(None, [workflow_id_in(self._url)])]:
-            yield from map(client.workflow, dict.fromkeys(ids))
+            yield from filter(None, map(self._live_workflow, dict.fromkeys(ids)))
         elif not self.paths:
-            listed = client.workflows()
-            yield from (
-                raw for raw in listed if isinstance(raw, dict) and not raw.get("isArchived")
-            )
+            listed = self._client.workflows(skip=partial(self._fail, self._client.url))
+            yield from (raw for raw in listed if not raw.get("isArchived"))
+
+    def _live_workflow(self, workflow_id: str) -> Json | None:
+        from hardwall.n8n.connection import UnreadableAnswerError
+
+        try:
+            return self._client.workflow(workflow_id)
+        except UnreadableAnswerError as error:
+            self._fail(f"workflow {workflow_id}", str(error).removesuffix("."))
+            return None
+
+    def _fail(self, place: str, reason: str) -> None:
+        self.skipped.append(Skipped(place, reason, True))
 
     def _fetch(self, workflow_id: str) -> Graph | None:
         from hardwall.n8n.client import ApiError
@@ -142,12 +167,17 @@ class Source:
         if not workflow_id.replace("-", "").replace("_", "").isalnum():
             return None
         try:
-            return self._live_graph(self._client.workflow(workflow_id))
+            raw = self._live_workflow(workflow_id)
         except ApiError as error:
-            if error.status in (400, 403, 404):
+            if error.is_absent:
                 return None
             raise
+        return self._live_graph(raw) if raw else None
 
     def _live_graph(self, raw: Json) -> Graph:
         url = self._client.url
         return Graph(raw, f"{url}/workflow/{quote(str(raw.get('id')), safe='')}", url)
+
+
+def graph_in_file(raw: Json, path: str) -> Graph:
+    return Graph(raw, path, path.rpartition(os.sep)[0])

@@ -12,14 +12,14 @@ import orjson
 from hardwall.cli.lint_input import Source
 from hardwall.cli.lint_text import as_text
 from hardwall.cli.terminal import plain, print_document
-from hardwall.findings import Severity
+from hardwall.findings import Severity, Skipped
 from hardwall.lint.catalog import RULES, rule_named
-from hardwall.lint.documents import Skipped, as_json, as_sarif
+from hardwall.lint.documents import as_json, as_sarif
 from hardwall.lint.mermaid import flowchart
 from hardwall.lint.reference import explanation
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Report
-from hardwall.n8n.exports import decode
+from hardwall.n8n.json_stream import chunks_of
 from hardwall.n8n.lines import node_lines
 from hardwall.n8n.workflow import Json
 
@@ -48,7 +48,8 @@ def fails(reports: Sequence[Report], fail_on: str) -> bool:
 def show(form: str, reports: Sequence[Report], source: Source, rules: Sequence[Rule]) -> None:
     @lru_cache(maxsize=1)
     def lines_in(path: str) -> list[dict[str, int]]:
-        return node_lines(decode(source.read(path)))
+        with source.open(path) as file:
+            return node_lines(chunks_of(file))
 
     def lines_of(report: Report) -> dict[str, int]:
         is_live = report.path.startswith(("http://", "https://"))

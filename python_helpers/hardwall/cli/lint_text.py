@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import click
 
 from hardwall.cli.terminal import plain
-from hardwall.findings import Finding, Severity, counted
-from hardwall.lint.documents import Skipped
+from hardwall.findings import Finding, Severity, Skipped, counted
 from hardwall.lint.rule import listed
 from hardwall.lint.run import Report
 from hardwall.lint.tree import Branch
@@ -77,5 +76,8 @@ def _totals(reports: Sequence[Report], skipped: Sequence[Skipped]) -> str:
     found = ", ".join(counted(counts[level], level) for level in Severity if counts[level])
     suppressed = sum(report.suppressed for report in reports)
     notes = f" {suppressed} suppressed." if suppressed else ""
-    notes += f" {counted(len(skipped), 'file')} skipped." if skipped else ""
+    paths = {entry.path for entry in skipped}
+    whole = paths.difference(report.path for report in reports)
+    notes += f" {counted(len(whole), 'file')} skipped." if whole else ""
+    notes += f" {counted(len(paths - whole), 'file')} read in part." if paths - whole else ""
     return f"{counted(len(reports), 'workflow')}: {found or 'no findings'}.{notes}"

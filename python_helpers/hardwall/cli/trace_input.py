@@ -3,19 +3,24 @@
 import gc
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from hardwall.cli.files import files_under
 from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, plain
+from hardwall.findings import Skipped
 from hardwall.n8n.copied_output import is_copied_output
-from hardwall.n8n.execution_files import NotAnExecutionError, read_executions
-from hardwall.n8n.executions import Execution, SubExecutions
-from hardwall.n8n.stored_executions import families
+from hardwall.n8n.execution_files import NotAnExecutionError, stream_executions
+from hardwall.n8n.executions import Execution, SubExecutions, id_of
+from hardwall.n8n.json_stream import chunks_of
+from hardwall.n8n.matching import Matcher
+from hardwall.n8n.search import Unreadable
 from hardwall.n8n.workflow import Json
 from hardwall.trace.tracing import Trace, trace_family, trace_output
 
@@ -25,12 +30,6 @@ if TYPE_CHECKING:
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 _PAGE = 20
 _NO_DATA = "no execution in it holds run data (it is pruned, or includeData=true was left out)"
-
-
-class Skipped(NamedTuple):
-    path: str
-    reason: str
-    is_failure: bool
 
 
 class Runs:
@@ -70,8 +69,7 @@ class Runs:
             if progress:
                 click.echo("\r\x1b[K", nl=False, err=True)
         if not (has_data or any(entry.is_failure for entry in self.skipped)):
-            reason = _NO_DATA if count else "there is no execution in it"
-            self.skipped.append(Skipped(self._places, reason, True))
+            self._fail(self._places, _NO_DATA if count else "there is no execution in it")
 
     def finish(self, has_findings: bool) -> int:
         """Say what was skipped, and give the exit code."""
@@ -83,40 +81,57 @@ class Runs:
         return FINDINGS if has_findings else 0
 
     def _all(self, last: int) -> Iterator[Trace]:
-        copied: list[Json] = []
-        for execution, subs in families(self._stored(copied)):
-            yield from self._trace(execution, subs)
-        for output in copied:
-            try:
-                yield trace_output(output, redact=self._redact)
-            except ValueError as error:
-                self.skipped.append(Skipped("a copied output", str(error), True))
+        yield from self._from_files()
         for url in self._urls:
             yield from self._live(url, [], last)
         if self._url and (self._ids or self._workflow or not (self._paths or self._urls)):
             yield from self._live(self._url, self._ids, last)
 
+    def _from_files(self) -> Iterator[Trace]:
+        with ExitStack() as files:
+            matcher = Matcher(files)
+            for path, raw in self._stored():
+                if is_copied_output(raw):
+                    try:
+                        yield trace_output(raw, redact=self._redact)
+                    except ValueError as error:
+                        self._fail(f"{path}, a copied output", error)
+                elif (execution := self._read(raw, path)) and (run := matcher.add(execution)):
+                    yield from self._trace(*run)
+            for run in matcher.rest():
+                yield from self._trace(*run)
+
+    def _read(self, raw: Json, place: str) -> Execution | None:
+        try:
+            return Execution(raw)
+        except ValueError as error:
+            self._fail(f"{place}, execution {id_of(raw) or 'with no id'}", error)
+            return None
+
     def _trace(self, execution: Execution, subs: SubExecutions) -> Iterator[Trace]:
         try:
             yield trace_family(execution, subs, redact=self._redact)
         except ValueError as error:
-            self.skipped.append(Skipped(f"execution {execution.id}", str(error), True))
+            self._fail(f"execution {execution.id or 'with no id'}", error)
 
-    def _stored(self, copied: list[Json]) -> Iterator[Execution]:
+    def _fail(self, place: str, reason: object) -> None:
+        self.skipped.append(Skipped(place, str(reason).removesuffix("."), True))
+
+    def _stored(self) -> Iterator[tuple[str, Json]]:
         for path, is_named in self._files():
             try:
                 with _open(path) as file:
-                    for raw in read_executions(file):
-                        if is_copied_output(raw):
-                            copied.append(raw)
+                    for found in stream_executions(chunks_of(file)):
+                        if isinstance(found, Unreadable):
+                            self.skipped.append(Skipped(path, *found))
                         else:
-                            yield Execution(raw)
+                            yield path, found
             except ValueError as error:
                 is_failure = is_named or not isinstance(error, NotAnExecutionError)
                 self.skipped.append(Skipped(path, str(error), is_failure))
             except OSError as error:
                 hint = " (to fetch an execution by id, give --url)" * path.isdecimal()
-                self.skipped.append(Skipped(path, f"{error.strerror or error}{hint}", True))
+                self._fail(path, f"{error.strerror or error}{hint}")
 
     def _files(self) -> Iterator[tuple[str, bool]]:
         """Each file, and whether it was named rather than found in a folder."""
@@ -135,24 +150,25 @@ class Runs:
         subs = LiveExecutions(client)
         workflow = self._workflow or workflow_id_in(url)
         if ids := ids or [*filter(None, [execution_id_in(url)])]:
-            executions: Iterator[Execution] = self._fetched(client, ids)
+            found, last = self._fetched(client, ids), len(ids)
         else:
-            listed = map(Execution, client.executions(workflow, page_size=min(last, _PAGE)))
-            executions = islice((e for e in listed if workflow or not e.is_sub_execution), last)
-        for execution in executions:
+            skip = partial(self._fail, client.url)
+            found = client.executions(workflow, page_size=min(last, _PAGE), skip=skip)
+        executions = filter(None, (self._read(raw, client.url) for raw in found))
+        wanted = (each for each in executions if ids or workflow or not each.is_sub_execution)
+        for execution in islice(wanted, last):
             yield from self._trace(execution, subs)
 
-    def _fetched(self, client: "Client", ids: list[str]) -> Iterator[Execution]:
-        from hardwall.n8n.client import ApiError
+    def _fetched(self, client: "Client", ids: list[str]) -> Iterator[Json]:
+        from hardwall.n8n.connection import ApiError, UnreadableAnswerError
 
         for execution_id in ids:
             try:
-                yield Execution(client.execution(execution_id))
+                yield client.execution(execution_id)
             except ApiError as error:
-                if error.status != 404:
+                if error.status != 404 and not isinstance(error, UnreadableAnswerError):
                     raise
-                reason = str(error).removesuffix(".")
-                self.skipped.append(Skipped(f"execution {execution_id}", reason, True))
+                self._fail(f"execution {execution_id}", error)
 
 
 def _open(path: str) -> BinaryIO:

@@ -94,5 +94,5 @@ def print_as_json(traces: Iterator[Trace], prices: Prices, runs: Runs) -> None:
             write(separator + text.encode())
             separator = b",\n"
     finally:
-        skipped = [{"path": path, "reason": reason} for path, reason, _ in runs.skipped]
+        skipped = [entry.to_json() for entry in runs.skipped]
         print_document(f'\n], "skipped": {json.dumps(skipped)}}}\n')

@@ -2,24 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 import hardwall
-from hardwall.findings import Severity
+from hardwall.findings import Severity, Skipped
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Report
 from hardwall.n8n.workflow import Json
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.HINT: "note"}
-
-
-class Skipped(NamedTuple):
-    """A file that was not linted. It is a failure if it should have been."""
-
-    path: str
-    reason: str
-    is_failure: bool
 
 
 def as_json(reports: Sequence[Report], skipped: Sequence[Skipped]) -> Json:
@@ -40,7 +31,7 @@ def as_json(reports: Sequence[Report], skipped: Sequence[Skipped]) -> Json:
             }
             for report in reports
         ],
-        "skipped": [{"path": path, "reason": reason} for path, reason, _ in skipped],
+        "skipped": [entry.to_json() for entry in skipped],
     }
 
 

@@ -1,46 +1,16 @@
 """A client for n8n's public REST API."""
 
 import re
-import time
 from collections.abc import Iterator
-from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
-import requests
-
+from hardwall.n8n.connection import ApiError, Connection, Skip
 from hardwall.n8n.workflow import Json
 
-_TIMEOUT_SECONDS = 60
-_CONNECT_SECONDS = 10
-_RATE_LIMIT_RETRIES = 5
-_LONGEST_PAUSE_SECONDS = 60
+__all__ = ["ApiError", "Client", "workflow_id_in"]
+
 # The API refuses the other keys of an exported workflow, such as `id` and `active`.
 _WRITABLE_KEYS = ("name", "nodes", "connections", "settings")
-_PAGE_OF_N8N = re.compile(r"/(api/v1|home|projects|workflow|workflows)(/.*)?$")
-_ADVICE = {
-    401: "n8n does not accept the API key. Create one under Settings > n8n API.",
-    403: "The API key lacks the scope for this, or its owner may not see it.",
-    404: "Check the id, that the URL is n8n's own, and that its public API is on.",
-    429: "It is still limiting requests after several pauses. Try again later.",
-}
-
-
-class ApiError(OSError):
-    """n8n could not be reached, or refused a request. The message never holds the API key."""
-
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-def instance_url(url: str) -> str:
-    """The address of the n8n, given that of its API or of any page of its editor."""
-    parts = urlsplit(url.strip())
-    if "@" in url:
-        raise ApiError("Leave the user and password out of the URL. n8n takes an API key.")
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ApiError(f"{url!r} is not a URL. Write it like http://localhost:5678.")
-    return f"{parts.scheme}://{parts.netloc}{_PAGE_OF_N8N.sub('', parts.path).rstrip('/')}"
 
 
 def workflow_id_in(url: str) -> str | None:
@@ -49,24 +19,8 @@ def workflow_id_in(url: str) -> str | None:
     return match[1] if match else None
 
 
-class Client:
+class Client(Connection):
     """The API of the n8n at `url`, such as `http://localhost:5678`."""
-
-    def __init__(
-        self,
-        url: str,
-        api_key: str,
-        session: requests.Session | None = None,
-        *,
-        timeout: float = _TIMEOUT_SECONDS,
-    ) -> None:
-        self.url = instance_url(url)
-        self._timeout = timeout
-        self._session = session or requests.Session()
-        # requests quotes a header that it cannot send in its error message.
-        if not (api_key.isascii() and api_key.isprintable() and api_key == api_key.strip()):
-            raise ApiError("The API key holds a stray space, line break or accent. Copy it again.")
-        self.api_key = api_key
 
     def create_credential(self, name: str, kind: str, data: Json) -> str:
         """The id of a new credential."""
@@ -106,78 +60,21 @@ class Client:
     def workflow(self, workflow_id: str) -> Json:
         return self._request("GET", "workflows", workflow_id)
 
-    def workflows(self, *, page_size: int = 100) -> Iterator[Json]:
+    def workflows(self, *, page_size: int = 100, skip: Skip | None = None) -> Iterator[Json]:
         """Every workflow that the key may read, fetched a page at a time."""
-        return self.pages("workflows", {"excludePinnedData": "true", "limit": page_size})
+        return self.pages("workflows", {"excludePinnedData": "true", "limit": page_size}, skip)
 
     def execution(self, execution_id: str) -> Json:
         """One execution with its data."""
         return self._request("GET", "executions", execution_id, params={"includeData": "true"})
 
-    def executions(self, workflow_id: str | None = None, *, page_size: int = 20) -> Iterator[Json]:
+    def executions(
+        self, workflow_id: str | None = None, *, page_size: int = 20, skip: Skip | None = None
+    ) -> Iterator[Json]:
         """Executions with their data, newest first, fetched a page at a time."""
         query = {"workflowId": workflow_id, "includeData": "true", "limit": page_size}
-        return self.pages("executions", query)
+        return self.pages("executions", query, skip)
 
     def running_executions(self) -> list[str]:
         """The ids of the executions under way, which `executions` leaves out."""
         return [str(each["id"]) for each in self.pages("executions", {"status": "running"})]
-
-    def pages(self, resource: str, query: Json) -> Iterator[Json]:
-        cursors = set()
-        while True:
-            page = self._request("GET", resource, params=query)
-            cursor = page.get("nextCursor")
-            if not isinstance(page.get("data"), list) or str(cursor) in cursors:
-                raise ApiError(f"{self.url} does not list its {resource} as n8n does.")
-            yield from page["data"]
-            if not cursor:
-                return
-            cursors.add(str(cursor))
-            query = {**query, "cursor": cursor}
-
-    def _request(self, method: str, *path: str, **options: Any) -> Json:
-        url = "/".join([self.url, "api/v1", *(quote(part, safe="") for part in path)])
-        response = self._send(method, url, options)
-        for retry in range(_RATE_LIMIT_RETRIES):
-            if response.status_code != 429:
-                break
-            asked = response.headers.get("Retry-After", "")
-            time.sleep(min(int(asked) if asked.isdecimal() else 2**retry, _LONGEST_PAUSE_SECONDS))
-            response = self._send(method, url, options)
-        if (status := response.status_code) >= 300:
-            if response.is_redirect:
-                detail = f"It redirects to {response.headers['Location']}. Use that address."
-            else:
-                detail = _ADVICE.get(status, response.text)
-            # A proxy's error page may quote the request's headers.
-            detail = detail.replace(self.api_key, "***") if self.api_key else detail
-            raise ApiError(f"{method} {url} gave HTTP {status}. {detail[:500]}", status)
-        try:
-            answer = response.json()
-        except requests.JSONDecodeError:
-            answer = None
-        if not isinstance(answer, dict):
-            raise ApiError(f"{url} did not answer with JSON. Is {self.url} the address of an n8n?")
-        return answer
-
-    def _send(self, method: str, url: str, options: Json) -> requests.Response:
-        try:
-            # requests would carry the key's header along a redirect to any other host.
-            return self._session.request(
-                method,
-                url,
-                headers={"X-N8N-API-KEY": self.api_key},
-                timeout=(min(_CONNECT_SECONDS, self._timeout), self._timeout),
-                allow_redirects=False,
-                **options,
-            )
-        except requests.Timeout as error:
-            raise ApiError(f"{self.url} did not answer in time. Is n8n running there?") from error
-        except requests.exceptions.SSLError as error:
-            advice = "For a private certificate authority, set REQUESTS_CA_BUNDLE."
-            raise ApiError(f"No secure connection to {self.url}: {error}. {advice}") from error
-        except requests.ConnectionError as error:
-            raise ApiError(f"Cannot connect to {self.url}. Is n8n running there?") from error
-        except requests.RequestException as error:
-            raise ApiError(f"{method} {url} failed: {error}") from error

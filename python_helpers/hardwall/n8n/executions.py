@@ -24,7 +24,7 @@ class Execution:
         stored: Any = raw if "resultData" in raw else raw.get("data")
         data = unflatted(stored) if is_flatted(stored) else embedded(stored, dict)
         result = embedded(data.get("resultData"), dict)
-        self.id = as_id(raw.get("id") or raw.get("executionId"))
+        self.id = id_of(raw)
         self.graph = Graph(embedded(raw.get("workflowData"), dict))
         self.workflow_id = as_id(raw.get("workflowId")) or self.graph.id
         self.runs: dict[str, list[Json | None]] = embedded(result.get("runData"), dict)
@@ -79,6 +79,10 @@ class SubExecutions(Protocol):
 
     def started_by(self, parent: Execution, workflow_id: str | None) -> Iterable[Execution]:
         """Its sub-executions of that workflow. A call that fails does not record its own."""
+
+
+def id_of(raw: Json) -> str | None:
+    return as_id(raw.get("id") or raw.get("executionId"))
 
 
 def sub_execution_ids(run: Json) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hardwall.n8n import limits
 from hardwall.n8n.graph import embedded
 from hardwall.n8n.workflow import Json
 
@@ -39,10 +40,17 @@ def unflatted(stored: str | list[Any]) -> Json:
 
     try:
         data, size = resolve("0")
-    except (IndexError, ValueError, RecursionError):
+    except RecursionError:
+        raise ValueError(limits.too_deep("its stored run data")) from None
+    except (IndexError, ValueError):
         raise ValueError("its stored run data is cut short or damaged") from None
     if size > max(_ALWAYS_READ, _MOST_GROWTH * sum(map(_size, table))):
-        raise ValueError(f"its stored run data unfolds to over {_MOST_GROWTH} times its size")
+        raise ValueError(
+            f"its stored run data unfolds past the limit of {_MOST_GROWTH} times its size "
+            "(fetch the execution from n8n's API instead)"
+        )
+    if size > limits.EXECUTION.bytes:
+        raise ValueError(limits.EXECUTION.refusal("unfolded, its stored run data"))
     return embedded(data, dict)
 
 

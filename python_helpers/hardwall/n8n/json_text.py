@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 _DECODER = json.JSONDecoder()
@@ -33,17 +33,32 @@ def members(text: str, start: int) -> Iterator[Member]:
         position, count = _skip(text, end), count + 1
 
 
+def value_at(text: str, position: int) -> Member:
+    """The valid value that begins at `position`, or after the space there."""
+    start = _skip(text, position)
+    value, end = _DECODER.raw_decode(text, start)
+    return Member(0, value, start, start, end)
+
+
 def _skip(text: str, position: int) -> int:
     gap = _GAP.match(text, position)
     return gap.end() if gap else position
 
 
-def rewrite(text: str, start: int, new: Any) -> str:
-    """`text` with the value at `start` changed into `new`. New parts follow the text's layout."""
-    old, end = _DECODER.raw_decode(text, start)
-    indented = _INDENT.search(text, start, end)
-    writer = _Writer(text, *(indented.groups() if indented else ("", "")))
-    return text[:start] + writer.change(Member(0, old, start, start, end), new, "") + text[end:]
+def rewrite(text: str, changes: Iterable[tuple[int, Any]]) -> str:
+    """`text` with a new value at each of some rising offsets. New parts follow its layout."""
+    parts, done = [], 0
+    for position, new in changes:
+        old = value_at(text, position)
+        before = text[done : old.start]
+        margin = before.rpartition("\n")[2]
+        margin = margin if margin.isspace() else ""
+        indented = _INDENT.search(text, old.start, old.end)
+        newline, indent = indented.groups() if indented else ("", "")
+        writer = _Writer(text, newline, indent.removeprefix(margin))
+        parts += [before, writer.change(old, new, margin)]
+        done = old.end
+    return "".join(parts) + text[done:]
 
 
 class _Writer(NamedTuple):

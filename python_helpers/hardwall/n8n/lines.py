@@ -1,16 +1,23 @@
 """Finds the line of a file on which each node of a workflow starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from hardwall.n8n.exports import WRAPPER_KEYS, documents_in, is_workflow
+from hardwall.n8n import limits
+from hardwall.n8n.exports import WRAPPER_KEYS, is_workflow
+from hardwall.n8n.json_stream import pieces_in
 from hardwall.n8n.json_text import members
 
 
-def node_lines(text: str) -> list[dict[str, int]]:
-    """For each workflow in `text`, in the order of `read_workflows`, the line of each node."""
-    found = []
-    line, counted = 1, 0
-    for start in _workflow_starts(text):
+def node_lines(chunks: Iterable[bytes]) -> list[dict[str, int]]:
+    """For each workflow, in the order of `stream_workflows`, the line of each node."""
+    pieces = (piece for piece in pieces_in(chunks, limits.WORKFLOW) if piece.fault is None)
+    return [lines for p in pieces for lines in _lines_in(p.data.decode(), p.value, p.line)]
+
+
+def _lines_in(text: str, value: Any, line: int) -> Iterator[dict[str, int]]:
+    counted = 0
+    for start in _workflow_starts(text, value):
         lines = {}
         for part in members(text, start):
             is_list = part.key == "nodes" and isinstance(part.value, list)
@@ -18,12 +25,11 @@ def node_lines(text: str) -> list[dict[str, int]]:
                 line, counted = line + text.count("\n", counted, node.start), node.start
                 if isinstance(node.value, dict) and isinstance(node.value.get("name"), str):
                     lines[node.value["name"]] = line
-        found.append(lines)
-    return found
+        yield lines
 
 
-def _workflow_starts(text: str) -> Iterator[int]:
-    pending = [(start, value) for start, value in reversed(documents_in(text))]
+def _workflow_starts(text: str, value: Any) -> Iterator[int]:
+    pending = [(len(text) - len(text.lstrip()), value)]
     while pending:
         start, value = pending.pop()
         if isinstance(value, dict) and is_workflow(value):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from hardwall.n8n.client import ApiError, Client
+from hardwall.n8n.connection import UnreadableAnswerError
 from hardwall.n8n.executions import Execution, instant
 from hardwall.n8n.graph import as_id
 from hardwall.n8n.workflow import Json
@@ -28,15 +29,18 @@ class LiveExecutions:
             return None
         try:
             return Execution(self._client.execution(execution_id))
+        except UnreadableAnswerError:
+            return None
         except ApiError as error:
-            if error.status in (400, 403, 404):
+            if error.is_absent:
                 return None
             raise
 
     def started_by(self, parent: Execution, workflow_id: str | None) -> Iterator[Execution]:
+        linked = set(parent.links)
         for execution_id, start in self._since(parent.start or 0, workflow_id):
             is_during = (parent.start or 0) <= start <= (parent.end or start)
-            if is_during and execution_id not in parent.links:
+            if is_during and execution_id not in linked:
                 sub = self.by_id(execution_id)
                 if sub is not None and sub.parent_id == parent.id:
                     yield sub
@@ -52,6 +56,6 @@ class LiveExecutions:
                 if raw.get("mode") == "integrated" and (start := instant(raw.get("startedAt"))):
                     listed.append((as_id(raw.get("id")) or "", start))
         except ApiError as error:
-            if error.status not in (400, 403, 404):
+            if not error.is_absent:
                 raise
         return listed

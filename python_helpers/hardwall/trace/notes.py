@@ -27,8 +27,8 @@ def notes_on(execution: Execution, family: Family) -> list[str]:
     if family.absent:
         notes.append(
             f"{counted(len(family.absent), 'sub-execution')} of {_names(family.absent)} could not "
-            f"be read (not among the input, pruned, never saved, or over {MAX_DEPTH} levels deep), "
-            "so the totals are lower bounds."
+            f"be read (not among the input, pruned, never saved, too large, or over {MAX_DEPTH} "
+            "levels deep), so the totals are lower bounds."
         )
     if family.unlogged:
         notes.append(f"n8n logs no model calls for {_names(family.unlogged)}, so none is counted.")

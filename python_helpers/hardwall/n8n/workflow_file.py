@@ -1,0 +1,89 @@
+"""Edits the workflows in a file. What an edit does not touch stays the same, byte for byte."""
+
+import codecs
+import difflib
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO
+
+from hardwall.n8n import limits
+from hardwall.n8n.exports import read_workflows, workflows_in
+from hardwall.n8n.json_stream import pieces_in
+from hardwall.n8n.json_text import rewrite, value_at
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+class WorkflowFile:
+    """Change the objects in `workflows` in place, then ask for `diff` or `save`."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        """Raises `ValueError` unless the file holds workflows, and all of it can be read."""
+        self._data = data = file.read(limits.EDITED_FILE.bytes + 1)
+        if len(data) > limits.EDITED_FILE.bytes:
+            raise ValueError(limits.EDITED_FILE.refusal("it"))
+        read_workflows(data)
+        self._text = data.decode(json.detect_encoding(data), "surrogateescape")
+        starts = [piece.start for piece in pieces_in([data], limits.WORKFLOW) if not piece.fault]
+        # Parsed as `rewrite` parses, since orjson rounds a huge number, which would then differ.
+        try:
+            self._values = [(start, value_at(self._text, start).value) for start in starts]
+        except RecursionError:
+            raise ValueError(limits.too_deep("it")) from None
+        self.workflows = [each for _, value in self._values for each in workflows_in(value)]
+
+    def text(self) -> str:
+        return rewrite(self._text, self._values)
+
+    def to_bytes(self) -> bytes:
+        """The edited file, in the encoding that it had."""
+        for mark, encoding in _MARKS.items():
+            if self._data.startswith(mark):
+                return mark + self.text().encode(encoding, "surrogateescape")
+        return self.text().encode(json.detect_encoding(self._data), "surrogateescape")
+
+    def diff(self, label: str) -> str:
+        """A unified diff, which is empty if nothing changed."""
+        before, after = _lines(self._text), _lines(self.text())
+        return "".join(
+            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+            for line in difflib.unified_diff(before, after, label, label)
+        )
+
+    def save(self, path: Path) -> bool:
+        """Write the edits back to the file that was read, and say whether there were any."""
+        data = self.to_bytes()
+        if data == self._data:
+            return False
+        if path.read_bytes() != self._data:
+            raise ValueError(f"{path} changed while it was being edited. Run the command again.")
+        _write_atomically(path, data)
+        return True
+
+
+def _lines(text: str) -> list[str]:
+    # str.splitlines would also split at characters that JSON allows inside a string.
+    *whole, rest = text.split("\n")
+    return [line + "\n" for line in whole] + ([rest] if rest else [])
+
+
+def _write_atomically(path: Path, data: bytes) -> None:
+    """Replace an existing file so that a reader, or a crash, sees all of the old or of the new."""
+    path = path.resolve()
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".hardwall-") as folder:
+        draft = Path(folder, path.name)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        shutil.copymode(path, draft)
+        draft.replace(path)

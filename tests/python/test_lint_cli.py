@@ -13,7 +13,8 @@ from hardwall.cli.main import app
 from hardwall.lint.catalog import RULES
 from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.connection import instance_url
-from hardwall.n8n.json_text import rewrite
+from hardwall.n8n.json_text import edits_for
+from hardwall.n8n.patch import applied
 from hardwall.n8n.workflow_file import WorkflowFile
 from tests.python.lint_canvas import AI, BASE, COUNTER, caller, sub_workflow, team, walled
 from tests.python.replies import ROOT
@@ -322,8 +323,8 @@ VALUES = st.recursive(
 @given(VALUES, VALUES, st.sampled_from([None, 2, "\t"]))
 def test_rewriting_json_text(old, new, indent):
     text = json.dumps(old, indent=indent)
-    assert rewrite(text, [(0, old)]) == text
-    assert json.loads(rewrite(text, [(0, new)])) == new
+    assert not list(edits_for(text, [(0, old)]))
+    assert json.loads(applied(text, list(edits_for(text, [(0, new)])))) == new
 
 
 class FakeN8n(BaseHTTPRequestHandler):

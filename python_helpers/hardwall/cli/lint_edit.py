@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from hardwall.cli.lint_input import Source, graph_in_file
+from hardwall.cli.lint_input import Source
 from hardwall.cli.lint_output import show_failures
 from hardwall.cli.patches import print_patch
 from hardwall.cli.terminal import plain
@@ -22,7 +22,12 @@ def edit_files(source: Source, fixes: Sequence[Rule], guard: bool, diff: bool) -
             "Hardwall never changes a live n8n. Download the workflow and name the file."
         )
     files = dict(source.read(lambda file: [WorkflowFile(file)]))
-    graphs = [graph_in_file(raw, path) for path, file in files.items() for raw in file.workflows]
+    graphs = [
+        graph
+        for path, file in files.items()
+        for raw in file.workflows
+        for graph in source.checkable(raw, path)
+    ]
     notes = list(edit(graphs, fixes, guard, source.fetch))
     touched = {path: files[path] for path, _ in notes}
     patch = ""

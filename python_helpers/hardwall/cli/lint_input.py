@@ -17,9 +17,11 @@ from hardwall.cli.files import STDIN, files_under
 from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
 from hardwall.findings import Skipped
+from hardwall.n8n.agents import has_too_many_tools
 from hardwall.n8n.exports import NotAWorkflowError, stream_workflows
 from hardwall.n8n.graph import Graph
 from hardwall.n8n.json_stream import chunks_of
+from hardwall.n8n.limits import WRAPPED_TOOLS
 from hardwall.n8n.search import Unreadable
 from hardwall.n8n.workflow import Json
 
@@ -28,6 +30,10 @@ if TYPE_CHECKING:
 
 _FILES_FOR_A_BAR = 200
 _SUFFIXES = ("json", "jsonl", "ndjson", "txt")
+_TOO_MANY_TOOLS = (
+    f"passes the limit of {WRAPPED_TOOLS:,} guarded tools, counted once for each agent "
+    "(give each agent a guard of its own, with only the tools that it needs)"
+)
 _Found = TypeVar("_Found")
 
 
@@ -56,10 +62,10 @@ class Source:
         count = 0
         for path, raw in self.read(lambda file: stream_workflows(chunks_of(file))):
             count += 1
-            yield graph_in_file(raw, path)
+            yield from self.checkable(raw, path)
         for raw in self._live():
             count += 1
-            yield self._live_graph(raw)
+            yield from self._checkable(self._live_graph(raw))
         if not (count or self.skipped or self._skip_others):
             raise ValueError(f"There is no workflow in {self._places}.")
         if not (count or self._skip_others or any(entry.is_failure for entry in self.skipped)):
@@ -96,6 +102,16 @@ class Source:
                 except OSError as error:
                     self._fail(path, error.strerror or str(error))
         self.skipped = list(dict.fromkeys(self.skipped))
+
+    def checkable(self, raw: Json, path: str) -> Iterator[Graph]:
+        """The graph of a workflow in a file, unless it has to be skipped."""
+        return self._checkable(Graph(raw, path, path.rpartition(os.sep)[0]))
+
+    def _checkable(self, graph: Graph) -> Iterator[Graph]:
+        if has_too_many_tools(graph):
+            self._fail(graph.origin, f'"{graph.label}" {_TOO_MANY_TOOLS}')
+        else:
+            yield graph
 
     def open(self, path: str) -> AbstractContextManager[IO[bytes]]:
         if path != "-":
@@ -172,12 +188,8 @@ class Source:
             if error.is_absent:
                 return None
             raise
-        return self._live_graph(raw) if raw else None
+        return next(self._checkable(self._live_graph(raw)), None) if raw else None
 
     def _live_graph(self, raw: Json) -> Graph:
         url = self._client.url
         return Graph(raw, f"{url}/workflow/{quote(str(raw.get('id')), safe='')}", url)
-
-
-def graph_in_file(raw: Json, path: str) -> Graph:
-    return Graph(raw, path, path.rpartition(os.sep)[0])

@@ -8,7 +8,7 @@ from hardwall.findings import Finding
 from hardwall.lint.catalog import RULES
 from hardwall.lint.rule import DELEGATION, TOOLS, Fault, Rule
 from hardwall.lint.system import Subject, System
-from hardwall.lint.tree import Branch, Forester
+from hardwall.lint.tree import Branch, TreeDrawer
 from hardwall.n8n import kinds
 from hardwall.n8n.cost import FREE, Cost
 from hardwall.n8n.graph import Graph, GraphNode
@@ -117,7 +117,7 @@ class Checker:
                 reports[_host(system, graph)[0]],
             )
         if any(map(system.teams, reports)):
-            for graph, tree in Forester(system).trees(list(reports)):
+            for graph, tree in TreeDrawer(system).trees(list(reports)):
                 reports[graph].tree = tree
 
     def _record(self, faults: Iterable[tuple[Rule, Fault]], report: Report) -> None:

@@ -22,12 +22,13 @@ class Branch(NamedTuple):
     """Where this node already stands, with what is under it."""
 
 
-class Forester:
+class TreeDrawer:
     """Draws each part of a system once, under the first workflow that leads to it."""
 
     def __init__(self, system: System) -> None:
         self._system = system
         self._drawn: set[Place] = set()
+        self._shown: dict[Place, list[Place]] = {}
 
     def trees(self, graphs: list[Graph]) -> Iterator[tuple[Graph, list[Branch]]]:
         system = self._system
@@ -66,10 +67,13 @@ class Forester:
 
     def _children(self, place: Place) -> list[Place]:
         callees = self._system.calls.callees
-        below = callees[place]
-        if below and below[0].node is None:
-            below = callees[below[0]]
-        return [child for child in below if child.node and self._is_shown(child.graph, child.node)]
+        if callees[place] and callees[place][0].node is None:
+            place = callees[place][0]
+        # Many tools may call one workflow.
+        if place not in self._shown:
+            below = callees[place]
+            self._shown[place] = [c for c in below if c.node and self._is_shown(c.graph, c.node)]
+        return self._shown[place]
 
     def _is_shown(self, graph: Graph, node: GraphNode) -> bool:
         if node.kind in kinds.LINKS:

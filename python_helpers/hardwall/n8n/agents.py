@@ -2,10 +2,11 @@
 
 import math
 import re
+from itertools import accumulate
 from typing import NamedTuple
 
 from hardwall.core.tables import GUARD_DEFAULTS
-from hardwall.n8n import kinds
+from hardwall.n8n import kinds, limits
 from hardwall.n8n.graph import MODEL, TOOL, Graph, GraphNode, as_number
 from hardwall.n8n.traversal import reachable
 
@@ -36,6 +37,13 @@ def tools_of(graph: Graph, agent: GraphNode) -> list[Tool]:
             approval = wrapper if wrapper.kind == kinds.APPROVAL else tools[wrapper].approval
         tools[node] = Tool(node, guard, approval)
     return [tool for tool in tools.values() if tool.node.kind not in kinds.WRAPPERS]
+
+
+def has_too_many_tools(graph: Graph) -> bool:
+    """Agents that share a guard each get all its tools, so their numbers multiply."""
+    wrappers = graph.of_kind(kinds.WRAPPERS)
+    counts = (len(tools_of(graph, each)) * len(graph.targets(each, TOOL)) for each in wrappers)
+    return any(total > limits.WRAPPED_TOOLS for total in accumulate(counts))
 
 
 def uses_engine(agent: GraphNode) -> bool:

@@ -49,7 +49,7 @@ class Execution:
         return bool(run.get("startTime")) or self.status in ("canceled", "crashed", "running")
 
     @property
-    def callers(self) -> list[str]:
+    def linking_nodes(self) -> list[str]:
         """The nodes that call sub-workflows. With no workflowData, those known to have done so."""
         if self.graph.nodes:
             return [node.name for node in self.graph.of_kind(kinds.LINKS)]
@@ -65,7 +65,7 @@ class Execution:
         found: list[str | None] = []
         # Damage is reported when the execution is read into a tree.
         with suppress(*DAMAGE):
-            for name in self.callers:
+            for name in self.linking_nodes:
                 for run in self.runs.get(name, ()):
                     if run and self.may_have_run(run):
                         found += sub_execution_ids(run) or [None]
@@ -87,9 +87,24 @@ def id_of(raw: Json) -> str | None:
 
 def sub_execution_ids(run: Json) -> list[str]:
     """Execute Sub-workflow, when it runs once for each item, notes them on the items."""
-    items = [item for output in (run.get("data") or {}).get(MAIN, ()) for item in output or ()]
-    links = ((holder.get("metadata") or {}).get("subExecution") for holder in (run, *items))
+    holders = run, *items_of(run)
+    links = ((holder.get("metadata") or {}).get("subExecution") for holder in holders)
     return list(dict.fromkeys(str(link["executionId"]) for link in links if link))
+
+
+def source_of(run: Json) -> Json:
+    """Where the run's input came from."""
+    sources = run.get("source")
+    return (sources[0] if sources else None) or {}
+
+
+def outputs_of(run: Json, port: str = MAIN) -> list[list[Json] | None]:
+    """The items on each output."""
+    return (run.get("data") or {}).get(port) or []
+
+
+def items_of(run: Json) -> list[Json]:
+    return [item for output in outputs_of(run) for item in output or ()]
 
 
 def span_of(run: Json) -> tuple[float, float]:

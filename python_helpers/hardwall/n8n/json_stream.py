@@ -15,6 +15,7 @@ from typing import IO, Any, NamedTuple
 
 import orjson
 
+from hardwall.n8n.brackets import Brackets
 from hardwall.n8n.limits import Limit, too_deep
 
 WHOLE_BYTES = 4 << 20
@@ -32,13 +33,8 @@ _OPENS_LIST = re.compile(
     rf'(?:\{{\s*(?:{_SCALAR_MEMBER}){{0,4}}"(?:data|executions|results|workflows)"\s*:\s*)?'
     r'\[(?!\s*\{[^{]{0,500}"resultData"\s*:\s*")'
 ).match
-_GAP = re.compile(r"[\s,:]*")
-# No string spans lines, so a lost quote misleads only to the end of its line.
-_IN_STRING = r'(?:[^"\\\n]++|\\.)*+'
-_STRING_BODY = re.compile(_IN_STRING, re.DOTALL)
-_UP_TO_A_SIGN = re.compile(
-    rf'(?:[^"\[\]{{}}]++|"{_IN_STRING}["\n])*+(?:([\[{{]+)|([\]}}])|(")|\Z)', re.DOTALL
-)
+_GAP = re.compile(r"[\s,:]+").match
+_BARE = re.compile(r"[^\[\]{},]+").match
 _DECODER = json.JSONDecoder()
 
 
@@ -88,8 +84,8 @@ class _Splitter:
         piece, faults, margin = Piece(None, b""), 0, 0
         while self._fill() and faults < _MOST_FAULTS:
             text, at = self._text, self._at
-            if (end := _matched(_GAP, text, at).end()) > at:
-                _, newline, indent = self._take(end).rpartition("\n")
+            if gap := _GAP(text, at):
+                _, newline, indent = self._take(gap.end()).rpartition("\n")
                 margin = len(indent) if newline else 0
             elif self._depth and text[at] in "]}":
                 self._take(at + 1)
@@ -146,28 +142,17 @@ class _Splitter:
 
     def _parts_of_value(self, margin: int) -> Iterator[str]:
         """Up to its last bracket or, if it is cut short, to an object that is indented no more."""
-        next_object = re.compile(rf"\n[ \t]{{0,{margin}}}\{{").search
-        depth, is_in_string, is_bare = 0, False, self._text[self._at] not in "[{"
+        if bare := _BARE(self._text, self._at):
+            yield self._take(bare.end())
+            return
+        yield self._take(self._at + 1)
+        next_object, brackets = re.compile(rf"\n[ \t]{{0,{margin}}}\{{").search, Brackets()
         while self._fill():
-            text, at = self._text, self._at
-            following = next_object(text, at)
+            following = next_object(self._text, self._at)
             end = following.start() if following else self._safe_end()
-            while at < end:
-                if is_in_string:
-                    at = _matched(_STRING_BODY, text, at, end).end()
-                    if at < end:
-                        is_in_string = text[at] == "\\"
-                        at += 2 if is_in_string else 1
-                    continue
-                sign = _matched(_UP_TO_A_SIGN, text, at, end)
-                at, is_in_string = sign.end(), sign.lastindex == 3
-                if sign.lastindex in (1, 2):
-                    depth += len(sign[1]) if sign[1] else -1
-                    if is_bare or not depth:
-                        yield self._take(sign.start(sign.lastindex) if is_bare else at)
-                        return
-            yield self._take(at)
-            if following:
+            closed = brackets.end_in(self._text, self._at, end)
+            yield self._take(closed or end)
+            if closed or following:
                 return
 
     def _safe_end(self) -> int:
@@ -195,12 +180,6 @@ class _Splitter:
                 raise ValueError("it is not UTF-8 text (save the file as UTF-8)") from None
             self._text, self._at = "".join(parts), 0
         return self._at < len(self._text)
-
-
-def _matched(pattern: re.Pattern[str], text: str, at: int, end: int = 2**62) -> re.Match[str]:
-    match = pattern.match(text, at, end)
-    assert match, "These patterns match anywhere."
-    return match
 
 
 def _encoded(text: str) -> bytes:

@@ -1,9 +1,11 @@
-"""Changes parts of a JSON text and leaves every other character as it was."""
+"""Finds the parts of a JSON text, and the edits that change some and leave all else as it was."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
+
+from hardwall.n8n.patch import Edit
 
 _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[\s,:]*")
@@ -45,20 +47,17 @@ def _skip(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def rewrite(text: str, changes: Iterable[tuple[int, Any]]) -> str:
-    """`text` with a new value at each of some rising offsets. New parts follow its layout."""
-    parts, done = [], 0
-    for position, new in changes:
+def edits_for(text: str, values: Iterable[tuple[int, Any]]) -> Iterator[Edit]:
+    """To have these values at these rising offsets. New parts follow the text's layout."""
+    done = 0
+    for position, new in values:
         old = value_at(text, position)
-        before = text[done : old.start]
-        margin = before.rpartition("\n")[2]
+        margin = text[done : old.start].rpartition("\n")[2]
         margin = margin if margin.isspace() else ""
         indented = _INDENT.search(text, old.start, old.end)
         newline, indent = indented.groups() if indented else ("", "")
-        writer = _Writer(text, newline, indent.removeprefix(margin))
-        parts += [before, writer.change(old, new, margin)]
+        yield from _Writer(text, newline, indent.removeprefix(margin)).change(old, new, margin)
         done = old.end
-    return "".join(parts) + text[done:]
 
 
 class _Writer(NamedTuple):
@@ -66,34 +65,38 @@ class _Writer(NamedTuple):
     newline: str
     step: str
 
-    def change(self, old: Member, new: Any, margin: str) -> str:
-        text = self.text
-        if old.value == new:
-            return text[old.start : old.end]
+    def change(self, old: Member, new: Any, margin: str) -> Iterator[Edit]:
+        # NaN is unequal to itself, but the parser has only one.
+        if old.value is new or old.value == new:
+            return
         if not (
             isinstance(new, dict | list) and type(old.value) is type(new) and old.value and new
         ):
-            return self.dump(new, margin)
+            yield Edit(old.start, old.end, self.dump(new, margin))
+            return
         wanted = new if isinstance(new, dict) else dict(enumerate(new))
-        entries = list(members(text, old.start))
-        lead = text[old.start + 1 : entries[0].opening]
+        entries = list(members(self.text, old.start))
+        lead = self.text[old.start + 1 : entries[0].opening]
         inner = lead.rpartition("\n")[2] if "\n" in lead else margin
         # Of two equal keys only the last counts, so only that one is changed.
         last = {entry.key: entry for entry in entries}
-        pieces: list[str] = []
-        previous_end = old.start
+        end, has_any = entries[0].opening, False
         for entry in entries:
-            if entry.key in wanted:
-                gap = text[previous_end : entry.opening] if pieces else lead
-                value = wanted[entry.key] if last[entry.key] is entry else entry.value
-                pieces += [gap, text[entry.opening : entry.start], self.change(entry, value, inner)]
-            previous_end = entry.end
+            if entry.key not in wanted:
+                yield Edit(end, entry.end, "")
+            else:
+                if not has_any and end < entry.opening:
+                    yield Edit(end, entry.opening, "")
+                if last[entry.key] is entry:
+                    yield from self.change(entry, wanted[entry.key], inner)
+                has_any = True
+            end = entry.end
         for key, value in wanted.items():
             if key not in last:
                 label = self.dump(key, "") + (": " if self.step else ":")
-                pieces += ["," + lead if pieces else lead, label if isinstance(key, str) else ""]
-                pieces.append(self.dump(value, inner))
-        return text[old.start] + "".join(pieces) + text[previous_end : old.end]
+                written = label * isinstance(key, str) + self.dump(value, inner)
+                yield Edit(end, end, f",{lead}" * has_any + written)
+                has_any = True
 
     def dump(self, value: Any, margin: str) -> str:
         layout: Any = {"indent": self.step} if self.step else {"separators": (",", ":")}

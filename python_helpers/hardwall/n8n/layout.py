@@ -16,6 +16,8 @@ _WIDE_KINDS = kinds.SPENDERS - kinds.LINKS
 _ROW = 14
 # No one reads a part of a canvas that is larger than this, and moving it would take long.
 _MOST_NODES_MOVED = 200
+# Further away than this many steps, a free place is of less use than a crowded one.
+_MOST_STEPS = 60
 
 
 class Floor:
@@ -35,23 +37,27 @@ class Floor:
         y = _corner(above)[1] + _ROW
         if (missing := y + _ROW - min(y for _, y in corners)) > 0:
             self._lower(below, above, missing)
-        spots = ((x + side * step, y) for step in count(0, 2) for side in (1, -1))
-        spot = next(spot for spot in spots if self._is_free(_cells(spot, _WIDE)))
+        spots = ((x + side * step, y) for step in _steps_from(0) for side in (1, -1))
+        spot = next((spot for spot in spots if self._is_free(_cells(spot, _WIDE))), (x, y))
         self._used.update(_cells(spot, _WIDE))
         return spot[0] * _GRID, spot[1] * _GRID
 
     def _lower(self, tools: Sequence[GraphNode], agent: GraphNode, least: int) -> None:
         staying = {agent, *self._graph.sub_nodes(agent)}
 
+        visits = count()
+
         def own(node: GraphNode) -> list[GraphNode]:
-            return [other for other in self._graph.sub_nodes(node) if other not in staying]
+            below = self._graph.sub_nodes(node) if next(visits) <= _MOST_NODES_MOVED else []
+            return [other for other in below if other not in staying]
 
         moving = list(reachable(tools, own))
         if len(moving) > _MOST_NODES_MOVED:
             return
         cells = list(_covered(moving))
         self._used.subtract(cells)
-        drop = next(d for d in count(least, 2) if self._is_free((x, y + d) for x, y in cells))
+        drops = (d for d in _steps_from(least) if self._is_free((x, y + d) for x, y in cells))
+        drop = next(drops, least)
         for node in moving:
             x, y = _position(node)
             node.raw["position"] = [x, y + drop * _GRID]
@@ -59,6 +65,10 @@ class Floor:
 
     def _is_free(self, cells: Iterable[Position]) -> bool:
         return not any(map(self._used.get, cells))
+
+
+def _steps_from(first: int) -> range:
+    return range(first, first + 2 * _MOST_STEPS, 2)
 
 
 def _position(node: GraphNode) -> tuple[float, float]:

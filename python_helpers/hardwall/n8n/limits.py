@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 LEVELS = 900
 """Nesting that is always read. Where a parser gives up beyond it depends on the Python."""
+WRAPPED_TOOLS = 50_000
+"""Tools behind guards and approvals, counted for each agent, since each pair is checked."""
 
 
 class Limit(NamedTuple):

@@ -9,8 +9,8 @@ from hardwall.n8n.workflow import Node
 FieldType = Literal["string", "number", "boolean"]
 
 WEBHOOK = "n8n-nodes-base.webhook"
-TRUE, FALSE = 0, 1
-"""The outputs of an IF node."""
+FALSE = 1
+"""The second output of an IF node."""
 
 
 def webhook(name: str, path: str) -> Node:

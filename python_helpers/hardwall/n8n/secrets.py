@@ -6,20 +6,31 @@ from functools import lru_cache
 from typing import Any
 
 from hardwall.n8n import kinds
-from hardwall.n8n.executions import Execution
-from hardwall.n8n.graph import MAIN, embedded, texts_in
+from hardwall.n8n.executions import Execution, items_of
+from hardwall.n8n.graph import embedded, texts_in
 from hardwall.n8n.results import compact
 
+KEY_KINDS = (
+    "api",
+    "access",
+    "private",
+    "secret",
+    "subscription",
+    "functions",
+    "auth",
+    "app",
+    "license",
+)
 SECRET_NAME = (
     r"authorization|cookie|passw(?:or)?d|passphrase|contrase[nñ]a|secret|token|signature|jwt"
-    r"|credentials?|(?:api|access|private|secret|subscription|functions|auth|app|license)[-_ ]?key"
+    rf"|credentials?|(?:{'|'.join(KEY_KINDS)})[-_ ]?key"
 )
 _IS_SECRET_NAME = re.compile(f"(?:{SECRET_NAME})$", re.IGNORECASE).search
 _ASSIGNED = re.compile(
     rf"""(?:{SECRET_NAME})["']?(?:\s*[:=]\s*["'`]|=)([^"'`&\n]+)""", re.IGNORECASE
 )
 _QUOTED_VALUE = re.compile(r""":\s*["']([^"'\n]+)""")
-_SHORTEST = 6
+SHORTEST_SECRET = 6
 # These say nothing of their sender, and their values occur in ordinary text.
 _HARMLESS = re.compile(
     r"host|origin|accept.*|content-.*|connection|cache-control|pragma|priority|sec-.*|via"
@@ -36,15 +47,14 @@ def secrets_in(execution: Execution) -> set[str]:
         if not runs or node.kind in _WITHOUT_SECRETS:
             continue
         found += _typed_in_cached(compact(node.raw.get("parameters")))
-        for run in runs:
-            for output in ((run or {}).get("data") or {}).get(MAIN) or ():
-                for item in output or ():
-                    found += _carried_by(item["json"])
+        for run in filter(None, runs):
+            for item in items_of(run):
+                found += _carried_by(item["json"])
     # "Bearer abc" and "a=1; b=2" may be quoted in part.
     parts = (part for value in found for part in re.split(r"[\s;,]+", value))
     tails = (part.partition("=")[2].strip("=") or part for part in parts)
-    whole = {value for value in found if len(value) >= _SHORTEST}
-    return whole | {tail for tail in tails if len(tail) >= 2 * _SHORTEST}
+    whole = {value for value in found if len(value) >= SHORTEST_SECRET}
+    return whole | {tail for tail in tails if len(tail) >= 2 * SHORTEST_SECRET}
 
 
 def _carried_by(item: Any) -> Iterator[str]:
@@ -74,5 +84,5 @@ def _typed_in(parameters: Any) -> Iterator[str]:
     for holder, key, text in texts_in(parameters):
         if _IS_SECRET_NAME(str(holder.get("name") if key == "value" else key)):
             yield text.removeprefix("=")
-        elif len(text) > 2 * _SHORTEST:
+        elif len(text) > 2 * SHORTEST_SECRET:
             yield from _ASSIGNED.findall(text)

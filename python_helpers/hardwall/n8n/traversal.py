@@ -63,3 +63,11 @@ def cycles(order: list[V], following: Callable[[V], Iterable[V]]) -> list[list[V
             if len(group) > 1 or vertex in preceding[vertex]:
                 groups.append(group)
     return groups
+
+
+def nearest(starts: Iterable[V], following: Callable[[V], Iterable[V]]) -> dict[V, V]:
+    """Every vertex reached, with the start that it is nearest to."""
+    found: dict[V, V] = {}
+    for vertex, previous in reachable(starts, following).items():
+        found[vertex] = vertex if previous is None else found[previous]
+    return found

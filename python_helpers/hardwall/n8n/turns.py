@@ -39,9 +39,10 @@ def conversations(
     """
     found: list[list[ModelCall]] = []
     by_message: dict[str | None, list[list[ModelCall]]] = defaultdict(list)
+    continued: dict[str | None, int] = defaultdict(int)
     for call in calls:
         prompt = call.prompt
-        alike = by_message[message_in(prompt)]
+        alike = by_message[message := message_in(prompt)]
         is_opening = AI not in prompt.rpartition(HUMAN)[2]
         if alike and alike[-1][-1].step.error and alike[-1][-1].prompt == prompt:
             own = alike[-1]  # The fallback model was asked.
@@ -50,7 +51,9 @@ def conversations(
             found.append(own)
             alike.append(own)
         elif lockstep:
-            own = min(alike, key=len)
+            # Items that share a message take their calls in turn.
+            own = alike[continued[message] % len(alike)]
+            continued[message] += 1
         else:
             own = max(alike[-_MOST_AT_ONCE:], key=lambda other: _continues(other[-1], prompt))
         own.append(call)

@@ -1,7 +1,6 @@
 """Edits the workflows in a file. What an edit does not touch stays the same, byte for byte."""
 
 import codecs
-import difflib
 import json
 import os
 import shutil
@@ -12,7 +11,8 @@ from typing import IO
 from hardwall.n8n import limits
 from hardwall.n8n.exports import read_workflows, workflows_in
 from hardwall.n8n.json_stream import pieces_in
-from hardwall.n8n.json_text import rewrite, value_at
+from hardwall.n8n.json_text import edits_for, value_at
+from hardwall.n8n.patch import Edit, applied, unified_diff
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -34,30 +34,25 @@ class WorkflowFile:
         read_workflows(data)
         self._text = data.decode(json.detect_encoding(data), "surrogateescape")
         starts = [piece.start for piece in pieces_in([data], limits.WORKFLOW) if not piece.fault]
-        # Parsed as `rewrite` parses, since orjson rounds a huge number, which would then differ.
+        # Parsed as `edits_for` parses, since orjson rounds a huge number, which would then differ.
         try:
             self._values = [(start, value_at(self._text, start).value) for start in starts]
         except RecursionError:
             raise ValueError(limits.too_deep("it")) from None
         self.workflows = [each for _, value in self._values for each in workflows_in(value)]
 
-    def text(self) -> str:
-        return rewrite(self._text, self._values)
-
     def to_bytes(self) -> bytes:
         """The edited file, in the encoding that it had."""
-        for mark, encoding in _MARKS.items():
-            if self._data.startswith(mark):
-                return mark + self.text().encode(encoding, "surrogateescape")
-        return self.text().encode(json.detect_encoding(self._data), "surrogateescape")
+        mark = next((mark for mark in _MARKS if self._data.startswith(mark)), b"")
+        encoding = _MARKS.get(mark) or json.detect_encoding(self._data)
+        return mark + applied(self._text, self._edits()).encode(encoding, "surrogateescape")
 
     def diff(self, label: str) -> str:
         """A unified diff, which is empty if nothing changed."""
-        before, after = _lines(self._text), _lines(self.text())
-        return "".join(
-            line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-            for line in difflib.unified_diff(before, after, label, label)
-        )
+        return unified_diff(self._text, self._edits(), label)
+
+    def _edits(self) -> list[Edit]:
+        return list(edits_for(self._text, self._values))
 
     def save(self, path: Path) -> bool:
         """Write the edits back to the file that was read, and say whether there were any."""
@@ -68,12 +63,6 @@ class WorkflowFile:
             raise ValueError(f"{path} changed while it was being edited. Run the command again.")
         _write_atomically(path, data)
         return True
-
-
-def _lines(text: str) -> list[str]:
-    # str.splitlines would also split at characters that JSON allows inside a string.
-    *whole, rest = text.split("\n")
-    return [line + "\n" for line in whole] + ([rest] if rest else [])
 
 
 def _write_atomically(path: Path, data: bytes) -> None:

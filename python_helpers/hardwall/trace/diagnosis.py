@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hardwall.findings import Finding, Severity
 from hardwall.n8n.executions import Execution
+from hardwall.n8n.results import compact
 from hardwall.n8n.steps import Step
 
 ERROR, WARNING, HINT = Severity.ERROR, Severity.WARNING, Severity.HINT
@@ -57,6 +58,11 @@ def told(delegation: Step) -> str | None:
     if delegation.guard and delegation.guard.told:
         return delegation.guard.told.get("status")
     return delegation.status
+
+
+def arguments_text(call: Step) -> str:
+    """The same for the same arguments, in whatever order the model wrote them."""
+    return compact(sorted((call.arguments or {}).items()))
 
 
 def loop_fault(calls: Sequence[Step], message: str, evidence: Sequence[Step], node: str) -> Fault:

@@ -1,42 +1,16 @@
 """Takes credentials out of a trace, or all that anyone wrote."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
-from urllib.parse import quote
 
 from hardwall.n8n.results import TOO_DEEP, compact, shallow
 from hardwall.n8n.secrets import SECRET_NAME
 from hardwall.n8n.steps import Step, walk
+from hardwall.trace.masking import HIDDEN, Mask
 
-HIDDEN = "[hidden]"
-_Q = r"""(?:\\{0,15}["'])"""  # JSON inside JSON escapes its quotes.
-_NAME = rf"(?:{SECRET_NAME})"
-_FORMS = re.compile(
-    "|".join(
-        (
-            rf"(?P<a>headers{_Q}?\s{{0,9}}[:=]\s{{0,9}})\{{[^{{}}]*\}}?",
-            rf"""(?P<b>{_NAME}{_Q}\s{{0,9}}:\s{{0,9}}{_Q})[^"\\]+""",
-            r"""(?P<c>(?:authorization|cookie)\s{0,9}:\s{0,9})[^"\\\n]+""",
-            rf"""(?P<d>(?:{_NAME}\s{{0,9}}[:=]\s{{0,9}}{_Q}?|[?&](?:key|sig)=))[^\s"'\\&]+""",
-            r"(?P<e>bearer\s{1,9})[\w.~+/=-]{8,}",
-            r"""(?P<f>://)[^\s/:@"]{0,200}:[^\s/@"]{1,200}(?=@)""",
-            r"(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|xox[a-z]-|gh[pousr]_|AIza|AKIA|eyJ)[\w.-]{16,}",
-            r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*",
-        )
-    ),
-    re.IGNORECASE,
-)
-# Each of the forms holds one of these, and plain searches are many times quicker than the pattern.
-_CLUES = (
-    *("header", "authorization", "cookie", "pass", "contrase", "secret", "token", "sig"),
-    *("credential", "key", "jwt", "bearer", "://", "sk-", "k_", "xox", "aiza", "akia", "eyj"),
-    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "  at "),
-)
-_IS_SECRET_KEY = re.compile(rf"(?:{SECRET_NAME}|headers?)$", re.IGNORECASE).search
-_STACK = re.compile(r"(?:(?:\n|\\n) {2,9}at [^\n\\]*)+")
+_SECRET_KEY = re.compile(rf"(?:{SECRET_NAME}|headers?)$", re.IGNORECASE)
 
 
 def hide_secrets(tree: Sequence[Step], secrets: Iterable[str]) -> None:
@@ -48,36 +22,12 @@ def hide_secrets(tree: Sequence[Step], secrets: Iterable[str]) -> None:
             for s in steps
         ]
     )
-    spellings = {
-        form
-        for secret in secrets
-        for form in (secret, json.dumps(secret)[1:-1], quote(secret, errors="replace"))
-    }
     if TOO_DEEP in everything:
         # What could not be searched must not be shown.
         _rewrite(steps, lambda value: shallow(value, 50))
-    present = sorted((form for form in spellings if form in everything), key=len, reverse=True)
-    clues = _clues_in(everything, _CLUES)
-    if not (present or clues):
-        return
-
-    @cache
-    def mask(text: str) -> str:
-        for secret in present:
-            text = text.replace(secret, HIDDEN)
-        return _FORMS.sub(_hidden, _STACK.sub("", text)) if _clues_in(text, clues) else text
-
-    _rewrite(steps, lambda value: _masked(value, mask))
-
-
-def _clues_in(text: str, clues: Sequence[str]) -> list[str]:
-    # Every task that passes the guard speaks of the contract's keys.
-    lowered = text.lower().replace(" keys", " s")
-    return [clue for clue in clues if clue in lowered]
-
-
-def _hidden(match: re.Match[str]) -> str:
-    return (match[match.lastgroup] if match.lastgroup else "") + HIDDEN
+    if mask := Mask(everything, secrets):
+        once_each = cache(mask)
+        _rewrite(steps, lambda value: _masked(value, once_each))
 
 
 def _masked(value: Any, mask: Callable[[str], str]) -> Any:
@@ -87,11 +37,17 @@ def _masked(value: Any, mask: Callable[[str], str]) -> Any:
         return [_masked(member, mask) for member in value]
     if not isinstance(value, dict):
         return value
-    named = "value" if _IS_SECRET_KEY(str(value.get("name"))) else None
+    named = "value" if "value" in value and _names_a_secret(str(value.get("name"))) else None
     return {
-        mask(key): HIDDEN if key == named or _IS_SECRET_KEY(key) else _masked(member, mask)
+        mask(key): HIDDEN if key == named or _names_a_secret(key) else _masked(member, mask)
         for key, member in value.items()
     }
+
+
+@lru_cache(maxsize=1024)
+def _names_a_secret(key: str) -> bool:
+    """Cached, since records repeat their keys."""
+    return _SECRET_KEY.search(key) is not None
 
 
 def remove_content(tree: Sequence[Step]) -> None:

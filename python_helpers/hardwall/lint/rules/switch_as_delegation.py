@@ -1,10 +1,9 @@
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator
 
 from hardwall.lint.rule import HINT, Fault, listed, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n import kinds
-from hardwall.n8n.graph import GraphNode
-from hardwall.n8n.traversal import reachable
+from hardwall.n8n.traversal import nearest, reachable
 
 _MODELS = kinds.VENDORS | {kinds.AGENT, "chainLlm", "informationExtractor"}
 _RESHAPERS = {"set", "code", "noOp"}
@@ -24,13 +23,22 @@ def check(subject: Subject) -> Iterator[Fault]:
     graph = subject.graph
     if kinds.AGENT not in graph.kinds:
         return
+    after_a_model = reachable(
+        (target for model in graph.of_kind(_MODELS) for target in graph.targets(model)),
+        lambda node: graph.targets(node) if node.kind in _RESHAPERS else (),
+    )
+    agent_after = nearest(
+        graph.of_kind((kinds.AGENT,)),
+        lambda node: (source for source in graph.sources(node) if source.kind in _RESHAPERS),
+    )
     for node in graph.of_kind((kinds.SWITCH, kinds.CLASSIFIER)):
         if node.get("options", "allMatchingOutputs") or node.get("options", "multiClass"):
             continue
-        if node.kind == kinds.SWITCH and not _nearest(graph.sources(node), graph.sources, _MODELS):
+        if node.kind == kinds.SWITCH and node not in after_a_model:
             continue
         branches = [
-            _nearest(output, graph.targets, {kinds.AGENT}) for output in graph.outputs(node)
+            [agent_after[target] for target in output if target in agent_after]
+            for output in graph.outputs(node)
         ]
         if len(names := dict.fromkeys(found[0].name for found in branches if found)) > 1:
             yield Fault(
@@ -38,13 +46,3 @@ def check(subject: Subject) -> Iterator[Fault]:
                 f"A model's label picks one of {listed(names)}. A second topic in the message is "
                 "dropped, and a wrong pick cannot be handed back.",
             )
-
-
-def _nearest(
-    starts: Sequence[GraphNode],
-    following: Callable[[GraphNode], Sequence[GraphNode]],
-    wanted: Collection[str],
-) -> list[GraphNode]:
-    """The `wanted` nodes among `starts`, or beyond nodes that only reshape an item."""
-    found = reachable(starts, lambda node: following(node) if node.kind in _RESHAPERS else ())
-    return [node for node in found if node.enabled and node.kind in wanted]

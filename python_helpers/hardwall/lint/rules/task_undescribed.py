@@ -7,6 +7,7 @@ from hardwall.lint.system import Subject
 from hardwall.n8n import agents
 from hardwall.n8n.from_ai import arguments_in
 from hardwall.n8n.graph import GraphNode, texts_in
+from hardwall.n8n.patch import Edit, applied
 
 _DESCRIPTIONS = {
     "en": "The task for this specialist, written to stand alone with every fact and id that it "
@@ -46,8 +47,7 @@ def _describe(node: GraphNode, key: str) -> None:
     # Backticks keep the editor's own form, in which it shows the description in a field.
     written = f" `{_DESCRIPTIONS['es' if is_spanish else 'en']}`"
     for holder, name, text in texts_in(node.get()):
-        for argument in reversed(arguments_in(text)):
-            if argument.key == key:
-                key_end = argument.spans[0][1]
-                end = argument.spans[1][1] if len(argument.spans) > 1 else key_end
-                text = holder[name] = f"{text[:key_end]},{written}{text[end:]}"
+        keyed = [argument.spans for argument in arguments_in(text) if argument.key == key]
+        # From the end of the key to the end of the description, if there is one.
+        edits = [Edit(spans[0][1], spans[:2][-1][1], f",{written}") for spans in keyed]
+        holder[name] = applied(text, edits)

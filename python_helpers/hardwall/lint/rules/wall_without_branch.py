@@ -1,10 +1,11 @@
+from collections import Counter
 from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, Fault, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n import kinds, walls
 from hardwall.n8n.graph import Graph, GraphNode
-from hardwall.n8n.traversal import reachable
+from hardwall.n8n.traversal import nearest
 
 
 @rule(
@@ -32,7 +33,8 @@ def check(subject: Subject) -> Iterator[Fault]:
         ]
         accepted, refused = [*reached, [], []][:2]
         # Another agent on Refused may be there to write the apology.
-        shared = [agent for agent in refused if agent in accepted or not accepted]
+        working = set(accepted)
+        shared = [agent for agent in refused if agent in working or not working]
         if leaks := shared if wall.kind == kinds.WALL else accepted:
             yield Fault(
                 wall,
@@ -45,15 +47,12 @@ def _agents_ahead(graph: Graph) -> dict[GraphNode, GraphNode]:
     """For each node, the nearest agent that an item there reaches whatever the branches decide."""
 
     def preceding(node: GraphNode) -> list[GraphNode]:
-        return [source for source in graph.sources(node) if _always_leads(graph, source, node)]
+        wires = Counter(graph.sources(node))
+        return [source for source, count in wires.items() if _always_leads(source, count)]
 
-    ahead: dict[GraphNode, GraphNode] = {}
-    for node, following in reachable(graph.of_kind((kinds.AGENT,)), preceding).items():
-        ahead[node] = ahead[following] if following else node
-    return ahead
+    return nearest(graph.of_kind((kinds.AGENT,)), preceding)
 
 
-def _always_leads(graph: Graph, source: GraphNode, target: GraphNode) -> bool:
-    if not (source.enabled and source.kind in kinds.BRANCHES):
-        return True
-    return source.kind == "if" and sum(target in output for output in graph.outputs(source)) > 1
+def _always_leads(source: GraphNode, wires: int) -> bool:
+    is_branch = source.enabled and source.kind in kinds.BRANCHES
+    return not is_branch or (source.kind == "if" and wires > 1)

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hardwall.findings import counted
-from hardwall.n8n.results import compact
 from hardwall.n8n.steps import Step
-from hardwall.trace.diagnosis import Fault, Run, loop_fault
+from hardwall.trace.diagnosis import Fault, Run, arguments_text, loop_fault
 
 STOP_CONDITION = "exit criteria"
 FIX = (
@@ -25,7 +24,7 @@ def check(run: Run) -> Iterator[Fault]:
         alike: dict[tuple[str, str], list[Step]] = defaultdict(list)
         for call in calls:
             if call not in run.explained:
-                alike[call.name, compact(sorted((call.arguments or {}).items()))].append(call)
+                alike[call.name, arguments_text(call)].append(call)
         for (name, _), group in alike.items():
             if needless := _needless(group):
                 times = counted(len(group), "time")

@@ -21,10 +21,10 @@ def check(run: Run) -> Iterator[Fault]:
             if (status := told(first)) not in TERMINAL_STATUSES or first in run.explained:
                 continue
             retries: list[Step] = []
-            for number, call in enumerate(delegations[index + 1 :]):
-                if number - len(retries) > REACH:
+            for later in range(index + 1, len(delegations)):
+                if later - index - 1 - len(retries) > REACH:
                     break
-                if call not in run.explained and _retries(first, call):
+                if (call := delegations[later]) not in run.explained and _retries(first, call):
                     retries.append(call)
             if retries:
                 message = (

@@ -1,9 +1,12 @@
 """A specialist reports `resolved` although one of its tools failed."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from hardwall.n8n.steps import Step
-from hardwall.trace.diagnosis import ERROR, HINT, Fault, Run
+from hardwall.trace.diagnosis import ERROR, HINT, Fault, Run, arguments_text
 
 STOP_CONDITION = "exit criteria"
 FIX = (
@@ -20,25 +23,34 @@ def check(run: Run) -> Iterator[Fault]:
         if specialist.status != "resolved":
             continue
         for agent in specialist.children if specialist.kind == "workflow" else [specialist]:
-            calls = agent.calls
-            for index, call in enumerate(calls):
-                if call.state == "failed":
-                    yield from _fault(specialist, call, calls[index + 1 :])
+            failures = list(_not_made_good(agent.calls))
+            yield from (_fault(specialist, *failure) for failure in reversed(failures))
 
 
-def _fault(specialist: Step, failed: Step, later: list[Step]) -> Iterator[Fault]:
-    worked = [
-        call
-        for call in later
-        if call.state == "finished"
-        and (call.iteration > failed.iteration or call.arguments == failed.arguments)
-    ]
-    if any(call.name == failed.name for call in worked):
-        return
+def _not_made_good(calls: list[Step]) -> Iterator[tuple[Step, Step | None]]:
+    """Last first: each failed call that its tool did not redo, and the next call that worked.
+
+    A call in the same iteration follows from the failure only if it has the same arguments.
+    """
+    worked_later: set[str] = set()
+    following = None
+    for _, group in groupby(reversed(calls), attrgetter("iteration")):
+        worked: dict[str, dict[str, Step]] = defaultdict(dict)
+        first = following
+        for call in group:
+            alike = worked[arguments_text(call)]
+            if call.state == "finished":
+                alike[call.name] = first = call
+            elif call.state == "failed" and not (call.name in worked_later or call.name in alike):
+                yield call, next(reversed(alike.values()), following)
+        worked_later.update(name for alike in worked.values() for name in alike)
+        following = first
+
+
+def _fault(specialist: Step, failed: Step, worked: Step | None) -> Fault:
     message = f"{specialist.name} answered resolved, but {failed.name} had failed"
     if worked:
-        message += f". It went on with {worked[0].name}: check that this makes up for it."
-        yield Fault(HINT, specialist.name, message, [failed, specialist])
-    else:
-        message += " and nothing made up for it."
-        yield Fault(ERROR, specialist.name, message, [failed, specialist])
+        message += f". It went on with {worked.name}: check that this makes up for it."
+        return Fault(HINT, specialist.name, message, [failed, specialist])
+    message += " and nothing made up for it."
+    return Fault(ERROR, specialist.name, message, [failed, specialist])

@@ -3,8 +3,16 @@
 import { ending_keys, wrapper_keys } from '../../schemas/tables/envelopes.json';
 import type { Json, JsonObject, Report, Violation } from './contract';
 import { isTextBlock, looksLikeSchema } from './reader/envelopes';
-import { type Kind, newReading, readAnswers, refusalReport } from './reader/reader';
-import { Refusal, type Repairs } from './reader/refusal';
+import {
+  type Kind,
+  newReading,
+  readAnswers,
+  refusalReport,
+  type Target,
+  valuesInText,
+} from './reader/reader';
+import { asRefusal, Refusal, type Repairs } from './reader/refusal';
+import { strip } from './text';
 import { compileSchema } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
 
@@ -64,6 +72,30 @@ function isQuotedEnvelope(value: JsonObject): boolean {
   return typeof only === 'string' || isObject(only) || isCompletion(value);
 }
 
+/** Whether the one field that the schema knows is n8n's own, with more than words in it. */
+function holdsRawReply(value: JsonObject, names: Set<string>, target: Target): boolean {
+  const [key, ...others] = Object.keys(value).filter((each) => names.has(each));
+  const text = !others.length && ['output', 'text', 'response'].includes(key) ? value[key] : null;
+  if (typeof text !== 'string') return false;
+  const trial = newReading(target);
+  try {
+    const hasObject = valuesInText(text, trial, 0).some((found) => isObject(found.value));
+    return hasObject || trial.repairs.has('reasoning') || !strip(text);
+  } catch (error) {
+    return Boolean(asRefusal(error));
+  }
+}
+
+/** Whether only the name of a tool makes this look like the answer. */
+function isToolCall(value: JsonObject, names: Set<string>): boolean {
+  if (!names.has('name') || !('name' in value)) return false;
+  const [key, ...others] = Object.keys(value).filter(
+    (each) => !['name', 'type', 'id'].includes(each),
+  );
+  const isCall = !others.length && ['arguments', 'parameters', 'args', 'input'].includes(key);
+  return isCall && !names.has(key) && (isObject(value[key]) || typeof value[key] === 'string');
+}
+
 /** Whether a loose schema has let through a citation, a check box or an unrelated object. */
 function isMereMention(answer: Json, names: Set<string>, repairs: Repairs): boolean {
   if (!repairs.has('surrounding_text') || repairs.has('code_fence')) return false;
@@ -116,13 +148,18 @@ export function extractor(
     let nearMiss: Json | undefined;
     const kindOf = (value: Json, verbatim: boolean): Kind => {
       if (isText && verbatim && typeof value === 'string') return 'answer';
-      if (isLoose && isObject(value) && isQuotedEnvelope(value)) return 'envelope';
+      if (isObject(value)) {
+        if (isToolCall(value, names)) throw new Refusal('tool_call');
+        if (isLoose && isQuotedEnvelope(value)) return 'envelope';
+        if (!verbatim && holdsRawReply(value, names, target)) return 'envelope';
+      }
       const kind = schemaKind(value, verbatim, names, check);
       if (kind === 'envelope' && (isObject(value) ? sharesKey(value, names) : verbatim))
         nearMiss = value;
       return kind;
     };
-    const reading = newReading({ kindOf, isComplete: () => false, clues, isText });
+    const target: Target = { kindOf, isComplete: () => false, clues, isText };
+    const reading = newReading(target);
     try {
       const answers = readAnswers(reply, reading);
       if (!answers.length) {

@@ -47,6 +47,7 @@ PASSED_OVER = {
     },
     "thought": {"reasoning": ["true"]},
     "role": {"other": ["user", "system", "developer", "tool", "function"]},
+    "id": {"other": ["humanmessage", "systemmessage", "toolmessage", "functionmessage"]},
 }
 # The keys under which a provider says why the model stopped.
 ENDING_KEYS = [
@@ -94,6 +95,10 @@ REASONING_TAGS = {
     "```think": "```\n", "<|channel|>analysis": "<|channel|>final",
     "<|channel>thought": "<channel|>", "<details type=\"reasoning\"": "</details>",
     "<|begin_of_thought": "<|end_of_thought", "<|start_thinking": "<|end_thinking",
+    "<plan>": "</plan>", "<planning": "</planning", "<rationale": "</rationale",
+    "<razona": "</razona", "<pensa": "</pensa", "<reflexión": "</reflexión",
+    "<reflexion": "</reflexion", "<análisis": "</análisis", "<analisis": "</analisis",
+    "<borrador": "</borrador",
 }
 # The closing tags that show nothing unless their opening tag was seen.
 AMBIGUOUS_CLOSERS = ["```\n", "</details>"]
@@ -364,6 +369,18 @@ def without_fences(prose):
         pieces[index] = piece[4:].lstrip("5c") if piece[:4].lower() == "json" else piece
     return "".join(pieces).strip()
 
+def without_quote_marks(text):
+    """If the first object opens in a Markdown block quote, the text without that quote's marks."""
+    start = text.rfind("\n", 0, text.find("{") + 1) + 1
+    if text[start : start + 1] != ">":
+        return text
+    lines = text[start:].split("\n")
+    for index, line in enumerate(lines):
+        if line[:1] != ">":
+            break
+        lines[index] = line[1:].removeprefix(" ")
+    return text[:start] + "\n".join(lines)
+
 def check_prose(stretches, clues, repairs):
     """Refuse prose that casts doubt on the JSON beside it, and name the repairs for the rest."""
     prose = "\n".join(stretches)
@@ -629,7 +646,7 @@ def show(value, limit=60):
     if isinstance(value, str):
         is_plain = len(value) < limit - 1 and value.isprintable()
         if is_plain and '"' not in value and "\\" not in value:
-            return f'"{value}"'
+            return '"' + value + '"'
     elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
         return str(value)
     text = ""
@@ -647,9 +664,11 @@ def show(value, limit=60):
 def marked_as(envelope, table):
     """What the table says of the first of its keys and values that the envelope holds."""
     for key, value in envelope.items():
-        if key in table and isinstance(value, (str, bool)):
+        if key in table:
+            # LangChain's id is a path that ends in the kind of message.
+            mark = value[-1] if isinstance(value, list) and value else value
             for meaning, values in table[key].items():
-                if str(value).lower() in values:
+                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
                     return meaning
     return ""
 
@@ -1547,6 +1566,15 @@ def whole_scalar(text, read):
         return []
     return [(value, repairs)] if end == len(text) else []
 
+def is_part_of_text(found, reading):
+    """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
+    target = reading["target"]
+    return target["is_text"] and all(
+        all(isinstance(part, (int, float)) for part in (it if isinstance(it, list) else [it]))
+        and target["kind_of"](it, True) != ANSWER
+        for it, _ in found
+    )
+
 def values_in_prose(prose, reading):
     """What a text with no object or list in it may still hold."""
     refuse_foreign_prose(prose)
@@ -1555,7 +1583,7 @@ def values_in_prose(prose, reading):
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
     words = without_fences(prose) if is_one_block else prose
     found = whole_scalar(words, reading["target"]["read"])
-    if words and not found and reading["target"]["is_text"]:
+    if words and is_part_of_text(found, reading):
         if words[0] == '"' and words.count('"') == 1:
             raise ValueError("truncated")
         found = [(words, {})]
@@ -1567,9 +1595,13 @@ def values_in_prose(prose, reading):
 
 def values_in_text(text, reading, encodings):
     clues, read = reading["target"]["clues"], reading["target"]["read"]
-    found = whole_scalar(text, read) if text[:1] != "{" else []
-    if found:
-        return found
+    if text[:1] != "{":
+        found = whole_scalar(text, read)
+        if found:
+            return [(text.strip(), {})] if is_part_of_text(found, reading) else found
+        unquoted = without_quote_marks(text) if "{" in text else text
+        if len(unquoted) < len(text):
+            text, reading["repairs"]["surrounding_text"] = unquoted, True
     folded = fold_quotes(text)
     try:
         found, stretches, aside = scan_text(text, folded, clues, read, encodings)
@@ -1588,6 +1620,8 @@ def values_in_text(text, reading, encodings):
         reading["instead"] = "reasoning_only" if aside == "reasoning" else "tool_call"
     if not found:
         return values_in_prose("".join(stretches).strip(), reading)
+    if not aside and is_part_of_text(found, reading) and without_fences("".join(stretches)):
+        return values_in_prose(text.strip(), reading)
     if any(stretches):
         check_prose(stretches, clues, reading["repairs"])
     return found
@@ -2733,6 +2767,28 @@ def is_quoted_envelope(value):
     only = value.get("output", value.get("error")) if len(value) == 1 else None
     return isinstance(only, (str, dict)) or is_completion(value)
 
+def holds_raw_reply(value, names, target):
+    """Whether the one field that the schema knows is n8n's own, with more than words in it."""
+    known = [key for key in value if key in names]
+    text = value[known[0]] if known in (["output"], ["text"], ["response"]) else None
+    if not isinstance(text, str):
+        return False
+    trial = new_reading(target)
+    try:
+        found = values_in_text(text, trial, 0)
+    except ValueError:
+        return True
+    has_object = any(isinstance(each, dict) for each, _ in found)
+    return has_object or "reasoning" in trial["repairs"] or not text.strip()
+
+def is_tool_call(value, names):
+    """Whether only the name of a tool makes this look like the answer."""
+    if "name" not in names or "name" not in value or len(value) > 4:
+        return False
+    others = [key for key in value if key not in ("name", "type", "id")]
+    is_call = others in (["arguments"], ["parameters"], ["args"], ["input"])
+    return is_call and others[0] not in names and isinstance(value[others[0]], (dict, str))
+
 def schema_kind(value, verbatim, names, check):
     """Whether a value is meant as the answer, be it valid or not. `names` are the schema's keys."""
     if isinstance(value, dict):
@@ -2786,8 +2842,13 @@ def extractor(schema, *, formats=False, read=read_value):
         def kind_of(value, verbatim):
             if is_text and verbatim and isinstance(value, str):
                 return ANSWER
-            if is_loose and isinstance(value, dict) and is_quoted_envelope(value):
-                return ENVELOPE
+            if isinstance(value, dict):
+                if is_tool_call(value, names):
+                    raise ValueError("tool_call")
+                if is_loose and is_quoted_envelope(value):
+                    return ENVELOPE
+                if not verbatim and holds_raw_reply(value, names, target):
+                    return ENVELOPE
             kind = schema_kind(value, verbatim, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):

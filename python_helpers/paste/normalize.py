@@ -21,7 +21,7 @@ STATUSES = ["resolved", "pending_info", "out_of_scope", "needs_human"]
 TERMINAL_STATUSES = ["pending_info", "needs_human"]
 # The fields of the contract.
 CONTRACT_FIELDS = ["status", "summary", "data", "missing"]
-# Summaries that only repeat a prompt's template, like one written in <angle brackets>.
+# Summaries that only repeat a prompt's template, like one written in <angle> or [square] brackets.
 PLACEHOLDER_SUMMARIES = ["...", "…", "string", "summary", "resumen"]
 # The largest reply that is read: 5 MB of UTF-8.
 MAX_REPLY_BYTES = 5242880
@@ -55,6 +55,7 @@ PASSED_OVER = {
     },
     "thought": {"reasoning": ["true"]},
     "role": {"other": ["user", "system", "developer", "tool", "function"]},
+    "id": {"other": ["humanmessage", "systemmessage", "toolmessage", "functionmessage"]},
 }
 # The keys under which a provider says why the model stopped.
 ENDING_KEYS = [
@@ -102,6 +103,10 @@ REASONING_TAGS = {
     "```think": "```\n", "<|channel|>analysis": "<|channel|>final",
     "<|channel>thought": "<channel|>", "<details type=\"reasoning\"": "</details>",
     "<|begin_of_thought": "<|end_of_thought", "<|start_thinking": "<|end_thinking",
+    "<plan>": "</plan>", "<planning": "</planning", "<rationale": "</rationale",
+    "<razona": "</razona", "<pensa": "</pensa", "<reflexión": "</reflexión",
+    "<reflexion": "</reflexion", "<análisis": "</análisis", "<analisis": "</analisis",
+    "<borrador": "</borrador",
 }
 # The closing tags that show nothing unless their opening tag was seen.
 AMBIGUOUS_CLOSERS = ["```\n", "</details>"]
@@ -477,6 +482,18 @@ def without_fences(prose):
         pieces[index] = piece[4:].lstrip("5c") if piece[:4].lower() == "json" else piece
     return "".join(pieces).strip()
 
+def without_quote_marks(text):
+    """If the first object opens in a Markdown block quote, the text without that quote's marks."""
+    start = text.rfind("\n", 0, text.find("{") + 1) + 1
+    if text[start : start + 1] != ">":
+        return text
+    lines = text[start:].split("\n")
+    for index, line in enumerate(lines):
+        if line[:1] != ">":
+            break
+        lines[index] = line[1:].removeprefix(" ")
+    return text[:start] + "\n".join(lines)
+
 def check_prose(stretches, clues, repairs):
     """Refuse prose that casts doubt on the JSON beside it, and name the repairs for the rest."""
     prose = "\n".join(stretches)
@@ -742,7 +759,7 @@ def show(value, limit=60):
     if isinstance(value, str):
         is_plain = len(value) < limit - 1 and value.isprintable()
         if is_plain and '"' not in value and "\\" not in value:
-            return f'"{value}"'
+            return '"' + value + '"'
     elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
         return str(value)
     text = ""
@@ -760,9 +777,11 @@ def show(value, limit=60):
 def marked_as(envelope, table):
     """What the table says of the first of its keys and values that the envelope holds."""
     for key, value in envelope.items():
-        if key in table and isinstance(value, (str, bool)):
+        if key in table:
+            # LangChain's id is a path that ends in the kind of message.
+            mark = value[-1] if isinstance(value, list) and value else value
             for meaning, values in table[key].items():
-                if str(value).lower() in values:
+                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
                     return meaning
     return ""
 
@@ -1660,6 +1679,15 @@ def whole_scalar(text, read):
         return []
     return [(value, repairs)] if end == len(text) else []
 
+def is_part_of_text(found, reading):
+    """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
+    target = reading["target"]
+    return target["is_text"] and all(
+        all(isinstance(part, (int, float)) for part in (it if isinstance(it, list) else [it]))
+        and target["kind_of"](it, True) != ANSWER
+        for it, _ in found
+    )
+
 def values_in_prose(prose, reading):
     """What a text with no object or list in it may still hold."""
     refuse_foreign_prose(prose)
@@ -1668,7 +1696,7 @@ def values_in_prose(prose, reading):
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
     words = without_fences(prose) if is_one_block else prose
     found = whole_scalar(words, reading["target"]["read"])
-    if words and not found and reading["target"]["is_text"]:
+    if words and is_part_of_text(found, reading):
         if words[0] == '"' and words.count('"') == 1:
             raise ValueError("truncated")
         found = [(words, {})]
@@ -1680,9 +1708,13 @@ def values_in_prose(prose, reading):
 
 def values_in_text(text, reading, encodings):
     clues, read = reading["target"]["clues"], reading["target"]["read"]
-    found = whole_scalar(text, read) if text[:1] != "{" else []
-    if found:
-        return found
+    if text[:1] != "{":
+        found = whole_scalar(text, read)
+        if found:
+            return [(text.strip(), {})] if is_part_of_text(found, reading) else found
+        unquoted = without_quote_marks(text) if "{" in text else text
+        if len(unquoted) < len(text):
+            text, reading["repairs"]["surrounding_text"] = unquoted, True
     folded = fold_quotes(text)
     try:
         found, stretches, aside = scan_text(text, folded, clues, read, encodings)
@@ -1701,6 +1733,8 @@ def values_in_text(text, reading, encodings):
         reading["instead"] = "reasoning_only" if aside == "reasoning" else "tool_call"
     if not found:
         return values_in_prose("".join(stretches).strip(), reading)
+    if not aside and is_part_of_text(found, reading) and without_fences("".join(stretches)):
+        return values_in_prose(text.strip(), reading)
     if any(stretches):
         check_prose(stretches, clues, reading["repairs"])
     return found
@@ -2152,7 +2186,8 @@ def is_template(status, summary):
     if not isinstance(summary, str):
         return False
     words = summary.strip()
-    is_tag = words[:1] == "<" and words.find(">") == len(words.rstrip(".")) - 1 > 3
+    closer = {"<": ">", "[": "]"}.get(words[:1])
+    is_tag = closer is not None and words.find(closer) == len(words.rstrip(".")) - 1 > 3
     return is_tag or words.strip("{}[] ") in PLACEHOLDER_SUMMARIES
 
 def contract_kind(value, verbatim):

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
 
 import pytest
 
@@ -64,3 +65,9 @@ def test_threads_can_share_a_schema():
     with ThreadPoolExecutor(4) as pool:
         verdicts = [*pool.map(lambda value: bool(hardwall.validate(value, schema)), values)]
     assert verdicts == [bool(n % 2) for n in range(1, 400)]
+
+
+def test_a_member_of_a_text_enum_is_shown_by_its_value():
+    size = Enum("Size", {"LARGE": "large"}, type=str)
+    (violation,) = hardwall.validate(size.LARGE, {"const": "small"})
+    assert violation["message"].endswith('"large".')

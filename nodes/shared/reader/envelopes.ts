@@ -19,10 +19,12 @@ const REFUSING_KEYS = new Map(Object.entries(refusing_keys.value));
 /** What the table says of the first of its keys and values that the envelope holds. */
 function markedAs(envelope: JsonObject, table: Marks): string {
   for (const [key, value] of Object.entries(envelope)) {
-    if (!Object.hasOwn(table, key) || (typeof value !== 'string' && typeof value !== 'boolean'))
+    // LangChain's id is a path that ends in the kind of message.
+    const mark = Array.isArray(value) ? value[value.length - 1] : value;
+    if (!Object.hasOwn(table, key) || (typeof mark !== 'string' && typeof mark !== 'boolean'))
       continue;
     for (const [meaning, values] of Object.entries(table[key])) {
-      if (values.includes(String(value).toLowerCase())) return meaning;
+      if (values.includes(String(mark).toLowerCase())) return meaning;
     }
   }
   return '';

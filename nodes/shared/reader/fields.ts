@@ -45,7 +45,8 @@ function isTemplate(status: Json | undefined, summary: Json | undefined): boolea
   if (typeof summary !== 'string') return false;
   const words = strip(summary);
   return (
-    /^<[^>]{3,}>\.*$/u.test(words) || placeholder_summaries.value.includes(strip(words, '{}[] '))
+    /^(<[^>]{3,}>|\[[^\]]{3,}\])\.*$/u.test(words) ||
+    placeholder_summaries.value.includes(strip(words, '{}[] '))
   );
 }
 

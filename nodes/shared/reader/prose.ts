@@ -92,3 +92,13 @@ export function checkProse(stretches: string[], clues: string[], repairs: Repair
   }
   repairs.add('surrounding_text');
 }
+
+/** If the first object opens in a Markdown block quote, the text without that quote's marks. */
+export function withoutQuoteMarks(text: string): string {
+  const start = text.lastIndexOf('\n', text.indexOf('{')) + 1;
+  if (!text.includes('{') || text[start] !== '>') return text;
+  const lines = text.slice(start).split('\n');
+  for (let index = 0; lines[index]?.startsWith('>'); index++)
+    lines[index] = lines[index].replace(/^> ?/, '');
+  return text.slice(0, start) + lines.join('\n');
+}

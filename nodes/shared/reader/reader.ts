@@ -12,7 +12,13 @@ import { holdsSomething, isObject, show } from '../values';
 import { envelopeFault, isTextBlock, looksLikeSchema, passedOverAs } from './envelopes';
 import { takeIn } from './intake';
 import { readValue } from './parser';
-import { checkProse, engineReason, refuseForeignProse, withoutFences } from './prose';
+import {
+  checkProse,
+  engineReason,
+  refuseForeignProse,
+  withoutFences,
+  withoutQuoteMarks,
+} from './prose';
 import { foldQuotes, QUOTES } from './quotes';
 import { asRefusal, Refusal, refuse, type Repairs } from './refusal';
 import { type Found, type Scan, scanText } from './scanner';
@@ -54,6 +60,17 @@ function wholeScalar(written: string): Found[] {
   return parsed instanceof Refusal || parsed.end !== text.length ? [] : [parsed];
 }
 
+/** Whether a text is wanted, and these are only words of it, such as 28001, true or [1]. */
+function isPartOfText(found: Found[], { target }: Reading): boolean {
+  const isWord = (part: Json) => typeof part === 'number' || typeof part === 'boolean';
+  return (
+    target.isText &&
+    found.every(
+      ({ value }) => [value].flat().every(isWord) && target.kindOf(value, true) !== 'answer',
+    )
+  );
+}
+
 /** What a text with no object or list in it may still hold. */
 function valuesInProse(prose: string, reading: Reading): Found[] {
   refuseForeignProse(prose);
@@ -63,10 +80,10 @@ function valuesInProse(prose: string, reading: Reading): Found[] {
   const isOneBlock =
     prose.startsWith('```') && [-1, prose.length - 3].includes(prose.indexOf('```', 3));
   const words = isOneBlock ? withoutFences(prose) : prose;
-  const found = wholeScalar(words);
-  if (words && !found.length && reading.target.isText) {
+  let found = wholeScalar(words);
+  if (words && isPartOfText(found, reading)) {
     if (words[0] === '"' && count(words, '"') === 1) throw new Refusal('truncated');
-    found.push({ value: words, repairs: new Set() });
+    found = [{ value: words, repairs: new Set() }];
   }
   if (found.length && isOneBlock) reading.repairs.add('code_fence');
   if (words && reading.instead !== 'reasoning_only') reading.instead = 'prose';
@@ -89,9 +106,12 @@ function scanWithEitherQuotes(text: string, { target, repairs }: Reading, encodi
   }
 }
 
-function valuesInText(text: string, reading: Reading, encodings: number): Found[] {
-  const scalar = wholeScalar(text);
-  if (scalar.length) return scalar;
+export function valuesInText(written: string, reading: Reading, encodings: number): Found[] {
+  const scalar = wholeScalar(written);
+  if (scalar.length)
+    return isPartOfText(scalar, reading) ? [{ value: strip(written), repairs: new Set() }] : scalar;
+  const text = withoutQuoteMarks(written);
+  if (text.length < written.length) reading.repairs.add('surrounding_text');
   const { found, prose, aside } = scanWithEitherQuotes(text, reading, encodings);
   if (aside) {
     reading.repairs.add(aside);
@@ -99,6 +119,8 @@ function valuesInText(text: string, reading: Reading, encodings: number): Found[
     reading.instead = aside === 'reasoning' ? 'reasoning_only' : 'tool_call';
   }
   if (!found.length) return valuesInProse(strip(prose.join('')), reading);
+  if (!aside && isPartOfText(found, reading) && withoutFences(prose.join('')))
+    return valuesInProse(strip(text), reading);
   if (prose.some(Boolean)) checkProse(prose, reading.target.clues, reading.repairs);
   return found;
 }

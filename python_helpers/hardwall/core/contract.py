@@ -35,7 +35,8 @@ def is_template(status: Any, summary: Any) -> bool:
     if not isinstance(summary, str):
         return False
     words = summary.strip()
-    is_tag = words[:1] == "<" and words.find(">") == len(words.rstrip(".")) - 1 > 3
+    closer = {"<": ">", "[": "]"}.get(words[:1])
+    is_tag = closer is not None and words.find(closer) == len(words.rstrip(".")) - 1 > 3
     return is_tag or words.strip("{}[] ") in PLACEHOLDER_SUMMARIES
 
 

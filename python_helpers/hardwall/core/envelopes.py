@@ -16,9 +16,11 @@ from hardwall.core.tables import (
 def marked_as(envelope: dict[str, Any], table: dict[str, dict[str, list[str]]]) -> str:
     """What the table says of the first of its keys and values that the envelope holds."""
     for key, value in envelope.items():
-        if key in table and isinstance(value, (str, bool)):
+        if key in table:
+            # LangChain's id is a path that ends in the kind of message.
+            mark = value[-1] if isinstance(value, list) and value else value
             for meaning, values in table[key].items():
-                if str(value).lower() in values:
+                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
                     return meaning
     return ""
 

@@ -13,6 +13,7 @@ from hardwall.core.reader import (
     new_reading,
     read_answers,
     refusal_report,
+    values_in_text,
 )
 from hardwall.core.schema.faults import json_kind
 from hardwall.core.tables import ENDING_KEYS, WRAPPER_KEYS
@@ -75,6 +76,30 @@ def is_quoted_envelope(value: dict[str, Any]) -> bool:
     return isinstance(only, (str, dict)) or is_completion(value)
 
 
+def holds_raw_reply(value: dict[str, Any], names: set[str], target: Target) -> bool:
+    """Whether the one field that the schema knows is n8n's own, with more than words in it."""
+    known = [key for key in value if key in names]
+    text = value[known[0]] if known in (["output"], ["text"], ["response"]) else None
+    if not isinstance(text, str):
+        return False
+    trial = new_reading(target)
+    try:
+        found = values_in_text(text, trial, 0)
+    except ValueError:
+        return True
+    has_object = any(isinstance(each, dict) for each, _ in found)
+    return has_object or "reasoning" in trial["repairs"] or not text.strip()
+
+
+def is_tool_call(value: dict[str, Any], names: set[str]) -> bool:
+    """Whether only the name of a tool makes this look like the answer."""
+    if "name" not in names or "name" not in value or len(value) > 4:
+        return False
+    others = [key for key in value if key not in ("name", "type", "id")]
+    is_call = others in (["arguments"], ["parameters"], ["args"], ["input"])
+    return is_call and others[0] not in names and isinstance(value[others[0]], (dict, str))
+
+
 def schema_kind(value: Any, verbatim: bool, names: set[str], check: SchemaCheck) -> str:
     """Whether a value is meant as the answer, be it valid or not. `names` are the schema's keys."""
     if isinstance(value, dict):
@@ -132,8 +157,13 @@ def extractor(
         def kind_of(value: Any, verbatim: bool) -> str:
             if is_text and verbatim and isinstance(value, str):
                 return ANSWER
-            if is_loose and isinstance(value, dict) and is_quoted_envelope(value):
-                return ENVELOPE
+            if isinstance(value, dict):
+                if is_tool_call(value, names):
+                    raise ValueError("tool_call")
+                if is_loose and is_quoted_envelope(value):
+                    return ENVELOPE
+                if not verbatim and holds_raw_reply(value, names, target):
+                    return ENVELOPE
             kind = schema_kind(value, verbatim, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):

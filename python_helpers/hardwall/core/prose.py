@@ -70,6 +70,19 @@ def without_fences(prose: str) -> str:
     return "".join(pieces).strip()
 
 
+def without_quote_marks(text: str) -> str:
+    """If the first object opens in a Markdown block quote, the text without that quote's marks."""
+    start = text.rfind("\n", 0, text.find("{") + 1) + 1
+    if text[start : start + 1] != ">":
+        return text
+    lines = text[start:].split("\n")
+    for index, line in enumerate(lines):
+        if line[:1] != ">":
+            break
+        lines[index] = line[1:].removeprefix(" ")
+    return text[:start] + "\n".join(lines)
+
+
 def check_prose(stretches: list[str], clues: tuple[str, ...], repairs: dict[str, bool]) -> None:
     """Refuse prose that casts doubt on the JSON beside it, and name the repairs for the rest."""
     prose = "\n".join(stretches)

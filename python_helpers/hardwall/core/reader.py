@@ -6,7 +6,13 @@ from typing import Any, TypedDict
 from hardwall.core.envelopes import envelope_fault, is_text_block, looks_like_schema, marked_as
 from hardwall.core.intake import take_in
 from hardwall.core.parser import ValueReader
-from hardwall.core.prose import check_prose, engine_reason, refuse_foreign_prose, without_fences
+from hardwall.core.prose import (
+    check_prose,
+    engine_reason,
+    refuse_foreign_prose,
+    without_fences,
+    without_quote_marks,
+)
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes
 from hardwall.core.scanner import Found, scan_text
 from hardwall.core.tables import (
@@ -67,6 +73,16 @@ def whole_scalar(text: str, read: ValueReader) -> Found:
     return [(value, repairs)] if end == len(text) else []
 
 
+def is_part_of_text(found: Found, reading: Reading) -> bool:
+    """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
+    target = reading["target"]
+    return target["is_text"] and all(
+        all(isinstance(part, (int, float)) for part in (it if isinstance(it, list) else [it]))
+        and target["kind_of"](it, True) != ANSWER
+        for it, _ in found
+    )
+
+
 def values_in_prose(prose: str, reading: Reading) -> Found:
     """What a text with no object or list in it may still hold."""
     refuse_foreign_prose(prose)
@@ -75,7 +91,7 @@ def values_in_prose(prose: str, reading: Reading) -> Found:
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
     words = without_fences(prose) if is_one_block else prose
     found = whole_scalar(words, reading["target"]["read"])
-    if words and not found and reading["target"]["is_text"]:
+    if words and is_part_of_text(found, reading):
         if words[0] == '"' and words.count('"') == 1:
             raise ValueError("truncated")
         found = [(words, {})]
@@ -88,9 +104,13 @@ def values_in_prose(prose: str, reading: Reading) -> Found:
 
 def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
     clues, read = reading["target"]["clues"], reading["target"]["read"]
-    found = whole_scalar(text, read) if text[:1] != "{" else []
-    if found:
-        return found
+    if text[:1] != "{":
+        found = whole_scalar(text, read)
+        if found:
+            return [(text.strip(), {})] if is_part_of_text(found, reading) else found
+        unquoted = without_quote_marks(text) if "{" in text else text
+        if len(unquoted) < len(text):
+            text, reading["repairs"]["surrounding_text"] = unquoted, True
     folded = fold_quotes(text)
     try:
         found, stretches, aside = scan_text(text, folded, clues, read, encodings)
@@ -109,6 +129,8 @@ def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
         reading["instead"] = "reasoning_only" if aside == "reasoning" else "tool_call"
     if not found:
         return values_in_prose("".join(stretches).strip(), reading)
+    if not aside and is_part_of_text(found, reading) and without_fences("".join(stretches)):
+        return values_in_prose(text.strip(), reading)
     if any(stretches):
         check_prose(stretches, clues, reading["repairs"])
     return found

@@ -11,7 +11,7 @@ TERMINAL_STATUSES = ["pending_info", "needs_human"]
 # The fields of the contract.
 CONTRACT_FIELDS = ["status", "summary", "data", "missing"]
 
-# Summaries that only repeat a prompt's template, like one written in <angle brackets>.
+# Summaries that only repeat a prompt's template, like one written in <angle> or [square] brackets.
 PLACEHOLDER_SUMMARIES = ["...", "…", "string", "summary", "resumen"]
 
 # The largest reply that is read: 5 MB of UTF-8.
@@ -52,6 +52,7 @@ PASSED_OVER = {
     },
     "thought": {"reasoning": ["true"]},
     "role": {"other": ["user", "system", "developer", "tool", "function"]},
+    "id": {"other": ["humanmessage", "systemmessage", "toolmessage", "functionmessage"]},
 }
 
 # The keys under which a provider says why the model stopped.
@@ -105,6 +106,10 @@ REASONING_TAGS = {
     "```think": "```\n", "<|channel|>analysis": "<|channel|>final",
     "<|channel>thought": "<channel|>", "<details type=\"reasoning\"": "</details>",
     "<|begin_of_thought": "<|end_of_thought", "<|start_thinking": "<|end_thinking",
+    "<plan>": "</plan>", "<planning": "</planning", "<rationale": "</rationale",
+    "<razona": "</razona", "<pensa": "</pensa", "<reflexión": "</reflexión",
+    "<reflexion": "</reflexion", "<análisis": "</análisis", "<analisis": "</analisis",
+    "<borrador": "</borrador",
 }
 
 # The closing tags that show nothing unless their opening tag was seen.

@@ -59,7 +59,7 @@ def show(value: Any, limit: int = 60) -> str:
     if isinstance(value, str):
         is_plain = len(value) < limit - 1 and value.isprintable()
         if is_plain and '"' not in value and "\\" not in value:
-            return f'"{value}"'
+            return '"' + value + '"'
     elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
         return str(value)
     text = ""

@@ -4,7 +4,17 @@ import compileall
 import sys
 
 import hardwall
-from benchmarks import commands, gate, guard, linting, normalizing, scaling, trace, validation
+from benchmarks import (
+    commands,
+    gate,
+    growth,
+    guard,
+    linting,
+    normalizing,
+    scaling,
+    trace,
+    validation,
+)
 
 BENCHMARKS = {
     "validation": validation,
@@ -13,6 +23,7 @@ BENCHMARKS = {
     "commands": commands,
     "linting": linting,
     "trace": trace,
+    "growth": growth,
     "gate": gate,
     "guard": guard,
 }

@@ -4,8 +4,6 @@ import json
 import lzma
 import os
 import re
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +13,7 @@ from pathlib import Path
 
 import orjson
 
+from benchmarks.process import usage_of
 from hardwall.cli.main import app
 
 _RECORDINGS = Path(__file__).parents[1] / "tests" / "runs"
@@ -51,7 +50,11 @@ def _parse(path: Path, loads: Callable[[bytes], object]) -> None:
 
 def _run(command: str, path: Path) -> None:
     with Path(os.devnull).open("w") as sink, redirect_stdout(sink):
-        assert app([*command.split(), str(path)], standalone_mode=False) in (0, 1)
+        try:
+            app([*command.split(), str(path)])
+        except SystemExit as end:
+            if end.code not in (0, 1):
+                raise
 
 
 def _compare(title: str, path: Path) -> None:
@@ -75,18 +78,6 @@ def _compare(title: str, path: Path) -> None:
         print(f"  {name:26}{wall * 1000:6.0f} ms{cpu * 1000:6.0f} ms{ratios}")
 
 
-def _peak_megabytes(command: str, path: Path) -> float:
-    # A child's peak starts from its parent's, so a small process stands between them.
-    script = (
-        "import resource, subprocess, sys\n"
-        "assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode < 2\n"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    arguments = [sys.executable, "-m", "hardwall", *command.split(), str(path)]
-    peak = int(subprocess.check_output([sys.executable, "-c", script, *arguments]))
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         lines, folder = _write(Path(name, "runs.jsonl"), _EXECUTIONS), Path(name, "runs")
@@ -101,5 +92,5 @@ def main() -> None:
             sizes = _EXECUTIONS, 10 * _EXECUTIONS
             paths = [_write(Path(name, f"{size}.json"), size, as_list=as_list) for size in sizes]
             for command in ("trace --format json", "calibrate"):
-                peaks = "".join(f"{_peak_megabytes(command, path):9.0f}" for path in paths)
+                peaks = "".join(f"{usage_of(command, path).megabytes:9.0f}" for path in paths)
                 print(f"  {f'{command}, {title}':41}{peaks}")

@@ -1,7 +1,8 @@
-"""Workflows and executions that grow along one dimension each, to the size `n`."""
+"""Workflows, executions and teams that grow along one dimension each, to the size `n`."""
 
 import json
 
+from tests.python import team_files
 from tests.python.lint_canvas import AI, COUNTER, Canvas, caller, sub_workflow, team
 from tests.python.recorded_runs import executions
 
@@ -94,7 +95,6 @@ WORKFLOWS = [
     specialists,
     levels,
     teams_in_a_row,
-    one_guard_for_all,
     diamonds,
     branches,
     switches,
@@ -149,3 +149,9 @@ def many_secrets(n):
 
 
 RESULTS = [long_text, many_records, many_secrets]
+
+
+def team_file(n):
+    source = team_files.team()
+    source["specialists"] += [source["specialists"][0] | {"name": f"Desk {i}"} for i in range(n)]
+    return source

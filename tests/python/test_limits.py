@@ -1,12 +1,10 @@
-"""Each interface runs in a process whose memory and processor time are capped."""
+"""Replies and schemas at and past the limits, through each Python interface."""
 
 import json
-import resource
-import subprocess
-import sys
 
 import pytest
 
+from tests.python.capped import run_capped
 from tests.python.extremes import BACKTRACKING, ONE_BAD_AMONG_MANY, REF_LOOP, REPLIES
 
 LOAD = """
@@ -28,17 +26,6 @@ INTERFACES = {
     "command": ["-m", "hardwall", *CHECK.split()],
 }
 each_interface = pytest.mark.parametrize("arguments", INTERFACES.values(), ids=INTERFACES)
-
-
-def cap():
-    resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-
-
-def run_capped(folder, arguments):
-    command = [sys.executable, *arguments]
-    limits = cap if sys.platform == "linux" else None
-    return subprocess.run(command, cwd=folder, preexec_fn=limits, capture_output=True, text=True)
 
 
 def normalize_capped(folder, arguments, schema, replies):

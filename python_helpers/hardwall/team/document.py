@@ -15,6 +15,7 @@ import yaml
 Place = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""
 
+MAX_CHARACTERS = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 60
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -37,6 +38,10 @@ class TeamFileError(ValueError):
 
 class Document:
     def __init__(self, text: str) -> None:
+        if len(text) > MAX_CHARACTERS:
+            advice = "Move copied nodes into files of their own, and name those."
+            message = f"The file passes {MAX_CHARACTERS:,} characters. {advice}"
+            raise TeamFileError([Mistake(text.count("\n", 0, MAX_CHARACTERS) + 1, message)])
         lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
         # PyYAML refuses a tab even at the end of a line.
         self._text = "\n".join(line.rstrip(" \t") for line in lines)

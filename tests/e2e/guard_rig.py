@@ -61,7 +61,7 @@ def in_run_order(version, calls):
 def entries(runs):
     """The log of a guard's runs. An early n8n numbers parallel calls against the order they ran."""
     if IS_EARLY:
-        runs = sorted(runs, key=lambda run: run["executionIndex"])
+        runs = sorted(runs, key=lambda run: (run["startTime"], run["executionIndex"]))
     return [run["data"]["ai_tool"][1][0]["json"] for run in runs]
 
 

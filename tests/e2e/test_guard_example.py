@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from examples import scenarios
 from examples.scenarios import ESCALATION
 from examples.variants import load_guarded_team
-from tests.e2e.guard_rig import VERSIONS, Team
+from tests.e2e.guard_rig import VERSIONS, Team, answers, shop
 
 REFUNDED = "We refunded 49 EUR (refund RF-7001)."
 
@@ -73,3 +73,16 @@ def test_the_guard_is_offered_at_an_agents_tool_port(n8n, page):
     expect(
         page.get_by_test_id("item-iterator-item").get_by_text("Delegation Guard")
     ).to_be_visible()
+
+
+def test_execute_step_runs_a_specialist_behind_the_guard(n8n, page):
+    team = shop(n8n, 3.1, "agent tool", chat=True)
+    page.goto(f"/workflow/{team.workflow.id}")
+    with n8n.model.play({"Billing": answers("resolved")}) as recording:
+        page.locator('[data-node-name="Billing"][data-test-id="canvas-node"]').dblclick()
+        page.get_by_test_id("node-execute-button").click()
+        dialog = page.get_by_role("dialog").filter(has_text="Test Billing").last
+        dialog.get_by_role("textbox").fill("Refund ML-1042")
+        dialog.get_by_test_id("execute-workflow-button").click()
+        expect(page.get_by_test_id("output-panel")).to_contain_text("resolved", timeout=60_000)
+    assert [call.prompt.task for call in recording.calls()] == ["Refund ML-1042"]

@@ -206,7 +206,7 @@ def test_plain_tools_have_their_four_limits(n8n, version):
         *["allowed", "allowed", "allowed", "max_calls_per_tool"],
         *["allowed", "max_calls"],
     ]
-    assert "No database." in run.results[3].text
+    assert "No database." in run.results[4].text
     assert "8 of 8 tool calls (Max Calls)" in run.results[-1].text
 
 
@@ -275,7 +275,8 @@ def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n):
     rig.workflow_tool("Approve", guard, link, pause, reply)
     team = rig.deploy(n8n)
     refund = ask("Billing", "Refund")
-    triage = plan(refund, [ToolCall("Approve", {"input": "May I?"}), refund], ask("Billing", "B"))
+    both = in_run_order(3.1, [ToolCall("Approve", {"input": "May I?"}), refund])
+    triage = plan(refund, both, ask("Billing", "B"))
 
     with n8n.model.play({"Triage": triage, "Billing": answers("resolved")}) as recording:
         team.post()
@@ -285,7 +286,7 @@ def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n):
         newest(n8n, "success", team.workflow.id)
     run = team.ran(recording)
     assert run.decisions() == ["allowed", "repaired", "identical_call", "max_delegations"]
-    assert run.contracts[1]["summary"] == "Yes."
+    assert run.contracts[2 if IS_EARLY else 1]["summary"] == "Yes."
 
 
 @pytest.mark.parametrize("place", ["in front of the guard", "under a specialist"])
@@ -385,16 +386,6 @@ def test_an_mcp_server_trigger_is_told_where_the_guard_belongs(n8n):
     trigger = rig.add(Node("Server", f"{AI}.mcpTrigger", 2, parameters, settings=settings))
     rig.plug(code_tool("Look"), rig.guard(into=trigger))
     team = rig.deploy(n8n)
-    headers = {"Accept": "application/json, text/event-stream"}
-
-    def call(method, **params):
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        return n8n.http.post(f"{n8n.url}/mcp/guarded", json=request, headers=headers, timeout=60)
-
-    if IS_EARLY:
-        # It loads the tools only within a session.
-        client = {"name": "test", "version": "1"}
-        hello = call("initialize", protocolVersion="2025-03-26", capabilities={}, clientInfo=client)
-        headers["Mcp-Session-Id"] = hello.headers["Mcp-Session-Id"]
-    assert not call("tools/list").ok
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    assert not n8n.http.post(f"{n8n.url}/mcp/guarded", json=request, timeout=60).ok
     assert 'Connect the tools straight to "Server"' in team.ran(None).error

@@ -10,9 +10,12 @@ from hardwall.cli.main import app
 from hardwall.team.releases import release_at
 from hardwall.testing import Deployed
 from tests.e2e.databases import serving_postgres
-from tests.e2e.older_n8n import IS_N8N_1, LACKS_AGENT_3_1, RELEASE
+from tests.e2e.older_n8n import IS_EARLY, IS_N8N_1, LACKS_AGENT_3_1, RELEASE
 from tests.e2e.team_rig import delegating, scripts, serving_shop, using
 from tests.python.team_files import node, team
+
+# n8n 1 has no publishing of sub-workflows, and runs them as saved.
+PUBLISHED = [not IS_N8N_1, not IS_N8N_1, False]
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +66,7 @@ def published(n8n, source, result):
 def test_a_push_links_publishes_and_updates(n8n, source, push):
     first = push(source)
     assert first.actions == ["Created"] * 3
-    # n8n 1 has no publishing of sub-workflows, and runs them as saved.
-    needs_it = not IS_N8N_1
-    assert [n8n.client.workflow(id)["active"] for id in first.ids] == [needs_it, needs_it, False]
+    assert [n8n.client.workflow(id)["active"] for id in first.ids] == PUBLISHED
     workflow = published(n8n, source, first)
     played = scripts(delegating("Billing", "Orders"), using("Refund"), using("Track"))
     with n8n.model.play(played):
@@ -151,11 +152,12 @@ def test_a_missing_credential_is_reported_and_a_later_push_finishes(n8n, source,
     result = push(source)
     assert result.exit_code == 1
     assert 'named "Mistyped"' in result.stderr
-    assert "It is not published" in result.stderr
+    # An early n8n publishes a workflow that lacks a credential.
+    assert ("It is not published" in result.stderr) != IS_EARLY
     billing["credential"] = orders["credential"] = credential
     result = push(source)
     assert result.exit_code == 0
-    assert [n8n.client.workflow(id)["active"] for id in result.ids] == [True, True, False]
+    assert [n8n.client.workflow(id)["active"] for id in result.ids] == PUBLISHED
 
 
 def test_credentials_guard_the_webhook_and_sign_a_request(n8n, source, push):

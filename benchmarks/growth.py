@@ -25,7 +25,7 @@ def cases() -> Iterator[Case]:
     for shape in ("v2-tool", "v3-tool", "v3-workflow-guard"):
         for command in ("trace", "calibrate"):
             yield command, shape, partial(large_inputs.repeated, "ping-pong", shape), 50
-    yield "build", "specialists", large_inputs.team_file, 50
+    yield "build", "specialists", large_inputs.team_file, 2
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from hardwall.team.document import Document, TeamFileError
 from hardwall.team.starter import schema_text, starter_text
+from tests.python.large_inputs import team_file
 from tests.python.replies import ROOT
 from tests.python.team_files import built, node, read, team
 from tests.python.test_docs import blocks
@@ -160,6 +161,11 @@ def test_what_only_resembles_a_mistake_is_built():
     notes = dict.fromkeys(("title", "description", "default", "example", "$comment", "x-note"), "a")
     source["specialists"][0]["data"] = {"properties": {"typ": notes}}
     assert len(built(source)) == 1
+
+
+def test_too_many_specialists_are_refused():
+    (mistake,) = mistakes(json.dumps(team_file(29)))
+    assert mistake.message == "specialists: This may have 30 entries, not 31."
 
 
 def test_aliases_that_multiply_are_refused():

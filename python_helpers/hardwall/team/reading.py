@@ -84,6 +84,10 @@ def _explained(error: ErrorDetails) -> tuple[Place, str]:
         return place, 'Give each its description, with no "- ", as in order_id: The order number.'
     if error["type"] == "string_type" and error["input"] is None:
         return place, "This is empty."
+    if error["type"] == "too_long":
+        return place, "This may have {max_length} entries, not {actual_length}.".format(
+            **error["ctx"]
+        )
     message = error["msg"].removeprefix("Value error, ").replace("Input should", "This must")
     return place, _MESSAGES.get(error["type"], f"{message.rstrip('.')}.")
 

@@ -146,12 +146,16 @@ export function extractor(
   return (reply) => {
     // If nothing better is inside it, this explains a refusal better than "wrong shape".
     let nearMiss: Json | undefined;
+    // An object under `output` is the work of an output parser, and no item of n8n's.
+    let parsed: Json | undefined;
     const kindOf = (value: Json, verbatim: boolean): Kind => {
       if (isText && verbatim && typeof value === 'string') return 'answer';
       if (isObject(value)) {
         if (isToolCall(value, names)) throw new Refusal('tool_call');
+        const isItem = !verbatim && value !== parsed;
+        parsed = value.output;
         if (isLoose && isQuotedEnvelope(value)) return 'envelope';
-        if (!verbatim && holdsRawReply(value, names, target)) return 'envelope';
+        if (isItem && holdsRawReply(value, names, target)) return 'envelope';
       }
       const kind = schemaKind(value, verbatim, names, check);
       if (kind === 'envelope' && (isObject(value) ? sharesKey(value, names) : verbatim))

@@ -372,11 +372,15 @@ def without_fences(prose):
 def without_quote_marks(text):
     """If the first object opens in a Markdown block quote, the text without that quote's marks."""
     start = text.rfind("\n", 0, text.find("{") + 1) + 1
-    if text[start : start + 1] != ">":
+    if text[start : start + 1] != ">" or "{" not in text:
         return text
     lines = text[start:].split("\n")
     for index, line in enumerate(lines):
         if line[:1] != ">":
+            rest = "".join(lines[index:])
+            if rest.strip() and "{" not in rest:
+                # The model goes on to speak of it, so these are someone else's words.
+                raise ValueError("prose")
             break
         lines[index] = line[1:].removeprefix(" ")
     return text[:start] + "\n".join(lines)
@@ -1599,7 +1603,7 @@ def values_in_text(text, reading, encodings):
         found = whole_scalar(text, read)
         if found:
             return [(text.strip(), {})] if is_part_of_text(found, reading) else found
-        unquoted = without_quote_marks(text) if "{" in text else text
+        unquoted = text if reading["target"]["is_text"] else without_quote_marks(text)
         if len(unquoted) < len(text):
             text, reading["repairs"]["surrounding_text"] = unquoted, True
     folded = fold_quotes(text)
@@ -2838,6 +2842,8 @@ def extractor(schema, *, formats=False, read=read_value):
     def extract_from(reply):
         # If nothing better is inside them, these explain a refusal better than "wrong shape".
         near_misses = []
+        # An object under `output` is the work of an output parser, and no item of n8n's.
+        parsed = [None]
 
         def kind_of(value, verbatim):
             if is_text and verbatim and isinstance(value, str):
@@ -2845,9 +2851,10 @@ def extractor(schema, *, formats=False, read=read_value):
             if isinstance(value, dict):
                 if is_tool_call(value, names):
                     raise ValueError("tool_call")
+                is_item, parsed[0] = not verbatim and value is not parsed[0], value.get("output")
                 if is_loose and is_quoted_envelope(value):
                     return ENVELOPE
-                if not verbatim and holds_raw_reply(value, names, target):
+                if is_item and holds_raw_reply(value, names, target):
                     return ENVELOPE
             kind = schema_kind(value, verbatim, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)

@@ -30,7 +30,7 @@ def objects_read(data, size):
 @given(
     OBJECTS,
     st.sampled_from(["list", "page", "one after another"]),
-    st.sampled_from([None, 2]),
+    st.sampled_from([None, 0, 2]),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.integers(1, 300),
 )
@@ -57,3 +57,10 @@ def test_brackets_end_where_the_value_does(value, size):
         brackets.end_in(text, at, min(at + size, len(text))) for at in range(1, len(text), size)
     )
     assert next(filter(None, ends)) == len(written)
+
+
+def test_a_large_value_may_have_its_objects_at_the_margin():
+    value = {"meta": {"v": 1}, "nodes": [{"name": "x" * 100}] * 100}
+    for newline in ("\n", "\r\n"):
+        data = json.dumps(value, indent=0).replace("\n", newline).encode()
+        assert objects_read(data, 64) == ([value], [])

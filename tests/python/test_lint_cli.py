@@ -1,4 +1,5 @@
 import json
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -69,8 +70,9 @@ def test_our_examples_are_clean():
         (f"{TEXT}\n\nShared by me {{ with notes }}\n[see more]", 1),
         (f"Here it is:\n```json\n{TEXT}\n```", 1),
         (json.dumps({**TEAM, "name": "\ud83d"}), 1),
+        (f"{TEXT}\n\ufeff{TEXT}", 2),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_shapes_and_encodings(text, count, encoding):
@@ -426,3 +428,25 @@ def test_json_spells_out_the_controls_that_a_terminal_obeys(form):
     printed = run(save(canvas), "--format", form).stdout
     assert not set(printed) & set(name[1:]) - set("2J")
     assert json.dumps(name) in json.dumps(json.loads(printed))
+
+
+@pytest.mark.parametrize("form", ["[{},{}", "{}\n{}"])
+def test_a_file_that_is_cut_just_after_a_workflow_fails_and_is_not_edited(form):
+    text = form.format(json.dumps(TEAM), json.dumps(TEAM)[:12])
+    Path("team.json").write_text(text)
+    assert (run("team.json").exit_code, ceilings("team.json")) == (2, [110])
+    assert run("team.json", "--add-guard").exit_code == 2
+    assert Path("team.json").read_text() == text
+
+
+def test_a_patch_applies_to_a_file_with_a_bom():
+    Path("team.json").write_text(json.dumps(TEAM), encoding="utf-8-sig")
+    patch = run("team.json", "--add-guard", "--diff").stdout_bytes
+    subprocess.run(["git", "apply", "-p0"], input=patch, check=True)
+    assert run("team.json", "--add-guard", "--diff").stdout == ""
+
+
+def test_a_large_page_may_give_its_cursor_first(live):
+    large = {**TEAM, "pinData": {"Chat": "x" * 2**20}}
+    live.answers.append((200, {"nextCursor": "more", "data": [large] * 5}))
+    assert len(ceilings("--url", live.url)) == 6

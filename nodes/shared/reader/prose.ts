@@ -98,7 +98,10 @@ export function withoutQuoteMarks(text: string): string {
   const start = text.lastIndexOf('\n', text.indexOf('{')) + 1;
   if (!text.includes('{') || text[start] !== '>') return text;
   const lines = text.slice(start).split('\n');
-  for (let index = 0; lines[index]?.startsWith('>'); index++)
-    lines[index] = lines[index].replace(/^> ?/, '');
+  let index = 0;
+  for (; lines[index]?.startsWith('>'); index++) lines[index] = lines[index].replace(/^> ?/, '');
+  const rest = lines.slice(index).join('');
+  // The model goes on to speak of it, so these are someone else's words.
+  if (strip(rest) && !rest.includes('{')) throw new Refusal('prose');
   return text.slice(0, start) + lines.join('\n');
 }

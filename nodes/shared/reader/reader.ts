@@ -110,7 +110,7 @@ export function valuesInText(written: string, reading: Reading, encodings: numbe
   const scalar = wholeScalar(written);
   if (scalar.length)
     return isPartOfText(scalar, reading) ? [{ value: strip(written), repairs: new Set() }] : scalar;
-  const text = withoutQuoteMarks(written);
+  const text = reading.target.isText ? written : withoutQuoteMarks(written);
   if (text.length < written.length) reading.repairs.add('surrounding_text');
   const { found, prose, aside } = scanWithEitherQuotes(text, reading, encodings);
   if (aside) {

@@ -89,8 +89,7 @@ class Source:
                         for found in reader(file):
                             if isinstance(found, Unreadable):
                                 # Notes in a folder may quote parts of a workflow.
-                                is_failure = found.is_failure and is_expected
-                                self.skipped.append(Skipped(path, found.reason, is_failure))
+                                self.skipped.append(Skipped(path, found.reason, is_expected))
                             else:
                                 yield path, found
                 except NotAWorkflowError as error:

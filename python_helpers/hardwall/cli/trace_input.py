@@ -123,7 +123,7 @@ class Runs:
                 with _open(path) as file:
                     for found in stream_executions(chunks_of(file)):
                         if isinstance(found, Unreadable):
-                            self.skipped.append(Skipped(path, *found))
+                            self._fail(path, found.reason)
                         else:
                             yield path, found
             except ValueError as error:

@@ -153,6 +153,8 @@ def extractor(
     def extract_from(reply: Any) -> dict[str, Any]:
         # If nothing better is inside them, these explain a refusal better than "wrong shape".
         near_misses = []
+        # An object under `output` is the work of an output parser, and no item of n8n's.
+        parsed: list[Any] = [None]
 
         def kind_of(value: Any, verbatim: bool) -> str:
             if is_text and verbatim and isinstance(value, str):
@@ -160,9 +162,10 @@ def extractor(
             if isinstance(value, dict):
                 if is_tool_call(value, names):
                     raise ValueError("tool_call")
+                is_item, parsed[0] = not verbatim and value is not parsed[0], value.get("output")
                 if is_loose and is_quoted_envelope(value):
                     return ENVELOPE
-                if not verbatim and holds_raw_reply(value, names, target):
+                if is_item and holds_raw_reply(value, names, target):
                     return ENVELOPE
             kind = schema_kind(value, verbatim, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)

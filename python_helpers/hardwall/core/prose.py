@@ -73,11 +73,15 @@ def without_fences(prose: str) -> str:
 def without_quote_marks(text: str) -> str:
     """If the first object opens in a Markdown block quote, the text without that quote's marks."""
     start = text.rfind("\n", 0, text.find("{") + 1) + 1
-    if text[start : start + 1] != ">":
+    if text[start : start + 1] != ">" or "{" not in text:
         return text
     lines = text[start:].split("\n")
     for index, line in enumerate(lines):
         if line[:1] != ">":
+            rest = "".join(lines[index:])
+            if rest.strip() and "{" not in rest:
+                # The model goes on to speak of it, so these are someone else's words.
+                raise ValueError("prose")
             break
         lines[index] = line[1:].removeprefix(" ")
     return text[:start] + "\n".join(lines)

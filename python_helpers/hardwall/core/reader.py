@@ -108,7 +108,7 @@ def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
         found = whole_scalar(text, read)
         if found:
             return [(text.strip(), {})] if is_part_of_text(found, reading) else found
-        unquoted = without_quote_marks(text) if "{" in text else text
+        unquoted = text if reading["target"]["is_text"] else without_quote_marks(text)
         if len(unquoted) < len(text):
             text, reading["repairs"]["surrounding_text"] = unquoted, True
     folded = fold_quotes(text)

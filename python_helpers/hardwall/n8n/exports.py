@@ -25,10 +25,9 @@ def read_workflows(data: bytes) -> list[Json]:
     """The workflows in a file. Raises `ValueError` if there is none, or one is damaged."""
     workflows = []
     for found in stream_workflows([data]):
-        if not isinstance(found, Unreadable):
-            workflows.append(found)
-        elif found.is_failure:
+        if isinstance(found, Unreadable):
             raise ValueError(found.reason)
+        workflows.append(found)
     return workflows
 
 

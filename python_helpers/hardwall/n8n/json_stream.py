@@ -27,13 +27,15 @@ _OVERLAP = 100
 _OPENING = r"""(?=\{\s*["}]|\[[\s\[]*+(?:["{\]]|null|\d++,))"""
 _OPENS = re.compile(_OPENING).match
 _NEXT_OPENING = re.compile(rf"[\r\n][ \t]*+{_OPENING}").search
-_SCALAR_MEMBER = r'"\w+"\s*:\s*(?:"[^"\\]*+"|[\w.-]+)\s*,\s*'
+_SCALAR_MEMBER = r'"(?!nextCursor)\w+"\s*:\s*(?:"[^"\\]*+"|[\w.-]+)\s*,\s*'
 # The stored form of run data is a list too, but its entries mean nothing apart.
 _OPENS_LIST = re.compile(
     rf'(?:\{{\s*(?:{_SCALAR_MEMBER}){{0,4}}"(?:data|executions|results|workflows)"\s*:\s*)?'
     r'\[(?!\s*\{[^{]{0,500}"resultData"\s*:\s*")'
 ).match
-_GAP = re.compile(r"[\s,:]+").match
+_GAP = re.compile(r"[\s,:\ufeff]+").match
+# After such a line break, an object cannot be a part of the value before it.
+_CLEAR_BREAK = r"\n(?:(?<=[^\[,: \r]\n)|(?<=[^\[,: ]\r\n))"
 _BARE = re.compile(r"[^\[\]{},]+").match
 _DECODER = json.JSONDecoder()
 
@@ -79,6 +81,7 @@ class _Splitter:
         self._text, self._at, self._has_more = "", 0, True
         self._ahead = WHOLE_BYTES // 4
         self._start, self._line, self._column, self._depth = 0, 1, 1, 0
+        self._is_damaged = False
 
     def pieces(self) -> Iterator[Piece]:
         piece, faults, margin = Piece(None, b""), 0, 0
@@ -127,7 +130,9 @@ class _Splitter:
 
     def _carefully(self, margin: int) -> Piece:
         start, line, column, data = self._start, self._line, self._column, bytearray()
-        for part in self._parts_of_value(margin):
+        # A valid file may have its inner objects at the margin too, until it proves damaged.
+        is_trusted = not (self._depth or self._is_damaged)
+        for part in self._parts_of_value(_CLEAR_BREAK if is_trusted else r"\n", margin):
             if len(data) <= self._limit.bytes:
                 data += _encoded(part)
         if len(data) > self._limit.bytes:
@@ -138,15 +143,20 @@ class _Splitter:
         try:
             return Piece(_parsed(data), data, None, start, line, self._depth)
         except (ValueError, RecursionError) as error:
-            return Piece(None, data, _explained(error, line, column))
+            if not is_trusted:
+                return Piece(None, data, _explained(error, line, column))
+        self._text, self._at = data.decode(errors="surrogateescape") + self._text[self._at :], 0
+        self._start, self._line, self._column, self._is_damaged = start, line, column, True
+        return self._carefully(margin)
 
-    def _parts_of_value(self, margin: int) -> Iterator[str]:
+    def _parts_of_value(self, line_break: str, margin: int) -> Iterator[str]:
         """Up to its last bracket or, if it is cut short, to an object that is indented no more."""
         if bare := _BARE(self._text, self._at):
             yield self._take(bare.end())
             return
         yield self._take(self._at + 1)
-        next_object, brackets = re.compile(rf"\n[ \t]{{0,{margin}}}\{{").search, Brackets()
+        next_object = re.compile(rf"{line_break}[ \t]{{0,{margin}}}\{{").search
+        brackets = Brackets()
         while self._fill():
             following = next_object(self._text, self._at)
             end = following.start() if following else self._safe_end()

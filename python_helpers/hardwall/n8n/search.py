@@ -21,10 +21,9 @@ class Sought(NamedTuple):
 
 
 class Unreadable(NamedTuple):
-    """A part of a stream. It is a failure if it looks like what is sought."""
+    """A part of a stream that is, or stands beside, what is sought."""
 
     reason: str
-    is_failure: bool
 
 
 def search(chunks: Iterable[bytes], sought: Sought) -> Iterator[Json | Unreadable]:
@@ -40,7 +39,7 @@ def search(chunks: Iterable[bytes], sought: Sought) -> Iterator[Json | Unreadabl
             hint = None if has_any else hint or sought.what_else(piece.value)
         elif sought.is_part_of_one(piece.data):
             has_any = True
-            yield Unreadable(piece.fault, True)
+            yield Unreadable(piece.fault)
         elif piece.is_note:
             has_notes = True
         else:
@@ -48,4 +47,4 @@ def search(chunks: Iterable[bytes], sought: Sought) -> Iterator[Json | Unreadabl
     if not has_any:
         reason = sought.absent if has_json else "it is not JSON" if has_notes else "it is empty"
         raise sought.error(doubts[0] if doubts else hint or reason)
-    yield from (Unreadable(doubt, False) for doubt in doubts)
+    yield from map(Unreadable, doubts)

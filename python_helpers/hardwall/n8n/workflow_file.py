@@ -49,7 +49,9 @@ class WorkflowFile:
 
     def diff(self, label: str) -> str:
         """A unified diff, which is empty if nothing changed."""
-        return unified_diff(self._text, self._edits(), label)
+        mark = "\ufeff" * self._data.startswith(codecs.BOM_UTF8)
+        edits = [Edit(start + len(mark), end + len(mark), new) for start, end, new in self._edits()]
+        return unified_diff(mark + self._text, edits, label)
 
     def _edits(self) -> list[Edit]:
         return list(edits_for(self._text, self._values))

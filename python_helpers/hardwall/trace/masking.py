@@ -47,7 +47,7 @@ _Match = Callable[[str, int], tuple[str, int] | None]
 
 
 class Mask:
-    """For the parts of `whole`. It is false if none of them has anything to hide."""
+    """For the texts in the JSON `whole`. It is false if none of them has anything to hide."""
 
     def __init__(self, whole: str, secrets: Iterable[str]) -> None:
         # Every task that passes the guard speaks of the contract's keys.
@@ -59,7 +59,7 @@ class Mask:
             for form in (secret, json.dumps(secret)[1:-1], quote(secret, errors="replace"))
         }
         if len(self._spellings) <= _MOST_SEARCHES:
-            self._spellings = {form for form in self._spellings if form in whole}
+            self._spellings = {form for form in self._spellings if _is_written_in(form, whole)}
         self._lengths: dict[str, set[int]] = defaultdict(set)
         for form in self._spellings:
             self._lengths[form[:SHORTEST_SECRET]].add(len(form))
@@ -73,7 +73,7 @@ class Mask:
                 starts: Iterable[int] = sorted(_offsets(text, heads))
             else:
                 starts = (at for at in range(len(text)) if text[at : at + SHORTEST_SECRET] in heads)
-            text = _replaced(text, starts, self._known_at)
+            text = _replaced(text, starts, self._known_at, may_overlap=True)
         if "  at " in self._clues:
             text = _STACK.sub("", text)
         lowered = _lowered(text)
@@ -85,6 +85,11 @@ class Mask:
         lengths = self._lengths[text[at : at + SHORTEST_SECRET]]
         found = [length for length in lengths if text[at : at + length] in self._spellings]
         return (HIDDEN, at + max(found)) if found else None
+
+
+def _is_written_in(text: str, whole: str) -> bool:
+    escaped = {json.dumps(text, ensure_ascii=is_ascii)[1:-1] for is_ascii in (False, True)}
+    return any(form in whole for form in escaped)
 
 
 def _lowered(text: str) -> str:
@@ -104,10 +109,11 @@ def _form_at(text: str, at: int) -> tuple[str, int] | None:
     return match and ((match[match.lastgroup] if match.lastgroup else "") + HIDDEN, match.end())
 
 
-def _replaced(text: str, starts: Iterable[int], match: _Match) -> str:
+def _replaced(text: str, starts: Iterable[int], match: _Match, *, may_overlap: bool = False) -> str:
     parts, done = [], 0
     for start in starts:
-        if start >= done and (found := match(text, start)):
-            parts += [text[done:start], found[0]]
-            done = found[1]
+        if (may_overlap or start >= done) and (found := match(text, start)):
+            if start >= done:
+                parts += [text[done:start], found[0]]
+            done = max(done, found[1])
     return "".join(parts) + text[done:]

@@ -459,11 +459,15 @@ def without_fences(prose):
 def without_quote_marks(text):
     """If the first object opens in a Markdown block quote, the text without that quote's marks."""
     start = text.rfind("\n", 0, text.find("{") + 1) + 1
-    if text[start : start + 1] != ">":
+    if text[start : start + 1] != ">" or "{" not in text:
         return text
     lines = text[start:].split("\n")
     for index, line in enumerate(lines):
         if line[:1] != ">":
+            rest = "".join(lines[index:])
+            if rest.strip() and "{" not in rest:
+                # The model goes on to speak of it, so these are someone else's words.
+                raise ValueError("prose")
             break
         lines[index] = line[1:].removeprefix(" ")
     return text[:start] + "\n".join(lines)
@@ -1069,7 +1073,7 @@ def values_in_text(text, reading, encodings):
         found = whole_scalar(text, read)
         if found:
             return [(text.strip(), {})] if is_part_of_text(found, reading) else found
-        unquoted = without_quote_marks(text) if "{" in text else text
+        unquoted = text if reading["target"]["is_text"] else without_quote_marks(text)
         if len(unquoted) < len(text):
             text, reading["repairs"]["surrounding_text"] = unquoted, True
     folded = fold_quotes(text)

@@ -62,5 +62,6 @@ def test_brackets_end_where_the_value_does(value, size):
 def test_a_large_value_may_have_its_objects_at_the_margin():
     value = {"meta": {"v": 1}, "nodes": [{"name": "x" * 100}] * 100}
     for newline in ("\n", "\r\n"):
-        data = json.dumps(value, indent=0).replace("\n", newline).encode()
-        assert objects_read(data, 64) == ([value], [])
+        for written, objects in (value, [value]), ([value, value], [value, value]):
+            data = json.dumps(written, indent=0).replace("\n", newline).encode()
+            assert objects_read(data, 64) == (objects, [])

@@ -131,7 +131,8 @@ class _Splitter:
     def _carefully(self, margin: int) -> Piece:
         start, line, column, data = self._start, self._line, self._column, bytearray()
         # A valid file may have its inner objects at the margin too, until it proves damaged.
-        is_trusted = not (self._depth or self._is_damaged)
+        is_unindented = self._text.startswith(('{\n"', '{\r\n"'), self._at)
+        is_trusted = (is_unindented or not self._depth) and not self._is_damaged
         for part in self._parts_of_value(_CLEAR_BREAK if is_trusted else r"\n", margin):
             if len(data) <= self._limit.bytes:
                 data += _encoded(part)

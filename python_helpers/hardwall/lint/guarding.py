@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import count
 
 from hardwall.core.tables import GUARD_DEFAULTS
@@ -30,6 +30,8 @@ def add_guards(system: System, graph: Graph) -> Iterator[str]:
     names = (n for i in count() if (n := f"{_NAME}{i or ''}") not in taken)
     # A guard calls its tools directly, and only n8n's engine can pause for an approval.
     pausing = reachable(graph.of_kind((kinds.APPROVAL,)), lambda node: graph.targets(node, TOOL))
+    # Many tools may call one workflow.
+    has_its_own_format = cache(partial(_has_its_own_format, system, graph))
     # From the top down, so that no guard is placed and then left behind by its team.
     for orchestrator in sorted(system.tools(graph), key=system.rank.__getitem__):
         plugged = dict.fromkeys(graph.sources(orchestrator, TOOL))
@@ -45,7 +47,8 @@ def add_guards(system: System, graph: Graph) -> Iterator[str]:
                 yield f'Left "{tool.name}" unguarded: its sub-workflow is not at hand.'
         if not members:
             continue
-        is_plain = any(_has_its_own_format(system, graph, member) for member in members)
+        specialists = (system.workflow_of(graph, member) or member for member in members)
+        is_plain = any(map(has_its_own_format, specialists))
         guards = [t for t in plugged if t.kind == kinds.GUARD]
         guards = [guard for guard in guards if agents.guards_specialists(guard) != is_plain]
         name = guards[0].name if guards else next(names)
@@ -60,10 +63,12 @@ def add_guards(system: System, graph: Graph) -> Iterator[str]:
             yield f'"{name}" only counts calls: an output parser asks for another reply format.'
 
 
-def _has_its_own_format(system: System, graph: Graph, tool: GraphNode) -> bool:
+def _has_its_own_format(system: System, graph: Graph, specialist: Graph | GraphNode) -> bool:
     """Whether an output parser gives the reply a shape that the contract would refuse."""
-    workflow = system.workflow_of(graph, tool)
-    places = system.agents_in([workflow]) if workflow else [Place(graph, tool)]
+    if isinstance(specialist, Graph):
+        places = system.agents_in([specialist])
+    else:
+        places = [Place(graph, specialist)]
     for home, agent in places:
         if agent and agent.get("hasOutputParser") is not False and home.sources(agent, PARSER):
             parsers = reachable(home.sources(agent, PARSER), partial(home.sources, port=PARSER))

@@ -82,7 +82,8 @@ function holdsRawReply(value: JsonObject, names: Set<string>, target: Target): b
     const hasObject = valuesInText(text, trial, 0).some((found) => isObject(found.value));
     return hasObject || trial.repairs.has('reasoning') || !strip(text);
   } catch (error) {
-    return Boolean(asRefusal(error));
+    asRefusal(error); // Throws any other error on.
+    return true;
   }
 }
 

@@ -2787,7 +2787,7 @@ def holds_raw_reply(value, names, target):
 
 def is_tool_call(value, names):
     """Whether only the name of a tool makes this look like the answer."""
-    if "name" not in names or "name" not in value or len(value) > 4:
+    if "name" not in names or "name" not in value:
         return False
     others = [key for key in value if key not in ("name", "type", "id")]
     is_call = others in (["arguments"], ["parameters"], ["args"], ["input"])
@@ -2843,15 +2843,17 @@ def extractor(schema, *, formats=False, read=read_value):
         # If nothing better is inside them, these explain a refusal better than "wrong shape".
         near_misses = []
         # An object under `output` is the work of an output parser, and no item of n8n's.
-        parsed = [None]
+        parsed = None
 
         def kind_of(value, verbatim):
+            nonlocal parsed
             if is_text and verbatim and isinstance(value, str):
                 return ANSWER
             if isinstance(value, dict):
                 if is_tool_call(value, names):
                     raise ValueError("tool_call")
-                is_item, parsed[0] = not verbatim and value is not parsed[0], value.get("output")
+                is_item = not verbatim and value is not parsed
+                parsed = value.get("output")
                 if is_loose and is_quoted_envelope(value):
                     return ENVELOPE
                 if is_item and holds_raw_reply(value, names, target):

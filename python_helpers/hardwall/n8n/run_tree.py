@@ -28,6 +28,7 @@ class RunTree:
         unfinished = unfinished_step(execution)
         self._callers = callers = Callers(execution, unfinished)
         self._reader = StepReader(execution, unfinished, callers.model_calls)
+        self._turn_reader = TurnReader(execution, self._reader)
         self._built: dict[str, dict[int, list[Placed]]] = {}
         self.links: list[tuple[Step, list[str]]] = []
         self.unlogged: list[Step] = []
@@ -68,9 +69,7 @@ class RunTree:
 
     def _build_turns(self, name: str, runs: dict[int, Json], tools: list[Placed]) -> None:
         calls = self._callers.model_calls.get(name, {})
-        for index, turn in TurnReader(self._execution, self._reader).turns(
-            name, runs, calls, tools
-        ):
+        for index, turn in self._turn_reader.turns(name, runs, calls, tools):
             if not turn.calls and turn.step.state in ("finished", "cut-off"):
                 self._mark_unlogged(turn.step)
             self._built[name].setdefault(index, []).append(placed(turn.step, runs.get(index, {})))

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.process import usage_of
-from tests.python import large_inputs
+from tests.support import large_inputs
 
 Case = tuple[str, str, Callable[[int], Any], int]
 

@@ -5,9 +5,9 @@ import statistics
 import time
 from dataclasses import replace
 
-from hardwall.n8n import ai_nodes, nodes
-from hardwall.n8n.parameters import from_ai
-from hardwall.n8n.workflow import Workflow
+from hardwall.n8n.builders import ai_nodes, nodes
+from hardwall.n8n.builders.parameters import from_ai
+from hardwall.n8n.builders.workflow import Workflow
 from hardwall.testing import Answer, Deployed, N8n, Prompt, ToolCall, start_n8n
 from scripts.pack import packed_nodes
 

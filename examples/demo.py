@@ -11,9 +11,9 @@ from rich.text import Text
 from examples import scenarios
 from examples.variants import load_guarded_team, load_team
 from hardwall.testing import Deployed, HarnessError, N8n, start_n8n
-from hardwall.testing.progress import step
+from hardwall.testing.server.progress import step
 from hardwall.trace import Trace, trace_execution
-from hardwall.trace.text import trace_text
+from hardwall.trace.reports.text import trace_text
 from scripts.pack import packed_nodes
 
 _Traces = dict[tuple[str, str], Trace]

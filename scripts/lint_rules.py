@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hardwall.lint.reference import reference
+from hardwall.lint.reports.reference import reference
 
 PAGE = Path(__file__).parents[1] / "docs/lint-rules.md"
 

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from hardwall.testing.install import node_path
+from hardwall.testing.server.install import node_path
 
 if __name__ == "__main__":
     os.execvpe("npm", ["npm", *sys.argv[1:]], {**os.environ, "PATH": node_path()})

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from hardwall.n8n import ai_nodes, nodes
+from hardwall.n8n.builders import ai_nodes, nodes
+from hardwall.n8n.builders.workflow import Workflow
 from hardwall.n8n.client import Client
-from hardwall.n8n.workflow import Workflow
 from scripts.pack import packed_nodes
-from tests.e2e.older_n8n import LACKS_AGENT_3_1, marker_for
+from tests.support.older_n8n import LACKS_AGENT_3_1, marker_for
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -5,10 +5,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from hardwall.n8n.clipboard import snippet_nodes
-from hardwall.n8n.workflow import Workflow
+from hardwall.n8n.builders.clipboard import snippet_nodes
+from hardwall.n8n.builders.workflow import Workflow
 from hardwall.snippets.bundle import build_snippet
-from tests.e2e.older_n8n import IS_EARLY
+from tests.support.older_n8n import IS_EARLY
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from hardwall.n8n import ai_nodes, nodes
-from hardwall.n8n.parameters import Expression
-from hardwall.n8n.workflow import Node, Workflow
+from hardwall.n8n.builders import ai_nodes, nodes
+from hardwall.n8n.builders.parameters import Expression
+from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.snippets.bundle import build_snippet
 from hardwall.snippets.sandbox import run_code
 from hardwall.testing import ToolCall

@@ -9,7 +9,7 @@ import pytest
 
 from hardwall.core.tables import GUARD_TEXTS
 from hardwall.testing import HttpError, ToolCall
-from tests.e2e.guard_rig import (
+from tests.support.guard_rig import (
     SPECIALIST_ITERATIONS,
     SPECIALISTS,
     VERSIONS,

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from examples import scenarios
 from examples.scenarios import ESCALATION
 from examples.variants import load_guarded_team
-from tests.e2e.guard_rig import VERSIONS, Team, answers, shop
+from tests.support.guard_rig import VERSIONS, Team, answers, shop
 
 REFUNDED = "We refunded 49 EUR (refund RF-7001)."
 

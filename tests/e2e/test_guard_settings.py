@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from hardwall.n8n import ai_nodes
-from hardwall.n8n.workflow import Node
+from hardwall.n8n.builders import ai_nodes
+from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import HttpError, ToolCall
-from tests.e2e.guard_rig import (
+from tests.support.guard_rig import (
     AI,
     SPECIALISTS,
     VERSIONS,

@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from hardwall.core.tables import GUARD_TEXTS
-from hardwall.n8n import nodes
-from hardwall.n8n.parameters import Expression, from_ai
-from hardwall.n8n.workflow import Node
+from hardwall.n8n.builders import nodes
+from hardwall.n8n.builders.parameters import Expression, from_ai
+from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import ToolCall
-from hardwall.testing.waiting import wait_for
-from tests.e2e.guard_rig import (
+from hardwall.testing.server.waiting import wait_for
+from tests.support.guard_rig import (
     AI,
     VERSIONS,
     Rig,
@@ -25,8 +25,8 @@ from tests.e2e.guard_rig import (
     plan,
     shop,
 )
-from tests.e2e.guard_server import serving
-from tests.e2e.older_n8n import IS_EARLY
+from tests.support.guard_server import serving
+from tests.support.older_n8n import IS_EARLY
 
 INSTRUCTED = "\n\n" + GUARD_TEXTS["instructions"]["en"]
 BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"

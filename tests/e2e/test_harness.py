@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from hardwall.n8n import ai_nodes, nodes
+from hardwall.n8n.builders import ai_nodes, nodes
+from hardwall.n8n.builders.parameters import Expression
+from hardwall.n8n.builders.workflow import Workflow
 from hardwall.n8n.client import ApiError
-from hardwall.n8n.parameters import Expression
-from hardwall.n8n.workflow import Workflow
 from hardwall.snippets.sandbox import run_code
 from hardwall.testing import ToolCall
 

@@ -7,10 +7,10 @@ from click.testing import CliRunner
 
 from hardwall.cli.main import app
 from hardwall.lint.catalog import RULES
-from hardwall.lint.fixing import edit
-from hardwall.n8n.graph import Graph
+from hardwall.lint.fixes.fixing import edit
+from hardwall.n8n.workflows.graph import Graph
 from hardwall.testing import ToolCall
-from tests.python.lint_canvas import (
+from tests.support.lint_canvas import (
     BASE,
     COUNTER,
     caller,

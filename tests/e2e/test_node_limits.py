@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from hardwall.n8n.workflow import Node
-from tests.python.extremes import BACKTRACKING, ONE_BAD_AMONG_MANY, REF_LOOP, REPLIES
+from hardwall.n8n.builders.workflow import Node
+from tests.support.extremes import BACKTRACKING, ONE_BAD_AMONG_MANY, REF_LOOP, REPLIES
 
 
 def gate(schema):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from hardwall.n8n.workflow import Workflow
+from hardwall.n8n.builders.workflow import Workflow
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ from hardwall.testing import (
     UnsafeWorkflowError,
     contract,
 )
-from hardwall.testing.model import ScriptedModel
-from hardwall.testing.stubs import StubServer
-from tests.e2e.older_n8n import LACKS_AGENT_3_1
-from tests.python.plugin_canvas import AI, BASE, assistant, called, link, node, workflow
+from hardwall.testing.scripts.model import ScriptedModel
+from hardwall.testing.team.stubs import StubServer
+from tests.support.older_n8n import LACKS_AGENT_3_1
+from tests.support.plugin_canvas import AI, BASE, assistant, called, link, node, workflow
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from examples.variants import load_team
-from hardwall.n8n.ai_nodes import with_agent_version
+from hardwall.n8n.builders.ai_nodes import with_agent_version
 from scripts.pack import packed_nodes
-from tests.e2e.older_n8n import LACKS_AGENT_3_1
+from tests.support.older_n8n import LACKS_AGENT_3_1
 
 ROOT = Path(__file__).parents[2]
 

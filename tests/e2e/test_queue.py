@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hardwall.n8n import nodes
-from hardwall.n8n.parameters import Expression
-from hardwall.n8n.workflow import Node
+from hardwall.n8n.builders import nodes
+from hardwall.n8n.builders.parameters import Expression
+from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import ToolCall
-from hardwall.testing.waiting import wait_for
-from tests.e2e.guard_rig import Rig, answers, ask, contract, newest, plan
-from tests.e2e.queue_load import AT_ONCE, converse, deploy_teams, expected, outcomes, scripts
-from tests.e2e.queue_rig import start_cluster
+from hardwall.testing.server.waiting import wait_for
+from tests.support.guard_rig import Rig, answers, ask, contract, newest, plan
+from tests.support.queue_load import AT_ONCE, converse, deploy_teams, expected, outcomes, scripts
+from tests.support.queue_rig import start_cluster
 
 SHORT = 2 * AT_ONCE
 EXECUTIONS = int(os.environ.get("HARDWALL_QUEUE_EXECUTIONS", SHORT))

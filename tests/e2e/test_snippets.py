@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hardwall.n8n import nodes
+from hardwall.n8n.builders import nodes
 from hardwall.snippets.bundle import build_snippet
 
 PASTE = Path(__file__).parents[2] / "python_helpers" / "paste"

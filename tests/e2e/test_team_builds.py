@@ -8,13 +8,21 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from hardwall.n8n import ai_nodes, nodes
-from hardwall.n8n.parameters import Expression
-from hardwall.n8n.workflow import Workflow
+from hardwall.n8n.builders import ai_nodes, nodes
+from hardwall.n8n.builders.parameters import Expression
+from hardwall.n8n.builders.workflow import Workflow
 from hardwall.team.wording import WORDINGS
 from hardwall.testing import Credential, HttpError, ToolCall
-from tests.e2e.team_rig import ORDER, calls_of, contract, delegating, scripts, serving_shop, using
-from tests.python.team_files import AWKWARD, COMBINATIONS, built, team
+from tests.support.team_files import AWKWARD, COMBINATIONS, built, team
+from tests.support.team_rig import (
+    ORDER,
+    calls_of,
+    contract,
+    delegating,
+    scripts,
+    serving_shop,
+    using,
+)
 
 BOTH = [("guard", "agent_tool"), ("guard", "sub_workflow"), ("python", "sub_workflow")]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from hardwall.testing.install import install
-from tests.e2e.older_n8n import LACKS_AGENT_3_1
-from tests.python.team_files import COMBINATIONS, built, team
+from hardwall.testing.server.install import install
+from tests.support.older_n8n import LACKS_AGENT_3_1
+from tests.support.team_files import COMBINATIONS, built, team
 
 PROVIDERS = ["openai", "anthropic", "gemini", "ollama", "compatible"]
 

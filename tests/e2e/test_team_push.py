@@ -9,10 +9,10 @@ from click.testing import CliRunner
 from hardwall.cli.main import app
 from hardwall.team.releases import release_at
 from hardwall.testing import Deployed
-from tests.e2e.databases import serving_postgres
-from tests.e2e.older_n8n import IS_EARLY, IS_N8N_1, LACKS_AGENT_3_1, RELEASE
-from tests.e2e.team_rig import delegating, scripts, serving_shop, using
-from tests.python.team_files import node, team
+from tests.support.databases import serving_postgres
+from tests.support.older_n8n import IS_EARLY, IS_N8N_1, LACKS_AGENT_3_1, RELEASE
+from tests.support.team_files import node, team
+from tests.support.team_rig import delegating, scripts, serving_shop, using
 
 # n8n 1 has no publishing of sub-workflows, and runs them as saved.
 PUBLISHED = [not IS_N8N_1, not IS_N8N_1, False]

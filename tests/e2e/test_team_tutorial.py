@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.python.replies import ROOT
-from tests.python.test_docs import blocks
+from tests.project.test_docs import blocks
+from tests.support.replies import ROOT
 
 PAGE = ROOT / "docs/tutorial.md"
 

@@ -7,12 +7,12 @@ from click.testing import CliRunner
 
 from examples import demo
 from hardwall.cli.main import app
-from hardwall.n8n.ceiling import ceiling
-from hardwall.n8n.graph import Graph
+from hardwall.n8n.ceiling.ceiling import ceiling
+from hardwall.n8n.workflows.graph import Graph
 from hardwall.trace import trace_execution
-from scripts.runs.recording import Recorder
-from scripts.runs.scenarios import FAULTY, HEALTHY, ask, contract, look, steps
-from scripts.runs.teams import SPECIALISTS, Shape, team
+from tests.support.runs.recording import Recorder
+from tests.support.runs.scenarios import FAULTY, HEALTHY, ask, contract, look, steps
+from tests.support.runs.teams import SPECIALISTS, Shape, team
 
 SCENARIOS = {scenario.name: scenario for scenario in (*HEALTHY, *FAULTY)}
 # How many specialists each message needs, and how many look-ups each of them makes.

@@ -5,8 +5,8 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from hardwall.cli.main import app
-from scripts.runs.scenarios import MARKUP
-from tests.python.recorded_runs import executions, saved
+from tests.support.recorded_runs import executions, saved
+from tests.support.runs.scenarios import MARKUP
 
 MANY = "markup", "two-topics", "both-reject", "110-calls"
 

@@ -1,4 +1,4 @@
-// Agreement with the pasted Python is tested in tests/python/test_two_validators.py.
+// Agreement with the pasted Python is tested in tests/core/test_two_validators.py.
 
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';

@@ -35,12 +35,12 @@ def calibrate(
 
     SOURCES are files, folders, - for standard input, editor URLs, or with --url execution ids.
     """
+    from hardwall.calibrate.calibration import Calibration
+    from hardwall.calibrate.evidence import Evidence
+    from hardwall.calibrate.report import calibration_json, calibration_text
     from hardwall.cli.calibrate_edit import Targets
     from hardwall.cli.trace_input import Runs
     from hardwall.cli.trace_output import Samples, paint
-    from hardwall.trace.calibration import Calibration
-    from hardwall.trace.calibration_report import calibration_json, calibration_text
-    from hardwall.trace.evidence import Evidence
 
     with exit_on_unusable_input():
         if diff and not apply:

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hardwall.calibrate.calibration import Calibration
+from hardwall.calibrate.evidence import Evidence
 from hardwall.cli.files import files_under
 from hardwall.cli.patches import print_patch
 from hardwall.cli.terminal import FINDINGS, plain
-from hardwall.n8n import kinds
-from hardwall.n8n.editing import is_editable
-from hardwall.n8n.graph import Graph, as_id
-from hardwall.n8n.workflow_file import WorkflowFile
-from hardwall.trace.calibration import Calibration
-from hardwall.trace.evidence import Evidence
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.editing import is_editable
+from hardwall.n8n.workflows.graph import Graph, as_id
+from hardwall.n8n.workflows.workflow_file import WorkflowFile
 
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client

@@ -10,9 +10,9 @@ from hardwall.cli.lint_input import Source
 from hardwall.cli.lint_output import show_failures
 from hardwall.cli.patches import print_patch
 from hardwall.cli.terminal import plain
-from hardwall.lint.fixing import edit
+from hardwall.lint.fixes.fixing import edit
 from hardwall.lint.rule import Rule
-from hardwall.n8n.workflow_file import WorkflowFile
+from hardwall.n8n.workflows.workflow_file import WorkflowFile
 
 
 def edit_files(source: Source, fixes: Sequence[Rule], guard: bool, diff: bool) -> int | None:

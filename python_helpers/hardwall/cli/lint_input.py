@@ -16,14 +16,14 @@ import click
 from hardwall.cli.files import STDIN, files_under
 from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
+from hardwall.files.json_stream import chunks_of
+from hardwall.files.limits import WRAPPED_TOOLS
 from hardwall.findings import Skipped
-from hardwall.n8n.agents import has_too_many_tools
-from hardwall.n8n.exports import NotAWorkflowError, stream_workflows
-from hardwall.n8n.graph import Graph
-from hardwall.n8n.json_stream import chunks_of
-from hardwall.n8n.limits import WRAPPED_TOOLS
+from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.search import Unreadable
-from hardwall.n8n.workflow import Json
+from hardwall.n8n.workflows.agents import has_too_many_tools
+from hardwall.n8n.workflows.exports import NotAWorkflowError, stream_workflows
+from hardwall.n8n.workflows.graph import Graph
 
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client

@@ -12,16 +12,16 @@ import orjson
 from hardwall.cli.lint_input import Source
 from hardwall.cli.lint_text import as_text
 from hardwall.cli.terminal import plain, print_document
+from hardwall.files.json_stream import chunks_of
 from hardwall.findings import Severity, Skipped
 from hardwall.lint.catalog import RULES, rule_named
-from hardwall.lint.documents import as_json, as_sarif
-from hardwall.lint.mermaid import flowchart
-from hardwall.lint.reference import explanation
+from hardwall.lint.reports.documents import as_json, as_sarif
+from hardwall.lint.reports.mermaid import flowchart
+from hardwall.lint.reports.reference import explanation
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Report
-from hardwall.n8n.json_stream import chunks_of
-from hardwall.n8n.lines import node_lines
-from hardwall.n8n.workflow import Json
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.workflows.lines import node_lines
 
 # In UTF-8, the controls that JSON need not escape but a terminal obeys: C1, and text direction.
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")

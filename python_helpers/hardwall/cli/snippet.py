@@ -45,7 +45,7 @@ def snippet(
     NAME is hard_wall, normalize, validate or extract.
     """
     # The other commands should not wait for these.
-    from hardwall.n8n.clipboard import snippet_nodes
+    from hardwall.n8n.builders.clipboard import snippet_nodes
     from hardwall.snippets.bundle import build_snippet
 
     name = ALIASES.get(name, name)

@@ -36,12 +36,12 @@ def trace(
 
     SOURCES are files, folders, - for standard input, editor URLs, or with --url execution ids.
     """
+    from hardwall.calibrate.calibration import Calibration
+    from hardwall.calibrate.evidence import Evidence
     from hardwall.cli import trace_output as output
     from hardwall.cli.trace_input import Runs
     from hardwall.findings import Severity
     from hardwall.trace import Trace
-    from hardwall.trace.calibration import Calibration
-    from hardwall.trace.evidence import Evidence
 
     severities: set[Severity] = set()
     evidence, samples = Evidence(), output.Samples()

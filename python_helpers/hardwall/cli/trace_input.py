@@ -14,14 +14,14 @@ import click
 from hardwall.cli.files import files_under
 from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, plain
+from hardwall.files.json_stream import chunks_of
 from hardwall.findings import Skipped
-from hardwall.n8n.copied_output import is_copied_output
-from hardwall.n8n.execution_files import NotAnExecutionError, stream_executions
-from hardwall.n8n.executions import Execution, SubExecutions, id_of
-from hardwall.n8n.json_stream import chunks_of
-from hardwall.n8n.matching import Matcher
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.executions.copied_output import is_copied_output
+from hardwall.n8n.executions.execution import Execution, SubExecutions, id_of
+from hardwall.n8n.executions.execution_files import NotAnExecutionError, stream_executions
+from hardwall.n8n.executions.matching import Matcher
 from hardwall.n8n.search import Unreadable
-from hardwall.n8n.workflow import Json
 from hardwall.trace.tracing import Trace, trace_family, trace_output
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ class Runs:
 
     def _live(self, url: str, ids: list[str], last: int) -> Iterator[Trace]:
         from hardwall.n8n.client import workflow_id_in
-        from hardwall.n8n.live_executions import LiveExecutions, execution_id_in
+        from hardwall.n8n.executions.live_executions import LiveExecutions, execution_id_in
 
         client = self.client = connect(url)
         subs = LiveExecutions(client)

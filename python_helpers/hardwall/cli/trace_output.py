@@ -9,13 +9,13 @@ from pathlib import Path
 
 import click
 
+from hardwall.calibrate.calibration import Calibration
 from hardwall.cli.terminal import plain, print_document
 from hardwall.cli.trace_input import Runs
 from hardwall.findings import Severity, counted
-from hardwall.n8n.results import compact
-from hardwall.trace.calibration import Calibration
-from hardwall.trace.document import trace_json
-from hardwall.trace.text import Detail, Paint, trace_text, unpainted
+from hardwall.n8n.executions.results import compact
+from hardwall.trace.reports.document import trace_json
+from hardwall.trace.reports.text import Detail, Paint, trace_text, unpainted
 from hardwall.trace.totals import Price, Prices
 from hardwall.trace.tracing import Trace
 
@@ -62,7 +62,7 @@ class Samples:
             self.traces.append(trace)
 
     def write(self, path: Path, summary: Calibration | None, prices: Prices, redact: bool) -> None:
-        from hardwall.trace.page import page
+        from hardwall.trace.reports.page import page
 
         traces = sorted(self.traces, key=lambda trace: not trace.findings)
         path.write_bytes(page(traces, summary, prices, redacted=redact))

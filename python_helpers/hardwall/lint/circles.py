@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hardwall.n8n import kinds
-from hardwall.n8n.calls import CallGraph, Place
-from hardwall.n8n.graph import Graph, GraphNode
-from hardwall.n8n.traversal import cycles, depth_first, reachable
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.calls import CallGraph, Place
+from hardwall.n8n.workflows.graph import Graph, GraphNode
+from hardwall.n8n.workflows.traversal import cycles, depth_first, reachable
 
 _NEVER_EMPTY = frozenset({kinds.SUB_WORKFLOW_TRIGGER, kinds.AGENT, "set", "noOp"})
 """Nodes that hand on an item for each that they get."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hardwall.findings import Severity
 from hardwall.lint.system import Subject
-from hardwall.n8n.graph import GraphNode
+from hardwall.n8n.workflows.graph import GraphNode
 
 ERROR, WARNING, HINT = Severity.ERROR, Severity.WARNING, Severity.HINT
 

@@ -9,12 +9,12 @@ from hardwall.lint.catalog import RULES
 from hardwall.lint.rule import DELEGATION, TOOLS, Fault, Rule
 from hardwall.lint.system import Subject, System
 from hardwall.lint.tree import Branch, TreeDrawer
-from hardwall.n8n import kinds
-from hardwall.n8n.cost import FREE, Cost
-from hardwall.n8n.graph import Graph, GraphNode
-from hardwall.n8n.library import Fetch
-from hardwall.n8n.walls import is_python
-from hardwall.n8n.workflow import Json
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.ceiling.cost import FREE, Cost
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import Graph, GraphNode
+from hardwall.n8n.workflows.library import Fetch
+from hardwall.n8n.workflows.walls import is_python
 
 _SUPPRESSION = re.compile(r"hardwall-ignore\b(?:[ \t]*:(.*))?", re.IGNORECASE)
 

@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hardwall.lint.circles import Circle, circles_by_workflow
-from hardwall.n8n import kinds
-from hardwall.n8n.agents import Tool, guards_specialists, tools_of
-from hardwall.n8n.calls import CallGraph, Place
-from hardwall.n8n.ceiling import Ceilings
-from hardwall.n8n.from_ai import Argument, arguments_under
-from hardwall.n8n.graph import TOOL, Graph, GraphNode
-from hardwall.n8n.library import Fetch, Library
-from hardwall.n8n.traversal import reachable
+from hardwall.n8n.ceiling.ceiling import Ceilings
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.agents import Tool, guards_specialists, tools_of
+from hardwall.n8n.workflows.calls import CallGraph, Place
+from hardwall.n8n.workflows.from_ai import Argument, arguments_under
+from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.library import Fetch, Library
+from hardwall.n8n.workflows.traversal import reachable
 
 HOLDERS = kinds.AGENTS | kinds.VENDORS
 """The nodes whose model chooses among tools."""

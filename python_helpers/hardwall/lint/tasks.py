@@ -2,9 +2,9 @@
 
 import re
 
-from hardwall.n8n import kinds
-from hardwall.n8n.from_ai import Argument, arguments_under
-from hardwall.n8n.graph import GraphNode
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.from_ai import Argument, arguments_under
+from hardwall.n8n.workflows.graph import GraphNode
 
 _TASK_KEY = re.compile(
     "task|prompt|query|message|instruction|request|question|input|tarea|encargo|mensaje|consulta",

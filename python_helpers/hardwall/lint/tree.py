@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from hardwall.lint.system import System
-from hardwall.n8n import agents, kinds
-from hardwall.n8n.calls import Place
-from hardwall.n8n.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows.calls import Place
+from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 
 
 class Branch(NamedTuple):

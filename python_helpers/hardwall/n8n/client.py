@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.connection import ApiError, Connection, Skip
-from hardwall.n8n.workflow import Json
 
 __all__ = ["ApiError", "Client", "workflow_id_in"]
 

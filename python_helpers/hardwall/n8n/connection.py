@@ -10,9 +10,9 @@ from urllib.parse import quote, urlsplit
 
 import requests
 
-from hardwall.n8n import limits
-from hardwall.n8n.json_stream import Piece, pieces_in
-from hardwall.n8n.workflow import Json
+from hardwall.files import limits
+from hardwall.files.json_stream import Piece, pieces_in
+from hardwall.n8n.builders.workflow import Json
 
 _TIMEOUT_SECONDS = 60
 _CONNECT_SECONDS = 10

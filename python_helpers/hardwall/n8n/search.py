@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from hardwall.n8n.json_stream import pieces_in
-from hardwall.n8n.limits import Limit
-from hardwall.n8n.workflow import Json
+from hardwall.files.json_stream import pieces_in
+from hardwall.files.limits import Limit
+from hardwall.n8n.builders.workflow import Json
 
 
 class Sought(NamedTuple):

@@ -5,12 +5,12 @@ import uuid
 from dataclasses import replace
 
 from hardwall.core.tables import GUARD_DEFAULTS
-from hardwall.n8n import ai_nodes, nodes, providers, team_nodes
-from hardwall.n8n.clipboard import HARDWALL_OK
-from hardwall.n8n.parameters import Expression, from_ai
-from hardwall.n8n.stamp import BUILT_BY
-from hardwall.n8n.walls import RUN_COUNTER
-from hardwall.n8n.workflow import Json, Node
+from hardwall.n8n.builders import ai_nodes, nodes, providers, team_nodes
+from hardwall.n8n.builders.clipboard import HARDWALL_OK
+from hardwall.n8n.builders.parameters import Expression, from_ai
+from hardwall.n8n.builders.stamp import BUILT_BY
+from hardwall.n8n.builders.workflow import Json, Node
+from hardwall.n8n.workflows.walls import RUN_COUNTER
 from hardwall.snippets.bundle import build_snippet
 from hardwall.team import prompts
 from hardwall.team.canvas import Canvas, Tree

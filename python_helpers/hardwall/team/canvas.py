@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from hardwall.n8n.agents import tool_name_of
-from hardwall.n8n.workflow import Node, Position, Workflow
+from hardwall.n8n.builders.workflow import Node, Position, Workflow
+from hardwall.n8n.workflows.agents import tool_name_of
 
 # In pixels, and multiples of the editor's grid. A label is up to twice as wide as its node.
 COLUMN, ROW = 192, 256

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from jsonschema import Draft7Validator, Draft202012Validator
 
-from hardwall.n8n.agents import tool_name_of
-from hardwall.n8n.copied import nodes_read_by, read_copied
-from hardwall.n8n.http_tool import BODYLESS, PLACEHOLDER
-from hardwall.n8n.parameters import is_unreadable
+from hardwall.n8n.builders.copied import nodes_read_by, read_copied
+from hardwall.n8n.builders.http_tool import BODYLESS, PLACEHOLDER
+from hardwall.n8n.builders.parameters import is_unreadable
+from hardwall.n8n.workflows.agents import tool_name_of
 from hardwall.snippets.user_schema import check_schema
 from hardwall.team.document import Place
 from hardwall.team.model import Http, Model, Orchestrator, Specialist, Team, Tool

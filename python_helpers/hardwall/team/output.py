@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from hardwall.n8n.exports import read_workflows
-from hardwall.n8n.stamp import is_build
-from hardwall.n8n.workflow import Json
+from hardwall.n8n.builders.stamp import is_build
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.workflows.exports import read_workflows
 from hardwall.team.building import file_text
 from hardwall.team.names import slug
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from hardwall.n8n.agents import tool_name_of
+from hardwall.n8n.workflows.agents import tool_name_of
 from hardwall.team.model import Specialist, Team
 from hardwall.team.wording import WORDINGS
 

@@ -3,10 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from hardwall.n8n.builders.providers import credentials_unknown_to_n8n
+from hardwall.n8n.builders.stamp import (
+    Stamp,
+    fingerprint,
+    keeping_choices,
+    linked,
+    stamp_of,
+    stamped,
+)
+from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.client import ApiError, Client
-from hardwall.n8n.providers import credentials_unknown_to_n8n
-from hardwall.n8n.stamp import Stamp, fingerprint, keeping_choices, linked, stamp_of, stamped
-from hardwall.n8n.workflow import Json
 from hardwall.team.releases import USE_AGENT_2
 
 _NEW = "new"

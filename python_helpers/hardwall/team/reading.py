@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from hardwall.core.schema.faults import written_path
-from hardwall.n8n.copied import portable
+from hardwall.n8n.builders.copied import portable
 from hardwall.team.checks import Faults, find_faults
 from hardwall.team.document import Document, Mistake, Place, TeamFileError
 from hardwall.team.model import FORMAT_VERSION, Team, json_schema

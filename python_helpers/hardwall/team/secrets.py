@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from hardwall.n8n.secrets import SECRET_NAME
+from hardwall.n8n.executions.secrets import SECRET_NAME
 from hardwall.team.document import Place
 
 _KNOWN_FORMS = re.compile(

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from hardwall.n8n import ai_nodes
-from hardwall.n8n.copied import read_copied
-from hardwall.n8n.http_tool import http_tool
-from hardwall.n8n.parameters import from_ai
-from hardwall.n8n.workflow import Node
+from hardwall.n8n.builders import ai_nodes
+from hardwall.n8n.builders.copied import read_copied
+from hardwall.n8n.builders.http_tool import http_tool
+from hardwall.n8n.builders.parameters import from_ai
+from hardwall.n8n.builders.workflow import Node
 from hardwall.team.canvas import Tree
 from hardwall.team.model import REQUEST_SECONDS, Tool, default_timeout
 

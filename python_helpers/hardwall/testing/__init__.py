@@ -1,14 +1,9 @@
 """Runs workflows in a real n8n with a scripted model."""
 
 from hardwall.snippets.sandbox import run_code
-from hardwall.testing.contracts import assert_contract
-from hardwall.testing.credentials import Credential
 from hardwall.testing.errors import HarnessError, UnsafeWorkflowError
-from hardwall.testing.instance import Deployed, N8n
-from hardwall.testing.launch import start_n8n
-from hardwall.testing.model import ModelCall, Recording
-from hardwall.testing.run import Run
-from hardwall.testing.script import (
+from hardwall.testing.scripts.model import ModelCall, Recording
+from hardwall.testing.scripts.script import (
     Answer,
     HttpError,
     Prompt,
@@ -18,9 +13,14 @@ from hardwall.testing.script import (
     ToolResult,
     Usage,
 )
-from hardwall.testing.shorthand import contract
-from hardwall.testing.stubs import APPROVED, SIMPLE_MEMORY
-from hardwall.testing.team import Team, Teams
+from hardwall.testing.scripts.shorthand import contract
+from hardwall.testing.server.instance import Deployed, N8n
+from hardwall.testing.server.launch import start_n8n
+from hardwall.testing.team.contracts import assert_contract
+from hardwall.testing.team.credentials import Credential
+from hardwall.testing.team.run import Run
+from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY
+from hardwall.testing.team.team import Team, Teams
 
 __all__ = [
     "APPROVED",

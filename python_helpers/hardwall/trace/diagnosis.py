@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hardwall.findings import Finding, Severity
-from hardwall.n8n.executions import Execution
-from hardwall.n8n.results import compact
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.execution import Execution
+from hardwall.n8n.executions.results import compact
+from hardwall.n8n.executions.steps import Step
 
 ERROR, WARNING, HINT = Severity.ERROR, Severity.WARNING, Severity.HINT
 

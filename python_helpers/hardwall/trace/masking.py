@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote
 
-from hardwall.n8n.secrets import KEY_KINDS, SECRET_NAME, SHORTEST_SECRET
+from hardwall.n8n.executions.secrets import KEY_KINDS, SECRET_NAME, SHORTEST_SECRET
 
 HIDDEN = "[hidden]"
 _Q = r"""(?:\\{0,15}["'])"""  # JSON inside JSON escapes its quotes.

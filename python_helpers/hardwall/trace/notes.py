@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from hardwall.findings import counted
-from hardwall.n8n.executions import Execution
-from hardwall.n8n.family import MAX_DEPTH, Family
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.execution import Execution
+from hardwall.n8n.executions.family import MAX_DEPTH, Family
+from hardwall.n8n.executions.steps import Step
 
 COPIED_NOTE = (
     "A copied output does not hold the model calls, tokens, times, limits, prompts or the "

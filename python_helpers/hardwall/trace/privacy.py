@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from hardwall.n8n.results import TOO_DEEP, compact, shallow
-from hardwall.n8n.secrets import SECRET_NAME
-from hardwall.n8n.steps import Step, walk
+from hardwall.n8n.executions.results import TOO_DEEP, compact, shallow
+from hardwall.n8n.executions.secrets import SECRET_NAME
+from hardwall.n8n.executions.steps import Step, walk
 from hardwall.trace.masking import HIDDEN, Mask
 
 _SECRET_KEY = re.compile(rf"(?:{SECRET_NAME}|headers?)$", re.IGNORECASE)

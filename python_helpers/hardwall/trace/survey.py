@@ -2,8 +2,8 @@
 
 from hardwall.api import normalize
 from hardwall.core.tables import REFUSAL_SUMMARIES
-from hardwall.n8n.executions import Execution
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.execution import Execution
+from hardwall.n8n.executions.steps import Step
 from hardwall.trace.diagnosis import Run, Team
 
 # The second is what n8n names the prompt that an AI Agent Tool leaves to the model.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby, pairwise, starmap
 
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.steps import Step
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _ATTEMPT = re.compile(r"^\W*(?:attempt|intento)\s*#?\d+(?:\s*(?:of|de|/)\s*\d+)?")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hardwall.n8n.steps import Step, walk
+from hardwall.n8n.executions.steps import Step, walk
 
 
 class Price(NamedTuple):

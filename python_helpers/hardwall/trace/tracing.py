@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from hardwall.n8n.copied_output import read_copied_output
-from hardwall.n8n.executions import DAMAGE, Execution, SubExecutions
-from hardwall.n8n.family import Family
-from hardwall.n8n.graph import Graph
-from hardwall.n8n.secrets import secrets_in
-from hardwall.n8n.steps import Step, walk
-from hardwall.n8n.stored_executions import StoredExecutions
-from hardwall.n8n.workflow import Json
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.executions.copied_output import read_copied_output
+from hardwall.n8n.executions.execution import DAMAGE, Execution, SubExecutions
+from hardwall.n8n.executions.family import Family
+from hardwall.n8n.executions.secrets import secrets_in
+from hardwall.n8n.executions.steps import Step, walk
+from hardwall.n8n.executions.stored_executions import StoredExecutions
+from hardwall.n8n.workflows.graph import Graph
 from hardwall.trace.catalog import diagnose
 from hardwall.trace.diagnosis import Diagnosis
 from hardwall.trace.notes import COPIED_NOTE, notes_on
@@ -106,7 +106,7 @@ def trace_execution(
     if isinstance(sub_executions, Iterable):
         others = StoredExecutions(map(Execution, sub_executions))
     else:
-        from hardwall.n8n.live_executions import LiveExecutions
+        from hardwall.n8n.executions.live_executions import LiveExecutions
 
         others = LiveExecutions(sub_executions)
     return trace_family(Execution(execution), others, redact=redact)

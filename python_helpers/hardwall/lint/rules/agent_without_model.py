@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds
-from hardwall.n8n.graph import MODEL
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import MODEL
 
 
 @rule(ERROR, kinds.AGENTS, "Connect an enabled chat model to its Chat Model port.")

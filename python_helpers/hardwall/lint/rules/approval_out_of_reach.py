@@ -2,9 +2,9 @@ from collections.abc import Iterator, Sequence
 
 from hardwall.lint.rule import WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents, kinds
-from hardwall.n8n.graph import TOOL, GraphNode
-from hardwall.n8n.traversal import reachable
+from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows.graph import TOOL, GraphNode
+from hardwall.n8n.workflows.traversal import reachable
 
 
 @rule(

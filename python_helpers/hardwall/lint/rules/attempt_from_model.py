@@ -4,10 +4,10 @@ from functools import partial
 from hardwall.lint import prose, tasks
 from hardwall.lint.rule import DELEGATION, HINT, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds, walls
-from hardwall.n8n.editing import set_parameter
-from hardwall.n8n.from_ai import arguments_in
-from hardwall.n8n.graph import TOOL
+from hardwall.n8n.workflows import kinds, walls
+from hardwall.n8n.workflows.editing import set_parameter
+from hardwall.n8n.workflows.from_ai import arguments_in
+from hardwall.n8n.workflows.graph import TOOL
 
 _COUNTER_IN_TASK = r"(attempt|intento) (n|\d) (of|de) \d"
 _FILLED_IN = 'The model fills in "{}". If it always sends 1, no limit on attempts is ever reached.'

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import DELEGATION, HINT, TOOLS, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents, kinds
+from hardwall.n8n.workflows import agents, kinds
 
 
 @rule(

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from hardwall.lint import prose
 from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents
+from hardwall.n8n.workflows import agents
 
 _BOUNDARY = (
     r"not (for|to be used|use|be used|handle|cover|meant|intended|yours)|don't|doesn't|do not"

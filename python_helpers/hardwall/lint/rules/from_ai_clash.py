@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, TOOLS, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds
-from hardwall.n8n.from_ai import Argument
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.from_ai import Argument
 
 
 @rule(

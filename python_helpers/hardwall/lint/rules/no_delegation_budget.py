@@ -5,9 +5,9 @@ from functools import lru_cache
 from hardwall.lint import prose
 from hardwall.lint.rule import DELEGATION, WARNING, Fault, listed, rule
 from hardwall.lint.system import Specialist, Subject
-from hardwall.n8n import agents, kinds, walls
-from hardwall.n8n.from_ai import arguments_in
-from hardwall.n8n.graph import Graph, GraphNode, texts_in
+from hardwall.n8n.workflows import agents, kinds, walls
+from hardwall.n8n.workflows.from_ai import arguments_in
+from hardwall.n8n.workflows.graph import Graph, GraphNode, texts_in
 
 _COUNT = r"(once|twice|one|two|three|una|dos|tres|\d+)"
 _CALL = r"(delega|redelega|re-delega|call|llam|invo[kc]|attempt|intent|hand.?off)"

@@ -3,8 +3,8 @@ from functools import partial
 
 from hardwall.lint.rule import HINT, TOOLS, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents, kinds
-from hardwall.n8n.editing import set_setting
+from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows.editing import set_setting
 
 
 @rule(

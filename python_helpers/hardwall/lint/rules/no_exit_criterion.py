@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from hardwall.lint import prose
 from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents
+from hardwall.n8n.workflows import agents
 
 _EXIT = (
     r"stop|finish|done\b|ends? (when|once|as)|as soon as|complete (when|once)|no further"

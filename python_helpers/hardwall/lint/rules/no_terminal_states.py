@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from hardwall.lint import prose
 from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents, kinds
+from hardwall.n8n.workflows import agents, kinds
 
 _TERMINAL = (
     r"needs.human|pending.info|terminal|escala|human|a person|una persona"

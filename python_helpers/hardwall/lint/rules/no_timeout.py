@@ -3,9 +3,9 @@ from functools import partial
 
 from hardwall.lint.rule import HINT, TOOLS, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds
-from hardwall.n8n.editing import set_setting
-from hardwall.n8n.graph import as_number
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.editing import set_setting
+from hardwall.n8n.workflows.graph import as_number
 
 _SECONDS = 600
 

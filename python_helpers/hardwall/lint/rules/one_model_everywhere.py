@@ -3,8 +3,8 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents
-from hardwall.n8n.calls import Place
+from hardwall.n8n.workflows import agents
+from hardwall.n8n.workflows.calls import Place
 
 _SMALL = re.compile(r"\b(mini|nano|flash|haiku|lite|small|instant|\d{1,2}b)\b", re.IGNORECASE)
 

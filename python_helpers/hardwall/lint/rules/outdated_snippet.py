@@ -4,7 +4,7 @@ from collections.abc import Iterator
 import hardwall
 from hardwall.lint.rule import WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds, walls
+from hardwall.n8n.workflows import kinds, walls
 
 
 @rule(

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds, walls
+from hardwall.n8n.workflows import kinds, walls
 
 
 @rule(

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds
-from hardwall.n8n.graph import PARSER, Graph
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import PARSER, Graph
 
 _CHECKS = kinds.BRANCHES | {"code"}
 

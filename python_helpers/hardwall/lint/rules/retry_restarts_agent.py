@@ -3,7 +3,7 @@ from functools import partial
 
 from hardwall.lint.rule import ERROR, HINT, TOOLS, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents
+from hardwall.n8n.workflows import agents
 
 
 @rule(

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import DELEGATION, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n.graph import MEMORY
+from hardwall.n8n.workflows.graph import MEMORY
 
 
 @rule(

@@ -5,7 +5,7 @@ from itertools import pairwise
 from hardwall.lint import prose
 from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents, kinds
+from hardwall.n8n.workflows import agents, kinds
 
 _GENERIC = {"agent", "agente", "ai", "tool", "specialist", "especialista", "sub", "call"}
 _Pairs = set[tuple[str, str]]

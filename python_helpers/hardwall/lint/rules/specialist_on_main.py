@@ -3,8 +3,8 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, HINT, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds
-from hardwall.n8n.graph import TOOL
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import TOOL
 
 _SPECIALIST = re.compile("specialist|especialista", re.IGNORECASE)
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import HINT, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds
-from hardwall.n8n.graph import TOOL
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import TOOL
 
 _ADD_TRIGGER = "Start that workflow with a When Executed by Another Workflow trigger."
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import HINT, Fault, listed, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds
-from hardwall.n8n.traversal import nearest, reachable
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.traversal import nearest, reachable
 
 _MODELS = kinds.VENDORS | {kinds.AGENT, "chainLlm", "informationExtractor"}
 _RESHAPERS = {"set", "code", "noOp"}

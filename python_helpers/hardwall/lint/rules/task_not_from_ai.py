@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from hardwall.lint import tasks
 from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds
-from hardwall.n8n.from_ai import arguments_in
-from hardwall.n8n.graph import texts_in
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.from_ai import arguments_in
+from hardwall.n8n.workflows.graph import texts_in
 
 
 @rule(

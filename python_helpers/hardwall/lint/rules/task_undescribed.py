@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 from functools import partial
 
+from hardwall.files.patch import Edit, applied
 from hardwall.lint import prose, tasks
 from hardwall.lint.rule import DELEGATION, WARNING, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents
-from hardwall.n8n.from_ai import arguments_in
-from hardwall.n8n.graph import GraphNode, texts_in
-from hardwall.n8n.patch import Edit, applied
+from hardwall.n8n.workflows import agents
+from hardwall.n8n.workflows.from_ai import arguments_in
+from hardwall.n8n.workflows.graph import GraphNode, texts_in
 
 _DESCRIPTIONS = {
     "en": "The task for this specialist, written to stand alone with every fact and id that it "

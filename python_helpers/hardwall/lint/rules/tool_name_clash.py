@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, TOOLS, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import agents, kinds
-from hardwall.n8n.graph import GraphNode
+from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows.graph import GraphNode
 
 
 @rule(

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, Fault, rule
 from hardwall.lint.system import Subject
-from hardwall.n8n import kinds, walls
-from hardwall.n8n.graph import Graph, GraphNode
-from hardwall.n8n.traversal import nearest
+from hardwall.n8n.workflows import kinds, walls
+from hardwall.n8n.workflows.graph import Graph, GraphNode
+from hardwall.n8n.workflows.traversal import nearest
 
 
 @rule(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hardwall.core.tables import REFUSAL_SUMMARIES
-from hardwall.n8n.steps import Step, walk
+from hardwall.n8n.executions.steps import Step, walk
 from hardwall.trace.diagnosis import WARNING, Fault, Run, Team, told
 from hardwall.trace.rules.cut_off import TOKEN_FIX
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hardwall.findings import counted
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.steps import Step
 from hardwall.trace.diagnosis import ERROR, Fault, Run, is_innermost
 
 STOP_CONDITION = "exit criteria"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.steps import Step
 from hardwall.trace.diagnosis import ERROR, WARNING, Fault, Run
 
 STOP_CONDITION = "the contract"

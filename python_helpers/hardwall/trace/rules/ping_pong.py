@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hardwall.findings import counted
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.steps import Step
 from hardwall.trace.diagnosis import Fault, Run, loop_fault
 from hardwall.trace.topics import by_topic, is_rejected
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hardwall.findings import counted
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.steps import Step
 from hardwall.trace.diagnosis import Fault, Run, arguments_text, loop_fault
 
 STOP_CONDITION = "exit criteria"

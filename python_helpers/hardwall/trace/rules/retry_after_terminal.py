@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hardwall.core.tables import TERMINAL_STATUSES
 from hardwall.findings import counted
-from hardwall.n8n.steps import Step
+from hardwall.n8n.executions.steps import Step
 from hardwall.trace.diagnosis import Fault, Run, loop_fault, told
 from hardwall.trace.topics import ANY_WORDS, REACH, RELATED, same_topic
 

@@ -1,0 +1,1 @@
+"""Sets limits from real runs."""

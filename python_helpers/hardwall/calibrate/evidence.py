@@ -1,0 +1,116 @@
+"""Gathers what many runs show, in memory that does not grow with their number."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from hardwall.n8n.executions.steps import Step
+from hardwall.n8n.workflows.graph import Graph
+from hardwall.trace.reports.document import clipped
+from hardwall.trace.totals import AgentKey
+from hardwall.trace.tracing import Trace
+
+_SAMPLES = 3
+
+
+@dataclass
+class AgentUse:
+    """Turns by their number of iterations."""
+
+    healthy: Counter[int] = field(default_factory=Counter)
+    others: Counter[int] = field(default_factory=Counter)
+    at_limit: int = 0
+    cut_off: int = 0
+    healthy_runs: int = 0
+
+    @property
+    def turns(self) -> int:
+        return self.healthy.total() + self.others.total()
+
+
+@dataclass
+class Bounce:
+    """Cases that one of two specialists rejected and the other was then given."""
+
+    cases: int = 0
+    both_rejected: int = 0
+    samples: list[str] = field(default_factory=list)
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.runs = self.healthy_runs = self.without_data = self.incomplete = 0
+        self.findings: Counter[str] = Counter()
+        """The number of runs that have each."""
+        self.agents: dict[AgentKey, AgentUse] = defaultdict(AgentUse)
+        self.called: set[AgentKey] = set()
+        self.bounces: dict[tuple[str, str], Bounce] = defaultdict(Bounce)
+        self.guards: dict[AgentKey, Counter[str]] = defaultdict(Counter)
+        """For each guard, the most that a healthy turn asked of each of its limits."""
+        self.slowest: dict[str | None, float] = {}
+        """For each workflow that is not a sub-workflow, its longest healthy run in seconds."""
+        self.roots: dict[str | None, None] = {}
+        self.workflows: dict[str | None, Graph] = {}
+        """The newest version of each."""
+        self._dates: dict[str | None, float] = {}
+
+    def add(self, trace: Trace) -> None:
+        if not (trace.has_data and trace.workflows):
+            self.without_data += 1
+            return
+        if not trace.tree and not trace.findings:
+            return
+        rules = {finding.rule for finding in trace.findings}
+        # A task that repeats the message costs no iteration.
+        is_healthy = trace.status == "success" and rules <= {"echoed-task"}
+        self.runs += 1
+        self.healthy_runs += is_healthy
+        self.incomplete += not trace.is_complete
+        self.findings.update(rules)
+        self._add_workflows(trace, is_healthy)
+        seen = set()
+        for step in trace.steps():
+            if step.kind != "model":
+                self.called.add(key := (step.workflow_id, step.name))
+                if step.kind == "agent" and step.iterations:
+                    self._add_turn(step, is_healthy)
+                    seen.add(key)
+        for key in seen if is_healthy else ():
+            self.agents[key].healthy_runs += 1
+        for first, second in trace.bounces:
+            self._add_bounce(first, second)
+
+    def _add_workflows(self, trace: Trace, is_healthy: bool) -> None:
+        for workflow_id, graph in trace.workflows.items():
+            if (trace.start or 0) >= self._dates.get(workflow_id, 0):
+                self.workflows[workflow_id], self._dates[workflow_id] = graph, trace.start or 0
+        if not trace.is_sub_execution:
+            self.roots[own := next(iter(trace.workflows))] = None
+            if is_healthy and trace.seconds is not None:
+                self.slowest[own] = max(self.slowest.get(own, 0), trace.seconds)
+
+    def _add_turn(self, step: Step, is_healthy: bool) -> None:
+        use, made = self.agents[step.workflow_id, step.name], step.iterations or 0
+        (use.healthy if is_healthy else use.others)[made] += 1
+        is_cut = step.state == "cut-off"
+        use.cut_off += is_cut
+        use.at_limit += is_cut or (step.max_iterations is not None and made >= step.max_iterations)
+        by_guard = defaultdict(list)
+        for call in step.children if is_healthy else ():
+            if call.guard:
+                by_guard[call.guard.node].append(call)
+        for name, calls in by_guard.items():
+            # Refused calls count too: they are what the turn would have needed.
+            self.guards[step.workflow_id, name] |= Counter(
+                maxDelegations=len(calls),
+                maxOutOfScope=sum(call.status == "out_of_scope" for call in calls),
+                maxCalls=len(calls),
+                maxCallsPerTool=max(Counter(call.name for call in calls).values()),
+            )
+
+    def _add_bounce(self, first: Step, second: Step) -> None:
+        bounce = self.bounces[min(first.name, second.name), max(first.name, second.name)]
+        bounce.cases += 1
+        bounce.both_rejected += second.status == "out_of_scope"
+        sample = clipped(first.task, 300)
+        if sample and sample not in bounce.samples and len(bounce.samples) < _SAMPLES:
+            bounce.samples.append(sample)

@@ -1,0 +1,1 @@
+"""Finds, reads, streams and edits the files that users hand us."""

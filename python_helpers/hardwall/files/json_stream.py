@@ -1,0 +1,218 @@
+"""Splits a stream into JSON values in bounded memory, and goes on after one that is unreadable.
+
+Streaming parsers end at the first fault, cannot pass over a value without building it, and refuse
+the half emoji that JavaScript writes. So this finds where values end, and leaves them to a parser.
+"""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from typing import IO, Any, NamedTuple
+
+import orjson
+
+from hardwall.files.brackets import Brackets
+from hardwall.files.limits import Limit, too_deep
+
+WHOLE_BYTES = 4 << 20
+"""A stream up to this size is parsed in one piece, if it is valid."""
+_MOST_AHEAD, _MOST_FAULTS, _MOST_LISTS_ENTERED = 16 << 20, 1000, 3
+# What a pattern may need to see beyond the place at which it matches.
+_OVERLAP = 100
+
+_OPENING = r"""(?=\{\s*["}]|\[[\s\[]*+(?:["{\]]|null|\d++,))"""
+_OPENS = re.compile(_OPENING).match
+_NEXT_OPENING = re.compile(rf"[\r\n][ \t]*+{_OPENING}").search
+_SCALAR_MEMBER = r'"(?!nextCursor)\w+"\s*:\s*(?:"[^"\\]*+"|[\w.-]+)\s*,\s*'
+# The stored form of run data is a list too, but its entries mean nothing apart.
+_OPENS_LIST = re.compile(
+    rf'(?:\{{\s*(?:{_SCALAR_MEMBER}){{0,4}}"(?:data|executions|results|workflows)"\s*:\s*)?'
+    r'\[(?!\s*\{[^{]{0,500}"resultData"\s*:\s*")'
+).match
+_GAP = re.compile(r"[\s,:\ufeff]+").match
+# After such a line break, an object cannot be a part of the value before it.
+_CLEAR_BREAK = r"\n(?:(?<=[^\[,: \r]\n)|(?<=[^\[,: ]\r\n))"
+_BARE = re.compile(r"[^\[\]{},]+").match
+_DECODER = json.JSONDecoder()
+
+
+class Piece(NamedTuple):
+    """A value, or a member of a list that could not be read in one. With a `fault` it has none."""
+
+    value: Any
+    data: bytes | bytearray
+    """As written, in UTF-8. Of one that is too large, the start."""
+    fault: str | None = None
+    start: int = 0
+    """In characters."""
+    line: int = 1
+    depth: int = 0
+    """How many lists and objects are open around it. Their keys are pieces too."""
+    is_note: bool = False
+    """Whether it is text that people leave around JSON, such as a code fence."""
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, WHOLE_BYTES // 4), b"")
+
+
+def pieces_in(chunks: Iterable[bytes], limit: Limit) -> Iterator[Piece]:
+    chunks, head, size = iter(chunks), [], 0
+    for chunk in chunks:
+        head.append(chunk)
+        if (size := size + len(chunk)) > WHOLE_BYTES:
+            break
+    else:
+        with suppress(orjson.JSONDecodeError):
+            return iter([Piece(orjson.loads(data := b"".join(head)), data)])
+    # A byte that is not UTF-8 is kept, so that it spoils only the value that holds it.
+    encoding = json.detect_encoding(b"".join(head[:4]))
+    texts = codecs.iterdecode(chain(head, chunks), encoding, "surrogateescape")
+    return _Splitter(texts, limit).pieces()
+
+
+class _Splitter:
+    def __init__(self, texts: Iterator[str], limit: Limit) -> None:
+        self._texts, self._limit = texts, limit
+        self._text, self._at, self._has_more = "", 0, True
+        self._ahead = WHOLE_BYTES // 4
+        self._start, self._line, self._column, self._depth = 0, 1, 1, 0
+        self._is_damaged = False
+
+    def pieces(self) -> Iterator[Piece]:
+        piece, faults, margin = Piece(None, b""), 0, 0
+        while self._fill() and faults < _MOST_FAULTS:
+            text, at = self._text, self._at
+            if gap := _GAP(text, at):
+                _, newline, indent = self._take(gap.end()).rpartition("\n")
+                margin = len(indent) if newline else 0
+            elif self._depth and text[at] in "]}":
+                self._take(at + 1)
+                self._depth -= 1
+            elif not (self._depth or _OPENS(text, at)):
+                opening = _NEXT_OPENING(text, at)
+                fault = f"line {self._line} is not the start of a JSON value"
+                note = self._take(opening.start() if opening else self._safe_end())
+                yield Piece(None, _encoded(note), fault, is_note=True)
+            elif whole := self._quickly():
+                yield (piece := whole)
+            elif self._depth < _MOST_LISTS_ENTERED and (opening := _OPENS_LIST(text, at)):
+                self._depth += 1 + self._take(opening.end()).startswith("{")
+                margin = 0
+            else:
+                yield (piece := self._carefully(margin))
+                faults += piece.fault is not None
+        if self._fill():
+            fault = f"{faults:,} values in it are unreadable, so it was read to line {self._line}"
+            yield Piece(None, piece.data, fault)
+        elif self._depth and not piece.fault:
+            yield Piece(None, piece.data, "its JSON is broken: it is cut short")
+
+    def _quickly(self) -> Piece | None:
+        """The next value, if it is valid and ends in the text at hand."""
+        text, at = self._text, self._at
+        if self._column == 1 and not self._depth and (end := text.find("\n", at)) > at + 2:
+            with suppress(ValueError):
+                return self._piece(orjson.loads(data := text[at:end].encode()), data, end)
+        with suppress(ValueError, RecursionError):
+            value, end = _DECODER.raw_decode(text, at)
+            return self._piece(value, text[at:end].encode(), end)
+        return None
+
+    def _piece(self, value: Any, data: bytes, end: int) -> Piece:
+        piece = Piece(value, data, None, self._start, self._line, self._depth)
+        self._take(end)
+        return piece
+
+    def _carefully(self, margin: int) -> Piece:
+        start, line, column, data = self._start, self._line, self._column, bytearray()
+        # A valid file may have its inner objects at the margin too, until it proves damaged.
+        is_unindented = self._text.startswith(('{\n"', '{\r\n"'), self._at)
+        is_trusted = (is_unindented or not self._depth) and not self._is_damaged
+        for part in self._parts_of_value(_CLEAR_BREAK if is_trusted else r"\n", margin):
+            if len(data) <= self._limit.bytes:
+                data += _encoded(part)
+        if len(data) > self._limit.bytes:
+            fault = self._limit.refusal(f"the JSON at line {line}, column {column}")
+            return Piece(None, data[:WHOLE_BYTES], fault)
+        # Large values come together, and the next can then be read quickly.
+        self._ahead = max(self._ahead, min(2 * len(data), _MOST_AHEAD))
+        try:
+            return Piece(_parsed(data), data, None, start, line, self._depth)
+        except (ValueError, RecursionError) as error:
+            if not is_trusted:
+                return Piece(None, data, _explained(error, line, column))
+        self._text, self._at = data.decode(errors="surrogateescape") + self._text[self._at :], 0
+        self._start, self._line, self._column, self._is_damaged = start, line, column, True
+        return self._carefully(margin)
+
+    def _parts_of_value(self, line_break: str, margin: int) -> Iterator[str]:
+        """Up to its last bracket or, if it is cut short, to an object that is indented no more."""
+        if bare := _BARE(self._text, self._at):
+            yield self._take(bare.end())
+            return
+        yield self._take(self._at + 1)
+        next_object = re.compile(rf"{line_break}[ \t]{{0,{margin}}}\{{").search
+        brackets = Brackets()
+        while self._fill():
+            following = next_object(self._text, self._at)
+            end = following.start() if following else self._safe_end()
+            closed = brackets.end_in(self._text, self._at, end)
+            yield self._take(closed or end)
+            if closed or following:
+                return
+
+    def _safe_end(self) -> int:
+        return len(self._text) - _OVERLAP * self._has_more
+
+    def _take(self, end: int) -> str:
+        taken, self._at = self._text[self._at : end], end
+        self._start += len(taken)
+        self._column += len(taken)
+        if (last := taken.rfind("\n")) >= 0:
+            self._line, self._column = self._line + taken.count("\n"), len(taken) - last
+        return taken
+
+    def _fill(self) -> bool:
+        """Read on if little is at hand, and say whether anything is left."""
+        if self._has_more and (size := len(self._text) - self._at) < self._ahead:
+            parts = [self._text[self._at :]]
+            try:
+                while size < 2 * self._ahead:
+                    parts.append(next(self._texts))
+                    size += len(parts[-1])
+            except StopIteration:
+                self._has_more = False
+            except UnicodeError:
+                raise ValueError("it is not UTF-8 text (save the file as UTF-8)") from None
+            self._text, self._at = "".join(parts), 0
+        return self._at < len(self._text)
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _parsed(data: bytearray) -> Any:
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(data)
+    return json.loads(data.decode())
+
+
+def _explained(error: Exception, line: int, column: int) -> str:
+    """`line` and `column` are where the value starts."""
+    if isinstance(error, UnicodeDecodeError):
+        line += error.object.count(b"\n", 0, error.start)
+        return f"line {line} is not UTF-8 text (save the file as UTF-8)"
+    if isinstance(error, json.JSONDecodeError):
+        column = error.colno + (column - 1) * (error.lineno == 1)
+        place = f"line {line + error.lineno - 1}, column {column}"
+        return f"its JSON is broken at {place}: {error.msg.removesuffix(' at')}"
+    subject = f"the JSON at line {line}, column {column}"
+    if isinstance(error, RecursionError):
+        return too_deep(subject)
+    return f"{subject} holds a number with thousands of digits (put it in quotes)"

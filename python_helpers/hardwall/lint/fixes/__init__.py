@@ -1,0 +1,1 @@
+"""Edits that lint can make."""

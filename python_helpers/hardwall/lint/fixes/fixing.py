@@ -1,0 +1,36 @@
+"""Applies safe fixes and guards to workflows in memory."""
+
+from collections.abc import Iterator, Sequence
+
+from hardwall.lint.fixes.guarding import add_guards
+from hardwall.lint.rule import Rule
+from hardwall.lint.run import Checker, is_suppressed
+from hardwall.lint.system import System
+from hardwall.n8n.workflows.editing import is_editable
+from hardwall.n8n.workflows.graph import Graph
+from hardwall.n8n.workflows.library import Fetch
+
+
+def edit(
+    graphs: Sequence[Graph], fixes: Sequence[Rule], guard: bool, fetch: Fetch | None = None
+) -> Iterator[tuple[str, str]]:
+    """Changes the `raw` of `graphs`, and yields the origin and a sentence for each change.
+
+    `fixes` are the rules whose repairs to apply. What `fetch` brings is read and never changed.
+    """
+    for graph in graphs:
+        if graph.nodes and "connections" in graph.raw and not is_editable(graph):
+            yield graph.origin, f'Left "{graph.label}" as it is: its parts are stored as text.'
+    # A guard comes first, since it makes some repairs needless.
+    if guard:
+        system = System(graphs, fetch)
+        for graph in filter(is_editable, graphs):
+            if system.tools(graph):
+                yield from ((graph.origin, note) for note in add_guards(system, graph))
+        graphs = [Graph(graph.raw, graph.origin, graph.folder) for graph in graphs]
+    system, check = System(graphs, fetch), Checker([rule for rule in fixes if rule.repairs])
+    for graph in filter(is_editable, graphs):
+        for rule, fault in list(check.faults(system, graph)):
+            if fault.repair and not is_suppressed(rule, fault.node):
+                fault.repair()
+                yield graph.origin, f'Fixed {rule.name} at "{fault.node.name}".'

@@ -1,0 +1,1 @@
+"""Builds nodes and workflows."""

@@ -1,0 +1,140 @@
+"""Builders for n8n's AI nodes: the chat trigger, agents, and what plugs into an agent."""
+
+import json
+from collections.abc import Mapping
+
+from hardwall.n8n.builders.nodes import FieldType
+from hardwall.n8n.builders.parameters import Expression
+from hardwall.n8n.builders.workflow import Json, Node
+from hardwall.n8n.workflows.kinds import GUARD_TYPE
+
+_PACKAGE = "@n8n/n8n-nodes-langchain"
+AGENT = f"{_PACKAGE}.agent"
+AGENT_TOOL = f"{_PACKAGE}.agentTool"
+CHAT_TRIGGER = f"{_PACKAGE}.chatTrigger"
+OPENAI_MODEL = f"{_PACKAGE}.lmChatOpenAi"
+WORKFLOW_TOOL = f"{_PACKAGE}.toolWorkflow"
+
+
+def chat_trigger(name: str, webhook_id: str) -> Node:
+    """A chat that opens in the editor only, until its user makes it public."""
+    return Node(name, CHAT_TRIGGER, 1.3, {"options": {}}, settings={"webhookId": webhook_id})
+
+
+def agent(
+    name: str,
+    *,
+    prompt: str | Expression,
+    system: str,
+    max_iterations: int,
+    continue_on_error: bool = False,
+) -> Node:
+    """An AI Agent. With `continue_on_error`, a failure leaves as the item `{"error": ...}`."""
+    parameters = {
+        "promptType": "define",
+        "text": prompt,
+        "options": {"systemMessage": system, "maxIterations": max_iterations},
+    }
+    settings = {"onError": "continueRegularOutput"} if continue_on_error else {}
+    return Node(name, AGENT, 3.1, parameters, settings=settings)
+
+
+def agent_tool(
+    name: str, *, description: str, prompt: str | Expression, system: str, max_iterations: int
+) -> Node:
+    """An AI Agent Tool: a specialist on its orchestrator's own canvas."""
+    parameters = {
+        "toolDescription": description,
+        "text": prompt,
+        "options": {"systemMessage": system, "maxIterations": max_iterations},
+    }
+    return Node(name, AGENT_TOOL, 3, parameters, "ai_tool")
+
+
+def with_agent_version(workflow: Json, version: float) -> Json:
+    """A copy whose AI Agents have this version. Their parameters are the same from 2.2 on."""
+    # AI Agent Tool 2.2 goes with AI Agent 2.2, and 3 with every later one.
+    versions = {AGENT: version, AGENT_TOOL: min(version, 3)}
+    nodes = [
+        node | {"typeVersion": versions[node["type"]]} if node["type"] in versions else node
+        for node in workflow["nodes"]
+    ]
+    return workflow | {"nodes": nodes}
+
+
+def delegation_guard(
+    name: str, *, data_schemas: Mapping[str, Json] | None = None, **parameters: object
+) -> Node:
+    """A Delegation Guard. `data_schemas` is keyed by the name of the specialist's node."""
+    if data_schemas:
+        rows = [
+            {"name": specialist, "dataSchema": json.dumps(schema, indent=2, ensure_ascii=False)}
+            for specialist, schema in data_schemas.items()
+        ]
+        parameters["specialists"] = {"specialist": rows}
+    return Node(name, GUARD_TYPE, 1, parameters, "ai_tool")
+
+
+def openai_model(name: str, model: str) -> Node:
+    # Version 1.3 defaults to the Responses API, which most compatible servers lack.
+    parameters = {"model": {"__rl": True, "mode": "id", "value": model}, "options": {}}
+    return Node(name, OPENAI_MODEL, 1.2, parameters, "ai_languageModel")
+
+
+def simple_memory(name: str, *, turns: int) -> Node:
+    parameters = {"contextWindowLength": turns}
+    return Node(name, f"{_PACKAGE}.memoryBufferWindow", 1.3, parameters, "ai_memory")
+
+
+def javascript_tool(name: str, *, description: str, schema: Json, code: str) -> Node:
+    """A Code Tool. `code` finds the arguments in `query` and returns a string."""
+    parameters = {
+        "description": description,
+        "jsCode": code,
+        "specifyInputSchema": True,
+        "schemaType": "manual",
+        "inputSchema": json.dumps(schema, indent=2, ensure_ascii=False),
+    }
+    return Node(name, f"{_PACKAGE}.toolCode", 1.3, parameters, "ai_tool")
+
+
+def workflow_tool(
+    name: str,
+    *,
+    description: str,
+    workflow_id: str,
+    workflow_name: str,
+    fields: Mapping[str, FieldType],
+    values: Mapping[str, str | Expression],
+) -> Node:
+    """A Call n8n Workflow Tool. `fields` are those of the sub-workflow's trigger."""
+    schema = [
+        {
+            "id": field,
+            "displayName": field,
+            "type": kind,
+            "required": False,
+            "defaultMatch": False,
+            "display": True,
+            "canBeUsedToMatch": True,
+        }
+        for field, kind in fields.items()
+    ]
+    parameters = {
+        "description": description,
+        "workflowId": {
+            "__rl": True,
+            "mode": "list",
+            "value": workflow_id,
+            "cachedResultName": workflow_name,
+        },
+        "workflowInputs": {
+            "mappingMode": "defineBelow",
+            "value": dict(values),
+            "matchingColumns": [],
+            "schema": schema,
+            "attemptToConvertTypes": False,
+            "convertFieldsToString": False,
+        },
+    }
+    return Node(name, WORKFLOW_TOOL, 2.2, parameters, "ai_tool")

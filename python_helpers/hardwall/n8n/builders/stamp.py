@@ -1,0 +1,101 @@
+"""The note that marks a workflow as a build, and says what was pushed.
+
+It is kept in the workflow itself, so that every machine that pushes the team sees it.
+"""
+
+import copy
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.workflows import kinds
+
+BUILT_BY = "Built by Hardwall. To change it, edit the team file and build again."
+_STAMP = re.compile(r"\n\n`hardwall (\w+) ([\w-]+) (\w+) (\w+)`")
+_OWN_SETTINGS = ("executionOrder", "executionTimeout")
+
+
+class Stamp(NamedTuple):
+    key: str
+    """The workflow's id in the build."""
+    id: str
+    """Its id in n8n, which a duplicate does not share."""
+    built: str
+    """The `fingerprint` of what was sent."""
+    stored: str
+    """The `fingerprint` of what n8n made of that."""
+
+
+def is_build(workflow: Json) -> bool:
+    return _note(workflow) is not None
+
+
+def stamp_of(workflow: Json) -> Stamp | None:
+    note = _note(workflow)
+    found = note and _STAMP.search(note["content"])
+    return Stamp(*found.groups()) if found else None
+
+
+def stamped(workflow: Json, stamp: Stamp | None) -> Json:
+    workflow = copy.deepcopy(workflow)
+    if note := _note(workflow):
+        line = f"\n\n`hardwall {' '.join(stamp)}`" if stamp else ""
+        note["content"] = _STAMP.sub("", note["content"]) + line
+    return workflow
+
+
+def fingerprint(workflow: Json) -> str:
+    """Changes with everything that a push would overwrite."""
+    nodes = {
+        node["name"]: {key: value for key, value in node.items() if key != "id"}
+        for node in stamped(workflow, None)["nodes"]
+    }
+    settings = [(workflow.get("settings") or {}).get(key) for key in _OWN_SETTINGS]
+    content = [workflow["name"], nodes, workflow["connections"], settings]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def linked(workflow: Json, ids: Mapping[str, str]) -> Json:
+    """A copy whose workflow tools point at the ids that n8n gave."""
+    workflow = copy.deepcopy(workflow)
+    for node in workflow["nodes"]:
+        link = node["parameters"].get("workflowId")
+        if isinstance(link, dict) and link.get("value") in ids:
+            link["value"] = ids[link["value"]]
+    return workflow
+
+
+def keeping_choices(workflow: Json, stored: Json) -> Json:
+    """A copy with the node ids in `stored`, and its credentials unless the build names others.
+
+    n8n cannot look up a name that two credentials share, so the id picked in the editor stays.
+    """
+    workflow = copy.deepcopy(workflow)
+    earlier = {_identity(node): node for node in stored["nodes"]}
+    for node in workflow["nodes"]:
+        old = earlier.get(_identity(node), {})
+        node |= {key: old[key] for key in ("id", "credentials") if key in old and key not in node}
+        for kind, chosen in (old.get("credentials") or {}).items():
+            if node["credentials"].get(kind, {}).get("name") == chosen.get("name"):
+                node["credentials"][kind] = chosen
+    return workflow
+
+
+def _identity(node: Json) -> str:
+    """A credential must not follow a node to another address."""
+    parameters = node.get("parameters") or {}
+    options = parameters.get("options")
+    address = options.get("baseURL") if isinstance(options, dict) else None
+    return json.dumps([node["name"], node["type"], parameters.get("url"), address])
+
+
+def _note(workflow: Json) -> Json | None:
+    for node in workflow.get("nodes") or ():
+        parameters: Json = node.get("parameters") or {}
+        is_note = kinds.kind_of(node.get("type", "")) == kinds.STICKY_NOTE
+        if is_note and BUILT_BY in str(parameters.get("content")):
+            return parameters
+    return None

@@ -1,0 +1,1 @@
+"""The most model calls that one message can cause."""

@@ -1,0 +1,138 @@
+"""Reads the settings of agents, tools and guards, across their node versions."""
+
+import math
+import re
+from itertools import accumulate
+from typing import NamedTuple
+
+from hardwall.core.tables import GUARD_DEFAULTS
+from hardwall.files import limits
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, as_number
+from hardwall.n8n.workflows.traversal import reachable
+
+DEFAULT_MAX_ITERATIONS = 10
+_DEFAULT_VENDOR_ITERATIONS = 15
+_DEFAULT_DESCRIPTION = "AI Agent that can call other tools"
+# LangChain's own default, which these two kinds of AI Agent 1 have no option for.
+_FIXED_ITERATIONS = {"sqlAgent": 15, "planAndExecuteAgent": None}
+
+
+class Tool(NamedTuple):
+    """A tool as its agent sees it, and the nearest guard and approval on the way, if any."""
+
+    node: GraphNode
+    guard: GraphNode | None
+    approval: GraphNode | None
+
+
+def tools_of(graph: Graph, agent: GraphNode) -> list[Tool]:
+    def plugged(node: GraphNode) -> list[GraphNode]:
+        return list(graph.sources(node, TOOL)) if node.kind in kinds.WRAPPERS else []
+
+    tools: dict[GraphNode, Tool] = {}
+    for node, wrapper in reachable(graph.sources(agent, TOOL), plugged).items():
+        guard = approval = None
+        if wrapper is not None:
+            guard = wrapper if wrapper.kind == kinds.GUARD else tools[wrapper].guard
+            approval = wrapper if wrapper.kind == kinds.APPROVAL else tools[wrapper].approval
+        tools[node] = Tool(node, guard, approval)
+    return [tool for tool in tools.values() if tool.node.kind not in kinds.WRAPPERS]
+
+
+def has_too_many_tools(graph: Graph) -> bool:
+    """Agents that share a guard each get all its tools, so their numbers multiply."""
+    wrappers = graph.of_kind(kinds.WRAPPERS)
+    counts = (len(tools_of(graph, each)) * len(graph.targets(each, TOOL)) for each in wrappers)
+    return any(total > limits.WRAPPED_TOOLS for total in accumulate(counts))
+
+
+def uses_engine(agent: GraphNode) -> bool:
+    """From version 3 an agent has n8n's engine run its tools. Older ones call them directly."""
+    return agent.kind in kinds.AGENTS and agent.version >= 3
+
+
+def restarts_without_end(graph: Graph, agent: GraphNode) -> bool:
+    """The engine retries an error *item* without the agent's steps, and so from iteration one."""
+    return (
+        agent.tries > 1
+        and agent.continues_on_error
+        and uses_engine(agent)
+        and bool(graph.sources(agent, TOOL))
+        and (agent.kind == kinds.AGENT or any(map(uses_engine, graph.targets(agent, TOOL))))
+    )
+
+
+def has_default_limit(agent: GraphNode) -> bool:
+    return agent.get("options", "maxIterations") is None and not _is_fixed(agent)
+
+
+def _is_fixed(agent: GraphNode) -> bool:
+    return agent.text("agent") in _FIXED_ITERATIONS and agent.version < 2
+
+
+def max_iterations(agent: GraphNode) -> int | None:
+    """The most model calls of one run, or None if the workflow does not say."""
+    if agent.kind in kinds.VENDORS:
+        # Zero switches this limit off.
+        limit = _count(agent.get("options", "maxToolsIterations"), _DEFAULT_VENDOR_ITERATIONS)
+        if not limit or (agent.kind == "openAi" and agent.version < 1.5):
+            return None
+        # Some providers' nodes count the rounds of tools, and call the model once more.
+        return limit + 1
+    if _is_fixed(agent):
+        return _FIXED_ITERATIONS[agent.text("agent")]
+    limit = _count(agent.get("options", "maxIterations"), DEFAULT_MAX_ITERATIONS)
+    # Version 3 checks the limit only after its first call.
+    return 1 if limit == 0 and uses_engine(agent) else limit
+
+
+def _count(value: object, default: object) -> int | None:
+    number = as_number(default if value is None else value)
+    return None if number is None else max(0, math.ceil(number))
+
+
+def guards_specialists(guard: GraphNode) -> bool:
+    return guard.text("mode") != "plainTools"
+
+
+def guard_limits(guard: GraphNode) -> tuple[int | None, int | None]:
+    """The calls that a guard lets through in a turn: in all, and to one tool. None is unknown."""
+    name = "maxDelegations" if guards_specialists(guard) else "maxCalls"
+    total = _count(guard.get(name), GUARD_DEFAULTS[name])
+    if guards_specialists(guard):
+        return total, total
+    each = _count(guard.get("maxCallsPerTool"), GUARD_DEFAULTS["maxCallsPerTool"])
+    return total, each or total
+
+
+def system_prompt(agent: GraphNode) -> str:
+    return agent.text("options", "systemMessage")
+
+
+def description(tool: GraphNode) -> str:
+    """What the calling model is told of a specialist. n8n's placeholder counts as nothing."""
+    text = tool.text("description" if tool.kind == kinds.WORKFLOW_TOOL else "toolDescription")
+    text = text.removeprefix("=").strip()
+    return "" if text == _DEFAULT_DESCRIPTION else text
+
+
+def tool_name(tool: GraphNode) -> str:
+    """The name by which a model calls the tool."""
+    if tool.kind == kinds.WORKFLOW_TOOL and tool.version <= 2.1:
+        return tool.text("name")
+    return tool_name_of(tool.name)
+
+
+def tool_name_of(node_name: str) -> str:
+    name = re.sub(r"[^a-zA-Z0-9_-]+", "_", node_name)
+    return name if len(name) <= 64 else name[:64].rstrip("_-")
+
+
+def model_name(graph: Graph, agent: GraphNode) -> str | None:
+    """The agent's one model, if the workflow names it."""
+    models = graph.sources(agent, MODEL)
+    if len(models) != 1:
+        return None
+    name = models[0].choice("model") or models[0].choice("modelName")
+    return name if isinstance(name, str) and "{{" not in name else None

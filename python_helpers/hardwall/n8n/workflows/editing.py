@@ -1,0 +1,45 @@
+"""Changes the nodes, connections and settings of a workflow in place."""
+
+import json
+
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
+
+
+def set_parameter(node: GraphNode, *path: str, value: object) -> None:
+    """Set the parameter at `path`, such as `"options", "maxIterations"`."""
+    holder: Json = node.raw
+    for key in ("parameters", *path[:-1]):
+        if not isinstance(holder.get(key), dict):
+            holder[key] = {}
+        holder = holder[key]
+    holder[path[-1]] = value
+
+
+def set_setting(graph: Graph, name: str, value: object) -> None:
+    """Set a workflow setting, such as `executionTimeout`."""
+    settings = {**graph.settings, name: value}
+    is_text = isinstance(graph.raw.get("settings"), str)
+    graph.raw["settings"] = json.dumps(settings, separators=(",", ":")) if is_text else settings
+
+
+def is_editable(graph: Graph) -> bool:
+    """False where the nodes or connections are stored as text, or are absent."""
+    nodes, connections = graph.raw.get("nodes"), graph.raw.get("connections")
+    return isinstance(nodes, list) and isinstance(connections, dict)
+
+
+def add_node(graph: Graph, node: Json) -> None:
+    graph.raw["nodes"].append(node)
+
+
+def connect_tool(graph: Graph, tool: str, holder: str) -> None:
+    """Plug in a tool that has no connection yet."""
+    graph.raw["connections"][tool] = {TOOL: [[{"node": holder, "type": TOOL, "index": 0}]]}
+
+
+def move_tool(graph: Graph, tool: str, old_holder: str, new_holder: str) -> None:
+    for slot in graph.raw["connections"][tool][TOOL]:
+        for edge in slot if isinstance(slot, list) else ():
+            if isinstance(edge, dict) and edge.get("node") == old_holder:
+                edge["node"] = new_holder

@@ -1,0 +1,92 @@
+"""Makes room on a canvas for a node that goes between an agent and some of its tools."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, product
+
+from hardwall.n8n.builders.workflow import Position
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number
+from hardwall.n8n.workflows.traversal import reachable
+
+_GRID = 16
+# In grid cells, with the labels under a node. Nodes that have ports below them are drawn wide.
+_WIDE, _NARROW = (15, 9), (8, 9)
+_WIDE_KINDS = kinds.SPENDERS - kinds.LINKS
+_ROW = 14
+# No one reads a part of a canvas that is larger than this, and moving it would take long.
+_MOST_NODES_MOVED = 200
+# Further away than this many steps, a free place is of less use than a crowded one.
+_MOST_STEPS = 60
+
+
+class Floor:
+    """Which parts of a canvas are taken."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._used = Counter(_covered(graph.all_nodes))
+
+    def claim(self, above: GraphNode, below: Sequence[GraphNode]) -> Position:
+        """A free position in a row between `above` and `below`.
+
+        If there is no such row, `below` and their own sub-nodes move down.
+        """
+        corners = [_corner(node) for node in below]
+        x = (min(x for x, _ in corners) + max(x for x, _ in corners)) // 2
+        y = _corner(above)[1] + _ROW
+        if (missing := y + _ROW - min(y for _, y in corners)) > 0:
+            self._lower(below, above, missing)
+        spots = ((x + side * step, y) for step in _steps_from(0) for side in (1, -1))
+        spot = next((spot for spot in spots if self._is_free(_cells(spot, _WIDE))), (x, y))
+        self._used.update(_cells(spot, _WIDE))
+        return spot[0] * _GRID, spot[1] * _GRID
+
+    def _lower(self, tools: Sequence[GraphNode], agent: GraphNode, least: int) -> None:
+        staying = {agent, *self._graph.sub_nodes(agent)}
+
+        visits = count()
+
+        def own(node: GraphNode) -> list[GraphNode]:
+            below = self._graph.sub_nodes(node) if next(visits) <= _MOST_NODES_MOVED else []
+            return [other for other in below if other not in staying]
+
+        moving = list(reachable(tools, own))
+        if len(moving) > _MOST_NODES_MOVED:
+            return
+        cells = list(_covered(moving))
+        self._used.subtract(cells)
+        drops = (d for d in _steps_from(least) if self._is_free((x, y + d) for x, y in cells))
+        drop = next(drops, least)
+        for node in moving:
+            x, y = _position(node)
+            node.raw["position"] = [x, y + drop * _GRID]
+        self._used.update(_covered(moving))
+
+    def _is_free(self, cells: Iterable[Position]) -> bool:
+        return not any(map(self._used.get, cells))
+
+
+def _steps_from(first: int) -> range:
+    return range(first, first + 2 * _MOST_STEPS, 2)
+
+
+def _position(node: GraphNode) -> tuple[float, float]:
+    position = node.raw.get("position")
+    x, y = position if isinstance(position, list) and len(position) == 2 else (0, 0)
+    return as_number(x) or 0, as_number(y) or 0
+
+
+def _corner(node: GraphNode) -> Position:
+    x, y = _position(node)
+    return int(x // _GRID), int(y // _GRID)
+
+
+def _covered(nodes: Iterable[GraphNode]) -> Iterator[Position]:
+    for node in nodes:
+        yield from _cells(_corner(node), _WIDE if node.kind in _WIDE_KINDS else _NARROW)
+
+
+def _cells(corner: Position, size: Position) -> Iterator[Position]:
+    (x, y), (width, height) = corner, size
+    return product(range(x, x + width), range(y, y + height))

@@ -1,0 +1,1 @@
+"""Installs and runs the temporary n8n."""

@@ -1,0 +1,71 @@
+"""Decides whether a node can be trusted to stay inside the temporary n8n. Unknown means no."""
+
+import re
+
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.workflows.graph import GraphNode
+
+_BASE = """
+    aggregate code compareDatasets compression convertToFile crypto cryptoTool dateTime dateTimeTool
+    executionData extractFromFile filter html htmlExtract if itemLists limit markdown merge
+    moveBinaryData noOp removeDuplicates renameKeys respondToWebhook set sort splitInBatches
+    splitOut spreadsheetFile stopAndError summarize switch timeSaved wait xml
+"""
+# What these use, such as a model or embeddings, is a node of its own and is judged on its own.
+_AI = """
+    agent agentTool chainLlm chainRetrievalQa chainSummarization chat documentBinaryInputLoader
+    documentDefaultDataLoader documentJsonInputLoader guardrails informationExtractor
+    memoryBufferWindow memoryManager outputParserAutofixing outputParserItemList
+    outputParserStructured retrieverContextualCompression retrieverMultiQuery retrieverVectorStore
+    sentimentAnalysis textClassifier textSplitterCharacterTextSplitter
+    textSplitterRecursiveCharacterTextSplitter textSplitterTokenSplitter toolCalculator toolCode
+    toolThink toolVectorStore vectorStoreInMemory
+"""
+HARDWALL_PACKAGE = "n8n-nodes-hardwall"
+# Whole types: the Code node of the AI package, unlike the other, runs with n8n's own rights.
+HARMLESS_TYPES = frozenset(
+    f"{package}.{name}"
+    for package, names in [
+        ("n8n-nodes-base", _BASE),
+        ("@n8n/n8n-nodes-langchain", _AI),
+        (HARDWALL_PACKAGE, "contractGate delegationGuard hardWall"),
+    ]
+    for name in names.split()
+)
+
+_REQUEST = re.compile(
+    r"\bhttpRequest|\bhelpers\s*(?:\??\.(?!\w*[Bb]inary)\w|\[)|(?:\.|=\s*)helpers\b(?!\.)"
+    r"|\b(?:require|import|fetch)\("
+)
+# The two helpers are all that n8n's runner gives to code for reaching the network.
+_DISARM = (
+    "globalThis.helpers.httpRequest = globalThis.helpers.request = () => { throw new Error("
+    "'Hardwall blocked a request from this code. Give the node a stub, or allow it.'); }; "
+)
+
+
+def risk(node: GraphNode) -> str | None:
+    """How the node could reach the outside, or None if it cannot."""
+    node_type = node.raw.get("type")
+    if not isinstance(node_type, str) or node_type not in HARMLESS_TYPES:
+        return f"its type, {node_type!r}, is not known to be harmless"
+    if node.text("agent") == "sqlAgent":
+        return "it queries a database"
+    if node.kind == "merge" and node.text("mode") == "combineBySql":
+        return "its SQL can name files and URLs"
+    # The editor keeps the code of the language that is not selected.
+    code = "" if node.text("language").startswith("python") else node.text("jsCode")
+    if code.startswith("="):
+        return "an expression writes its code at run time"
+    if request := _REQUEST.search(code):
+        return f"its code can make requests ({request[0].strip('.=([ ')}...)"
+    return None
+
+
+def disarmed(node: Json) -> Json:
+    """The node, unable to make a request that its code spells in a way `risk` does not know."""
+    code = node["parameters"].get("jsCode")
+    if not isinstance(code, str):
+        return node
+    # On the same line, so that errors keep their line numbers.
+    return {**node, "parameters": {**node["parameters"], "jsCode": _DISARM + code}}

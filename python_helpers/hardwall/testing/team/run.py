@@ -1,0 +1,118 @@
+"""What one run gave, and the assertions about it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import requests
+
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.executions.execution import Execution
+from hardwall.testing.errors import HarnessError
+from hardwall.testing.scripts.model import Recording
+from hardwall.testing.team.contracts import assert_contract, shown
+from hardwall.testing.team.stubs import StubCall
+from hardwall.trace import Trace
+from hardwall.trace.reports.text import trace_text
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """One finished run. `str(run)` is its tree, which every failed assertion prints."""
+
+    answer: Any
+    trace: Trace
+    model: Recording
+    """The requests to the scripted model, and its answers."""
+    response: requests.Response
+    execution: Json
+    stub_calls: Sequence[StubCall]
+    stub_names: Collection[str]
+    specialists: Collection[str]
+
+    def __repr__(self) -> str:
+        return f"<run: {self.trace.status}, {self.trace.model_calls} model calls>"
+
+    def __str__(self) -> str:
+        lines = [trace_text(self.trace), f"Answer: {shown(self.answer)}"]
+        if self.error:
+            lines.append(f"Error: {shown(self.error)}")
+        return "\n".join(lines)
+
+    @property
+    def error(self) -> str | None:
+        """Why the execution failed, if it did."""
+        return Execution(self.execution).error.get("message")
+
+    def calls_to(self, stub: str) -> list[Json]:
+        """The arguments of each call to a stub, in order."""
+        if stub not in self.stub_names:
+            raise HarnessError(f"{stub!r} is not among the stubs {sorted(self.stub_names)}.")
+        return [call.arguments for call in self.stub_calls if call.name == stub]
+
+    def assert_delegated(self, specialist: str, *, times: int = 1) -> None:
+        """The specialist, in upper or lower case, ran this often. A guard's refusal is no run."""
+        __tracebackhide__ = True
+        delegations = self.trace.delegations()
+        known = sorted({*self.specialists, *(step.name for step in delegations)})
+        if specialist.casefold() not in map(str.casefold, known):
+            raise HarnessError(f"No specialist is named {specialist!r}. Choose from {known}.")
+        # A stubbed specialist has no agent, so the trace may take it for a plain tool.
+        stubbed = [call.name.rpartition("/")[2] for call in self.stub_calls]
+        count = max(
+            [name.casefold() for name in names].count(specialist.casefold())
+            for names in (stubbed, [step.name for step in delegations])
+        )
+        if count != times:
+            self._fail(f"Delegations to {specialist!r}: expected {times}, but there were {count}.")
+
+    def assert_model_calls(self, *, at_most: int) -> None:
+        """The whole run, with its sub-workflows, called a model no more often than this."""
+        __tracebackhide__ = True
+        # The scripted model also sees the requests that n8n repeats without logging them.
+        count = max(self.trace.model_calls or 0, len(self.model.calls()))
+        if count > at_most:
+            self._fail(f"Model calls: expected at most {at_most}, but there were {count}.")
+        if not self.trace.is_complete:
+            self._fail(f"Model calls: there were {count} or more, and the rest cannot be counted.")
+
+    def assert_no_findings(self, *, ignore: Collection[str] = ()) -> None:
+        """`hardwall trace` has nothing to report, but for the rules in `ignore`."""
+        __tracebackhide__ = True
+        lines = [
+            f"{finding.rule} ({finding.severity}): {shown(finding.message)}\n  Fix: {finding.fix}"
+            for finding in self.trace.findings
+            if finding.rule not in ignore
+        ]
+        if lines:
+            self._fail("\n".join(lines))
+
+    def assert_contract(
+        self, status: str | None = None, *, data_schema: Any = None, repairs: bool = True
+    ) -> Json:
+        """The answer as a contract. See `hardwall.testing.assert_contract`."""
+        __tracebackhide__ = True
+        try:
+            return assert_contract(self.answer, status, data_schema=data_schema, repairs=repairs)
+        except AssertionError as error:
+            self._fail(str(error))
+
+    def _fail(self, message: str) -> NoReturn:
+        __tracebackhide__ = True
+        raise AssertionError(f"{message}\n\n{self}") from None
+
+
+def last_output(execution: Json) -> list[Json]:
+    """The items of the node that ran last, if the run succeeded."""
+    stored = Execution(execution)
+    runs = stored.runs.get(stored.last_node or "") if stored.status == "success" else None
+    outputs = ((runs[-1] or {}).get("data") or {}).get("main", []) if runs else []
+    return [item["json"] for output in outputs for item in output or ()]
+
+
+def unwrapped(value: Any) -> Any:
+    """Without n8n's list around a single item, and its `output` key around a single value."""
+    if isinstance(value, list) and len(value) < 2:
+        value = value[0] if value else None
+    is_wrapper = isinstance(value, dict) and set(value) - {"intermediateSteps"} == {"output"}
+    return value["output"] if is_wrapper else value

@@ -1,0 +1,151 @@
+"""A user's own workflows under test: copied, made safe, and run in the temporary n8n."""
+
+import json
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any, Self
+
+import requests
+
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import GraphNode
+from hardwall.testing.errors import HarnessError
+from hardwall.testing.scripts.shorthand import Model, to_script, unscripted
+from hardwall.testing.server.instance import RUN_SECONDS, N8n
+from hardwall.testing.server.waiting import wait_for
+from hardwall.testing.team import sources, triggers
+from hardwall.testing.team.credentials import Credential, redact
+from hardwall.testing.team.deployment import Deployment, deploy
+from hardwall.testing.team.isolation import Choices, isolate
+from hardwall.testing.team.run import Run, last_output, unwrapped
+from hardwall.testing.team.stubs import StubServer
+from hardwall.trace import trace_execution
+
+
+@dataclass(frozen=True, repr=False)
+class Team:
+    """A deployed copy, which can be run any number of times, one run after another."""
+
+    _n8n: N8n
+    _deployment: Deployment
+    _trigger: GraphNode
+    _stubs: StubServer
+    _models: Mapping[str, Model]
+    _credentials: Collection[Credential]
+    _specialists: Collection[str]
+
+    def run(
+        self,
+        message: str | Json | list[Json] | None = None,
+        *,
+        models: Mapping[str, Model] | None = None,
+        session: str | None = None,
+    ) -> Run:
+        """Send `message` and wait for the end, good or bad. `models` go before the team's own."""
+        __tracebackhide__ = True
+        n8n, scripts = self._n8n, {}
+        for script, names in self._deployment.agents.items():
+            given = (each[n] for each in (models or {}, self._models) for n in names if n in each)
+            model = next(given, None)
+            keys = {*(models or {}), *self._models}
+            scripts[script] = unscripted(names, keys) if model is None else to_script(model)
+        request = triggers.request(self._trigger, message, session)
+        before = int(next(n8n.client.executions(page_size=1), {"id": 0})["id"])
+        with n8n.model.play(scripts) as recording, self._stubs.record() as stub_calls:
+            response = n8n.http.request(
+                url=self._deployment.url, timeout=RUN_SECONDS, allow_redirects=False, **request
+            )
+            if self._credentials:
+                response._content = redact(response.text, self._credentials).encode()
+            execution, *others = self._executions(before, response)
+        is_answered = response.ok and triggers.answers_its_caller(self._trigger)
+        answer = unwrapped(_body(response) if is_answered else last_output(execution))
+        trace = trace_execution(execution, others)
+        stubs = self._stubs.names
+        return Run(
+            answer, trace, recording, response, execution, stub_calls, stubs, self._specialists
+        )
+
+    def _executions(self, before: int, response: requests.Response) -> list[Json]:
+        """The run's own execution, and then the others since `before`, once all have ended."""
+
+        def ended() -> list[Json] | None:
+            # A sub-workflow that nobody waits for may outlast its caller, and still needs scripts.
+            if any(int(each) > before for each in self._n8n.client.running_executions()):
+                return None
+            stored = self._n8n.client.executions(page_size=5)
+            newer = takewhile(lambda execution: int(execution["id"]) > before, stored)
+            found = sorted(
+                redact(list(newer), self._credentials),
+                key=lambda e: (e["workflowId"] != self._deployment.workflow_id, int(e["id"])),
+            )
+            if any(execution["status"] in ("new", "running") for execution in found):
+                return None
+            is_stored = found and found[0]["workflowId"] == self._deployment.workflow_id
+            return found if is_stored else None
+
+        what, seconds = "the run to end", RUN_SECONDS
+        if not response.ok:
+            # The refusal may be the workflow's answer, or n8n's before any run began.
+            what, seconds = f"the run that answered {response.status_code} {response.text}", 30
+        try:
+            return wait_for(what, ended, self._n8n.process, seconds)
+        except HarnessError as error:
+            error.args = redact(list(error.args), self._credentials)
+            raise
+
+
+def _body(response: requests.Response) -> Any:
+    try:
+        return json.loads(response.content)
+    except ValueError:
+        return response.text
+
+
+class Teams:
+    """Makes teams that last as long as its `with` block. `n8n` is called once one is found safe."""
+
+    def __init__(self, n8n: Callable[[], N8n]) -> None:
+        self._n8n = n8n
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def __call__(
+        self,
+        workflows: sources.Source,
+        *,
+        models: Mapping[str, Model] | None = None,
+        stubs: Mapping[str, Any] | None = None,
+        allow: Collection[str] | Mapping[str, Credential | None] = (),
+        specialist: str | None = None,
+        trigger: str | None = None,
+        real_models: Mapping[str, Credential] | None = None,
+    ) -> Team:
+        """Deploy a copy of `workflows`. Raises `UnsafeWorkflowError` before anything runs."""
+        __tracebackhide__ = True
+        if specialist is not None and trigger is not None:
+            raise HarnessError("Give either a specialist or a trigger to start at, not both.")
+        library = sources.load(workflows)
+        if specialist is None:
+            start = sources.find_start(library, trigger)
+        else:
+            start = sources.find_specialist(library, specialist)
+        allow = [allow] if isinstance(allow, str) else allow
+        stub_server = self._cleanup.enter_context(StubServer(stubs or {}))
+        root = isolate(library, start, Choices(stubs or {}, allow, stub_server.url))
+        credentials = {n: c for n, c in allow.items() if c} if isinstance(allow, Mapping) else {}
+        real_models = real_models or {}
+        n8n = self._n8n()
+        deployment = deploy(n8n, root, credentials, real_models, self._cleanup)
+        secret = [*credentials.values(), *real_models.values()]
+        delegates = kinds.LINKS | {kinds.AGENT_TOOL}
+        names = {node.name for graph in library.graphs for node in graph.of_kind(delegates)}
+        return Team(n8n, deployment, start.trigger, stub_server, models or {}, secret, names)

@@ -1,0 +1,155 @@
+"""A trace for a terminal."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
+
+from hardwall.findings import counted
+from hardwall.n8n.executions.steps import Step
+from hardwall.trace.diagnosis import Diagnosis
+from hardwall.trace.reports import wording
+from hardwall.trace.reports.document import MAX_CHARACTERS, clipped
+from hardwall.trace.totals import Prices
+from hardwall.trace.tracing import Trace
+
+Paint = Callable[[str, str], str]
+"""Styles a text in a tone: bold, dim, good, note, warn or bad."""
+Detail = Literal["brief", "normal", "full"]
+
+_SHOWN = {"brief": (4, 0), "normal": (10, 4)}
+"""How many of a long list of steps are shown from its start, and from its end."""
+_EXCERPT = 100
+
+
+def unpainted(text: str, _: str) -> str:
+    return text
+
+
+def inert(text: str) -> str:
+    """With control characters spelled out, so that it cannot drive the terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def excerpt(value: object, most: int = _EXCERPT) -> str:
+    text = clipped(value, most) or ""
+    return text if text.isprintable() else inert(" ".join(text.split()))
+
+
+def table(rows: Sequence[Sequence[str]], paint: Paint) -> Iterator[str]:
+    """The first row is the heading, and the first column is text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for number, (name, *cells) in enumerate(rows):
+        figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
+        line = "  ".join([name.ljust(widths[0]), *figures])
+        yield line if number else paint(line, "dim")
+
+
+def trace_text(
+    trace: Trace, prices: Prices | None = None, detail: Detail = "normal", paint: Paint = unpainted
+) -> str:
+    """`brief` shows only the specialists, and each finding in one line."""
+    return "\n".join(_Writer(prices or {}, detail, paint).lines(trace)) + "\n"
+
+
+class _Writer:
+    def __init__(self, prices: Prices, detail: Detail, paint: Paint) -> None:
+        self._prices, self._detail, self._paint = prices, detail, paint
+        self._told: set[Step] = set()
+        self._most = MAX_CHARACTERS if detail == "full" else _EXCERPT
+
+    def lines(self, trace: Trace) -> Iterator[str]:
+        paint, is_brief = self._paint, self._detail == "brief"
+        yield self._heading(trace)
+        yield from self._steps(trace.tree, "", is_top=True)
+        if not is_brief and len(agents := trace.agents) > 1 and trace.totals.models:
+            rows = [["Agent", "Turns", "Model calls", "Tool calls", "Tokens", "Time", "Cost"]]
+            for key, totals in agents.items():
+                rows.append(
+                    [
+                        inert(trace.label(key)),
+                        f"{totals.turns:,}",
+                        wording.calls_of(totals),
+                        f"{totals.tool_calls:,}",
+                        wording.tokens_of(totals),
+                        wording.duration(totals.seconds),
+                        wording.cost_of(totals, self._prices),
+                    ]
+                )
+            yield ""
+            yield from table([row if self._prices else row[:-1] for row in rows], paint)
+        if not is_brief and (trace.findings or trace.notes):
+            yield ""
+        for finding in trace.findings:
+            yield from self._finding(finding)
+        yield from (paint("note    ", "dim") + inert(note) for note in trace.notes)
+
+    def _heading(self, trace: Trace) -> str:
+        title = (
+            f"Execution {trace.id}" if trace.id else "Execution" if trace.workflows else "Output"
+        )
+        title += f" of {trace.workflow}" if trace.workflow else ""
+        facts = [self._paint(trace.status, wording.tone(trace.status))] if trace.workflows else []
+        facts += wording.spending(trace.totals, self._prices)
+        facts += [wording.duration(trace.seconds)] if trace.seconds is not None else []
+        return f"{self._paint(inert(title), 'bold')}: {' · '.join(facts)}"
+
+    def _steps(self, steps: Sequence[Step], stem: str, *, is_top: bool = False) -> Iterator[str]:
+        shown: list[Step | int] = list(steps)
+        first, last = _SHOWN.get(self._detail, (len(steps), 0))
+        if len(steps) > first + last + 1:
+            shown[first : len(steps) - last] = [len(steps) - first - last]
+        for number, step in enumerate(shown, 1):
+            joint, below = ("└─ ", "   ") if number == len(shown) else ("├─ ", "│  ")
+            joint, below = ("", "") if is_top else (joint, below)
+            if isinstance(step, int):
+                more = f"… {counted(step, 'more step')}"
+                hint = " (--full shows them)" * (self._detail == "normal")
+                yield stem + joint + self._paint(more + hint, "dim")
+            else:
+                yield stem + joint + self._line(step)
+                yield from self._under(step, stem + below)
+
+    def _line(self, step: Step) -> str:
+        paint = self._paint
+        name = "model" if step.kind == "model" else inert(step.name)
+        parts = [paint(name, "dim" if step.kind == "model" else "bold")]
+        parts += [paint(inert(words), tone) for words, tone in wording.badges(step)]
+        if step.kind == "tool" and step.arguments and not step.is_delegation:
+            parts.append(excerpt(step.arguments, self._most * 6 // 10))
+        facts = wording.measures(step)
+        if step.kind == "model" and step.model:
+            facts.insert(0, inert(step.model))
+        return "  ".join([*parts, paint(" · ".join(facts), "dim")] if facts else parts)
+
+    def _under(self, step: Step, stem: str) -> Iterator[str]:
+        if self._detail == "brief":
+            holders = step.children if step.kind == "workflow" else [step]
+            inner = [call for holder in holders for call in holder.children if call.is_delegation]
+            yield from self._steps(inner, stem)
+            return
+        bar = stem + ("│ " if step.children else "")
+        # A sub-workflow's agent mostly repeats the task and the reply of the call above it.
+        is_told = step in self._told and self._detail != "full"
+        if step.kind == "workflow" and step.task and not step.refusal and len(step.children) == 1:
+            self._told.update(step.children)
+        if step.task and not is_told and (step.kind != "tool" or step.is_delegation):
+            yield bar + self._quote("task", step.task)
+        if step.guard and step.guard.topic:
+            yield bar + self._quote("topic", step.guard.topic)
+        if not is_told and (
+            ending := wording.outcome(step) if step.kind != "model" else step.error
+        ):
+            yield bar + self._quote("error" if step.error else "reply", ending)
+        yield from self._steps(step.children, stem)
+
+    def _quote(self, label: str, value: object) -> str:
+        return f"{self._paint(label + ':', 'dim')} {excerpt(value, self._most)}"
+
+    def _finding(self, finding: Diagnosis) -> Iterator[str]:
+        label = self._paint(f"{finding.severity:8}", wording.tone(finding.severity))
+        yield f"{label}{self._paint(finding.rule, 'bold')}  {inert(wording.said(finding))}"
+        if self._detail == "brief":
+            return
+        for step in finding.evidence[:3]:
+            if words := wording.proof(finding, step):
+                yield f"        {self._quote(inert(step.name), words)}"
+        yield f"        Stop condition: {finding.stop_condition}. {finding.fix}"

@@ -1,1 +1,0 @@
-"""Records the executions that `hardwall trace` is tested on: `python -m scripts.runs`."""

@@ -1,0 +1,157 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from hardwall.cli.main import app
+from hardwall.snippets.sandbox import run_code
+from tests.support.replies import DONE, ROOT
+
+TEXT = json.dumps(DONE)
+SCHEMA = {"type": "object", "required": ["obj"], "properties": {"obj": {"type": "integer"}}}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "schema.json").write_text(json.dumps(SCHEMA))
+    return tmp_path
+
+
+def hardwall(*arguments, stdin=None):
+    return CliRunner().invoke(app, arguments, input=stdin, catch_exceptions=False)
+
+
+def verdicts(*arguments, stdin=None):
+    report = json.loads(hardwall("check", "--format=json", *arguments, stdin=stdin).stdout)
+    return [(row["number"], row["result"]["hardwall"].get("reason")) for row in report["replies"]]
+
+
+def test_check_says_what_it_repaired_and_exits_0():
+    result = hardwall("check", "-", stdin=f"```json\n{TEXT}\n```")
+    assert result.exit_code == 0
+    assert 'resolved "Kettle K-8 ships." (repaired: code_fence)' in result.stdout
+
+
+def test_check_says_why_it_refused_and_exits_1():
+    result = hardwall("check", "--data-schema=schema.json", stdin=json.dumps(DONE | {"obj": "1"}))
+    assert result.exit_code == 1
+    assert "invalid_data" in result.stdout
+    assert "data.obj must be" in result.stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("name", ["replies.jsonl", "replies"])
+def test_json_lines_as_they_are_really_saved(folder, encoding, newline, name):
+    unusual = json.dumps(DONE | {"summary": "Sí\u2028ya"}, ensure_ascii=False)
+    lines = [unusual, "", json.dumps("No JSON."), TEXT[:30], json.dumps({"output": TEXT}), ""]
+    (folder / name).write_bytes(newline.join(lines).encode(encoding))
+    assert verdicts(name) == [(1, None), (3, "prose"), (4, "truncated"), (5, None)]
+
+
+def test_a_list_of_items_is_many_replies_but_a_list_of_blocks_is_one():
+    items = [{"output": TEXT}, {"error": "Timed out"}]
+    assert verdicts(stdin=json.dumps(items, indent=2)) == [(1, None), (2, "agent_error")]
+    blocks = [{"type": "text", "text": TEXT[:9]}, {"type": "text", "text": TEXT[9:]}]
+    assert verdicts(stdin=json.dumps(blocks)) == [(None, None)]
+
+
+def test_the_layout_is_found_under_the_wrong_suffix(folder):
+    (folder / "list.jsonl").write_text(json.dumps([DONE, {}], indent=2))
+    (folder / "lines.json").write_text(TEXT + "\n{}\n")
+    assert verdicts("list.jsonl") == verdicts("lines.json") == [(1, None), (2, "empty")]
+
+
+def test_a_list_is_one_reply_when_the_schema_wants_a_list(folder):
+    (folder / "list.json").write_text('{"type": "array"}')
+    assert verdicts("--schema=list.json", stdin="[1, 2]") == [(None, None)]
+
+
+def test_text_is_one_reply(folder):
+    two = TEXT + "\n" + TEXT.replace("ships", "stays")
+    (folder / "reply.txt").write_text(two)
+    assert verdicts("reply.txt") == verdicts("--input=text", stdin=two) == [(None, "conflicting")]
+
+
+def test_a_key_given_twice_is_not_lost_on_the_way_in():
+    assert verdicts(stdin='{"status": "needs_human", ' + TEXT[1:]) == [(None, "conflicting")]
+
+
+def test_folders_and_fields(folder):
+    (folder / "runs/.cache").mkdir(parents=True)
+    (folder / "runs/.cache/x.txt").write_text("hidden")
+    (folder / "runs/a.json").write_text(json.dumps({"id": 1, "answer": "{obj: 1}"}))
+    (folder / "runs/b.txt").write_text("")
+    assert verdicts("runs", "--field=answer", "--schema=schema.json") == [
+        (None, None),
+        (None, "empty"),
+    ]
+
+
+def test_a_reply_cannot_drive_the_terminal():
+    lines = [DONE | {"summary": "\x1b[2J\u202e\x9b"}, "\x1b]0;x\x07", DONE | {"status": "\x1b[2J"}]
+    result = hardwall("check", stdin="\n".join(map(json.dumps, lines)))
+    assert result.stdout.replace("\n", "").isprintable()
+    assert result.stdout.count("\\u001b") == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "content", "named"),
+    [
+        (["check", "absent.json"], b"", "absent.json: No such file"),
+        (["check", "file.jsonl"], b"\n", "no reply"),
+        (["check", "file.jsonl"], b'"a"\n"caf\xe9"', "line 2, is not UTF-8"),
+        (["check", "--schema=file.jsonl"], b'{"type": }', "line 1 column 10"),
+        (["check", "--schema=schema.json", "--data-schema=schema.json"], b"", "not both"),
+        (["snippet", "extract", "--schema=file.jsonl"], b'{"type": "text"}', "type must be one of"),
+        (["snippet", "extract", "--schema=file.jsonl"], b'{"type": 1, "type": 2}', "twice"),
+        (["snippet", "extract", "--schema=file.jsonl"], b'{"const": NaN}', "NaN"),
+        (["snippet", "extract", "--schema=file.jsonl"], b"null", "must hold a JSON Schema"),
+        (["snippet", "extract", "--schema=file.jsonl"], b'{"title": 1}', "title is not valid"),
+        (["snippet", "walls"], b"", "hard_wall"),
+    ],
+)
+def test_unusable_input_is_named_and_exits_2(folder, arguments, content, named):
+    (folder / "file.jsonl").write_bytes(content)
+    result = hardwall(*arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert named in result.stderr
+
+
+def test_snippet_prints_the_committed_file():
+    committed = (ROOT / "python_helpers/paste/hard_wall.py").read_bytes()
+    assert hardwall("snippet", "wall").stdout_bytes == committed
+
+
+def test_snippet_builds_in_the_options():
+    code = hardwall("snippet", "extract", "--schema=schema.json", "--per-item").stdout
+    [item] = run_code(code, [{"json": {"output": "{obj: 4}"}}], per_item=True)
+    assert item["json"]["output"] == {"obj": 4}
+    code = hardwall("snippet", "wall", "--max-attempts=3", "--required=id", "--language=es").stdout
+    [item] = run_code(code, [{"json": {"task": "x", "attempt": 3}}])
+    assert item["json"]["summary"] == "El especialista no puede empezar sin: id."
+
+
+def test_clipboard_holds_the_wall_and_its_if():
+    nodes = json.loads(hardwall("snippet", "wall", "--clipboard").stdout)["nodes"]
+    by_type = {node["type"]: node["parameters"] for node in nodes}
+    assert by_type["n8n-nodes-base.code"]["pythonCode"] == hardwall("snippet", "wall").stdout
+    assert "$json.hardwall.ok" in json.dumps(by_type["n8n-nodes-base.if"])
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["check", "-"], ["snippet", "hard_wall"]])
+def test_starting_the_command_loads_nothing_heavy(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "hardwall", *arguments]
+    done = subprocess.run(command, input=TEXT, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in loaded
+    assert not {"jinja2", "jsonschema", "pydantic", "requests", "rich", "websockets"} & loaded
+
+
+def test_help_gives_each_command_a_whole_sentence():
+    commands = hardwall("--help").stdout.partition("Commands:\n")[2].splitlines()
+    assert len(commands) == 7
+    assert not [line for line in commands if line.endswith("...")]

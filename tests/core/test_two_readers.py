@@ -1,0 +1,99 @@
+"""The nodes' reader and wall against the pasted Python's, on the same generated input."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hardwall import check_attempt
+from hardwall.core.extractor import extractor
+from hardwall.core.normalizer import normalizer
+from hardwall.testing.server.install import node_path
+from tests.support.replies import ROOT, cases, contracts, damaged, spelled, texts, values
+
+
+@pytest.fixture(scope="module")
+def typescript(tmp_path_factory):
+    env = {**os.environ, "PATH": node_path()}
+    bundle = tmp_path_factory.mktemp("oracle") / "oracle.js"
+    build = [
+        "esbuild",
+        "tests/nodes/oracle.ts",
+        "--bundle",
+        "--platform=node",
+        f"--outfile={bundle}",
+    ]
+    subprocess.run(["npx", "--no", "--", *build], cwd=ROOT, env=env, check=True)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["node", bundle], env=env, **pipes) as node:
+
+        def ask(*request):
+            node.stdin.write(json.dumps(request).encode() + b"\n")
+            node.stdin.flush()
+            return json.loads(node.stdout.readline())
+
+        yield ask
+
+
+def comparable(result):
+    """Verdict, value, reason and repairs, with numbers as JavaScript has them."""
+    report = {key: result["hardwall"].get(key) for key in ["ok", "reason", "repairs", "attempt"]}
+    text = json.dumps(result | {"hardwall": report})
+    number = {"parse_int": lambda n: float(n) + 0.0, "parse_float": lambda n: float(n) + 0.0}
+    return json.dumps(json.loads(text, **number), sort_keys=True)
+
+
+keys = st.sampled_from(
+    "status summary data missing output text content type role error finish_reason __proto__ "  # noqa: SIM905
+    "constructor hardwall Status thought properties city".split()
+)
+words = st.sampled_from(["resolved", "text", "message", "assistant", "user", "length", "object"])
+replies = damaged() | st.recursive(
+    damaged() | contracts() | spelled(contracts()).map(lambda pair: pair[1]) | words | values,
+    lambda inner: st.one_of(
+        st.lists(inner, max_size=3),
+        st.dictionaries(keys, inner, max_size=3),
+        st.builds(dict.__or__, contracts(), st.dictionaries(keys, inner, max_size=2)),
+        inner.map(json.dumps),
+    ),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=1500)
+@given(replies)
+def test_normalising_agrees(typescript, reply):
+    assert comparable(typescript("normalize", reply)) == comparable(normalizer()(reply))
+
+
+@settings(max_examples=700)
+@given(
+    replies | st.sampled_from([case["reply"] for case in cases("extract")]),
+    st.sampled_from([case["schema"] for case in cases("extract")] + [{"required": ["status"]}]),
+)
+def test_extracting_agrees(typescript, reply, schema):
+    assert comparable(typescript("extract", reply, schema)) == comparable(extractor(schema)(reply))
+
+
+openings = st.lists(
+    st.sampled_from(["Attempt ", "intento ", " of ", " de ", *"0123/#:*.,-[) \n\xa0²٣x"]),
+    max_size=7,
+).map("".join)
+
+
+@settings(max_examples=500)
+@given(
+    st.fixed_dictionaries(
+        {"task": openings | openings.map("Attempt {}: go".format) | values},
+        optional={"attempt": st.integers(0, 3) | openings | values, "id": texts | values},
+    )
+)
+def test_the_wall_agrees(typescript, item):
+    theirs, ours = typescript("wall", item), check_attempt(item, required=["id"])
+    if ours["hardwall"].get("reason") == "unreadable_attempt":
+        # Each language quotes the attempt in its own notation.
+        ours["summary"] = theirs.get("summary")
+    assert comparable(theirs) == comparable(ours)

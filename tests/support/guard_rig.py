@@ -1,0 +1,255 @@
+"""Builds small guarded teams, plays scripts on them and reads the guard's log."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import count
+
+from hardwall.n8n.builders import ai_nodes, nodes
+from hardwall.n8n.builders.parameters import Expression, from_ai
+from hardwall.n8n.builders.workflow import Node, Workflow
+from hardwall.n8n.client import ApiError
+from hardwall.testing import ToolCall
+from hardwall.testing.server.waiting import wait_for
+from tests.support.older_n8n import IS_EARLY
+
+AI = "@n8n/n8n-nodes-langchain"
+VERSIONS = (3.1, 2.2)
+SPECIALISTS = ("Billing", "Orders", "Sales")
+SPECIALIST_ITERATIONS = 10
+
+
+def contract(status, summary="Done.", **fields):
+    return json.dumps({"status": status, "summary": summary, "data": {}, "missing": []} | fields)
+
+
+def answers(status, summary="Done.", **fields):
+    return lambda _: contract(status, summary, **fields)
+
+
+def ask(tool, task, topic=None):
+    return ToolCall(tool, {"task": task} | ({} if topic is None else {"topic": topic}))
+
+
+def plan(*steps):
+    """An orchestrator that makes these calls, one message each, whatever it is told."""
+
+    def script(prompt):
+        made = 0
+        for step in steps:
+            if made == len(prompt.results):
+                return step
+            made += len(step) if isinstance(step, list) else 1
+        return "Done"
+
+    return script
+
+
+def told(result):
+    """The contract in a tool result, inside the list that AI Agent 3 puts around any result."""
+    value = json.loads(result.text)
+    (value,) = value if isinstance(value, list) else [value]
+    assert list(value) == ["status", "summary", "data", "missing", "hardwall"]
+    return value
+
+
+def in_run_order(version, calls):
+    """The message that has these parallel calls run first to last."""
+    return calls[::-1] if IS_EARLY and version >= 3 else calls
+
+
+def entries(runs):
+    """The log of a guard's runs. An early n8n numbers parallel calls against the order they ran."""
+    if IS_EARLY:
+        runs = sorted(runs, key=lambda run: (run["startTime"], run["executionIndex"]))
+    return [run["data"]["ai_tool"][1][0]["json"] for run in runs]
+
+
+def _latest(n8n, workflow_id):
+    latest = next(n8n.client.executions(workflow_id, page_size=1), {})
+    if IS_EARLY:
+        # It does not list an execution that waits, but gives it by its id.
+        listed = next(n8n.client.executions(page_size=1), {"id": 0})
+        with suppress(ApiError):
+            for number in count(int(listed["id"]) + 1):
+                execution = n8n.client.execution(str(number))
+                latest = execution if workflow_id in (None, execution["workflowId"]) else latest
+    return latest
+
+
+def newest(n8n, status, workflow_id=None):
+    def found():
+        execution = _latest(n8n, workflow_id)
+        return execution if execution.get("status") == status else None
+
+    return wait_for(f"an execution with the status {status}", found, n8n.process, 60)
+
+
+def code_tool(name, code="return JSON.stringify(query);", **properties):
+    """Without properties, the tool takes a plain string."""
+    schema = {"type": "object", "properties": properties}
+    tool = ai_nodes.javascript_tool(name, description=name, schema=schema, code=code)
+    return tool if properties else replace(tool, parameters={"description": name, "jsCode": code})
+
+
+class Rig:
+    """A chat, or a webhook's `items`, and the agent Triage. Tools are plugged in afterwards."""
+
+    def __init__(self, version, *, loop=False, chat=False, **triage):
+        self.version = version
+        self.canvas = Workflow()
+        self.sub_workflows = []
+        self._placed = 0
+        if chat:
+            self.triage = self.agent("Triage", Expression("{{ $json.chatInput }}"), **triage)
+            self.canvas.connect(self.add(ai_nodes.chat_trigger("Chat", "chat")), self.triage)
+            self.plug(ai_nodes.simple_memory("Memory", turns=10), self.triage)
+            return
+        source = self.add(nodes.split_out("Items", "body.items"))
+        self.canvas.chain(self.add(nodes.webhook("In", "in")), source)
+        self.triage = self.agent("Triage", Expression("{{ $json.text }}"), **triage)
+        if loop:
+            over = self.add(nodes.loop_over_items("Loop"))
+            self.canvas.chain(source, over, self.add(nodes.no_op("End")))
+            self.canvas.connect(over, self.triage, output=1)
+            self.canvas.connect(self.triage, over)
+        else:
+            self.canvas.connect(source, self.triage)
+
+    def add(self, node):
+        self._placed += 1
+        return self.canvas.add(node, (240 * (self._placed % 6), 240 * (self._placed // 6)))
+
+    def plug(self, tool, into):
+        self.canvas.connect(self.add(tool), into)
+        return tool
+
+    def agent(self, name, prompt, parameters=None, **fields):
+        agent = ai_nodes.agent(name, prompt=prompt, system="Help.", max_iterations=10)
+        parameters = agent.parameters | (parameters or {})
+        agent = self.add(replace(agent, version=self.version, parameters=parameters, **fields))
+        self.plug(ai_nodes.openai_model(f"{name} Model", "any"), agent)
+        return agent
+
+    def guard(self, name="Guard", into=None, **parameters):
+        return self.plug(ai_nodes.delegation_guard(name, **parameters), into or self.triage)
+
+    def agent_tool(self, name, into, prompt=None):
+        tool = ai_nodes.agent_tool(
+            name,
+            description=f"For {name}.",
+            prompt=prompt or from_ai("task", "What to do"),
+            system="Help.",
+            max_iterations=SPECIALIST_ITERATIONS,
+        )
+        tool = self.plug(replace(tool, version=3 if self.version >= 3 else self.version), into)
+        self.plug(ai_nodes.openai_model(f"{name} Model", "any"), tool)
+        return tool
+
+    def workflow_tool(self, name, into, *steps, values=None, sub_nodes=()):
+        """A sub-workflow of `steps`. With no `values` it has no input schema."""
+        fields = dict.fromkeys(values or (), "string")
+        trigger = nodes.sub_workflow_trigger("Task", fields)
+        if not fields:
+            trigger = replace(trigger, parameters={"inputSource": "passthrough"})
+        canvas = Workflow()
+        canvas.chain(*(canvas.add(s, (240 * n, 0)) for n, s in enumerate((trigger, *steps))))
+        for n, sub_node in enumerate(sub_nodes):
+            canvas.connect(canvas.add(sub_node, (160 * n, 240)), steps[-1])
+        self.sub_workflows.append(canvas.to_json(name, id=name))
+        tool = ai_nodes.workflow_tool(
+            name,
+            description=f"For {name}.",
+            workflow_id=name,
+            workflow_name=name,
+            fields=fields,
+            values=values or {},
+        )
+        return self.plug(tool, into)
+
+    def specialist(self, mechanism, name, into):
+        """A specialist whose agent is called `name`, and has one tool: Think."""
+        think = Node(f"{name} Think", f"{AI}.toolThink", 1.1, {}, "ai_tool")
+        if mechanism == "agent tool":
+            self.plug(think, self.agent_tool(name, into))
+            return
+        agent = ai_nodes.agent(
+            name,
+            prompt=Expression("{{ $json.task }}"),
+            system="Help.",
+            max_iterations=SPECIALIST_ITERATIONS,
+        )
+        self.workflow_tool(
+            name,
+            into,
+            replace(agent, version=self.version),
+            values={"task": from_ai("task", "What to do")},
+            sub_nodes=[ai_nodes.openai_model("Model", "any"), think],
+        )
+
+    def deploy(self, n8n, **settings):
+        workflow = self.canvas.to_json("Guarded")
+        workflow["settings"] |= settings
+        return Team(n8n, n8n.deploy(*self.sub_workflows, workflow))
+
+
+def shop(n8n, version, mechanism, *, guarded=True, loop=False, chat=False, **parameters):
+    rig = Rig(version, loop=loop, chat=chat)
+    into = rig.guard(**parameters) if guarded else rig.triage
+    for name in SPECIALISTS:
+        rig.specialist(mechanism, name, into)
+    return rig.deploy(n8n)
+
+
+@dataclass
+class Team:
+    n8n: object
+    workflow: object
+
+    def post(self, items=({"text": "Help"},)):
+        return self.n8n.post(self.workflow, {"items": items})
+
+    def ran(self, recording, response=None):
+        return Run(self, response, recording)
+
+    def run(self, triage, items=({"text": "Help"},), **scripts):
+        """Specialists without a script resolve their task."""
+        everyone = dict.fromkeys(SPECIALISTS, answers("resolved")) | scripts | {"Triage": triage}
+        with self.n8n.model.play(everyone) as recording:
+            return self.ran(recording, self.post(items))
+
+
+@dataclass
+class Run:
+    team: Team
+    response: object
+    recording: object
+
+    def count(self, *agents):
+        return sum(len(self.recording.calls(agent)) for agent in agents or [None])
+
+    def tasks(self, agent):
+        return [call.prompt.task for call in self.recording.calls(agent)]
+
+    @property
+    def results(self):
+        return self.recording.calls("Triage")[-1].prompt.results
+
+    @property
+    def contracts(self):
+        return [told(result) for result in self.results]
+
+    @property
+    def data(self):
+        return self.team.n8n.last_execution(self.team.workflow)["data"]
+
+    @property
+    def error(self):
+        return self.data["resultData"]["error"]["message"]
+
+    def log(self, guard="Guard"):
+        return entries(self.data["resultData"]["runData"][guard])
+
+    def decisions(self, guard="Guard"):
+        """The rule of each call, or its decision where no rule applied."""
+        return [entry["rule"] or entry["decision"] for entry in self.log(guard)]

@@ -1,0 +1,1 @@
+"""Records the executions that `hardwall trace` is tested on: `python -m tests.support.runs`."""

@@ -1,0 +1,53 @@
+"""Ways in which users wire chat models, each as a change to a workflow that is ready to deploy."""
+
+import copy
+
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.workflows.graph import MODEL
+from tests.support.runs.teams import SPECIALISTS
+
+
+def _node(workflow: Json, name: str) -> Json:
+    nodes: list[Json] = workflow["nodes"]
+    return next(node for node in nodes if node["name"] == name)
+
+
+def _plug(workflow: Json, model: str, holder: str, index: int = 0) -> None:
+    workflow["connections"][model] = {MODEL: [[{"node": holder, "type": MODEL, "index": index}]]}
+
+
+def _shared(workflow: Json) -> None:
+    edges = workflow["connections"]["Triage Model"][MODEL][0]
+    for name in SPECIALISTS:
+        edges += workflow["connections"].pop(f"{name} Model")[MODEL][0]
+    _node(workflow, "Triage Model")["parameters"]["model"]["value"] = "Shared"
+
+
+def _fallback(workflow: Json) -> None:
+    model: Json = copy.deepcopy(_node(workflow, "Triage Model")) | {"name": "Fallback Model"}
+    model["parameters"]["model"]["value"] = "Fallback"
+    workflow["nodes"].append(model)
+    _plug(workflow, "Fallback Model", "Triage", 1)
+    _node(workflow, "Triage")["parameters"]["needsFallback"] = True
+
+
+def _selector(workflow: Json) -> None:
+    always = {"leftValue": "a", "operator": {"type": "string", "operation": "notEmpty"}}
+    options = {"caseSensitive": True, "typeValidation": "strict", "version": 2}
+    conditions = {"options": options, "conditions": [always], "combinator": "and"}
+    workflow["nodes"].append(
+        {
+            "name": "Selector",
+            "type": "@n8n/n8n-nodes-langchain.modelSelector",
+            "typeVersion": 1,
+            "position": [0, 900],
+            "parameters": {"rules": {"rule": [{"modelIndex": 1, "conditions": conditions}]}},
+        }
+    )
+    workflow["nodes"].append(_node(workflow, "Triage Model") | {"name": "Other Model"})
+    _plug(workflow, "Triage Model", "Selector")
+    _plug(workflow, "Other Model", "Selector", 1)
+    _plug(workflow, "Selector", "Triage")
+
+
+MODEL_WIRINGS = {"shared model": _shared, "fallback model": _fallback, "model selector": _selector}

@@ -1,0 +1,175 @@
+"""One small support team, in each shape that n8n stores differently."""
+
+from dataclasses import dataclass, replace
+
+from hardwall.n8n.builders import ai_nodes, nodes
+from hardwall.n8n.builders.parameters import Expression, from_ai
+from hardwall.n8n.builders.workflow import Json, Node, Workflow
+
+SPECIALISTS = ("Billing", "Orders", "Sales")
+CONTRACT_PROMPT = (
+    'Reply with JSON: "status" (resolved, pending_info, out_of_scope or needs_human), "summary", '
+    '"data" and "missing".'
+)
+_AI = "@n8n/n8n-nodes-langchain"
+_LOOKUP = """\
+if (query.id.startsWith('fail')) throw new Error(`The records are offline (${query.id})`);
+if (query.id === 'poll') return String(Math.random());
+return JSON.stringify({ id: query.id, found: true });"""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`extra` names one addition, such as a loop before the orchestrator."""
+
+    version: int
+    mechanism: str
+    guarded: bool = False
+    limit: int = 10
+    specialist_limit: int = 10
+    prompt: str = CONTRACT_PROMPT
+    extra: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"v{self.version}-{self.mechanism}{'-guard' * self.guarded}"
+
+
+class _Canvas:
+    def __init__(self, shape: Shape) -> None:
+        self.shape, self.workflow, self._count = shape, Workflow(), 0
+
+    def add(self, node: Node, *, into: Node | None = None, after: Node | None = None) -> Node:
+        self._count += 1
+        self.workflow.add(node, (240 * (self._count % 6), 240 * (self._count // 6)))
+        if into:
+            self.workflow.connect(node, into)
+        if after:
+            self.workflow.connect(after, node)
+        return node
+
+    def with_model(self, node: Node) -> Node:
+        self.add(ai_nodes.openai_model(f"{node.name} Model", "any"), into=node)
+        return node
+
+    def agent(self, name: str, field: str, system: str, limit: int, after: Node | None) -> Node:
+        text = Expression(f"{{{{ $json.{field} }}}}")
+        node = ai_nodes.agent(name, prompt=text, system=system, max_iterations=limit)
+        node.parameters["options"]["returnIntermediateSteps"] = self.shape.extra == "steps"
+        node.parameters["hasOutputParser"] = self.shape.extra == "parser"
+        if self.shape.extra == "batches":
+            node.parameters["options"]["batching"] = {"batchSize": 3}
+        if self.shape.extra == "continue":
+            node.settings["onError"] = "continueRegularOutput"
+        version = 3.1 if self.shape.version == 3 else 2.2
+        return self.with_model(self.add(replace(node, version=version), after=after))
+
+    def agent_tool(self, name: str, into: Node) -> Node:
+        node = ai_nodes.agent_tool(
+            name,
+            description=f"For {name}.",
+            prompt=from_ai("task", "What to do"),
+            system=self.shape.prompt,
+            max_iterations=self.shape.specialist_limit,
+        )
+        node.parameters["options"]["returnIntermediateSteps"] = self.shape.extra == "steps"
+        version = 3 if self.shape.version == 3 else 2.2
+        return self.with_model(self.add(replace(node, version=version), into=into))
+
+    def equip(self, specialist: Node) -> None:
+        schema = {"type": "object", "properties": {"id": {"type": "string"}}}
+        name = f"{specialist.name} Lookup"
+        tool = ai_nodes.javascript_tool(name, description="Finds.", schema=schema, code=_LOOKUP)
+        holder = specialist
+        if self.shape.extra == "plain guard":
+            guard = ai_nodes.delegation_guard(f"{specialist.name} Guard", mode="plainTools")
+            holder = self.add(guard, into=specialist)
+        self.add(tool, into=holder)
+        if self.shape.extra == "third level" and specialist.name == "Billing":
+            self.agent_tool("Ledger", specialist)
+        if self.shape.extra == "http" and specialist.name == "Billing":
+            self.add(_http_tool(), into=specialist)
+
+
+def _http_tool() -> Node:
+    """A request to an address that the model gives, with a key typed into the node."""
+    header = {"name": "X-Shop-Pass", "value": "PLANTED-node-header"}
+    parameters = {
+        "toolDescription": "Fetches.",
+        "url": from_ai("url", "The address"),
+        "sendHeaders": True,
+        "headerParameters": {"parameters": [header]},
+        "options": {},
+    }
+    return Node("Fetch", "n8n-nodes-base.httpRequestTool", 4.2, parameters, "ai_tool")
+
+
+def _sub_workflow(shape: Shape, name: str) -> Json:
+    canvas = _Canvas(shape)
+    start = canvas.add(nodes.sub_workflow_trigger("Task", {"task": "string"}))
+    if shape.extra == "sub-workflow waits":
+        start = canvas.add(_wait(), after=start)
+    canvas.equip(canvas.agent(name, "task", shape.prompt, shape.specialist_limit, start))
+    workflow = canvas.workflow.to_json(name, id=name)
+    if shape.extra == "unsaved":
+        workflow["settings"]["saveDataSuccessExecution"] = "none"
+    return workflow
+
+
+def _wait() -> Node:
+    return Node("Wait", "n8n-nodes-base.wait", 1.1, {"amount": 1, "unit": "days"})
+
+
+def team(shape: Shape) -> list[Json]:
+    """The workflows, sub-workflows first. The last takes `{"items": [{"text": ...}]}`."""
+    canvas = _Canvas(shape)
+    hook = nodes.webhook("In", "in")
+    if shape.extra == "waits":
+        hook.parameters["responseMode"] = "onReceived"
+    items = canvas.add(nodes.split_out("Items", "body.items"), after=canvas.add(hook))
+    is_loop = shape.extra == "loop"
+    triage = canvas.agent("Triage", "text", "Delegate.", shape.limit, None if is_loop else items)
+    if is_loop:
+        loop = canvas.add(nodes.loop_over_items("Loop"), after=items)
+        canvas.add(nodes.no_op("End"), after=loop)
+        canvas.workflow.connect(loop, triage, output=1)
+        canvas.workflow.connect(triage, loop)
+    elif shape.extra == "waits":
+        canvas.add(_wait(), after=triage)
+    elif shape.extra == "chain":
+        parameters = {"promptType": "define", "text": Expression("{{ $json.output }}")}
+        canvas.with_model(
+            canvas.add(Node("Polish", f"{_AI}.chainLlm", 1.7, parameters), after=triage)
+        )
+    elif shape.extra == "memory":
+        memory = ai_nodes.simple_memory("Memory", turns=5)
+        memory.parameters.update(sessionIdType="customKey", sessionKey="one")
+        canvas.add(memory, into=triage)
+    elif shape.extra == "parser":
+        example = {"jsonSchemaExample": '{"answer": "text"}'}
+        kind = f"{_AI}.outputParserStructured"
+        canvas.add(Node("Parser", kind, 1.3, example, "ai_outputParser"), into=triage)
+    elif shape.extra == "execute":
+        target = {"workflowId": {"__rl": True, "mode": "id", "value": "Sales"}, "mode": "each"}
+        task = canvas.add(nodes.set_text("Task", {"task": "Follow up."}), after=triage)
+        canvas.add(Node("Hand Over", "n8n-nodes-base.executeWorkflow", 1.1, target), after=task)
+    holder = triage
+    if shape.guarded:
+        holder = canvas.add(ai_nodes.delegation_guard("Guard"), into=triage)
+    subs = []
+    for name in SPECIALISTS:
+        if shape.mechanism == "tool":
+            canvas.equip(canvas.agent_tool(name, holder))
+            continue
+        subs.append(_sub_workflow(shape, name))
+        link = ai_nodes.workflow_tool(
+            name,
+            description=f"For {name}.",
+            workflow_id=name,
+            workflow_name=name,
+            fields={"task": "string"},
+            values={"task": from_ai("task", "What to do")},
+        )
+        canvas.add(link, into=holder)
+    timeout = 3 if shape.extra == "time-out" else None
+    return [*subs, canvas.workflow.to_json("Support", id="Support", timeout=timeout)]

@@ -1,6 +1,7 @@
 /** Reads the values of parameters, and names the parameter when one is unusable. */
 
-import { show } from './values';
+import { schemaFromExample } from './schema/examples';
+import { sameJson, show } from './values';
 
 export function unusable(parameter: string, cause: string): Error {
   return new Error(`The parameter "${parameter}" cannot be used. ${cause}`);
@@ -26,6 +27,27 @@ export function parsedSchema(setting: unknown): unknown {
     cause = (error as Error).message;
   }
   throw new Error(`It is not valid JSON: ${cause}.`);
+}
+
+/** The values of Schema Type and its two boxes, from a node or from a row of a collection. */
+export interface SchemaChoice {
+  /** Absent from what 0.1.0 saved, which knew only JSON Schema. */
+  schemaType?: unknown;
+  schema?: unknown;
+  example?: unknown;
+}
+
+/** The schema that the user gave, or the one made from their example. Use it in `withSetting`. */
+export function chosenSchema({ schemaType = 'schema', schema, example }: SchemaChoice): unknown {
+  if (schemaType === 'example') return schemaFromExample(parsedSchema(example));
+  if (schemaType === 'schema') return parsedSchema(schema);
+  throw new Error(`Schema Type must be "schema" or "example", but it is ${show(schemaType)}.`);
+}
+
+/** As `chosenSchema`, but undefined when the chosen box is blank or holds only {}. */
+export function optionalSchema(choice: SchemaChoice): unknown {
+  const given = parsedSchema(choice.schemaType === 'example' ? choice.example : choice.schema);
+  return given === null || sameJson(given, {}) ? undefined : chosenSchema(choice);
 }
 
 /** An expression can give a switch the text "false", which JavaScript would take for true. */

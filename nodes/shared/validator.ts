@@ -8,10 +8,12 @@
  */
 
 import type { Violation } from './contract';
+import { adviceOn, refuseUnlessSchema } from './schema/examples';
 import { faultAt, MAX_LEVELS, writtenViolations, type Faults } from './schema/faults';
 import { KEYWORDS } from './schema/keywords';
-import { compilePart, refuseUnlessSchema, type Job } from './schema/parts';
+import { compilePart, type Job, type Part } from './schema/parts';
 import { linkReferences } from './schema/references';
+import { misspellingsIn } from './schema/spelling';
 
 export type { Violation };
 
@@ -30,9 +32,7 @@ export function compileSchema(
   schema: unknown,
   { formats = false, root = '' }: { formats?: boolean; root?: string } = {},
 ): (value: unknown) => Violation[] {
-  const job: Job = { keywords: KEYWORDS, formats, parts: new Map(), links: [], memo: new Map() };
-  const whole = compilePart(schema, [], { job, base: 'schema:/', draft: '' });
-  refuseUnlessSchema(whole);
+  const whole = compileWhole(schema, formats);
   const check = linkReferences(whole);
   return (value) => {
     let faults;
@@ -41,10 +41,28 @@ export function compileSchema(
     } catch (error) {
       faults = depthFaults(error);
     } finally {
-      job.memo.clear();
+      whole.job.memo.clear();
     }
     return faults.length ? writtenViolations(faults, root) : [];
   };
+}
+
+/** A warning for each key such as `requried`. Throws as `compileSchema` does. */
+export function misspeltKeywords(schema: unknown): string[] {
+  return [...compileWhole(schema, false).job.parts.values()].flatMap(misspellingsIn);
+}
+
+function compileWhole(schema: unknown, formats: boolean): Part {
+  const job: Job = { keywords: KEYWORDS, formats, parts: new Map(), links: [], memo: new Map() };
+  let cause;
+  try {
+    const whole = compilePart(schema, [], { job, base: 'schema:/', draft: '' });
+    refuseUnlessSchema(schema);
+    return whole;
+  } catch (error) {
+    cause = (error as Error).message;
+  }
+  throw new Error(cause + adviceOn(schema));
 }
 
 /** Our own depth limit and the engine's stack limit both throw a RangeError. */

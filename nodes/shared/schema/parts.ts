@@ -1,11 +1,9 @@
 /** Compiles one part of a schema: finds its keywords in the table, and joins their checks. */
 
 import {
-  annotation_keywords,
   other_drafts_keywords,
   retired_keywords,
   schema_drafts,
-  schema_holders,
 } from '../../../schemas/tables/validation.json';
 import { isObject, show } from '../values';
 import {
@@ -134,18 +132,6 @@ function readKeywords(part: Part, source: Fields): void {
     }
     if (!part.job.keywords.has(keyword)) refuseUnlessAnnotation(part, keyword);
   }
-}
-
-/** An example or a provider's wrapper is a valid schema too, but one that allows anything. */
-export function refuseUnlessSchema(root: Part): void {
-  const keys = Object.keys(root.schema);
-  const strange = keys.filter(
-    (key) => !annotation_keywords.value.includes(key) && !/^(\$|x-)/.test(key),
-  );
-  if (!strange.length || keys.some((key) => root.job.keywords.has(key))) return;
-  const inner = strange.find((key) => schema_holders.value.includes(key));
-  const advice = inner ? `Use only the part under ${show(inner)}` : 'It looks like an example';
-  refuse(root, `has no keyword such as "type", so it checks nothing. ${advice}`);
 }
 
 function refuseUnlessAnnotation(part: Part, keyword: string): void {

@@ -4,28 +4,11 @@ import json
 import random
 
 import pytest
-from click.testing import CliRunner
 
-from hardwall.cli.main import app
 from hardwall.files import json_stream
 from hardwall.n8n.executions import matching
 from tests.support.recorded_runs import executions, recordings, saved
-
-RUN = executions("specialist-cut", "v3-workflow")
-
-
-def trace(*arguments, stdin=None):
-    return CliRunner().invoke(app, ["trace", *map(str, arguments)], input=stdin)
-
-
-def counts(result):
-    found = json.loads(result.stdout)["executions"]
-    return sorted((run["id"], run["model_calls"], run["tokens"]) for run in found)
-
-
-def lines(values, end="\n"):
-    return "".join(json.dumps(value) + end for value in values)
-
+from tests.support.trace_command import RUN, counts, lines, trace
 
 FORMS = {
     "list": lambda: json.dumps(RUN).encode(),

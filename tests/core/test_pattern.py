@@ -13,26 +13,11 @@ from hardwall import compile_schema, validate
 from hardwall.core.schema import pattern_search as machines
 from hardwall.core.schema.pattern_search import pattern_search
 from hardwall.core.schema.pattern_syntax import pattern_property
-
-ATOMS = st.sampled_from(["a", "b", ".", "[ab]", "[^a]", "[0-9-]", r"\d", r"\W", r"\s", r"\."])
-REPEATS = st.sampled_from(["*", "+", "?", "{2}", "{0,2}", "{1,}", "{0}", "*?", "{1,2}?"])
-PATTERNS = st.recursive(
-    ATOMS | st.sampled_from(["^", "$", r"\b", ""]),
-    lambda inner: st.one_of(
-        st.lists(inner, min_size=2, max_size=4).map("".join),
-        st.builds("({}|{})".format, inner, inner),
-        st.builds("(?:{}){}".format, inner, REPEATS),
-        st.builds("{}{}".format, ATOMS, REPEATS),
-        st.builds("{}(?{}{})".format, st.sampled_from(["", "^"]), st.sampled_from("=!"), inner),
-        # `re` takes only look-behinds of a fixed width.
-        st.builds("(?<{}{})".format, st.sampled_from("=!"), ATOMS),
-    ),
-    max_leaves=8,
-)
+from tests.support.schemas import REGEXES
 
 
 @settings(max_examples=600)
-@given(PATTERNS, st.lists(st.text("ab1 .\n", max_size=6), min_size=6, max_size=6))
+@given(REGEXES, st.lists(st.text("ab1 .\n", max_size=6), min_size=6, max_size=6))
 def test_agrees_with_re(source, texts):
     search, oracle = pattern_search(source), re.compile(source.replace("$", r"\Z"), re.ASCII)
     assert [search(text) for text in texts] == [bool(oracle.search(text)) for text in texts]

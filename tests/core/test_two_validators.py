@@ -9,11 +9,8 @@ from hypothesis import strategies as st
 
 from hardwall.core.schema.pattern_syntax import PATTERN_PROPERTIES
 from hardwall.core.validator import KEYWORDS, compile_schema
-from tests.core import test_pattern, test_two_readers
-from tests.core.test_validator_differential import VALUES, schemas
-from tests.core.test_validator_suite import DRAFT_7, groups
+from tests.support.schemas import DRAFT_7, REGEXES, VALUES, groups, schemas
 
-typescript = test_two_readers.typescript
 # What the nodes refuse, by name, although Python can check it.
 ONLY_PYTHON = re.compile(r"\$dynamicRef cannot be checked|has a look-ahead")
 
@@ -93,7 +90,7 @@ SCRAPS = st.lists(
 
 @settings(max_examples=1500)
 @given(
-    test_pattern.PATTERNS | SCRAPS | SCRAPS.map("[{}]".format),
+    REGEXES | SCRAPS | SCRAPS.map("[{}]".format),
     st.lists(st.text("ab1 .-{]\n\r😀", max_size=5), min_size=8, max_size=8),
 )
 def test_patterns_agree(typescript, source, texts):

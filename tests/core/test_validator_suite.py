@@ -1,24 +1,14 @@
 """The official JSON Schema Test Suite is the validator's specification."""
 
-import json
-
 import pytest
 
 from hardwall.core.validator import compile_schema
+from tests.support.schemas import DRAFT_7, groups
 
-DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 # These need a schema that the suite serves over HTTP.
 NOT_SELF_CONTAINED = ("refRemote", "vocabulary", "cross-draft", "format-assertion")
 REMOTE_FILES = ("tree.json", "extendible-dynamic-ref.json", "detached-dynamicref.json")
 CHECKED_FORMATS = "date time date-time duration email hostname ipv4 ipv6 uri uri-reference uuid"
-
-
-def groups(shared, folder, declared=None):
-    for path in sorted((shared / "json-schema-suite" / folder).glob("*.json")):
-        for group in json.loads(path.read_text(encoding="utf-8")):
-            if declared and isinstance(group["schema"], dict):
-                group["schema"] = {"$schema": declared, **group["schema"]}
-            yield path.stem, group
 
 
 def run(selected, formats=False):

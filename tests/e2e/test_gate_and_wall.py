@@ -11,7 +11,7 @@ from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.snippets.bundle import build_snippet
 from hardwall.snippets.sandbox import run_code
 from hardwall.testing import ToolCall
-from tests.e2e.test_snippets import CONTRACT, FENCED, with_file
+from tests.support.items import CONTRACT, FENCED, with_file
 
 ID_SCHEMA = {"type": "object", "required": ["id"], "properties": {"id": {"type": "integer"}}}
 FIELDS = [

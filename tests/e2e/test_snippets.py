@@ -1,27 +1,20 @@
 """The snippets in real n8n: the committed files, and their per-item variants."""
 
-import base64
 from pathlib import Path
 
 import pytest
 
 from hardwall.n8n.builders import nodes
 from hardwall.snippets.bundle import build_snippet
+from tests.support.items import CONTRACT, FENCED, with_file
 
 PASTE = Path(__file__).parents[2] / "python_helpers" / "paste"
-CONTRACT = {"status": "resolved", "summary": "Señal 😀", "data": {}, "missing": []}
-FENCED = '```json\n{"status": "resolved", "summary": "Señal 😀", "data": {}, "missing": []}\n```'
 GOOD_AND_BAD = {
     "hard_wall": ({"task": "Señal 😀"}, {"task": "Again", "attempt": 3}),
     "validate": (CONTRACT, {"status": 5}),
     "normalize": ({"output": FENCED}, {"error": "The provider is down."}),
     "extract": ({"output": FENCED}, {"output": "No JSON here."}),
 }
-
-
-def with_file(fields, text):
-    file = {"data": base64.b64encode(text.encode()).decode(), "mimeType": "text/plain"}
-    return {"json": fields, "binary": {"file": file}}
 
 
 @pytest.mark.parametrize("per_item", [False, True], ids=["all items", "per item"])

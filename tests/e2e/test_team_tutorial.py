@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.project.test_docs import blocks
+from tests.support.pages import blocks
 from tests.support.replies import ROOT
 
 PAGE = ROOT / "docs/tutorial.md"

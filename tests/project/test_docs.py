@@ -5,15 +5,12 @@ import pytest
 
 from hardwall import normalize
 from hardwall.core.tables import REFUSAL_SUMMARIES, REPAIR_NAMES, WALL_SUMMARIES
+from tests.support.pages import blocks
 from tests.support.replies import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Examples that start n8n, and so are run by the end-to-end tests.
 NEEDS_N8N = re.compile(r"start_n8n|def test_")
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
 
 
 @pytest.mark.parametrize(

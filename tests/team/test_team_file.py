@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from hardwall.team.document import Document, TeamFileError
 from hardwall.team.starter import schema_text, starter_text
-from tests.project.test_docs import blocks
 from tests.support.large_inputs import team_file
+from tests.support.pages import blocks
 from tests.support.replies import ROOT
 from tests.support.team_files import built, node, read, team
 

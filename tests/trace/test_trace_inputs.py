@@ -10,8 +10,8 @@ import pytest
 
 from hardwall.files import json_stream
 from hardwall.trace import trace_execution
-from tests.cli.test_trace_cli import RUN, counts, lines, trace
 from tests.support.recorded_runs import SCENARIOS, executions, recordings, traced
+from tests.support.trace_command import RUN, counts, lines, trace
 
 
 def flatted(data):

@@ -309,7 +309,7 @@ def test_a_specialist_with_its_own_format_is_counted_and_not_held_to_the_contrac
 
 def test_a_file_that_changed_meanwhile_is_not_overwritten():
     with Path(save(team(3))).open("rb") as opened:
-        file = WorkflowFile(opened)
+        file = WorkflowFile([opened.read()])
     file.workflows[0]["name"] = "Mine"
     Path("team.json").write_text("theirs")
     with pytest.raises(ValueError, match="changed while"):

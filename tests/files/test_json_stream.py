@@ -19,7 +19,7 @@ OBJECTS = st.lists(st.fixed_dictionaries({"id": VALUES, "more": VALUES}), min_si
 def objects_read(data, size):
     chunks = [data[at : at + size] for at in range(0, len(data), size)]
     with patch.object(json_stream, "WHOLE_BYTES", 512):
-        pieces = list(json_stream.pieces_in(chunks, WORKFLOW))
+        pieces = list(json_stream.values_in(chunks, WORKFLOW))
     found = []
     for value in (piece.value for piece in pieces):
         value = value.get("data", value) if isinstance(value, dict) else value

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hardwall.calibrate.calibration import AgentAdvice, Calibration, Suggestion
+from hardwall.display import plain
 from hardwall.findings import counted
 from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.ceiling.cost import Cost
-from hardwall.trace.reports.text import Paint, excerpt, inert, table, unpainted
+from hardwall.trace.reports.text import Paint, excerpt, table, unpainted
 from hardwall.trace.reports.wording import duration
 
 
@@ -69,34 +70,34 @@ def _lines(calibration: Calibration, paint: Paint) -> Iterator[str]:
     for advice in calibration.agents:
         use, figures = advice.use, (advice.highest, advice.limit, advice.recommended)
         cells = [f"{use.turns:,}", f"{advice.share_at_limit:.0%}", *map(_figure, figures)]
-        rows.append([inert(advice.label), *cells])
+        rows.append([plain(advice.label), *cells])
         spread = sorted((use.healthy + use.others).items())
         spreads.append("  ".join(f"{made} ({count:,})" for made, count in spread))
         for warning in advice.warnings:
-            warned[warning].append(inert(advice.label))
+            warned[warning].append(plain(advice.label))
     yield from map("  ".join, zip(table(rows, paint), spreads, strict=True))
     yield ""
     for warning, labels in warned.items():
         yield f"{paint('warning ', 'warn')}{', '.join(labels)}: {warning}"
     if calibration.never_called:
-        names = inert(", ".join(calibration.never_called))
+        names = plain(", ".join(calibration.never_called))
         advice_text = "Check the description, and the roster in the orchestrator's prompt."
         yield f"{paint('hint    ', 'note')}Never called: {names}. {advice_text}"
     for (one, other), bounce in calibration.bounces:
         cases = (
             f"{counted(bounce.cases, 'case')} passed on, {bounce.both_rejected:,} rejected by both"
         )
-        yield f"{paint('bounce  ', 'warn')}{inert(one)} ⇄ {inert(other)}: {cases}."
+        yield f"{paint('bounce  ', 'warn')}{plain(one)} ⇄ {plain(other)}: {cases}."
         yield from (f"        {paint('task:', 'dim')} {excerpt(task)}" for task in bounce.samples)
     yield from (paint("note    ", "dim") + note for note in calibration.notes)
     if warned or calibration.never_called or calibration.bounces or calibration.notes:
         yield ""
     for suggestion in (*calibration.guards, *calibration.timeouts):
         name, highest, current, suggested = suggestion_cells(calibration, suggestion)
-        yield inert(f"{name}: {current} now, {suggested} suggested (highest healthy: {highest})")
+        yield plain(f"{name}: {current} now, {suggested} suggested (highest healthy: {highest})")
     for name, before, after in calibration.ceilings:
-        yield inert(f"Ceiling of {name} before: {before.describe()}")
-        yield inert(f"Ceiling of {name} after:  {after.describe()}")
+        yield plain(f"Ceiling of {name} before: {before.describe()}")
+        yield plain(f"Ceiling of {name} after:  {after.describe()}")
 
 
 def _figure(number: float | None) -> str:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hardwall.cli import options
-from hardwall.cli.files import STDIN, read_text
 from hardwall.cli.init import TEAM_FILE
 from hardwall.cli.live import connect
-from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, exit_on_unusable_input, plain
+from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, exit_on_unusable_input
+from hardwall.display import plain
+from hardwall.files.reading import STDIN, read_text
 
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client

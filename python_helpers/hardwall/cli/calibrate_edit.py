@@ -7,9 +7,12 @@ import click
 
 from hardwall.calibrate.calibration import Calibration
 from hardwall.calibrate.evidence import Evidence
-from hardwall.cli.files import files_under
 from hardwall.cli.patches import print_patch
-from hardwall.cli.terminal import FINDINGS, plain
+from hardwall.cli.terminal import FINDINGS
+from hardwall.display import plain
+from hardwall.files.finding import find_files
+from hardwall.findings import Skipped
+from hardwall.n8n.search import search_files
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.editing import is_editable
 from hardwall.n8n.workflows.graph import Graph, as_id
@@ -23,19 +26,12 @@ class Targets:
     """The workflow files. They are read first, so that a bad one fails before any long fetch."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self._files: dict[Path, WorkflowFile] = {}
-        for path in paths:
-            is_folder = path.is_dir()
-            found = files_under(path, left_out=("node_modules",)) if is_folder else [str(path)]
-            for name in found:
-                if is_folder and not name.lower().endswith(".json"):
-                    continue
-                try:
-                    with Path(name).open("rb") as file:
-                        self._files[Path(name)] = WorkflowFile(file)
-                except ValueError as error:
-                    if not is_folder:
-                        raise ValueError(f"{name} cannot be edited: {error}.") from None
+        skipped: list[Skipped] = []
+        found = search_files(find_files(paths), lambda chunks: [WorkflowFile(chunks)], skipped)
+        self._files = {Path(path): file for path, file in found}
+        for path, reason, is_failure in skipped:
+            if is_failure:
+                raise ValueError(f"{path} cannot be edited: {reason}.")
         self._graphs = [
             (path, Graph(raw, str(path))) for path, f in self._files.items() for raw in f.workflows
         ]

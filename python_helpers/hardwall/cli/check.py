@@ -9,14 +9,17 @@ from typing import Any
 import click
 
 from hardwall.cli import options
-from hardwall.cli.files import STDIN, files_in, read_schema
+from hardwall.cli.files import read_schema
 from hardwall.cli.replies import Layout, Reply, replies_in
-from hardwall.cli.terminal import FINDINGS, Format, exit_on_unusable_input, plain, print_json
+from hardwall.cli.terminal import FINDINGS, Format, exit_on_unusable_input, print_json
 from hardwall.core.extractor import extractor, root_schemas
 from hardwall.core.items import reply_in
 from hardwall.core.normalizer import normalizer
 from hardwall.core.tables import REFUSAL_SUMMARIES
 from hardwall.core.values import show
+from hardwall.display import plain
+from hardwall.files.finding import find_files
+from hardwall.files.reading import STDIN
 from hardwall.quick import read_quickly
 
 Result = dict[str, Any]
@@ -66,8 +69,8 @@ def check(
                     reply_in(reply.value, field) if isinstance(reply.value, dict) else reply.value
                 ),
             )
-            for path in files_in(paths or [STDIN])
-            for reply in replies_in(path, layout, split_lists=not wants_list)
+            for file in find_files(paths or [STDIN], suffixes=None)
+            for reply in replies_in(Path(file.path), layout, split_lists=not wants_list)
         ]
         if not verdicts:
             raise ValueError("The input is empty, so there is no reply to check.")

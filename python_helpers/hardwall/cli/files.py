@@ -1,51 +1,11 @@
-"""Reads the files, folders and standard input that a command is given."""
+"""Reads the JSON and the schemas that a command is given."""
 
 import json
-import os
-import sys
-from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-STDIN = Path("-")
-
-
-def files_in(paths: Iterable[Path]) -> Iterator[Path]:
-    """Each path, with a folder replaced by the files under it that are not hidden."""
-    for path in paths:
-        if path == STDIN or not path.is_dir():
-            yield path
-        else:
-            yield from map(Path, files_under(path))
-
-
-def files_under(folder: Path, left_out: Collection[str] = ()) -> Iterator[str]:
-    """Sorted, without what is hidden or `left_out`. Text, since a `Path` is slow to make."""
-
-    def entries(path: str | Path) -> list[os.DirEntry[str]]:
-        with os.scandir(path) as found:
-            return sorted(found, key=attrgetter("name"), reverse=True)
-
-    pending = entries(folder)
-    while pending:
-        entry = pending.pop()
-        if entry.name.startswith(".") or entry.name in left_out:
-            continue
-        if entry.is_dir(follow_symlinks=False):
-            pending += entries(entry.path)
-        elif entry.is_file():
-            yield entry.path.removeprefix(os.curdir + os.sep)
-
-
-def read_text(path: Path) -> str:
-    data = sys.stdin.buffer.read() if path == STDIN else path.read_bytes()
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{path}, line {line}, is not UTF-8 text. Save it as UTF-8.") from None
+from hardwall.files.reading import read_text
 
 
 def strict_json(text: str) -> Any:

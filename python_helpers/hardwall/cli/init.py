@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from hardwall.cli import options
-from hardwall.cli.terminal import exit_on_unusable_input, plain
+from hardwall.cli.terminal import exit_on_unusable_input
+from hardwall.display import plain
 
 TEAM_FILE = Path("team.yaml")
 

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 
@@ -83,7 +83,7 @@ def lint(
     from hardwall.cli.lint_input import Source
     from hardwall.lint import catalog, run
 
-    with exit_on_unusable_input(), _without_collector(), ExitStack() as files:
+    with exit_on_unusable_input(), _without_collector():
         if explain is not None:
             lint_output.explain(explain)
             return
@@ -95,9 +95,9 @@ def lint(
             fixes = rules if fix or not add_guard else []
             if (code := edit_files(source, fixes, add_guard, diff)) is not None:
                 raise SystemExit(code)
-        if output_format is LintFormat.SARIF:
-            source.keep_stdin(files)
-        reports = run.lint(source.graphs(), rules, source.fetch)
+        reports = run.lint(
+            source.graphs(with_lines=output_format is LintFormat.SARIF), rules, source.fetch
+        )
         if no_hints:
             lint_output.drop_hints(reports)
         lint_output.show(output_format, reports, source, rules)

@@ -4,15 +4,14 @@ import json
 import re
 import sys
 from collections.abc import Sequence
-from functools import lru_cache
 
 import click
 import orjson
 
 from hardwall.cli.lint_input import Source
 from hardwall.cli.lint_text import as_text
-from hardwall.cli.terminal import plain, print_document
-from hardwall.files.json_stream import chunks_of
+from hardwall.cli.terminal import print_document
+from hardwall.display import plain
 from hardwall.findings import Severity, Skipped
 from hardwall.lint.catalog import RULES, rule_named
 from hardwall.lint.reports.documents import as_json, as_sarif
@@ -21,7 +20,6 @@ from hardwall.lint.reports.reference import explanation
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Report
 from hardwall.n8n.builders.workflow import Json
-from hardwall.n8n.workflows.lines import node_lines
 
 # In UTF-8, the controls that JSON need not escape but a terminal obeys: C1, and text direction.
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
@@ -46,19 +44,10 @@ def fails(reports: Sequence[Report], fail_on: str) -> bool:
 
 
 def show(form: str, reports: Sequence[Report], source: Source, rules: Sequence[Rule]) -> None:
-    @lru_cache(maxsize=1)
-    def lines_in(path: str) -> list[dict[str, int]]:
-        with source.open(path) as file:
-            return node_lines(chunks_of(file))
-
-    def lines_of(report: Report) -> dict[str, int]:
-        is_live = report.path.startswith(("http://", "https://"))
-        return {} if is_live else lines_in(report.path)[report.number]
-
     if form == "json":
         _print(as_json(reports, source.skipped))
     elif form == "sarif":
-        _print(as_sarif(reports, source.skipped, rules, lines_of))
+        _print(as_sarif(reports, source.skipped, rules))
     elif form == "mermaid":
         print_document(flowchart(reports))
     elif reports or not source.exit_code(False):

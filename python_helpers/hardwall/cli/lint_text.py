@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import click
 
-from hardwall.cli.terminal import plain
+from hardwall.display import plain
 from hardwall.findings import Finding, Severity, Skipped, counted
 from hardwall.lint.rule import listed
 from hardwall.lint.run import Report

@@ -2,7 +2,8 @@
 
 import sys
 
-from hardwall.cli.terminal import plain, print_document
+from hardwall.cli.terminal import print_document
+from hardwall.display import plain
 
 
 def print_patch(patch: str) -> None:

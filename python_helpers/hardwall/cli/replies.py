@@ -5,8 +5,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hardwall.cli.files import STDIN, read_text, strict_json
+from hardwall.cli.files import strict_json
 from hardwall.core.envelopes import is_text_block
+from hardwall.files.reading import STDIN, read_text
 
 
 class Layout(StrEnum):

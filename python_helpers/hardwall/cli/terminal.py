@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from hardwall.display import plain
+
 FINDINGS = 1
 UNUSABLE_INPUT = 2
 
@@ -16,13 +18,6 @@ UNUSABLE_INPUT = 2
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
-
-
-def plain(text: str) -> str:
-    """Users' text with control characters spelled out, so that it cannot drive the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def print_document(text: str) -> None:

@@ -7,27 +7,26 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
-from hardwall.cli.files import files_under
 from hardwall.cli.live import connect
-from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, plain
-from hardwall.files.json_stream import chunks_of
+from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
+from hardwall.display import plain
+from hardwall.files.finding import find_files
 from hardwall.findings import Skipped
 from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.executions.copied_output import is_copied_output
 from hardwall.n8n.executions.execution import Execution, SubExecutions, id_of
-from hardwall.n8n.executions.execution_files import NotAnExecutionError, stream_executions
+from hardwall.n8n.executions.execution_files import stream_executions
 from hardwall.n8n.executions.matching import Matcher
-from hardwall.n8n.search import Unreadable
+from hardwall.n8n.search import search_files
 from hardwall.trace.tracing import Trace, trace_family, trace_output
 
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _PAGE = 20
 _NO_DATA = "no execution in it holds run data (it is pruned, or includeData=true was left out)"
 
@@ -46,6 +45,11 @@ class Runs:
             if sys.stdin.isatty():
                 raise ValueError("Name an execution file or a folder, pipe one in, or give --url.")
             self._paths = ["-"]
+        for path in self._paths:
+            if path.isdecimal() and not Path(path).exists():
+                raise ValueError(
+                    f"There is no file {path}. To fetch an execution by id, give --url."
+                )
         self._places = ", ".join(self._paths) or "that n8n"
         self.client: Client | None = None
         self.skipped: list[Skipped] = []
@@ -90,7 +94,7 @@ class Runs:
     def _from_files(self) -> Iterator[Trace]:
         with ExitStack() as files:
             matcher = Matcher(files)
-            for path, raw in self._stored():
+            for path, raw in search_files(find_files(self._paths), stream_executions, self.skipped):
                 if is_copied_output(raw):
                     try:
                         yield trace_output(raw, redact=self._redact)
@@ -116,31 +120,6 @@ class Runs:
 
     def _fail(self, place: str, reason: object) -> None:
         self.skipped.append(Skipped(place, str(reason).removesuffix("."), True))
-
-    def _stored(self) -> Iterator[tuple[str, Json]]:
-        for path, is_named in self._files():
-            try:
-                with _open(path) as file:
-                    for found in stream_executions(chunks_of(file)):
-                        if isinstance(found, Unreadable):
-                            self._fail(path, found.reason)
-                        else:
-                            yield path, found
-            except ValueError as error:
-                is_failure = is_named or not isinstance(error, NotAnExecutionError)
-                self.skipped.append(Skipped(path, str(error), is_failure))
-            except OSError as error:
-                hint = " (to fetch an execution by id, give --url)" * path.isdecimal()
-                self._fail(path, f"{error.strerror or error}{hint}")
-
-    def _files(self) -> Iterator[tuple[str, bool]]:
-        """Each file, and whether it was named rather than found in a folder."""
-        for path in self._paths:
-            if path == "-" or not Path(path).is_dir():
-                yield path, True
-            else:
-                found = files_under(Path(path), left_out=("node_modules",))
-                yield from ((each, False) for each in found if each.lower().endswith(_SUFFIXES))
 
     def _live(self, url: str, ids: list[str], last: int) -> Iterator[Trace]:
         from hardwall.n8n.client import workflow_id_in
@@ -169,9 +148,3 @@ class Runs:
                 if error.status != 404 and not isinstance(error, UnreadableAnswerError):
                     raise
                 self._fail(f"execution {execution_id}", error)
-
-
-def _open(path: str) -> BinaryIO:
-    if path == "-":
-        return sys.stdin.buffer
-    return open(path, "rb", buffering=1 << 16)  # noqa: PTH123 - a Path is slow to make

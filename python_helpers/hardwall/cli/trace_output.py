@@ -10,8 +10,9 @@ from pathlib import Path
 import click
 
 from hardwall.calibrate.calibration import Calibration
-from hardwall.cli.terminal import plain, print_document
+from hardwall.cli.terminal import print_document
 from hardwall.cli.trace_input import Runs
+from hardwall.display import plain
 from hardwall.findings import Severity, counted
 from hardwall.n8n.executions.results import compact
 from hardwall.trace.reports.document import trace_json

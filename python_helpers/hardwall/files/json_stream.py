@@ -4,19 +4,18 @@ Streaming parsers end at the first fault, cannot pass over a value without build
 the half emoji that JavaScript writes. So this finds where values end, and leaves them to a parser.
 """
 
-import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
 from hardwall.files.brackets import Brackets
 from hardwall.files.limits import Limit, too_deep
+from hardwall.files.reading import decoded
 
 WHOLE_BYTES = 4 << 20
 """A stream up to this size is parsed in one piece, if it is valid."""
@@ -40,7 +39,7 @@ _BARE = re.compile(r"[^\[\]{},]+").match
 _DECODER = json.JSONDecoder()
 
 
-class Piece(NamedTuple):
+class StreamValue(NamedTuple):
     """A value, or a member of a list that could not be read in one. With a `fault` it has none."""
 
     value: Any
@@ -56,11 +55,7 @@ class Piece(NamedTuple):
     """Whether it is text that people leave around JSON, such as a code fence."""
 
 
-def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, WHOLE_BYTES // 4), b"")
-
-
-def pieces_in(chunks: Iterable[bytes], limit: Limit) -> Iterator[Piece]:
+def values_in(chunks: Iterable[bytes], limit: Limit) -> Iterator[StreamValue]:
     chunks, head, size = iter(chunks), [], 0
     for chunk in chunks:
         head.append(chunk)
@@ -68,10 +63,9 @@ def pieces_in(chunks: Iterable[bytes], limit: Limit) -> Iterator[Piece]:
             break
     else:
         with suppress(orjson.JSONDecodeError):
-            return iter([Piece(orjson.loads(data := b"".join(head)), data)])
+            return iter([StreamValue(orjson.loads(data := b"".join(head)), data)])
     # A byte that is not UTF-8 is kept, so that it spoils only the value that holds it.
-    encoding = json.detect_encoding(b"".join(head[:4]))
-    texts = codecs.iterdecode(chain(head, chunks), encoding, "surrogateescape")
+    texts = decoded(chain(head, chunks), "surrogateescape")
     return _Splitter(texts, limit).pieces()
 
 
@@ -83,8 +77,8 @@ class _Splitter:
         self._start, self._line, self._column, self._depth = 0, 1, 1, 0
         self._is_damaged = False
 
-    def pieces(self) -> Iterator[Piece]:
-        piece, faults, margin = Piece(None, b""), 0, 0
+    def pieces(self) -> Iterator[StreamValue]:
+        piece, faults, margin = StreamValue(None, b""), 0, 0
         while self._fill() and faults < _MOST_FAULTS:
             text, at = self._text, self._at
             if gap := _GAP(text, at):
@@ -97,7 +91,7 @@ class _Splitter:
                 opening = _NEXT_OPENING(text, at)
                 fault = f"line {self._line} is not the start of a JSON value"
                 note = self._take(opening.start() if opening else self._safe_end())
-                yield Piece(None, _encoded(note), fault, is_note=True)
+                yield StreamValue(None, _encoded(note), fault, is_note=True)
             elif whole := self._quickly():
                 yield (piece := whole)
             elif self._depth < _MOST_LISTS_ENTERED and (opening := _OPENS_LIST(text, at)):
@@ -108,11 +102,11 @@ class _Splitter:
                 faults += piece.fault is not None
         if self._fill():
             fault = f"{faults:,} values in it are unreadable, so it was read to line {self._line}"
-            yield Piece(None, piece.data, fault)
+            yield StreamValue(None, piece.data, fault)
         elif self._depth and not piece.fault:
-            yield Piece(None, piece.data, "its JSON is broken: it is cut short")
+            yield StreamValue(None, piece.data, "its JSON is broken: it is cut short")
 
-    def _quickly(self) -> Piece | None:
+    def _quickly(self) -> StreamValue | None:
         """The next value, if it is valid and ends in the text at hand."""
         text, at = self._text, self._at
         if self._column == 1 and not self._depth and (end := text.find("\n", at)) > at + 2:
@@ -123,12 +117,12 @@ class _Splitter:
             return self._piece(value, text[at:end].encode(), end)
         return None
 
-    def _piece(self, value: Any, data: bytes, end: int) -> Piece:
-        piece = Piece(value, data, None, self._start, self._line, self._depth)
+    def _piece(self, value: Any, data: bytes, end: int) -> StreamValue:
+        piece = StreamValue(value, data, None, self._start, self._line, self._depth)
         self._take(end)
         return piece
 
-    def _carefully(self, margin: int) -> Piece:
+    def _carefully(self, margin: int) -> StreamValue:
         start, line, column, data = self._start, self._line, self._column, bytearray()
         # A valid file may have its inner objects at the margin too, until it proves damaged.
         is_unindented = self._text.startswith(('{\n"', '{\r\n"'), self._at)
@@ -138,14 +132,14 @@ class _Splitter:
                 data += _encoded(part)
         if len(data) > self._limit.bytes:
             fault = self._limit.refusal(f"the JSON at line {line}, column {column}")
-            return Piece(None, data[:WHOLE_BYTES], fault)
+            return StreamValue(None, data[:WHOLE_BYTES], fault)
         # Large values come together, and the next can then be read quickly.
         self._ahead = max(self._ahead, min(2 * len(data), _MOST_AHEAD))
         try:
-            return Piece(_parsed(data), data, None, start, line, self._depth)
+            return StreamValue(_parsed(data), data, None, start, line, self._depth)
         except (ValueError, RecursionError) as error:
             if not is_trusted:
-                return Piece(None, data, _explained(error, line, column))
+                return StreamValue(None, data, _explained(error, line, column))
         self._text, self._at = data.decode(errors="surrogateescape") + self._text[self._at :], 0
         self._start, self._line, self._column, self._is_damaged = start, line, column, True
         return self._carefully(margin)

@@ -21,12 +21,13 @@ _SUPPRESSION = re.compile(r"hardwall-ignore\b(?:[ \t]*:(.*))?", re.IGNORECASE)
 
 @dataclass(slots=True)
 class Report:
-    """What was found in one workflow. `number` is its place in the file, from 0."""
+    """What was found in one workflow."""
 
     path: str
-    number: int
     name: str | None
     id: str | None
+    lines: dict[str, int]
+    """The line of the file on which each node starts, where that is known."""
     ceiling: Cost = FREE
     tree: list[Branch] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -42,9 +43,7 @@ def lint(
     linked: dict[Graph, Report] = {}
     uncallable: dict[str | None, str] = {}
     for graph in graphs:
-        follows = reports and reports[-1].path == graph.origin
-        number = reports[-1].number + 1 if follows else 0
-        reports.append(Report(graph.origin, number, graph.name, graph.id))
+        reports.append(Report(graph.origin, graph.name, graph.id, graph.lines))
         # Most workflows neither call nor can be called, and need not stay in memory.
         is_relevant = _is_relevant(graph)
         if not graph.kinds.isdisjoint(kinds.LINKS) or _may_be_called(graph):
@@ -63,7 +62,7 @@ def lint(
     system = System(linked, find)
     for graph in system.library.graphs:
         if not (graph in linked or graph in system.library.inline or graph.id in uncallable):
-            reports.append(Report(graph.origin, 0, graph.name, graph.id))
+            reports.append(Report(graph.origin, graph.name, graph.id, graph.lines))
             linked[graph] = reports[-1]
     check.fill(system, linked)
     return reports

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 import requests
 
 from hardwall.files import limits
-from hardwall.files.json_stream import Piece, pieces_in
+from hardwall.files.json_stream import StreamValue, values_in
 from hardwall.n8n.builders.workflow import Json
 
 _TIMEOUT_SECONDS = 60
@@ -125,12 +125,12 @@ class Connection:
 
     def _answer(
         self, method: str, path: Sequence[str], options: Json
-    ) -> Generator[Piece, None, None]:
+    ) -> Generator[StreamValue, None, None]:
         """At least one piece. The answer is streamed, since a page can hold gigabytes."""
         limit = limits.EXECUTION if path[0] == "executions" else limits.WORKFLOW
         url = self._address(path)
         with self._failures_explained(method, url), self._accepted(method, url, options) as answer:
-            pieces = pieces_in(answer.iter_content(_CHUNK_BYTES), limit)
+            pieces = values_in(answer.iter_content(_CHUNK_BYTES), limit)
             if (first := next(pieces, None)) is None or first.is_note:
                 raise self._not_json(path)
             yield first

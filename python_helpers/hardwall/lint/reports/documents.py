@@ -1,6 +1,6 @@
 """Reports as JSON and as SARIF 2.1.0."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -35,19 +35,12 @@ def as_json(reports: Sequence[Report], skipped: Sequence[Skipped]) -> Json:
     }
 
 
-def as_sarif(
-    reports: Sequence[Report],
-    skipped: Sequence[Skipped],
-    rules: Sequence[Rule],
-    lines_of: Callable[[Report], dict[str, int]],
-) -> Json:
-    """`lines_of` gives the line on which each node of a workflow starts, where that is known."""
+def as_sarif(reports: Sequence[Report], skipped: Sequence[Skipped], rules: Sequence[Rule]) -> Json:
     indexes = {rule.name: index for index, rule in enumerate(rules)}
     results = []
     for report in reports:
-        lines = lines_of(report) if report.findings else {}
         for finding in report.findings:
-            places = [_location(report.path, lines.get(n, 1), n) for n in finding.nodes]
+            places = [_location(report.path, report.lines.get(n, 1), n) for n in finding.nodes]
             nodes = ", ".join(f'"{node}"' for node in finding.nodes)
             results.append(
                 {

@@ -8,19 +8,15 @@ from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.executions.copied_output import is_copied_output
 from hardwall.n8n.executions.execution import is_execution
 from hardwall.n8n.executions.flatted import is_flatted
-from hardwall.n8n.search import Sought, Unreadable, search
+from hardwall.n8n.search import ExportFormat, Unreadable, search
 from hardwall.n8n.workflows.exports import is_workflow
 
 _WRAPPER_KEYS = ("data", "json", "executions", "results", "body")
 _TELLING_KEYS = (b'"startedAt"', b'"resultData"', b'"intermediateSteps"', b'"executionId"')
 
 
-class NotAnExecutionError(ValueError):
-    """The file is something else."""
-
-
 def stream_executions(chunks: Iterable[bytes]) -> Iterator[Json | Unreadable]:
-    """One at a time. Raises `NotAnExecutionError` if there is none."""
+    """One at a time. Raises `OtherContentError` if there is none."""
     return search(chunks, _EXECUTIONS)
 
 
@@ -47,11 +43,10 @@ def _what_else(value: Any) -> str | None:
     return None
 
 
-_EXECUTIONS = Sought(
+_EXECUTIONS = ExportFormat(
     limits.EXECUTION,
     lambda value: (each for each, is_run in _objects_in(value) if is_run),
     lambda data: any(key in data for key in _TELLING_KEYS),
     _what_else,
     "it is JSON, but holds no n8n execution",
-    NotAnExecutionError,
 )

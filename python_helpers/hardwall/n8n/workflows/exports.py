@@ -5,20 +5,16 @@ from typing import Any
 
 from hardwall.files import limits
 from hardwall.n8n.builders.workflow import Json
-from hardwall.n8n.search import Sought, Unreadable, search
+from hardwall.n8n.search import ExportFormat, Unreadable, search
 from hardwall.n8n.workflows.graph import embedded
 
 # A template holds `workflow` beside a `nodes` of its own, which lists node types.
 WRAPPER_KEYS = ("workflow", "workflows", "data", "json")
 
 
-class NotAWorkflowError(ValueError):
-    """The file is something else. A plain `ValueError` is a workflow that cannot be read."""
-
-
 def stream_workflows(chunks: Iterable[bytes]) -> Iterator[Json | Unreadable]:
-    """One at a time. Raises `NotAWorkflowError` if there is none."""
-    return search(chunks, _WORKFLOWS)
+    """One at a time. Raises `OtherContentError` if there is none."""
+    return search(chunks, WORKFLOWS)
 
 
 def read_workflows(data: bytes) -> list[Json]:
@@ -65,11 +61,10 @@ def _what_else(value: Any) -> str | None:
     return "it has connections but no nodes" if has_connections else None
 
 
-_WORKFLOWS = Sought(
+WORKFLOWS = ExportFormat(
     limits.WORKFLOW,
     workflows_in,
     _is_part_of_one,
     _what_else,
     "it is JSON, but not an n8n workflow",
-    NotAWorkflowError,
 )

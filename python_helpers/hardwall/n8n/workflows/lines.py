@@ -1,18 +1,30 @@
 """Finds the line of a file on which each node of a workflow starts."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hardwall.files import limits
-from hardwall.files.json_stream import pieces_in
+from hardwall.files.json_stream import StreamValue, values_in
 from hardwall.files.json_text import members
-from hardwall.n8n.workflows.exports import WRAPPER_KEYS, is_workflow
+from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.search import Unreadable, search_values
+from hardwall.n8n.workflows.exports import WORKFLOWS, WRAPPER_KEYS, is_workflow
 
 
-def node_lines(chunks: Iterable[bytes]) -> list[dict[str, int]]:
-    """For each workflow, in the order of `stream_workflows`, the line of each node."""
-    pieces = (piece for piece in pieces_in(chunks, limits.WORKFLOW) if piece.fault is None)
-    return [lines for p in pieces for lines in _lines_in(p.data.decode(), p.value, p.line)]
+def stream_with_lines(
+    chunks: Iterable[bytes],
+) -> Iterator[tuple[Json, dict[str, int]] | Unreadable]:
+    """As `stream_workflows`, with the line of each node beside each workflow."""
+    lines: deque[dict[str, int]] = deque()
+
+    def values() -> Iterator[StreamValue]:
+        for entry in values_in(chunks, WORKFLOWS.limit):
+            if entry.fault is None:
+                lines.extend(_lines_in(entry.data.decode(), entry.value, entry.line))
+            yield entry
+
+    for found in search_values(values(), WORKFLOWS):
+        yield found if isinstance(found, Unreadable) else (found, lines.popleft())
 
 
 def _lines_in(text: str, value: Any, line: int) -> Iterator[dict[str, int]]:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from hardwall import normalize
+from hardwall.display import plain
 from hardwall.n8n.builders.workflow import Json
 
 _SHOWN_CHARACTERS = 2000
@@ -35,5 +36,5 @@ def assert_contract(
 def shown(value: Any) -> str:
     """A value on one line of a failure message, with nothing that a terminal would act on."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=repr)
-    head = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:_SHOWN_CHARACTERS])
+    head = plain(text[:_SHOWN_CHARACTERS])
     return head if len(text) <= _SHOWN_CHARACTERS else f"{head}... ({len(text)} characters)"

@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hardwall.files.finding import find_files
+from hardwall.findings import Skipped
 from hardwall.n8n.builders.ai_nodes import AGENT
 from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n.search import search_files
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.exports import NotAWorkflowError, read_workflows, workflows_in
+from hardwall.n8n.workflows.exports import stream_workflows, workflows_in
 from hardwall.n8n.workflows.from_ai import arguments_under
 from hardwall.n8n.workflows.graph import Graph, GraphNode, embedded, texts_in
 from hardwall.n8n.workflows.library import Library
@@ -45,13 +48,12 @@ def _graphs(source: Source) -> Iterator[Graph]:
     if isinstance(source, dict):
         yield from (Graph(copy.deepcopy(raw), "Workflow") for raw in workflows_in(source))
     elif isinstance(source, str | os.PathLike):
-        path = Path(source)
-        for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
-            try:
-                yield from (Graph(raw, file.stem) for raw in read_workflows(file.read_bytes()))
-            except (OSError, ValueError) as error:
-                if file == path or not isinstance(error, NotAWorkflowError):
-                    raise HarnessError(f"Cannot read {file.absolute()}: {error}") from None
+        skipped: list[Skipped] = []
+        for path, raw in search_files(find_files([source]), stream_workflows, skipped):
+            yield Graph(raw, Path(path).stem, str(Path(path).parent))
+        for path, reason, is_failure in skipped:
+            if is_failure:
+                raise HarnessError(f"Cannot read {Path(path).absolute()}: {reason}")
     else:
         for member in source:
             yield from _graphs(member)

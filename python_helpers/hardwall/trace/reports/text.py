@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
+from hardwall.display import plain
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.diagnosis import Diagnosis
@@ -24,14 +25,9 @@ def unpainted(text: str, _: str) -> str:
     return text
 
 
-def inert(text: str) -> str:
-    """With control characters spelled out, so that it cannot drive the terminal."""
-    return text if text.isprintable() else repr(text)[1:-1]
-
-
 def excerpt(value: object, most: int = _EXCERPT) -> str:
     text = clipped(value, most) or ""
-    return text if text.isprintable() else inert(" ".join(text.split()))
+    return text if text.isprintable() else plain(" ".join(text.split()))
 
 
 def table(rows: Sequence[Sequence[str]], paint: Paint) -> Iterator[str]:
@@ -65,7 +61,7 @@ class _Writer:
             for key, totals in agents.items():
                 rows.append(
                     [
-                        inert(trace.label(key)),
+                        plain(trace.label(key)),
                         f"{totals.turns:,}",
                         wording.calls_of(totals),
                         f"{totals.tool_calls:,}",
@@ -80,7 +76,7 @@ class _Writer:
             yield ""
         for finding in trace.findings:
             yield from self._finding(finding)
-        yield from (paint("note    ", "dim") + inert(note) for note in trace.notes)
+        yield from (paint("note    ", "dim") + plain(note) for note in trace.notes)
 
     def _heading(self, trace: Trace) -> str:
         title = (
@@ -90,7 +86,7 @@ class _Writer:
         facts = [self._paint(trace.status, wording.tone(trace.status))] if trace.workflows else []
         facts += wording.spending(trace.totals, self._prices)
         facts += [wording.duration(trace.seconds)] if trace.seconds is not None else []
-        return f"{self._paint(inert(title), 'bold')}: {' · '.join(facts)}"
+        return f"{self._paint(plain(title), 'bold')}: {' · '.join(facts)}"
 
     def _steps(self, steps: Sequence[Step], stem: str, *, is_top: bool = False) -> Iterator[str]:
         shown: list[Step | int] = list(steps)
@@ -110,14 +106,14 @@ class _Writer:
 
     def _line(self, step: Step) -> str:
         paint = self._paint
-        name = "model" if step.kind == "model" else inert(step.name)
+        name = "model" if step.kind == "model" else plain(step.name)
         parts = [paint(name, "dim" if step.kind == "model" else "bold")]
-        parts += [paint(inert(words), tone) for words, tone in wording.badges(step)]
+        parts += [paint(plain(words), tone) for words, tone in wording.badges(step)]
         if step.kind == "tool" and step.arguments and not step.is_delegation:
             parts.append(excerpt(step.arguments, self._most * 6 // 10))
         facts = wording.measures(step)
         if step.kind == "model" and step.model:
-            facts.insert(0, inert(step.model))
+            facts.insert(0, plain(step.model))
         return "  ".join([*parts, paint(" · ".join(facts), "dim")] if facts else parts)
 
     def _under(self, step: Step, stem: str) -> Iterator[str]:
@@ -146,10 +142,10 @@ class _Writer:
 
     def _finding(self, finding: Diagnosis) -> Iterator[str]:
         label = self._paint(f"{finding.severity:8}", wording.tone(finding.severity))
-        yield f"{label}{self._paint(finding.rule, 'bold')}  {inert(wording.said(finding))}"
+        yield f"{label}{self._paint(finding.rule, 'bold')}  {plain(wording.said(finding))}"
         if self._detail == "brief":
             return
         for step in finding.evidence[:3]:
             if words := wording.proof(finding, step):
-                yield f"        {self._quote(inert(step.name), words)}"
+                yield f"        {self._quote(plain(step.name), words)}"
         yield f"        Stop condition: {finding.stop_condition}. {finding.fix}"

@@ -1,0 +1,59 @@
+"""Finds the files that paths stand for, in the same way for every command."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from operator import attrgetter
+from typing import NamedTuple
+
+from hardwall.files.reading import STDIN
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+EXPORT_SUFFIXES = (*JSON_SUFFIXES, ".txt", "")
+"""How people name the workflows and executions that they save."""
+
+
+class FoundFile(NamedTuple):
+    path: str
+    """A text, since making a `Path` for each of thousands of files is slow."""
+    is_named: bool
+    """Whether the user named the file itself, rather than a folder above it."""
+
+    @property
+    def should_be_json(self) -> bool:
+        """Whether damage in it is a failure. Notes in a folder may quote a part of a workflow."""
+        return self.is_named or self.path.lower().endswith(JSON_SUFFIXES)
+
+
+def find_files(
+    paths: Iterable[str | os.PathLike[str]], suffixes: Collection[str] | None = EXPORT_SUFFIXES
+) -> list[FoundFile]:
+    """Each file once, however many paths or links lead to it.
+
+    A folder stands for the files at any depth under it that have one of the `suffixes` (any, for
+    None), sorted, without hidden ones and `node_modules`. Any other path stands for itself.
+    """
+    files: dict[str, FoundFile] = {}
+    for path in (os.fspath(each) for each in paths):
+        real = os.path.realpath(path)
+        if path == str(STDIN) or not os.path.isdir(path):
+            files[real] = FoundFile(files[real].path if real in files else path, is_named=True)
+            continue
+        for found, real_file in _files_under(path, real):
+            if suffixes is None or os.path.splitext(found)[1].lower() in suffixes:
+                files.setdefault(real_file, FoundFile(found, is_named=False))
+    return list(files.values())
+
+
+def _files_under(folder: str, real_folder: str) -> Iterator[tuple[str, str]]:
+    """Each file's path as the user would write it, and its path without links."""
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=attrgetter("name"))
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name == "node_modules":
+            continue
+        real = real_folder + os.sep + entry.name
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_under(entry.path, real)
+        elif entry.is_file():
+            shown = entry.path.removeprefix(os.curdir + os.sep)
+            yield shown, os.path.realpath(real) if entry.is_symlink() else real

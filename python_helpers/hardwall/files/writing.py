@@ -1,0 +1,66 @@
+"""Writes files so that a crash or a full disk leaves the old ones whole."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+Inputs = Iterable[str | os.PathLike[str]]
+
+
+def write_file(path: Path, data: bytes, *, inputs: Inputs = ()) -> None:
+    write_files({path: data}, inputs=inputs)
+
+
+def write_files(contents: Mapping[Path, bytes], *, inputs: Inputs = ()) -> None:
+    """Write all of the files, or none if one does not fit. None may be one of the `inputs`.
+
+    A file that is replaced keeps its owner and mode, and a link keeps leading to it.
+    """
+    refuse_inputs(contents, inputs)
+    with ExitStack() as cleanup:
+        drafts = {}
+        for path, data in contents.items():
+            try:
+                if path.exists() and not path.is_file():
+                    path.write_bytes(data)  # A pipe or a device cannot be replaced.
+                else:
+                    drafts[path.resolve()] = _draft(path.resolve(), data, cleanup)
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from None
+        for target, draft in drafts.items():
+            draft.replace(target)
+
+
+def refuse_inputs(paths: Iterable[Path], inputs: Inputs) -> None:
+    """Raise `ValueError` if a file that is to be written is one that is read."""
+    existing = [path for path in paths if path.is_file()]
+    for source in filter(os.path.isfile, inputs):
+        for path in existing:
+            if path.samefile(source):
+                raise ValueError(
+                    f"{path} is an input, so it is not overwritten. Name another file."
+                )
+
+
+def _draft(target: Path, data: bytes, cleanup: ExitStack) -> Path:
+    """A complete copy on the target's own disk, from where a rename is atomic."""
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    folder = tempfile.TemporaryDirectory(dir=target.parent, prefix=".hardwall-")
+    draft = Path(cleanup.enter_context(folder), target.name)
+    with draft.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if target.exists():
+        old = target.stat()
+        # Only root may give a file away, but its owner may keep its group. Windows has neither.
+        with suppress(PermissionError, AttributeError):
+            os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)
+        shutil.copymode(target, draft)
+    return draft

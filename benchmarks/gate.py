@@ -4,8 +4,9 @@ import json
 import statistics
 import time
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders import nodes
-from hardwall.n8n.builders.workflow import Json, Node, Workflow
+from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.snippets.bundle import build_snippet
 from hardwall.testing import Deployed, N8n, start_n8n
 from scripts.pack import packed_nodes

@@ -18,7 +18,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 
 ROUNDS = 5
 HARDWALL = [sys.executable, "-m", "hardwall", "lint"]

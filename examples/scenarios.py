@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from examples.variants import SPECIALISTS
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.testing import Answer, HttpError, Prompt, Reply, Script, ToolCall, ToolResult
 
 ESCALATION = "A member of our team has to take this over."

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT, with_agent_version
-from hardwall.n8n.builders.workflow import Json
 
 FOLDER = Path(__file__).with_name("support-team")
 GUARDED_FILE = Path(__file__).with_name("guarded-team.json")

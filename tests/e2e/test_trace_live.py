@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from examples import demo
 from hardwall.cli.main import app
-from hardwall.n8n.ceiling.ceiling import ceiling
+from hardwall.n8n.ceiling.nodes import ceiling
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.trace import trace_execution
 from tests.support.runs.recording import Recorder

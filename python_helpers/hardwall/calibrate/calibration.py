@@ -10,8 +10,8 @@ from typing import NamedTuple
 from hardwall.calibrate.evidence import AgentUse, Evidence
 from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.findings import counted
-from hardwall.n8n.ceiling.ceiling import Ceilings
 from hardwall.n8n.ceiling.cost import Cost
+from hardwall.n8n.ceiling.nodes import Ceilings
 from hardwall.n8n.executions.results import compact
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.calls import CallGraph

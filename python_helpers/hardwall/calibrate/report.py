@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hardwall.calibrate.calibration import AgentAdvice, Calibration, Suggestion
 from hardwall.display import plain
 from hardwall.findings import counted
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.ceiling.cost import Cost
 from hardwall.trace.reports.text import Paint, excerpt, table, unpainted
 from hardwall.trace.reports.wording import duration

@@ -14,7 +14,7 @@ from hardwall.files.reading import STDIN, read_text
 
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client
-    from hardwall.team.model import Team
+    from hardwall.team.model import TeamFile
 
 
 @click.command()
@@ -61,7 +61,7 @@ def build(
         raise SystemExit(FINDINGS)
 
 
-def _read(file: Path) -> "Team":
+def _read(file: Path) -> "TeamFile":
     from hardwall.team.document import TeamFileError
     from hardwall.team.reading import read_team
 
@@ -75,7 +75,7 @@ def _read(file: Path) -> "Team":
         raise SystemExit(UNUSABLE_INPUT) from None
 
 
-def _push(client: "Client", team: "Team", workflows: list[dict[str, Any]], force: bool) -> bool:
+def _push(client: "Client", team: "TeamFile", workflows: list[dict[str, Any]], force: bool) -> bool:
     """Whether something is left for the user to put right."""
     from hardwall.team.pushing import ConflictError, push
     from hardwall.team.releases import caveat, obstacle, release_at

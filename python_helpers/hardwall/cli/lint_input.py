@@ -16,7 +16,7 @@ from hardwall.files.finding import find_files
 from hardwall.files.limits import WRAPPED_TOOLS
 from hardwall.files.reading import STDIN
 from hardwall.findings import Skipped
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.search import Unreadable, search_files
 from hardwall.n8n.workflows.agents import has_too_many_tools
 from hardwall.n8n.workflows.exports import stream_workflows

@@ -19,7 +19,7 @@ from hardwall.lint.reports.mermaid import flowchart
 from hardwall.lint.reports.reference import explanation
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Report
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 
 # In UTF-8, the controls that JSON need not escape but a terminal obeys: C1, and text direction.
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")

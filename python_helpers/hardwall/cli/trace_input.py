@@ -16,7 +16,7 @@ from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
 from hardwall.display import plain
 from hardwall.files.finding import find_files
 from hardwall.findings import Skipped
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.copied_output import is_copied_output
 from hardwall.n8n.executions.execution import Execution, SubExecutions, id_of
 from hardwall.n8n.executions.execution_files import stream_executions

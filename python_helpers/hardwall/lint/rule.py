@@ -17,7 +17,7 @@ TOOLS = "(tools)"
 """Among the `needs` of a rule: an agent that has tools."""
 
 
-class Fault(NamedTuple):
+class Defect(NamedTuple):
     """`severity` and `fix` are the rule's unless given. `repair` edits the workflow in place."""
 
     node: GraphNode
@@ -27,7 +27,7 @@ class Fault(NamedTuple):
     repair: Callable[[], None] | None = None
 
 
-Check = Callable[[Subject], Iterable[Fault]]
+Check = Callable[[Subject], Iterable[Defect]]
 
 
 @dataclass(frozen=True)

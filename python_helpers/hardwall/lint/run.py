@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from hardwall.findings import Finding
 from hardwall.lint.catalog import RULES
-from hardwall.lint.rule import DELEGATION, TOOLS, Fault, Rule
+from hardwall.lint.rule import DELEGATION, TOOLS, Defect, Rule
 from hardwall.lint.system import Subject, System
 from hardwall.lint.tree import Branch, TreeDrawer
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.ceiling.cost import FREE, Cost
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import Graph, GraphNode
@@ -97,41 +97,43 @@ class Checker:
         self._needs = frozenset().union(*(rule.needs for rule in rules))
         self._by_needs: dict[frozenset[str], list[Rule]] = {}
 
-    def faults(self, system: System, graph: Graph) -> Iterator[tuple[Rule, Fault]]:
-        """All faults, the suppressed ones among them."""
+    def defects(self, system: System, graph: Graph) -> Iterator[tuple[Rule, Defect]]:
+        """All defects, the suppressed ones among them."""
         subject = Subject(system, graph)
         extra = [DELEGATION] * subject.delegates + [TOOLS] * bool(subject.tools)
         present = self._needs.intersection(graph.kinds).union(extra)
         if present not in self._by_needs:
             self._by_needs[present] = [r for r in self._rules if not present.isdisjoint(r.needs)]
-        return ((rule, fault) for rule in self._by_needs[present] for fault in rule.check(subject))
+        return (
+            (rule, defect) for rule in self._by_needs[present] for defect in rule.check(subject)
+        )
 
     def fill(self, system: System, reports: dict[Graph, Report]) -> None:
         for graph, report in reports.items():
             report.ceiling = system.ceilings.of_workflow(graph)
-            self._record(self.faults(system, graph), report)
+            self._record(self.defects(system, graph), report)
         for graph in system.library.inline:
             self._record(
-                _moved_out(self.faults(system, graph), system, graph),
+                _moved_out(self.defects(system, graph), system, graph),
                 reports[_host(system, graph)[0]],
             )
         if any(map(system.teams, reports)):
             for graph, tree in TreeDrawer(system).trees(list(reports)):
                 reports[graph].tree = tree
 
-    def _record(self, faults: Iterable[tuple[Rule, Fault]], report: Report) -> None:
+    def _record(self, defects: Iterable[tuple[Rule, Defect]], report: Report) -> None:
         groups: dict[tuple[str, str, str], Finding] = {}
-        for rule, fault in faults:
-            if is_suppressed(rule, fault.node):
+        for rule, defect in defects:
+            if is_suppressed(rule, defect.node):
                 report.suppressed += 1
                 continue
-            severity = fault.severity or rule.severity
-            key = rule.name, severity, fault.message
+            severity = defect.severity or rule.severity
+            key = rule.name, severity, defect.message
             if rule.grouped and key in groups:
-                groups[key].nodes.append(fault.node.name)
+                groups[key].nodes.append(defect.node.name)
                 continue
-            fix = fault.fix or rule.fix
-            groups[key] = Finding(rule.name, severity, [fault.node.name], fault.message, fix)
+            fix = defect.fix or rule.fix
+            groups[key] = Finding(rule.name, severity, [defect.node.name], defect.message, fix)
             report.findings.append(groups[key])
         if len(report.findings) > 1:
             report.findings.sort(key=lambda finding: finding.severity.rank)
@@ -154,10 +156,10 @@ def _host(system: System, graph: Graph) -> tuple[Graph, GraphNode]:
 
 
 def _moved_out(
-    faults: Iterable[tuple[Rule, Fault]], system: System, graph: Graph
-) -> Iterator[tuple[Rule, Fault]]:
+    defects: Iterable[tuple[Rule, Defect]], system: System, graph: Graph
+) -> Iterator[tuple[Rule, Defect]]:
     _, node = _host(system, graph)
-    for rule, fault in faults:
-        if not is_suppressed(rule, fault.node):
-            message = f'In its inline workflow, at "{fault.node.name}": {fault.message}'
-            yield rule, fault._replace(node=node, message=message)
+    for rule, defect in defects:
+        if not is_suppressed(rule, defect.node):
+            message = f'In its inline workflow, at "{defect.node.name}": {defect.message}'
+            yield rule, defect._replace(node=node, message=message)

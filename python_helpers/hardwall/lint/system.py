@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from hardwall.lint.circles import Circle, circles_by_workflow
-from hardwall.n8n.ceiling.ceiling import Ceilings
+from hardwall.lint.cycles import Cycle, cycles_by_workflow
+from hardwall.n8n.ceiling.nodes import Ceilings
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.agents import Tool, guards_specialists, tools_of
+from hardwall.n8n.workflows.agents import OfferedTool, guards_specialists, tools_of
 from hardwall.n8n.workflows.calls import CallGraph, Place
 from hardwall.n8n.workflows.from_ai import Argument, arguments_under
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
@@ -18,7 +18,7 @@ HOLDERS = kinds.AGENTS | kinds.VENDORS
 """The nodes whose model chooses among tools."""
 
 
-class Specialist(NamedTuple):
+class SpecialistTool(NamedTuple):
     """A tool that is an agent. `workflow` is set if that agent lives in a sub-workflow."""
 
     node: GraphNode
@@ -37,18 +37,18 @@ class System:
         self.library = Library(graphs, fetch)
         self.calls = CallGraph(self.library)
         self.ceilings = Ceilings(self.calls)
-        self._tools: dict[Graph, dict[GraphNode, list[Tool]]] = {}
-        self._teams: dict[Graph, dict[GraphNode, list[Specialist]]] = {}
+        self._tools: dict[Graph, dict[GraphNode, list[OfferedTool]]] = {}
+        self._teams: dict[Graph, dict[GraphNode, list[SpecialistTool]]] = {}
         self._reach: dict[Graph, set[Place]] = {}
 
-    def tools(self, graph: Graph) -> dict[GraphNode, list[Tool]]:
+    def tools(self, graph: Graph) -> dict[GraphNode, list[OfferedTool]]:
         """Each agent that has tools, with those tools."""
         if graph not in self._tools:
             holders = [node for node in graph.of_kind(HOLDERS) if graph.sources(node, TOOL)]
             self._tools[graph] = {agent: tools_of(graph, agent) for agent in holders}
         return self._tools[graph]
 
-    def teams(self, graph: Graph) -> dict[GraphNode, list[Specialist]]:
+    def teams(self, graph: Graph) -> dict[GraphNode, list[SpecialistTool]]:
         """Each agent that has specialists, with those specialists."""
         if graph not in self._teams:
             teams = self._teams[graph] = {}
@@ -58,7 +58,7 @@ class System:
                     if tool.node.kind in kinds.AGENTS or (
                         workflow and Place(workflow, None) in self._leading_to_an_agent
                     ):
-                        teams.setdefault(agent, []).append(Specialist(*tool, workflow))
+                        teams.setdefault(agent, []).append(SpecialistTool(*tool, workflow))
         return self._teams[graph]
 
     def workflow_of(self, graph: Graph, node: GraphNode) -> Graph | None:
@@ -94,8 +94,8 @@ class System:
         return {place.node: number for number, place in enumerate(reversed(self.calls.order))}
 
     @cached_property
-    def circles(self) -> dict[Graph, list[tuple[GraphNode, Circle]]]:
-        return circles_by_workflow(self.calls)
+    def cycles(self) -> dict[Graph, list[tuple[GraphNode, Cycle]]]:
+        return cycles_by_workflow(self.calls)
 
     def leads_back(self, graph: Graph, link: GraphNode) -> Graph | None:
         """The workflow that `link` cannot start, if an agent of that workflow can call `link`."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.connection import ApiError, Connection, Skip
 
 __all__ = ["ApiError", "Client", "workflow_id_in"]

@@ -12,7 +12,7 @@ import requests
 
 from hardwall.files import limits
 from hardwall.files.json_stream import StreamValue, values_in
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 
 _TIMEOUT_SECONDS = 60
 _CONNECT_SECONDS = 10

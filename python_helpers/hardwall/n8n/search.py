@@ -8,7 +8,7 @@ from hardwall.files.json_stream import StreamValue, values_in
 from hardwall.files.limits import Limit
 from hardwall.files.reading import chunks_of
 from hardwall.findings import Skipped
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 
 _Found = TypeVar("_Found")
 

@@ -5,16 +5,17 @@ import uuid
 from dataclasses import replace
 
 from hardwall.core.tables import GUARD_DEFAULTS
+from hardwall.n8n import Json
 from hardwall.n8n.builders import ai_nodes, nodes, providers, team_nodes
 from hardwall.n8n.builders.clipboard import HARDWALL_OK
 from hardwall.n8n.builders.parameters import Expression, from_ai
 from hardwall.n8n.builders.stamp import BUILT_BY
-from hardwall.n8n.builders.workflow import Json, Node
+from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows.walls import RUN_COUNTER
 from hardwall.snippets.bundle import build_snippet
 from hardwall.team import prompts
 from hardwall.team.canvas import Canvas, Tree
-from hardwall.team.model import Orchestrator, Specialist, Team
+from hardwall.team.model import Orchestrator, Specialist, TeamFile
 from hardwall.team.names import CHAT, MESSAGE, TASK, WEBHOOK, slug, workflow_id, workflow_name
 from hardwall.team.tools import tool_tree
 
@@ -28,7 +29,7 @@ _HOLDS = {
 }
 
 
-def build_team(team: Team) -> dict[str, Json]:
+def build_team(team: TeamFile) -> dict[str, Json]:
     """Each workflow by the name of its file: sub-workflows first, and the orchestrator last."""
     apart = [m for m in team.specialists if team.mechanism_of(m) == "sub_workflow"]
     workflows = {member.name: _sub_workflow(team, member) for member in apart}
@@ -40,7 +41,7 @@ def file_text(workflow: Json) -> str:
     return json.dumps(workflow, indent=2, ensure_ascii=False) + "\n"
 
 
-def _orchestrator(team: Team) -> Json:
+def _orchestrator(team: TeamFile) -> Json:
     lead = team.orchestrator
     canvas = Canvas(member.name for member in team.specialists)
     entry = [canvas.add(node, (_STEP * step, 0)) for step, node in enumerate(_entry(team))]
@@ -65,7 +66,7 @@ def _orchestrator(team: Team) -> Json:
     return _finished(canvas, team, lead.name, team.timeout)
 
 
-def _enough_iterations(team: Team) -> int:
+def _enough_iterations(team: TeamFile) -> int:
     """To spend the whole budget one call at a time, be refused, and still reply."""
     enough = len(team.specialists) * (team.max_attempts + 1) + 1
     if team.enforcement == "guard":
@@ -73,12 +74,12 @@ def _enough_iterations(team: Team) -> int:
     return max(enough, _LEAST_ORCHESTRATOR_ITERATIONS)
 
 
-def _max_delegations(team: Team) -> int:
+def _max_delegations(team: TeamFile) -> int:
     defaults: Json = GUARD_DEFAULTS
     return team.max_delegations or max(int(defaults["maxDelegations"]), team.max_attempts)
 
 
-def _entry(team: Team) -> list[Node]:
+def _entry(team: TeamFile) -> list[Node]:
     trigger = team.trigger
     webhook_id = str(uuid.uuid5(uuid.NAMESPACE_OID, workflow_id(team, team.orchestrator.name)))
     if trigger.type == "chat":
@@ -88,14 +89,14 @@ def _entry(team: Team) -> list[Node]:
     return [webhook, team_nodes.as_chat_message(MESSAGE)]
 
 
-def _memory(team: Team) -> Node:
+def _memory(team: TeamFile) -> Node:
     memory = team.orchestrator.memory
     if memory.type == "simple":
         return ai_nodes.simple_memory("Memory", turns=memory.turns)
     return providers.postgres_memory("Memory", **memory.model_dump(exclude={"type"}))
 
 
-def _model(team: Team, agent: Orchestrator | Specialist, name: str) -> Tree:
+def _model(team: TeamFile, agent: Orchestrator | Specialist, name: str) -> Tree:
     model = team.model_of(agent)
     node = providers.chat_model(
         name, model.provider, model.name, url=model.url, credential=model.credential
@@ -103,7 +104,7 @@ def _model(team: Team, agent: Orchestrator | Specialist, name: str) -> Tree:
     return Tree(node)
 
 
-def _guard(team: Team) -> Node:
+def _guard(team: TeamFile) -> Node:
     defaults: Json = GUARD_DEFAULTS
     return ai_nodes.delegation_guard(
         "Delegation Guard",
@@ -115,7 +116,7 @@ def _guard(team: Team) -> Node:
     )
 
 
-def _delegation(team: Team, member: Specialist) -> Tree:
+def _delegation(team: TeamFile, member: Specialist) -> Tree:
     """The tool by which the orchestrator calls `member`."""
     description = prompts.description(team, member)
     values = {key: from_ai(key, text) for key, text in prompts.task_arguments(team, member).items()}
@@ -143,7 +144,7 @@ def _delegation(team: Team, member: Specialist) -> Tree:
     return Tree(node, named=True)
 
 
-def _fields(team: Team, member: Specialist) -> dict[str, nodes.FieldType]:
+def _fields(team: TeamFile, member: Specialist) -> dict[str, nodes.FieldType]:
     fields: dict[str, nodes.FieldType] = dict.fromkeys(("task", *member.required), "string")
     if team.enforcement == "python":
         fields["attempt"] = "number"
@@ -154,14 +155,14 @@ def _iterations(member: Specialist) -> int:
     return member.max_iterations or len(member.tools) + 3
 
 
-def _parts(team: Team, member: Specialist, model_name: str) -> list[Tree]:
+def _parts(team: TeamFile, member: Specialist, model_name: str) -> list[Tree]:
     tools = [tool_tree(tool, team.timeout_of(member)) for tool in member.tools]
     if team.agent_version == 2:
         tools = [replace(tool, node=team_nodes.returning_errors(tool.node)) for tool in tools]
     return [_model(team, member, model_name), *tools]
 
 
-def _sub_workflow(team: Team, member: Specialist) -> Json:
+def _sub_workflow(team: TeamFile, member: Specialist) -> Json:
     canvas = Canvas()
     before, after = _wall_and_ending(team, member)
     before = [nodes.sub_workflow_trigger(TASK, _fields(team, member)), *before]
@@ -188,7 +189,7 @@ def _sub_workflow(team: Team, member: Specialist) -> Json:
     return _finished(canvas, team, member.name, team.timeout_of(member))
 
 
-def _wall_and_ending(team: Team, member: Specialist) -> tuple[list[Node], Node | None]:
+def _wall_and_ending(team: TeamFile, member: Specialist) -> tuple[list[Node], Node | None]:
     """The nodes before the agent, and the one that takes both its reply and their refusal."""
     wall: Json = {
         "max_attempts": team.max_attempts,
@@ -207,7 +208,7 @@ def _wall_and_ending(team: Team, member: Specialist) -> tuple[list[Node], Node |
     return [], None
 
 
-def _finished(canvas: Canvas, team: Team, agent: str, timeout: int) -> Json:
+def _finished(canvas: Canvas, team: TeamFile, agent: str, timeout: int) -> Json:
     needs = (
         " On n8n 1 or early 2, build with `agent_version: 2`." if team.agent_version == 3 else ""
     )

@@ -11,12 +11,13 @@ from hardwall.n8n.builders.http_tool import BODYLESS, PLACEHOLDER
 from hardwall.n8n.builders.parameters import is_unreadable
 from hardwall.n8n.workflows.agents import tool_name_of
 from hardwall.snippets.user_schema import check_schema
-from hardwall.team.document import Place
-from hardwall.team.model import Http, Model, Orchestrator, Specialist, Team, Tool
+from hardwall.team.document import KeyPath
+from hardwall.team.model import Http, Model, Orchestrator, Specialist, TeamFile, Tool
 from hardwall.team.names import entry_names, slug, workflow_id
 from hardwall.team.secrets import find_secrets, is_secret_name
 
-Faults = Iterator[tuple[Place, str]]
+Objections = Iterator[tuple[KeyPath, str]]
+"""Where the team file is wrong, and what to do about it."""
 
 # n8n lays its own fields over a call's arguments.
 _N8N_FIELDS = {"tool", "toolCallId"}
@@ -29,10 +30,10 @@ _SECRET = (
 )
 
 
-def find_faults(team: Team) -> Faults:
+def find_faults(team: TeamFile) -> Objections:
     for place in find_secrets(team.model_dump(exclude_defaults=True)):
         yield place, _SECRET
-    agents: dict[Place, Orchestrator | Specialist] = {("orchestrator",): team.orchestrator}
+    agents: dict[KeyPath, Orchestrator | Specialist] = {("orchestrator",): team.orchestrator}
     agents |= {("specialists", index): member for index, member in enumerate(team.specialists)}
     yield from _clashes((place, agent.name) for place, agent in agents.items())
     yield from _model(team.model, ("model",))
@@ -46,7 +47,7 @@ def find_faults(team: Team) -> Faults:
     yield from _rulings(team)
 
 
-def _clashes(names: Iterable[tuple[Place, str]]) -> Faults:
+def _clashes(names: Iterable[tuple[KeyPath, str]]) -> Objections:
     seen: dict[str, str] = {}
     for place, name in names:
         forms = slug(name), tool_name_of(name)
@@ -55,7 +56,7 @@ def _clashes(names: Iterable[tuple[Place, str]]) -> Faults:
         seen |= dict.fromkeys(forms, name)
 
 
-def _settings(team: Team) -> Faults:
+def _settings(team: TeamFile) -> Objections:
     trigger, memory = team.trigger, team.orchestrator.memory
     for key, kind in ("public", "chat"), ("path", "webhook"), ("credential", "webhook"):
         if getattr(trigger, key) and trigger.type != kind:
@@ -69,7 +70,7 @@ def _settings(team: Team) -> Faults:
         yield ("orchestrator", "max_iterations"), "It needs 2: one to delegate, one to answer."
 
 
-def _rulings(team: Team) -> Faults:
+def _rulings(team: TeamFile) -> Objections:
     names = [member.name for member in team.specialists]
     owners: dict[str, str] = {}
     for index, ruling in enumerate(team.rulings):
@@ -79,7 +80,7 @@ def _rulings(team: Team) -> Faults:
             yield ("rulings", index), f"An earlier ruling gives this case to {first}."
 
 
-def _model(model: Model | None, place: Place) -> Faults:
+def _model(model: Model | None, place: KeyPath) -> Objections:
     if model is None:
         return
     if model.provider != "compatible":
@@ -94,14 +95,14 @@ def _model(model: Model | None, place: Place) -> Faults:
         yield place, 'A compatible model needs a "url", such as http://localhost:1234/v1.'
 
 
-def _url(url: str, place: Place) -> Faults:
+def _url(url: str, place: KeyPath) -> Objections:
     if not re.fullmatch(r"https?://[^\s/?#]+\S*", url):
         yield place, "Write a whole URL that starts with http:// or https:// and has no space."
     elif re.match(r"https?://[^/?#]*\{", url):
         yield place, "The model may not choose the host. Keep arguments to the path and query."
 
 
-def _specialist(team: Team, member: Specialist, place: Place) -> Faults:
+def _specialist(team: TeamFile, member: Specialist, place: KeyPath) -> Objections:
     if team.mechanism_of(member) == "agent_tool":
         if team.enforcement == "python":
             yield (
@@ -136,7 +137,7 @@ def _too_long(above: str, seconds: int) -> str:
     return f"This must be under the {seconds} seconds that {above} has. Raise that timeout first."
 
 
-def _data(schema: dict[str, object], place: Place) -> Faults:
+def _data(schema: dict[str, object], place: KeyPath) -> Objections:
     try:
         check_schema(schema)
     except ValueError as error:
@@ -149,7 +150,7 @@ def _data(schema: dict[str, object], place: Place) -> Faults:
         yield place, "data is an object. Write a JSON Schema with type: object and properties."
 
 
-def _misspelled(schema: object, place: Place) -> Faults:
+def _misspelled(schema: object, place: KeyPath) -> Objections:
     """JSON Schema ignores a keyword that it does not know, so a typo would check nothing."""
     if not isinstance(schema, dict):
         return
@@ -161,7 +162,7 @@ def _misspelled(schema: object, place: Place) -> Faults:
         yield from _misspelled(part, (*place, "properties", name))
 
 
-def _tool(tool: Tool, place: Place, entries: list[str]) -> Faults:
+def _tool(tool: Tool, place: KeyPath, entries: list[str]) -> Objections:
     if [tool.http, tool.workflow, tool.node].count(None) != 2:
         yield place, 'A tool needs exactly one of "http", "workflow" and "node".'
     elif tool.node is not None:
@@ -175,7 +176,7 @@ def _tool(tool: Tool, place: Place, entries: list[str]) -> Faults:
         yield from _http(tool, tool.http, (*place, "http"))
 
 
-def _copied(tool: Tool, place: Place, entries: list[str]) -> Faults:
+def _copied(tool: Tool, place: KeyPath, entries: list[str]) -> Objections:
     for key in "description", "arguments":
         if getattr(tool, key):
             yield (*place, key), "A copied node brings its own. Change it in the node."
@@ -190,7 +191,7 @@ def _copied(tool: Tool, place: Place, entries: list[str]) -> Faults:
         yield at, _SECRET
 
 
-def _http(tool: Tool, http: Http, place: Place) -> Faults:
+def _http(tool: Tool, http: Http, place: KeyPath) -> Objections:
     yield from _url(http.url, (*place, "url"))
     secrets = list(find_secrets(http.model_dump(exclude={"credential"}), place, settings=True))
     for at in secrets:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""
 
 MAX_CHARACTERS = 1_000_000
@@ -45,18 +45,18 @@ class Document:
         lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
         # PyYAML refuses a tab even at the end of a line.
         self._text = "\n".join(line.rstrip(" \t") for line in lines)
-        self._lines: dict[Place, int] = {(): 1}
-        self._spellings: dict[Place, str] = {}
+        self._lines: dict[KeyPath, int] = {(): 1}
+        self._spellings: dict[KeyPath, str] = {}
         root = _compose(self._text)
         self.value: Any = None if root is None else self._read(root, ())
 
-    def line(self, place: Place) -> int:
+    def line(self, place: KeyPath) -> int:
         """The line of `place`, or of the nearest thing around it that is written."""
         while place not in self._lines:
             place = place[:-1]
         return self._lines[place]
 
-    def read_as_text(self, place: Place) -> bool:
+    def read_as_text(self, place: KeyPath) -> bool:
         """Put back the spelling of a number or boolean, such as `1.10`, if one is at `place`."""
         if not place or place not in self._spellings:
             return False
@@ -66,7 +66,7 @@ class Document:
         parent[place[-1]] = self._spellings.pop(place)
         return True
 
-    def _read(self, node: yaml.Node, place: Place) -> Any:
+    def _read(self, node: yaml.Node, place: KeyPath) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
         if len(place) > MAX_DEPTH or len(self._lines) > MAX_VALUES:
             limit = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
@@ -83,7 +83,7 @@ class Document:
             members[name] = self._read(value, (*place, name))
         return members
 
-    def _scalar(self, node: yaml.ScalarNode, place: Place) -> Any:
+    def _scalar(self, node: yaml.ScalarNode, place: KeyPath) -> Any:
         text = _text(node)
         if node.style or self._text.startswith("!!str", node.start_mark.index):
             return text

@@ -234,7 +234,7 @@ class Ruling(_Part):
     """The name of a specialist."""
 
 
-class Team(_Part):
+class TeamFile(_Part):
     """An orchestrator and its specialists, for `hardwall build`."""
 
     version: Annotated[Literal[1], BeforeValidator(lambda v: 1 if v == "1" else _no_boolean(v))]
@@ -287,4 +287,7 @@ def default_timeout(usual: int, *, within: int) -> int:
 
 
 def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Team.model_json_schema()}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **TeamFile.model_json_schema(),
+    }

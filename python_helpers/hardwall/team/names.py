@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 
-from hardwall.team.model import Specialist, Team
+from hardwall.team.model import Specialist, TeamFile
 
 CHAT, WEBHOOK, MESSAGE, TASK = "Chat", "Webhook", "Message", "Task"
 
@@ -15,16 +15,16 @@ def slug(name: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", letters.lower()))
 
 
-def entry_names(team: Team, member: Specialist) -> list[str]:
+def entry_names(team: TeamFile, member: Specialist) -> list[str]:
     """The nodes by which a message or task enters the canvas that `member` is on."""
     if team.mechanism_of(member) == "sub_workflow":
         return [TASK]
     return [CHAT] if team.trigger.type == "chat" else [WEBHOOK, MESSAGE]
 
 
-def workflow_id(team: Team, agent: str) -> str:
+def workflow_id(team: TeamFile, agent: str) -> str:
     return hashlib.sha256(f"{team.name}\n{agent}".encode()).hexdigest()[:16]
 
 
-def workflow_name(team: Team, agent: str) -> str:
+def workflow_name(team: TeamFile, agent: str) -> str:
     return f"{' '.join(team.name.split())}: {agent}"

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 
 from hardwall.n8n.workflows.agents import tool_name_of
-from hardwall.team.model import Specialist, Team
+from hardwall.team.model import Specialist, TeamFile
 from hardwall.team.wording import WORDINGS
 
 
-def description(team: Team, member: Specialist) -> str:
+def description(team: TeamFile, member: Specialist) -> str:
     """What the orchestrator reads on the specialist's tool."""
     words = WORDINGS[team.language]
     owned = (ruling.case for ruling in team.rulings if ruling.owner == member.name)
@@ -17,7 +17,7 @@ def description(team: Team, member: Specialist) -> str:
     return " ".join([_scope(team, member), *cases])
 
 
-def task_arguments(team: Team, member: Specialist) -> dict[str, str]:
+def task_arguments(team: TeamFile, member: Specialist) -> dict[str, str]:
     """The description of each argument that the orchestrator fills in."""
     words = WORDINGS[team.language]
     task = words.task
@@ -30,11 +30,11 @@ def task_arguments(team: Team, member: Specialist) -> dict[str, str]:
     return {"task": task, **fields}
 
 
-def fallback(team: Team) -> str:
+def fallback(team: TeamFile) -> str:
     return team.orchestrator.fallback or WORDINGS[team.language].fallback
 
 
-def orchestrator_prompt(team: Team) -> str:
+def orchestrator_prompt(team: TeamFile) -> str:
     words = WORDINGS[team.language]
     return _fill(
         words.orchestrator,
@@ -49,7 +49,7 @@ def orchestrator_prompt(team: Team) -> str:
     )
 
 
-def specialist_prompt(team: Team, member: Specialist) -> str:
+def specialist_prompt(team: TeamFile, member: Specialist) -> str:
     words = WORDINGS[team.language]
     steps = [
         step if re.match(rf"{number}[.)] ", step) else f"{number}. {step}"
@@ -74,19 +74,19 @@ def specialist_prompt(team: Team, member: Specialist) -> str:
     )
 
 
-def _scope(team: Team, member: Specialist) -> str:
+def _scope(team: TeamFile, member: Specialist) -> str:
     template = WORDINGS[team.language].description
     return template.format(scope=_sentence(member.scope), not_for=_sentence(member.not_for))
 
 
-def _called(team: Team, name: str) -> str:
+def _called(team: TeamFile, name: str) -> str:
     tool = tool_name_of(name)
     return (
         name if tool == name else WORDINGS[team.language].tool_called.format(name=name, tool=tool)
     )
 
 
-def _rulings(team: Team) -> str:
+def _rulings(team: TeamFile) -> str:
     lines = (f"- {ruling.owner}: {_sentence(ruling.case)}" for ruling in team.rulings)
     return _section(WORDINGS[team.language].rulings, lines)
 

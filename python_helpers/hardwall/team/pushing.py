@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.providers import credentials_unknown_to_n8n
 from hardwall.n8n.builders.stamp import (
     Stamp,
@@ -12,7 +13,6 @@ from hardwall.n8n.builders.stamp import (
     stamp_of,
     stamped,
 )
-from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.client import ApiError, Client
 from hardwall.team.releases import USE_AGENT_2
 

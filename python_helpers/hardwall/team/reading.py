@@ -10,9 +10,9 @@ from pydantic_core import ErrorDetails
 
 from hardwall.core.schema.faults import written_path
 from hardwall.n8n.builders.copied import portable
-from hardwall.team.checks import Faults, find_faults
-from hardwall.team.document import Document, Mistake, Place, TeamFileError
-from hardwall.team.model import FORMAT_VERSION, Team, json_schema
+from hardwall.team.checks import Objections, find_faults
+from hardwall.team.document import Document, KeyPath, Mistake, TeamFileError
+from hardwall.team.model import FORMAT_VERSION, TeamFile, json_schema
 from hardwall.team.secrets import is_secret_name
 
 _MESSAGES = {
@@ -28,14 +28,14 @@ _MESSAGES = {
 }
 
 
-def read_team(text: str, read_file: Callable[[str], str]) -> Team:
+def read_team(text: str, read_file: Callable[[str], str]) -> TeamFile:
     """The team in `text`. `read_file` gives the text of a file that a tool names.
 
     Raises `TeamFileError` with every mistake that it could find.
     """
     document = Document(text)
 
-    def refuse_if(faults: Faults) -> None:
+    def refuse_if(faults: Objections) -> None:
         mistakes = [
             Mistake(document.line(place), f"{written_path('', place)}: {why}" if place else why)
             for place, why in faults
@@ -50,12 +50,12 @@ def read_team(text: str, read_file: Callable[[str], str]) -> Team:
             document.read_as_text(error["loc"])
     refuse_if(map(_explained, _errors(document.value)))
     refuse_if(_load_nodes(document.value, read_file))
-    team = Team.model_validate(document.value)
+    team = TeamFile.model_validate(document.value)
     refuse_if(find_faults(team))
     return team
 
 
-def _format_faults(value: Any) -> Faults:
+def _format_faults(value: Any) -> Objections:
     if not isinstance(value, dict):
         yield (), "This is not a team file. `hardwall init` writes one."
     elif "version" not in value:
@@ -66,13 +66,13 @@ def _format_faults(value: Any) -> Faults:
 
 def _errors(value: Any) -> list[ErrorDetails]:
     try:
-        Team.model_validate(value)
+        TeamFile.model_validate(value)
     except ValidationError as error:
         return error.errors()
     return []
 
 
-def _explained(error: ErrorDetails) -> tuple[Place, str]:
+def _explained(error: ErrorDetails) -> tuple[KeyPath, str]:
     place = tuple(step for step in error["loc"] if step != "[key]")
     if error["type"] == "missing":
         return place[:-1], f'"{place[-1]}" is missing.'
@@ -92,7 +92,7 @@ def _explained(error: ErrorDetails) -> tuple[Place, str]:
     return place, _MESSAGES.get(error["type"], f"{message.rstrip('.')}.")
 
 
-def _unknown_key(place: Place) -> str:
+def _unknown_key(place: KeyPath) -> str:
     schema = json_schema()
     part = schema
     for step in place[:-1]:
@@ -111,7 +111,7 @@ def _unknown_key(place: Place) -> str:
     return f"There is no such key here. Check its indentation, or use: {', '.join(keys)}."
 
 
-def _load_nodes(team: dict[str, Any], read_file: Callable[[str], str]) -> Faults:
+def _load_nodes(team: dict[str, Any], read_file: Callable[[str], str]) -> Objections:
     for place, tool in _copied_tools(team):
         node = tool["node"]
         try:
@@ -126,7 +126,7 @@ def _load_nodes(team: dict[str, Any], read_file: Callable[[str], str]) -> Faults
             yield place, str(error)
 
 
-def _copied_tools(team: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
+def _copied_tools(team: dict[str, Any]) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
     for index, member in enumerate(team["specialists"]):
         for number, tool in enumerate(member.get("tools") or ()):
             if tool.get("node") is not None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import requests
 
-from hardwall.team.model import Team
+from hardwall.team.model import TeamFile
 
 _TIMEOUT_SECONDS = 10
 # The public API does not give the release. The editor's page does, even before signing in.
@@ -39,14 +39,14 @@ def release_at(url: str) -> Release | None:
     return Release(*map(int, named.groups())) if named else None
 
 
-def obstacle(team: Team, release: Release) -> str | None:
+def obstacle(team: TeamFile, release: Release) -> str | None:
     """Why the team's workflows could not start. n8n would store them all the same."""
     if team.agent_version == 3 and release < _HAS_AGENT_3_1:
         return f"{release} lacks AI Agent 3.1, which came with n8n 2.1. {USE_AGENT_2}"
     return None
 
 
-def caveat(team: Team, release: Release) -> str | None:
+def caveat(team: TeamFile, release: Release) -> str | None:
     # Setting the tools to continue on error is no cure: such an n8n then gives the model a
     # failed tool's own arguments as its result.
     has_tools = any(member.tools for member in team.specialists)

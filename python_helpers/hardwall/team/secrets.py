@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hardwall.n8n.executions.secrets import SECRET_NAME
-from hardwall.team.document import Place
+from hardwall.team.document import KeyPath
 
 _KNOWN_FORMS = re.compile(
     r"""(?<![\w-])(?:sk-[\w-]{20}|[sr]k_(?:live|test)_\w{10}|AIza[\w-]{30}|gh[pousr]_\w{20}
@@ -30,7 +30,7 @@ _IN_QUERY = re.compile(r"[?&]([\w-]{1,64})=([^&#\s]+)")
 _IN_CODE = re.compile(rf"""{_NAMES}["']?\s{{0,9}}[:=]\s{{0,9}}["'`][^"'`\n${{]{{6,}}["'`]""", re.I)
 
 
-def find_secrets(value: Any, place: Place = (), *, settings: bool = False) -> Iterator[Place]:
+def find_secrets(value: Any, place: KeyPath = (), *, settings: bool = False) -> Iterator[KeyPath]:
     """Where secrets stand. In `settings`, a name such as `password` gives its value away."""
     if isinstance(value, str):
         in_query = any(_is_secret(name, text) for name, text in _IN_QUERY.findall(value))

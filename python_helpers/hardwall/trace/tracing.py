@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.copied_output import read_copied_output
 from hardwall.n8n.executions.execution import DAMAGE, Execution, SubExecutions
 from hardwall.n8n.executions.family import Family

@@ -2,7 +2,7 @@
 
 import copy
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.workflows.graph import MODEL
 from tests.support.runs.teams import SPECIALISTS
 

@@ -5,7 +5,7 @@ import time
 from itertools import takewhile
 from typing import Any
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.testing import Answer, Deployed, N8n, Prompt
 from hardwall.testing.server.rewiring import rewire, trigger_path
 from hardwall.testing.server.waiting import wait_for

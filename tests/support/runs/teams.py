@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders import ai_nodes, nodes
 from hardwall.n8n.builders.parameters import Expression, from_ai
-from hardwall.n8n.builders.workflow import Json, Node, Workflow
+from hardwall.n8n.builders.workflow import Node, Workflow
 
 SPECIALISTS = ("Billing", "Orders", "Sales")
 CONTRACT_PROMPT = (

@@ -30,7 +30,7 @@ def edit(
         graphs = [Graph(graph.raw, graph.origin, graph.folder) for graph in graphs]
     system, check = System(graphs, fetch), Checker([rule for rule in fixes if rule.repairs])
     for graph in filter(is_editable, graphs):
-        for rule, fault in list(check.faults(system, graph)):
-            if fault.repair and not is_suppressed(rule, fault.node):
-                fault.repair()
-                yield graph.origin, f'Fixed {rule.name} at "{fault.node.name}".'
+        for rule, defect in list(check.defects(system, graph)):
+            if defect.repair and not is_suppressed(rule, defect.node):
+                defect.repair()
+                yield graph.origin, f'Fixed {rule.name} at "{defect.node.name}".'

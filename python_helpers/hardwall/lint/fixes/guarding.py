@@ -9,12 +9,12 @@ from itertools import count
 from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.lint import prose, tasks
 from hardwall.lint.system import System
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.calls import Place
 from hardwall.n8n.workflows.editing import add_node, connect_tool, move_tool
 from hardwall.n8n.workflows.graph import PARSER, TOOL, Graph, GraphNode, texts_in
-from hardwall.n8n.workflows.layout import Floor
+from hardwall.n8n.workflows.layout import FreeSpace
 from hardwall.n8n.workflows.traversal import reachable
 
 _NAME = "Delegation Guard"
@@ -23,7 +23,7 @@ _AGENT_LIKE = re.compile(r"agent|specialist|especialista|\btask\b", re.IGNORECAS
 
 def add_guards(system: System, graph: Graph) -> Iterator[str]:
     """Edits `graph.raw`, and yields a sentence on each thing that it did or could not do."""
-    floor = Floor(graph)
+    space = FreeSpace(graph)
     taken = {str(node.get("name")) for node in graph.raw["nodes"] if isinstance(node, dict)}
     # A connection to a deleted node would otherwise come alive.
     taken |= set(graph.raw["connections"])
@@ -55,7 +55,7 @@ def add_guards(system: System, graph: Graph) -> Iterator[str]:
         for member in members:
             move_tool(graph, member.name, orchestrator.name, name)
         if not guards:
-            position = floor.claim(orchestrator, members)
+            position = space.claim(orchestrator, members)
             add_node(graph, _guard(graph, name, _parameters(orchestrator, is_plain), position))
             connect_tool(graph, name, orchestrator.name)
         yield f'Put "{name}" between "{orchestrator.name}" and {len(members)} of its tools.'

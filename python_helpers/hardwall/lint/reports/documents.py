@@ -8,7 +8,7 @@ import hardwall
 from hardwall.findings import Severity, Skipped
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Report
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.HINT: "note"}
 

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, Fault, rule
+from hardwall.lint.rule import ERROR, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MODEL
 
 
 @rule(ERROR, kinds.AGENTS, "Connect an enabled chat model to its Chat Model port.")
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """An agent that is in use has no chat model.
 
     It fails whenever it runs. If it is a specialist, the execution can stay green. A workflow with
@@ -21,4 +21,4 @@ def check(subject: Subject) -> Iterator[Fault]:
     ]
     if bare and any(node.kind.startswith("lm") for node in graph.all_nodes):
         for agent in bare:
-            yield Fault(agent, "No enabled chat model is connected, so it fails whenever it runs.")
+            yield Defect(agent, "No enabled chat model is connected, so it fails whenever it runs.")

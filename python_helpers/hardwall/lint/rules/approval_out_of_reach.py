@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Sequence
 
-from hardwall.lint.rule import WARNING, Fault, rule
+from hardwall.lint.rule import WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import TOOL, GraphNode
@@ -12,7 +12,7 @@ from hardwall.n8n.workflows.traversal import reachable
     {kinds.APPROVAL},
     "Connect the approval directly to a version 3 orchestrator.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A human approval sits behind a guard, or under an agent older than version 3.
 
     Only n8n's engine can pause for an approval. Where the tool is called directly, it returns
@@ -28,7 +28,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     ]
     for node in reachable(direct, callees):
         if node.kind == kinds.APPROVAL:
-            yield Fault(
+            yield Defect(
                 node,
                 "n8n cannot pause for it here, so no person is asked and the tool does not run.",
             )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from hardwall.lint import prose, tasks
-from hardwall.lint.rule import DELEGATION, HINT, WARNING, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds, walls
 from hardwall.n8n.workflows.editing import set_parameter
@@ -19,7 +19,7 @@ _FILLED_IN = 'The model fills in "{}". If it always sends 1, no limit on attempt
     "Set the input attempt to {{ $runIndex + 1 }}, which n8n counts, or use a Delegation Guard.",
     repairs="Replaces the `$fromAI` with `$runIndex + 1` in a chat or webhook workflow.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """The attempt counter is written by the model, or by nobody.
 
     A model that loops also sends attempt 1 every time, so the wall never closes. `$runIndex`
@@ -40,13 +40,13 @@ def check(subject: Subject) -> Iterator[Fault]:
                 set_parameter, node, "workflowInputs", "value", name, value=walls.RUN_COUNTER
             )
             is_safe = subject.answers_one_message
-            yield Fault(node, _FILLED_IN.format(name), repair=repair if is_safe else None)
+            yield Defect(node, _FILLED_IN.format(name), repair=repair if is_safe else None)
         elif "{{" in value or member is None:
             continue
         elif keys := [a.key for a in tasks.arguments_of(node) if walls.names_the_attempt(a.key)]:
-            yield Fault(node, _FILLED_IN.format(keys[0]))
+            yield Defect(node, _FILLED_IN.format(keys[0]))
         elif member.workflow in walled:
-            yield Fault(
+            yield Defect(
                 node,
                 "Its sub-workflow has a wall, but n8n supplies no rising attempt, so the wall "
                 "closes only if the model counts honestly.",
@@ -54,7 +54,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         elif any(
             prose.says(a.description or "", _COUNTER_IN_TASK) for a in tasks.arguments_of(node)
         ):
-            yield Fault(
+            yield Defect(
                 node,
                 "The model is asked to number its own attempts, which holds only while it obeys.",
                 HINT,

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import DELEGATION, HINT, TOOLS, WARNING, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, TOOLS, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents, kinds
 
@@ -11,7 +11,7 @@ from hardwall.n8n.workflows import agents, kinds
     "Set Options > Max Iterations to the most that a healthy run takes, plus two.",
     grouped=True,
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist, or an agent with tools, keeps the default Max Iterations of 10.
 
     Limits multiply between levels: an orchestrator and a specialist at their defaults allow 110
@@ -20,8 +20,8 @@ def check(subject: Subject) -> Iterator[Fault]:
     for agent in subject.tools | subject.workers:
         if agent.kind in kinds.AGENTS and agents.has_default_limit(agent):
             if subject.delegates:
-                yield Fault(
+                yield Defect(
                     agent, "Max Iterations is the default 10, and multiplies between levels."
                 )
             else:
-                yield Fault(agent, "Max Iterations is the default 10, whatever a run needs.", HINT)
+                yield Defect(agent, "Max Iterations is the default 10, whatever a run needs.", HINT)

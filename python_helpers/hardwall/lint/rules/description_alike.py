@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents
 
@@ -11,7 +11,7 @@ _NEIGHBOURS = 20
 
 
 @rule(HINT, {DELEGATION}, "Give each its own scope, and name the cases that belong to the other.")
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """Two specialists of one orchestrator have nearly the same description.
 
     The model cannot tell them apart, so either may get a case. It usually comes from a copied node.
@@ -26,7 +26,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         for index, (words, node) in enumerate(described):
             for others, other in described[max(0, index - _NEIGHBOURS) : index]:
                 if len(words & others) >= _SAME_SHARE * len(words | others):
-                    yield Fault(
+                    yield Defect(
                         node,
                         f'Its description is nearly that of "{other.name}", so the model cannot '
                         "tell which of them a case belongs to.",

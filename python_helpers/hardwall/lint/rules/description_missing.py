@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import DELEGATION, HINT, WARNING, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import TOOL
@@ -11,7 +11,7 @@ from hardwall.n8n.workflows.graph import TOOL
     {DELEGATION, kinds.WORKFLOW_TOOL},
     "Describe its scope, the signs of a case that is its own, and what it is not for.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist has no description, or only n8n's placeholder.
 
     The description is what the calling model reads to choose a tool. For a workflow tool that is
@@ -20,7 +20,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     specialists = {member.node for member in subject.specialists}
     for node in subject.graph.of_kind((kinds.AGENT_TOOL, kinds.WORKFLOW_TOOL)):
         if subject.graph.targets(node, TOOL) and not agents.description(node):
-            yield Fault(
+            yield Defect(
                 node,
                 "It has no description of its own, so the tool shows the model only its name.",
                 WARNING if node in specialists else HINT,

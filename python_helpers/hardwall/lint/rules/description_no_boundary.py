@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents
 
@@ -19,7 +19,7 @@ _BOUNDARY = (
     'Add a line such as "Do not use for deliveries: that is Orders."',
     grouped=True,
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist's description does not say what it is not for.
 
     A case on the border between two specialists is then sent back and forth. An only specialist
@@ -29,7 +29,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     for node in dict.fromkeys(rivals):
         text = agents.description(node)
         if text and prose.omits(text, _BOUNDARY):
-            yield Fault(
+            yield Defect(
                 node,
                 "The description does not say what the specialist is not for, so a borderline "
                 "case can bounce between neighbours.",

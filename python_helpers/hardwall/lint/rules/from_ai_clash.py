@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, TOOLS, WARNING, Fault, rule
+from hardwall.lint.rule import ERROR, TOOLS, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.from_ai import Argument
@@ -11,7 +11,7 @@ from hardwall.n8n.workflows.from_ai import Argument
     {TOOLS, kinds.MCP_TRIGGER},
     "Give each value a key of its own, or the same description and type wherever a key repeats.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """One tool uses a `$fromAI` key twice, with different descriptions or types.
 
     n8n refuses to load such a node tool, and its agent fails on every message. A workflow tool
@@ -24,8 +24,8 @@ def check(subject: Subject) -> Iterator[Fault]:
                 continue
             clash = f'The $fromAI key "{argument.key}" has two different descriptions or types'
             if node.kind != kinds.WORKFLOW_TOOL:
-                yield Fault(node, f"{clash}. n8n refuses to load the tool, so its agent fails.")
+                yield Defect(node, f"{clash}. n8n refuses to load the tool, so its agent fails.")
                 break
             if argument.is_described and first[argument.key].is_described:
-                yield Fault(node, f"{clash}. The model sees one, and both get its value.", WARNING)
+                yield Defect(node, f"{clash}. The model sees one, and both get its value.", WARNING)
                 break

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, TOOLS, Fault, rule
+from hardwall.lint.rule import ERROR, TOOLS, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 
@@ -11,7 +11,7 @@ from hardwall.n8n.workflows import kinds
     "Write $fromAI(key, description, type) with plain strings. A key has 1 to 64 letters, "
     "digits, _ or -.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A tool has a `$fromAI` that n8n cannot read.
 
     n8n reads these calls from the text, without evaluating it. A bad key, an unknown type or an
@@ -23,5 +23,5 @@ def check(subject: Subject) -> Iterator[Fault]:
             if not (fault or argument.has_valid_key or node.kind == kinds.WORKFLOW_TOOL):
                 fault = f'"{argument.key[:80]}" is not a valid $fromAI key'
             if fault:
-                yield Fault(node, f"n8n refuses to load the tool, so its agent fails: {fault}.")
+                yield Defect(node, f"n8n refuses to load the tool, so its agent fails: {fault}.")
                 break

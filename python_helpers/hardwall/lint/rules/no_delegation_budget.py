@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, WARNING, Fault, listed, rule
-from hardwall.lint.system import Specialist, Subject
+from hardwall.lint.rule import DELEGATION, WARNING, Defect, listed, rule
+from hardwall.lint.system import SpecialistTool, Subject
 from hardwall.n8n.workflows import agents, kinds, walls
 from hardwall.n8n.workflows.from_ai import arguments_in
 from hardwall.n8n.workflows.graph import Graph, GraphNode, texts_in
@@ -26,7 +26,7 @@ _BUDGET = (
     "Put a Delegation Guard between the agent and its specialists (hardwall lint --add-guard). "
     "On n8n Cloud, start each specialist's sub-workflow with the hard_wall snippet.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """Nothing counts an orchestrator's delegations.
 
     Specialists that keep handing a case back use up the orchestrator's Max Iterations, and
@@ -37,14 +37,14 @@ def check(subject: Subject) -> Iterator[Fault]:
         free = [member.node.name for member in team if not _has_budget(member)]
         prompt = f"{agents.system_prompt(orchestrator)} {orchestrator.text('text')}"
         if free and not prose.says(prompt, _BUDGET):
-            yield Fault(
+            yield Defect(
                 orchestrator,
                 f"No guard or wall counts its calls to {listed(free)}. A case can be delegated "
                 "again and again until Max Iterations cuts the answer off.",
             )
 
 
-def _has_budget(member: Specialist) -> bool:
+def _has_budget(member: SpecialistTool) -> bool:
     if member.guard or member.approval:
         return True
     _, counter = walls.attempt_input(member.node) or ("", "")

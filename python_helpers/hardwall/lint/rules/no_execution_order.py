@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hardwall.lint.rule import HINT, TOOLS, WARNING, Fault, rule
+from hardwall.lint.rule import HINT, TOOLS, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.editing import set_setting
@@ -13,7 +13,7 @@ from hardwall.n8n.workflows.editing import set_setting
     "Set Execution Order to v1 in the workflow's settings.",
     repairs="Sets it, unless only older agents run and it would reorder parallel branches.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A workflow whose agents use tools does not set `executionOrder` to `v1`.
 
     A version 3 agent has n8n's engine run its tools. Under the legacy order it gets empty results,
@@ -26,10 +26,10 @@ def check(subject: Subject) -> Iterator[Fault]:
     repair = partial(set_setting, graph, "executionOrder", "v1")
     if new := [a for a in subject.tools if a.kind == kinds.AGENT and agents.uses_engine(a)]:
         message = "The workflow's executionOrder is not v1, so this agent gets empty tool results."
-        yield Fault(new[0], message, repair=repair)
+        yield Defect(new[0], message, repair=repair)
     elif subject.teams:
         forks = any(len(output) > 1 for node in graph.nodes for output in graph.outputs(node))
-        yield Fault(
+        yield Defect(
             next(iter(subject.teams)),
             "The workflow's executionOrder is not v1, which breaks its tools once this agent is "
             "replaced with version 3.",

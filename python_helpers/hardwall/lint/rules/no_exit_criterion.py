@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents
 
@@ -19,7 +19,7 @@ _EXIT = (
     'Say what ends its work: "Reply as soon as you found it, or know what is missing."',
     grouped=True,
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """The prompt of a specialist with tools does not say when its work is over.
 
     It then tends to go on calling tools while it has iterations left.
@@ -27,7 +27,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     for worker in subject.workers:
         prompt, task = agents.system_prompt(worker), worker.text("text")
         if worker in subject.tools and prose.omits(prompt, _EXIT) and not prose.says(task, _EXIT):
-            yield Fault(
+            yield Defect(
                 worker,
                 "The prompt does not say when to stop, so the specialist may keep calling tools "
                 "until Max Iterations cuts it off.",

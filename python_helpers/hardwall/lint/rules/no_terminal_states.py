@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents, kinds
 
@@ -19,7 +19,7 @@ _TERMINAL = (
     "customer and not delegate that topic again.",
     grouped=True,
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """The orchestrator's prompt names no result after which it must stop delegating.
 
     When a specialist lacks a fact or needs a person, the orchestrator tries another one, which
@@ -30,7 +30,7 @@ def check(subject: Subject) -> Iterator[Fault]:
             continue
         prompt, task = agents.system_prompt(orchestrator), orchestrator.text("text")
         if prose.omits(prompt, _TERMINAL) and not prose.says(task, _TERMINAL):
-            yield Fault(
+            yield Defect(
                 orchestrator,
                 "The prompt names no result that is final, so a case that needs the customer or a "
                 "person may be delegated again.",

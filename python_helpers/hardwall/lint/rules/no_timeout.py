@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hardwall.lint.rule import HINT, TOOLS, WARNING, Fault, rule
+from hardwall.lint.rule import HINT, TOOLS, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.editing import set_setting
@@ -16,7 +16,7 @@ _SECONDS = 600
     "Turn on Timeout Workflow in the workflow's settings.",
     repairs=f"Sets {_SECONDS // 60} minutes in a chat or webhook workflow that delegates.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A workflow whose agents use tools has no time-out.
 
     A slow tool or model then keeps the execution, and whoever waits for it, hanging. Outside a
@@ -33,7 +33,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         return
     agent = min(subject.teams or subject.tools, key=lambda node: node in subject.workers)
     is_safe = subject.teams and subject.answers_one_message
-    yield Fault(
+    yield Defect(
         agent,
         "The workflow sets no time-out, so a slow tool or model can keep an execution hanging.",
         WARNING if subject.teams else HINT,

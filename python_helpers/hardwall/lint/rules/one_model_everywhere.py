@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents
 from hardwall.n8n.workflows.calls import Place
@@ -14,7 +14,7 @@ _SMALL = re.compile(r"\b(mini|nano|flash|haiku|lite|small|instant|\d{1,2}b)\b", 
     {DELEGATION},
     "Try a fast, cheap model on the orchestrator, and keep the capable one for costly decisions.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """An orchestrator and two or more specialists all use the same large model.
 
     The orchestrator mostly picks one of a few well-described options, and it is called the most.
@@ -28,7 +28,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         places = [Place(subject.graph, member.node) for member in team if not member.workflow]
         places += subject.system.agents_in(workflows)
         if all(node and agents.model_name(graph, node) == model for graph, node in places):
-            yield Fault(
+            yield Defect(
                 orchestrator,
                 f'It and all its specialists use "{model}", so routing costs as much as the work.',
             )

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 import hardwall
-from hardwall.lint.rule import WARNING, Fault, rule
+from hardwall.lint.rule import WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds, walls
 
@@ -12,7 +12,7 @@ from hardwall.n8n.workflows import kinds, walls
     kinds.CODE,
     "Paste the output of hardwall snippet NAME over it, and set the settings at its top again.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A pasted Hardwall snippet comes from an older version.
 
     Pasted code does not update with the package, so it lacks every later fix.
@@ -20,7 +20,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     for node in subject.graph.of_kind(kinds.CODE):
         snippet = walls.pasted_snippet(node)
         if snippet and _release(snippet.version) < _release(hardwall.__version__):
-            yield Fault(
+            yield Defect(
                 node,
                 f"It holds {snippet.name} from Hardwall {snippet.version}, and lacks the fixes up "
                 f"to {hardwall.__version__}.",

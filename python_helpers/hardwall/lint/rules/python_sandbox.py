@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, WARNING, Fault, rule
+from hardwall.lint.rule import ERROR, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds, walls
 
@@ -11,7 +11,7 @@ from hardwall.n8n.workflows import kinds, walls
     "Use only _items or _item and plain builtins, with no import or class; or use JavaScript. If "
     "your own runner allows more, ignore this rule.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """n8n's default Python sandbox rejects a Code node.
 
     From n8n 2, and on n8n Cloud, Python runs with no imports, no classes, no builtins such as
@@ -26,7 +26,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         if obstacle := first_obstacle(walls.code_of(node), per_item):
             line, reason, is_certain = obstacle
             outcome = "fails the node" if is_certain else "fails the node if it gets this far"
-            yield Fault(
+            yield Defect(
                 node,
                 f"The default sandbox of n8n 2 {outcome}. Line {line}: {reason}",
                 ERROR if is_certain else WARNING,

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import PARSER, Graph
@@ -15,7 +15,7 @@ _CHECKS = kinds.BRANCHES | {"code"}
     "normalize snippet.",
     grouped=True,
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist's reply reaches the orchestrator unchecked.
 
     Prose, half an answer or n8n's own Max Iterations message is then read as a result. A guard, an
@@ -26,7 +26,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     for member in subject.specialists:
         is_bare = member.workflow is None and not subject.graph.sources(member.node, PARSER)
         if not member.is_policed and (is_bare or member.workflow in unchecked):
-            yield Fault(
+            yield Defect(
                 member.node,
                 "The reply reaches the orchestrator unchecked, so a cut-off or malformed answer "
                 "can pass for a result.",

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hardwall.lint.rule import ERROR, HINT, TOOLS, WARNING, Fault, rule
+from hardwall.lint.rule import ERROR, HINT, TOOLS, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents
 
@@ -12,7 +12,7 @@ from hardwall.n8n.workflows import agents
     "Turn Retry On Fail off on the agent. The chat model's own Max Retries covers a busy provider.",
     repairs="Turns Retry On Fail off where the restarts have no end.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A version 3 agent with tools has Retry On Fail.
 
     If On Error is also set to continue, each failure, such as reaching Max Iterations, restarts the
@@ -22,14 +22,14 @@ def check(subject: Subject) -> Iterator[Fault]:
     """
     for agent in subject.tools:
         if agents.restarts_without_end(subject.graph, agent):
-            yield Fault(
+            yield Defect(
                 agent,
                 "With Retry On Fail and On Error set to continue, a failure restarts this agent "
                 "from its first iteration, without end, and its tools run again each time.",
                 repair=partial(agent.raw.update, retryOnFail=False),
             )
         elif agent.tries > 1 and agents.uses_engine(agent):
-            yield Fault(
+            yield Defect(
                 agent,
                 f"Retry On Fail allows {agent.tries} tries of each failed step, and would restart "
                 "this agent without end if On Error were set to continue.",

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import DELEGATION, WARNING, Fault, rule
+from hardwall.lint.rule import DELEGATION, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows.graph import MEMORY
 
@@ -10,7 +10,7 @@ from hardwall.n8n.workflows.graph import MEMORY
     {DELEGATION},
     "Keep memory on the orchestrator only, and have it put what the specialist needs in the task.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist has a memory.
 
     Its answer then depends on more than its task, and it pays for the history on every call. If it
@@ -19,7 +19,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     """
     for worker in subject.workers:
         if subject.graph.sources(worker, MEMORY):
-            yield Fault(
+            yield Defect(
                 worker,
                 "This specialist has a memory, so earlier tasks colour its answer and are paid "
                 "for again on every model call.",

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents, kinds
 
@@ -16,7 +16,7 @@ _Pairs = set[tuple[str, str]]
     {DELEGATION},
     "List each specialist in the orchestrator's System Message, with one line on its scope.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """The orchestrator's prompt does not mention one of its specialists.
 
     The model sees the tool either way, but calls it less reliably, which looks like a random fault.
@@ -39,7 +39,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         uses_titles = any(_is_titled(name, pairs) for own in names.values() for name in own)
         for node, own in names.items():
             if not any(_is_mentioned(name, known, pairs, uses_titles) for name in own if name):
-                yield Fault(
+                yield Defect(
                     node,
                     f'The prompt of "{orchestrator.name}" does not mention it, so it will be '
                     "called less often than it should.",

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import DELEGATION, WARNING, Fault, listed, rule
+from hardwall.lint.rule import DELEGATION, WARNING, Defect, listed, rule
 from hardwall.lint.system import Subject
 
 
@@ -9,7 +9,7 @@ from hardwall.lint.system import Subject
     {DELEGATION},
     "Connect those agents to the orchestrator, or give this one the plain tools that it needs.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist has specialists of its own.
 
     Each level multiplies the ceiling, the orchestrator sees none of the lower calls, and one more
@@ -18,7 +18,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     for worker in subject.workers:
         if team := subject.teams.get(worker):
             names = listed(member.node.name for member in team)
-            yield Fault(
+            yield Defect(
                 worker,
                 f"This specialist delegates in turn, to {names}. The limits of the levels "
                 "multiply, out of the orchestrator's sight.",

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, HINT, WARNING, Fault, rule
+from hardwall.lint.rule import ERROR, HINT, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import TOOL
@@ -14,7 +14,7 @@ _SPECIALIST = re.compile("specialist|especialista", re.IGNORECASE)
     kinds.AGENTS,
     "Make it an AI Agent Tool, and connect it only to the Tool port of the orchestrator.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist is wired as a step of the flow and not as a tool.
 
     An agent can delegate only to what is on its Tool port. An AI Agent Tool has no `main`
@@ -25,13 +25,13 @@ def check(subject: Subject) -> Iterator[Fault]:
     for node in graph.of_kind(kinds.AGENTS):
         if node.kind == kinds.AGENT_TOOL:
             if neighbours := [*graph.targets(node), *graph.sources(node)]:
-                yield Fault(
+                yield Defect(
                     node,
                     f'It has a main connection with "{neighbours[0].name}". An AI Agent Tool has '
                     "no such connector, so that connection delegates nothing.",
                 )
         elif holders := graph.targets(node, TOOL):
-            yield Fault(
+            yield Defect(
                 node,
                 f'It is an AI Agent, which n8n cannot use as a tool, so "{holders[0].name}" fails.',
             )
@@ -42,7 +42,7 @@ def check(subject: Subject) -> Iterator[Fault]:
                     and after.kind == kinds.AGENT
                     and not _SPECIALIST.search(after.name)
                 ):
-                    yield Fault(
+                    yield Defect(
                         node,
                         f'It leads into "{after.name}" on main, so that agent cannot choose to '
                         "call it, give it a task or call it again.",

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import HINT, Fault, rule
+from hardwall.lint.rule import HINT, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import TOOL
@@ -13,7 +13,7 @@ _ADD_TRIGGER = "Start that workflow with a When Executed by Another Workflow tri
     kinds.LINKS,
     "Lint the folder that holds all the workflows, or add --url to fetch them from n8n.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A sub-workflow cannot be found.
 
     Its model calls are unknown, so the workflow has no ceiling, and a cycle through it goes unseen.
@@ -24,4 +24,4 @@ def check(subject: Subject) -> Iterator[Fault]:
         is_used = subject.graph.sources(node) or subject.graph.targets(node, TOOL)
         if is_used and isinstance(target, str):
             message = f"Its sub-workflow is unknown, and so is the ceiling: {target}."
-            yield Fault(node, message, fix=_ADD_TRIGGER if node in library.unstartable else None)
+            yield Defect(node, message, fix=_ADD_TRIGGER if node in library.unstartable else None)

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import HINT, Fault, listed, rule
+from hardwall.lint.rule import HINT, Defect, listed, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.traversal import nearest, reachable
@@ -14,7 +14,7 @@ _RESHAPERS = {"set", "code", "noOp"}
     {kinds.SWITCH, kinds.CLASSIFIER},
     "Connect the agents as tools of one orchestrator. Keep Switch for fields that arrive decided.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A branch on a model's classification chooses between agents.
 
     A message takes one branch, so its second topic is dropped, and an agent that gets the wrong
@@ -41,7 +41,7 @@ def check(subject: Subject) -> Iterator[Fault]:
             for output in graph.outputs(node)
         ]
         if len(names := dict.fromkeys(found[0].name for found in branches if found)) > 1:
-            yield Fault(
+            yield Defect(
                 node,
                 f"A model's label picks one of {listed(names)}. A second topic in the message is "
                 "dropped, and a wrong pick cannot be handed back.",

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hardwall.lint import prose, tasks
-from hardwall.lint.rule import DELEGATION, HINT, Fault, rule
+from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
 from hardwall.lint.system import Subject
 
 _PERSON = r"(user|customer|client|usuario|cliente)('s|s)?"
@@ -20,7 +20,7 @@ _REWRITTEN = (
     {DELEGATION},
     "Ask for a self-contained task on one topic, with the facts already picked out.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist is given the customer's message and not a task.
 
     The message lacks what was said earlier, and may hold topics of other specialists. A task with
@@ -29,7 +29,7 @@ def check(subject: Subject) -> Iterator[Fault]:
     for node, *_ in subject.specialists:
         asked = " ".join(argument.description or "" for argument in tasks.task_arguments(node))
         if prose.says(asked, _RAW) and not prose.says(asked, _REWRITTEN):
-            yield Fault(
+            yield Defect(
                 node,
                 "Its $fromAI asks for the customer's own message, which lacks earlier facts and "
                 "may hold other specialists' topics.",

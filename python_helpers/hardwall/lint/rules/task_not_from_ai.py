@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hardwall.lint import tasks
-from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Fault, rule
+from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.from_ai import arguments_in
@@ -14,7 +14,7 @@ from hardwall.n8n.workflows.graph import texts_in
     {DELEGATION},
     """Set its prompt or input to {{ $fromAI("task", "<what a complete task holds>") }}.""",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """A specialist's task does not come from `$fromAI`.
 
     The orchestrator can then start the specialist but tell it nothing: not which topic is its own,
@@ -31,10 +31,12 @@ def check(subject: Subject) -> Iterator[Fault]:
         if not is_tool and re.search(r"\$json\.(query|input)\b", given):
             continue
         if is_tool and not given:
-            yield Fault(node, "Its prompt is empty, so n8n refuses to publish the workflow.", ERROR)
+            yield Defect(
+                node, "Its prompt is empty, so n8n refuses to publish the workflow.", ERROR
+            )
             continue
         if arguments_in(given):
-            yield Fault(
+            yield Defect(
                 node,
                 "Its $fromAI stands in a fixed value, so it gets those very words and not a task.",
                 WARNING,
@@ -47,4 +49,4 @@ def check(subject: Subject) -> Iterator[Fault]:
             state = "It gets the raw chat message as its task"
         else:
             state = "Its task has no $fromAI"
-        yield Fault(node, f"{state}, so the orchestrator cannot tell it what to do.", WARNING)
+        yield Defect(node, f"{state}, so the orchestrator cannot tell it what to do.", WARNING)

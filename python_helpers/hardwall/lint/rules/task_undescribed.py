@@ -3,7 +3,7 @@ from functools import partial
 
 from hardwall.files.patch import Edit, applied
 from hardwall.lint import prose, tasks
-from hardwall.lint.rule import DELEGATION, WARNING, Fault, rule
+from hardwall.lint.rule import DELEGATION, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents
 from hardwall.n8n.workflows.from_ai import arguments_in
@@ -24,7 +24,7 @@ _DESCRIPTIONS = {
     "specialist cannot see the conversation.",
     repairs="Writes such a description.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """The `$fromAI` that carries a specialist's task has no description.
 
     Nothing at the call then tells the orchestrator's model that the specialist sees only this
@@ -34,7 +34,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         found = tasks.task_arguments(node) or tasks.arguments_of(node)
         if found and not any(a.is_described or a.parse_fault for a in found):
             keys = {argument.key for argument in tasks.task_arguments(node)}
-            yield Fault(
+            yield Defect(
                 node,
                 "The $fromAI for its task has no description, so the tool does not tell the "
                 "orchestrator what a task must hold.",

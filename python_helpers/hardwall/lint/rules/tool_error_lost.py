@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hardwall.lint.rule import HINT, TOOLS, WARNING, Fault, rule
+from hardwall.lint.rule import HINT, TOOLS, WARNING, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import GraphNode
@@ -15,7 +15,7 @@ from hardwall.n8n.workflows.graph import GraphNode
     repairs="Sets `onError` on a tool whose error an older agent would lose.",
     grouped=True,
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """When a tool fails, its agent is not told.
 
     An agent before version 3 gets an empty result from a failed node tool, such as Gmail Tool or
@@ -40,7 +40,7 @@ def check(subject: Subject) -> Iterator[Fault]:
                 and not (guard or is_old)
                 and agent.kind == kinds.AGENT
             ):
-                yield Fault(
+                yield Defect(
                     node,
                     "An error in the tool ends the whole execution, so the agent cannot report it "
                     "and the customer gets no answer.",
@@ -48,7 +48,7 @@ def check(subject: Subject) -> Iterator[Fault]:
                     "Remove onError from the tool, unless a failure must stop everything.",
                 )
     for node in lost:
-        yield Fault(
+        yield Defect(
             node,
             "If the tool fails, its agent (older than version 3) gets an empty result and no "
             "error, and may report success.",

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, TOOLS, Fault, rule
+from hardwall.lint.rule import ERROR, TOOLS, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import GraphNode
@@ -11,7 +11,7 @@ from hardwall.n8n.workflows.graph import GraphNode
     {TOOLS},
     "Rename one of them, so that they differ in their letters A to Z or their digits.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """Two tools of one agent get the same name.
 
     n8n makes a tool's name from the node's name, with `_` for each run of other characters than
@@ -26,7 +26,7 @@ def check(subject: Subject) -> Iterator[Fault]:
             if kinds.is_node_tool(node.kind) or node.kind == kinds.WORKFLOW_TOOL:
                 name = agents.tool_name(node)
                 if name and (other := named.setdefault(name, node)) is not node:
-                    yield Fault(
+                    yield Defect(
                         node,
                         f'It and "{other.name}" are both called "{name}" as tools, so n8n fails '
                         f'"{agent.name}" on every message.',

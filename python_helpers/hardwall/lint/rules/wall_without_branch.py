@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, Fault, rule
+from hardwall.lint.rule import ERROR, Defect, rule
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows import kinds, walls
 from hardwall.n8n.workflows.graph import Graph, GraphNode
@@ -14,7 +14,7 @@ from hardwall.n8n.workflows.traversal import nearest
     "Lead only accepted tasks to the agent, and the refusal to a last node that returns it. "
     "After a Code node that takes an IF, for the snippet on {{ $json.hardwall.ok }}.",
 )
-def check(subject: Subject) -> Iterator[Fault]:
+def check(subject: Subject) -> Iterator[Defect]:
     """The refusal of an attempt wall flows on into the agent.
 
     A Code node cannot end a workflow by returning. Unless a branch follows, the agent runs on the
@@ -36,7 +36,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         working = set(accepted)
         shared = [agent for agent in refused if agent in working or not working]
         if leaks := shared if wall.kind == kinds.WALL else accepted:
-            yield Fault(
+            yield Defect(
                 wall,
                 f'Its refusal flows on into "{leaks[0].name}", so the model is called however '
                 "high the attempt is.",

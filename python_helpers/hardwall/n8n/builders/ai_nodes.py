@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.nodes import FieldType
 from hardwall.n8n.builders.parameters import Expression
-from hardwall.n8n.builders.workflow import Json, Node
+from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows.kinds import GUARD_TYPE
 
 _PACKAGE = "@n8n/n8n-nodes-langchain"

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders import nodes
 from hardwall.n8n.builders.parameters import Expression
-from hardwall.n8n.builders.workflow import Json, Workflow
+from hardwall.n8n.builders.workflow import Workflow
 
 HARDWALL_OK = Expression("{{ $json.hardwall.ok }}")
 

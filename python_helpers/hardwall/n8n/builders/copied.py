@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.parameters import Verbatim
-from hardwall.n8n.builders.workflow import Json, Node
+from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import texts_in
 

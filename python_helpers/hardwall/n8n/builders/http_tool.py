@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.parameters import (
     Expression,
     from_ai,
@@ -13,7 +14,7 @@ from hardwall.n8n.builders.parameters import (
     template_text,
 )
 from hardwall.n8n.builders.providers import with_credential
-from hardwall.n8n.builders.workflow import Json, Node
+from hardwall.n8n.builders.workflow import Node
 
 PLACEHOLDER = re.compile(r"(?<!\{)\{(\w+)\}(?!\})")
 BODYLESS = ("GET", "DELETE")

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import OPENAI_MODEL, openai_model
-from hardwall.n8n.builders.workflow import Json, Node
+from hardwall.n8n.builders.workflow import Node
 
 _PACKAGE = "@n8n/n8n-nodes-langchain"
 _MODEL_CREDENTIALS = {

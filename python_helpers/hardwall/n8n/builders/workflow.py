@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.parameters import encode
 
-Json = dict[str, Any]
 Position = tuple[int, int]
 Port = str
 """The kind of a connection: `main`, `ai_languageModel`, `ai_memory`, `ai_tool` and so on."""

@@ -4,7 +4,7 @@ from collections import deque
 from operator import itemgetter
 from typing import Any
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution, items_of, outputs_of, source_of
 from hardwall.n8n.executions.model_runs import ModelCall, message_in
 from hardwall.n8n.executions.results import set_error, set_result

@@ -4,7 +4,7 @@ import contextlib
 import json
 from typing import Any
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import DAMAGE
 from hardwall.n8n.executions.results import arguments_of, set_result, sole, task_in
 from hardwall.n8n.executions.steps import Step

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Protocol
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.flatted import is_flatted, unflatted
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MAIN, Graph, as_id, embedded

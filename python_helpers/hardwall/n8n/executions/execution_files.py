@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hardwall.files import limits
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.copied_output import is_copied_output
 from hardwall.n8n.executions.execution import is_execution
 from hardwall.n8n.executions.flatted import is_flatted

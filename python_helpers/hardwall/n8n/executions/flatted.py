@@ -3,7 +3,7 @@
 from typing import Any
 
 from hardwall.files import limits
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.workflows.graph import embedded
 
 # Entries are shared, so a small table can stand for more than any memory holds.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.connection import UnreadableAnswerError
 from hardwall.n8n.executions.execution import Execution, instant

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import span_of
 from hardwall.n8n.executions.results import set_error
 from hardwall.n8n.executions.steps import Step

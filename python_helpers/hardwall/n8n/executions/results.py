@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.steps import State, Step
 
 SILENT_CUT_OFF = "Agent stopped due to max iterations."

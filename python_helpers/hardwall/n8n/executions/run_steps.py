@@ -3,7 +3,7 @@
 import math
 from collections.abc import Container
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution, outputs_of, span_of, sub_execution_ids
 from hardwall.n8n.executions.results import arguments_of, set_error, set_result, task_in
 from hardwall.n8n.executions.steps import GuardDecision, Kind, State, Step

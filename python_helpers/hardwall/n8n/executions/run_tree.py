@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from operator import itemgetter
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.agent_runs import TurnReader
 from hardwall.n8n.executions.callers import Callers
 from hardwall.n8n.executions.execution import Execution, source_of, sub_execution_ids

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 
 Kind = Literal["agent", "chain", "model", "tool", "workflow"]
 """A chain is any node but an agent that calls a model. A workflow is a call to a sub-workflow."""

@@ -18,7 +18,7 @@ _DEFAULT_DESCRIPTION = "AI Agent that can call other tools"
 _FIXED_ITERATIONS = {"sqlAgent": 15, "planAndExecuteAgent": None}
 
 
-class Tool(NamedTuple):
+class OfferedTool(NamedTuple):
     """A tool as its agent sees it, and the nearest guard and approval on the way, if any."""
 
     node: GraphNode
@@ -26,17 +26,17 @@ class Tool(NamedTuple):
     approval: GraphNode | None
 
 
-def tools_of(graph: Graph, agent: GraphNode) -> list[Tool]:
+def tools_of(graph: Graph, agent: GraphNode) -> list[OfferedTool]:
     def plugged(node: GraphNode) -> list[GraphNode]:
         return list(graph.sources(node, TOOL)) if node.kind in kinds.WRAPPERS else []
 
-    tools: dict[GraphNode, Tool] = {}
+    tools: dict[GraphNode, OfferedTool] = {}
     for node, wrapper in reachable(graph.sources(agent, TOOL), plugged).items():
         guard = approval = None
         if wrapper is not None:
             guard = wrapper if wrapper.kind == kinds.GUARD else tools[wrapper].guard
             approval = wrapper if wrapper.kind == kinds.APPROVAL else tools[wrapper].approval
-        tools[node] = Tool(node, guard, approval)
+        tools[node] = OfferedTool(node, guard, approval)
     return [tool for tool in tools.values() if tool.node.kind not in kinds.WRAPPERS]
 
 

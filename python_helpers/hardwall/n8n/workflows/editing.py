@@ -2,7 +2,7 @@
 
 import json
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hardwall.files import limits
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.search import ExportFormat, Unreadable, search
 from hardwall.n8n.workflows.graph import embedded
 

@@ -20,8 +20,8 @@ _MOST_NODES_MOVED = 200
 _MOST_STEPS = 60
 
 
-class Floor:
-    """Which parts of a canvas are taken."""
+class FreeSpace:
+    """Finds free places on a canvas, and remembers those that it gave away."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph

@@ -6,7 +6,7 @@ from typing import Any
 
 from hardwall.files.json_stream import StreamValue, values_in
 from hardwall.files.json_text import members
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.search import Unreadable, search_values
 from hardwall.n8n.workflows.exports import WORKFLOWS, WRAPPER_KEYS, is_workflow
 

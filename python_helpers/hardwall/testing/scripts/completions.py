@@ -4,7 +4,7 @@ import json
 import uuid
 from dataclasses import asdict
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.testing.scripts.script import Prompt, Reply, Usage
 
 _CHARACTERS_PER_TOKEN = 4

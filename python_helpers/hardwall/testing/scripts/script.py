@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.workflows.agents import tool_name_of
 from hardwall.testing.scripts.script import Answer, HttpError, Prompt, Reply, Script, ToolCall
 
-Turn = Answer | Mapping[str, Any] | Callable[[Prompt], Answer | Mapping[str, Any]]
-Model = Turn | Iterable[Turn]
+ScriptTurn = Answer | Mapping[str, Any] | Callable[[Prompt], Answer | Mapping[str, Any]]
+ModelScript = ScriptTurn | Iterable[ScriptTurn]
 """What an agent's model does: the same at every call, or one turn of a list after another."""
 
 
@@ -22,7 +22,7 @@ def contract(
     return {"status": status, "summary": summary, "data": data or {}, "missing": list(missing)}
 
 
-def to_script(model: Model) -> Script:
+def to_script(model: ModelScript) -> Script:
     """A script that starts at the first turn."""
     if callable(model) or isinstance(model, str | Mapping | ToolCall | Reply | HttpError):
         return lambda prompt: _answer(model, prompt)
@@ -52,7 +52,7 @@ def unscripted(names: Sequence[str], given: Iterable[str]) -> Script:
     return script
 
 
-def _answer(turn: Turn, prompt: Prompt) -> Answer:
+def _answer(turn: ScriptTurn, prompt: Prompt) -> Answer:
     answer = turn(prompt) if callable(turn) else turn
     if isinstance(answer, Mapping):
         return json.dumps(dict(answer), ensure_ascii=False)

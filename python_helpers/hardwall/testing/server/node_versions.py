@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT, AGENT_TOOL
-from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.client import ApiError
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.server.install import N8N_VERSION, install

@@ -4,10 +4,10 @@ import copy
 import uuid
 from collections.abc import Mapping
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import CHAT_TRIGGER, OPENAI_MODEL, WORKFLOW_TOOL
 from hardwall.n8n.builders.nodes import WEBHOOK
 from hardwall.n8n.builders.parameters import encode
-from hardwall.n8n.builders.workflow import Json
 from hardwall.testing.errors import HarnessError
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from hardwall import normalize
 from hardwall.display import plain
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 
 _SHOWN_CHARACTERS = 2000
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.client import ApiError
 from hardwall.n8n.workflows.traversal import depth_first
 from hardwall.testing.errors import HarnessError

@@ -2,7 +2,7 @@
 
 import re
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.workflows.graph import GraphNode
 
 _BASE = """

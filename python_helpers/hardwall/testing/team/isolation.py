@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MAIN, MEMORY, MODEL, TOOL, Graph, GraphNode, embedded
 from hardwall.n8n.workflows.library import Library

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import requests
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.scripts.model import Recording

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from hardwall.files.finding import find_files
 from hardwall.findings import Skipped
+from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT
-from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.search import search_files
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.exports import stream_workflows, workflows_in

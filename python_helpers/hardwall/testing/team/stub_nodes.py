@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.parameters import encode
-from hardwall.n8n.builders.workflow import Json
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.from_ai import arguments_in
 from hardwall.n8n.workflows.graph import GraphNode, embedded, texts_in

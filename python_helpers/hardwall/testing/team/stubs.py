@@ -8,7 +8,7 @@ from enum import Enum
 from typing import Any
 from urllib.parse import quote, unquote
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.testing.scripts.model import failure
 from hardwall.testing.scripts.script import HttpError
 from hardwall.testing.server.loopback import LoopbackServer, Response

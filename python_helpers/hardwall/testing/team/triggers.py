@@ -4,9 +4,10 @@ import json
 import uuid
 from typing import Any
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders import nodes
 from hardwall.n8n.builders.ai_nodes import CHAT_TRIGGER
-from hardwall.n8n.builders.workflow import Json, Node, Workflow
+from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import GraphNode, embedded
 from hardwall.testing.errors import HarnessError

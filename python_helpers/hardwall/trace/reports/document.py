@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.executions.results import compact
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.diagnosis import Diagnosis, told

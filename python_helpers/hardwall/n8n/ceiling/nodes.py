@@ -1,4 +1,4 @@
-"""The most model calls that one message can cause.
+"""The most model calls that each node can cause, with all that it calls.
 
 One iteration of an agent is one model call and, after it, one round of tool calls. So an agent with
 the limit O and a specialist that costs S costs O × (1 + S), as long as a round holds one call.

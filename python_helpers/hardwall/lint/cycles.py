@@ -12,7 +12,7 @@ _NEVER_EMPTY = frozenset({kinds.SUB_WORKFLOW_TRIGGER, kinds.AGENT, "set", "noOp"
 """Nodes that hand on an item for each that they get."""
 
 
-class Circle(NamedTuple):
+class Cycle(NamedTuple):
     route: list[str]
     """One shortest way round, from a node back to it."""
     others: list[str]
@@ -21,16 +21,16 @@ class Circle(NamedTuple):
     """Whether nothing on the route can end it."""
 
 
-def circles_by_workflow(calls: CallGraph) -> dict[Graph, list[tuple[GraphNode, Circle]]]:
+def cycles_by_workflow(calls: CallGraph) -> dict[Graph, list[tuple[GraphNode, Cycle]]]:
     """For each workflow, the cycles through it, each with one of its own nodes."""
-    found: dict[Graph, list[tuple[GraphNode, Circle]]] = {}
+    found: dict[Graph, list[tuple[GraphNode, Cycle]]] = {}
     for group in calls.cycles:
         if any(_thinks(callee) for place in group for callee in calls.callees[place]):
-            circle, route = _describe(calls, group)
+            cycle, route = _describe(calls, group)
             places = [*filter(_thinks, route), *filter(_thinks, group), *route, *group]
             own = {graph: node for graph, node in reversed(places) if node}
             for graph, node in own.items():
-                found.setdefault(graph, []).append((node, circle))
+                found.setdefault(graph, []).append((node, cycle))
     return found
 
 
@@ -38,7 +38,7 @@ def _thinks(place: Place) -> bool:
     return place.node is not None and place.node.kind in kinds.AGENTS | kinds.VENDORS
 
 
-def _describe(calls: CallGraph, group: list[Place]) -> tuple[Circle, list[Place]]:
+def _describe(calls: CallGraph, group: list[Place]) -> tuple[Cycle, list[Place]]:
     members = set(group)
     every = {place: [p for p in calls.callees[place] if p in members] for place in group}
     # With no agent among the callers, the workflows hand over to each other on `main`.
@@ -51,7 +51,7 @@ def _describe(calls: CallGraph, group: list[Place]) -> tuple[Circle, list[Place]
     route = _route(start or callers[0], (sure if start else every).__getitem__)
     on_route = set(route)
     others = [p.node.name for p in group if p.node and _thinks(p) and p not in on_route]
-    return Circle([p.node.name for p in route if p.node], others, start is not None), route
+    return Cycle([p.node.name for p in route if p.node], others, start is not None), route
 
 
 def _always_called(place: Place, callees: list[Place], is_handover: bool) -> list[Place]:

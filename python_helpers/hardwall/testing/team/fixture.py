@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import requests
 
-from hardwall.n8n.builders.workflow import Json
+from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import GraphNode
 from hardwall.testing.errors import HarnessError
-from hardwall.testing.scripts.shorthand import Model, to_script, unscripted
+from hardwall.testing.scripts.shorthand import ModelScript, to_script, unscripted
 from hardwall.testing.server.instance import RUN_SECONDS, N8n
 from hardwall.testing.server.waiting import wait_for
 from hardwall.testing.team import sources, triggers
@@ -33,7 +33,7 @@ class Team:
     _deployment: Deployment
     _trigger: GraphNode
     _stubs: StubServer
-    _models: Mapping[str, Model]
+    _models: Mapping[str, ModelScript]
     _credentials: Collection[Credential]
     _specialists: Collection[str]
 
@@ -41,7 +41,7 @@ class Team:
         self,
         message: str | Json | list[Json] | None = None,
         *,
-        models: Mapping[str, Model] | None = None,
+        models: Mapping[str, ModelScript] | None = None,
         session: str | None = None,
     ) -> Run:
         """Send `message` and wait for the end, good or bad. `models` go before the team's own."""
@@ -122,7 +122,7 @@ class Teams:
         self,
         workflows: sources.Source,
         *,
-        models: Mapping[str, Model] | None = None,
+        models: Mapping[str, ModelScript] | None = None,
         stubs: Mapping[str, Any] | None = None,
         allow: Collection[str] | Mapping[str, Credential | None] = (),
         specialist: str | None = None,

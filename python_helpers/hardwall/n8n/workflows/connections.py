@@ -1,0 +1,42 @@
+"""Reads and writes the `connections` of a workflow. No other module knows their layout.
+
+n8n stores them by source node, then by port, then in one list for each output.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from hardwall.n8n import Json
+
+
+class Edge(NamedTuple):
+    """One connection. A model, memory or tool is the source, and its agent is the target."""
+
+    source: str
+    port: str
+    output: int
+    target: str
+    input: int = 0
+
+
+def entries_from(connections: Json, source: str) -> Iterator[tuple[str, int, Json]]:
+    """The port, output and stored entry of each connection from `source`, but for broken ones."""
+    ports = connections.get(source)
+    for port, outputs in ports.items() if isinstance(ports, dict) else ():
+        for output, entries in enumerate(outputs) if isinstance(outputs, list) else ():
+            for entry in entries if isinstance(entries, list) else ():
+                if isinstance(entry, dict) and isinstance(entry.get("node"), str):
+                    yield port, output, entry
+
+
+def connect(connections: Json, edge: Edge) -> None:
+    outputs = connections.setdefault(edge.source, {}).setdefault(edge.port, [])
+    outputs += ([] for _ in range(edge.output + 1 - len(outputs)))
+    outputs[edge.output].append({"node": edge.target, "type": edge.port, "index": edge.input})
+
+
+def to_connections(edges: Iterable[Edge]) -> Json:
+    connections: Json = {}
+    for edge in edges:
+        connect(connections, edge)
+    return connections

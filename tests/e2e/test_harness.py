@@ -8,6 +8,7 @@ from hardwall.n8n.builders.workflow import Workflow
 from hardwall.n8n.client import ApiError
 from hardwall.snippets.sandbox import run_code
 from hardwall.testing import ToolCall
+from tests.support.builders import javascript_tool
 
 ITEMS = [{"json": {"n": 1}}, {"json": {"n": 2}}, {"json": {"n": 3}}]
 
@@ -46,7 +47,7 @@ def test_parallel_calls_to_a_python_tool_and_their_tokens(n8n, version):
     agent = ai_nodes.agent("Agent", prompt=Expression("Go"), system="Double.", max_iterations=3)
     agent = canvas.add(replace(agent, version=version), (200, 0))
     schema = {"type": "object", "properties": {"n": {"type": "number"}}}
-    tool = ai_nodes.javascript_tool("Double", description="Doubles n.", schema=schema, code="")
+    tool = javascript_tool("Double", description="Doubles n.", schema=schema, code="")
     python = {**tool.parameters, "language": "python", "pythonCode": "return _query['n'] * 2"}
     for source in (
         nodes.webhook("In", "in"),

@@ -8,11 +8,12 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from hardwall.n8n.builders import ai_nodes, nodes
+from hardwall.n8n.builders import nodes
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Workflow
 from hardwall.team.wording import WORDINGS
 from hardwall.testing import Credential, HttpError, ToolCall
+from tests.support.builders import javascript_tool
 from tests.support.team_files import AWKWARD, COMBINATIONS, built, team
 from tests.support.team_rig import (
     ORDER,
@@ -245,9 +246,7 @@ def test_a_workflow_and_a_copied_node_work_as_tools(n8n, enforcement, mechanism)
     canvas = Workflow()
     schema = {"type": "object", "properties": {"count": {"type": "number"}}}
     code = "return String(query.count * 3);"
-    canvas.add(
-        ai_nodes.javascript_tool("Triple", description="x3", schema=schema, code=code), (0, 0)
-    )
+    canvas.add(javascript_tool("Triple", description="x3", schema=schema, code=code), (0, 0))
     source = team(enforcement, mechanism, mechanism)
     arguments = {"count": {"description": "A number.", "type": "number"}}
     source["specialists"][1]["tools"] = [

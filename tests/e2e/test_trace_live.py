@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from examples import demo
 from hardwall.cli.main import app
-from hardwall.n8n.ceiling.nodes import ceiling
+from hardwall.lint.system import System
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.trace import trace_execution
 from tests.support.runs.recording import Recorder
@@ -108,7 +108,7 @@ def test_calibrated_limits_serve_the_same_20_runs_under_a_lower_ceiling(
         assert [run["findings"] for run in runs] == [[]] * 20
         assert sum(run["model_calls"] for run in runs) == len(played.calls())
         *subs, root = map(Graph, workflows)
-        return source, ceiling(root, subs).calls, len(played.calls())
+        return source, System([root, *subs]).ceilings.of_workflow(root).calls, len(played.calls())
 
     source, before, calls = serve()
     report = json.loads(hardwall("calibrate", *source, "--apply", tmp_path).stdout)

@@ -11,6 +11,7 @@ from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.n8n.client import ApiError
 from hardwall.testing import ToolCall
 from hardwall.testing.server.waiting import wait_for
+from tests.support.builders import javascript_tool, loop_over_items, split_out
 from tests.support.older_n8n import IS_EARLY
 
 AI = "@n8n/n8n-nodes-langchain"
@@ -88,7 +89,7 @@ def newest(n8n, status, workflow_id=None):
 def code_tool(name, code="return JSON.stringify(query);", **properties):
     """Without properties, the tool takes a plain string."""
     schema = {"type": "object", "properties": properties}
-    tool = ai_nodes.javascript_tool(name, description=name, schema=schema, code=code)
+    tool = javascript_tool(name, description=name, schema=schema, code=code)
     return tool if properties else replace(tool, parameters={"description": name, "jsCode": code})
 
 
@@ -105,11 +106,11 @@ class Rig:
             self.canvas.connect(self.add(ai_nodes.chat_trigger("Chat", "chat")), self.triage)
             self.plug(ai_nodes.simple_memory("Memory", turns=10), self.triage)
             return
-        source = self.add(nodes.split_out("Items", "body.items"))
+        source = self.add(split_out("Items", "body.items"))
         self.canvas.chain(self.add(nodes.webhook("In", "in")), source)
         self.triage = self.agent("Triage", Expression("{{ $json.text }}"), **triage)
         if loop:
-            over = self.add(nodes.loop_over_items("Loop"))
+            over = self.add(loop_over_items("Loop"))
             self.canvas.chain(source, over, self.add(nodes.no_op("End")))
             self.canvas.connect(over, self.triage, output=1)
             self.canvas.connect(self.triage, over)

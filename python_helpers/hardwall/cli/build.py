@@ -7,7 +7,6 @@ import click
 
 from hardwall.cli import options
 from hardwall.cli.init import TEAM_FILE
-from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, exit_on_unusable_input
 from hardwall.display import plain
 from hardwall.files.reading import STDIN, read_text
@@ -42,7 +41,7 @@ def build(
     with exit_on_unusable_input():
         if push != bool(url) or (force and not push) or (push and check):
             raise ValueError("Use --push with --url, --force only with both, and --check alone.")
-        client = connect(url) if url else None
+        client = _connect(url) if url else None
         file = file / TEAM_FILE if file.is_dir() else file
         team = _read(file)
         workflows = build_team(team)
@@ -59,6 +58,12 @@ def build(
         failed = _push(client, team, list(workflows.values()), force) if client else False
     if failed or (check and (output.stale or output.left_over)):
         raise SystemExit(FINDINGS)
+
+
+def _connect(url: str) -> "Client":
+    from hardwall.n8n.client import connect
+
+    return connect(url)
 
 
 def _read(file: Path) -> "TeamFile":

@@ -7,8 +7,7 @@ import click
 
 from hardwall.calibrate.calibration import Calibration
 from hardwall.calibrate.evidence import Evidence
-from hardwall.cli.patches import print_patch
-from hardwall.cli.terminal import FINDINGS
+from hardwall.cli.terminal import FINDINGS, print_patch
 from hardwall.display import plain
 from hardwall.files.finding import find_files
 from hardwall.findings import Skipped

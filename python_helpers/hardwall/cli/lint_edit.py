@@ -8,7 +8,7 @@ import click
 
 from hardwall.cli.lint_input import Source
 from hardwall.cli.lint_output import show_failures
-from hardwall.cli.patches import print_patch
+from hardwall.cli.terminal import print_patch
 from hardwall.display import plain
 from hardwall.lint.fixes.fixing import edit
 from hardwall.lint.rule import Rule

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 import click
 
-from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
 from hardwall.files.finding import find_files
 from hardwall.files.limits import WRAPPED_TOOLS
@@ -105,6 +104,8 @@ class Source:
 
     @cached_property
     def _client(self) -> "Client":
+        from hardwall.n8n.client import connect
+
         return connect(self._url or "")
 
     def _live(self) -> Iterator[Json]:

@@ -42,3 +42,12 @@ def exit_on_unusable_input() -> Iterator[None]:
             message = f"{error.filename}: {error.strerror}."
         click.secho(f"Error: {plain(message)}", fg="red", err=True)
         raise SystemExit(UNUSABLE_INPUT) from None
+
+
+def print_patch(patch: str) -> None:
+    """Exactly as it is for a pipe, so that it applies, and without controls for a terminal."""
+    if sys.stdout.isatty():
+        shown = (plain(line.rstrip("\r").expandtabs()) for line in patch.split("\n"))
+        print_document("\n".join(shown))
+    else:
+        sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hardwall.cli.live import connect
 from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
 from hardwall.display import plain
 from hardwall.files.finding import find_files
@@ -122,7 +121,7 @@ class Runs:
         self.skipped.append(Skipped(place, str(reason).removesuffix("."), True))
 
     def _live(self, url: str, ids: list[str], last: int) -> Iterator[Trace]:
-        from hardwall.n8n.client import workflow_id_in
+        from hardwall.n8n.client import connect, workflow_id_in
         from hardwall.n8n.executions.live_executions import LiveExecutions, execution_id_in
 
         client = self.client = connect(url)

@@ -1,5 +1,6 @@
 """A client for n8n's public REST API."""
 
+import os
 import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
@@ -7,7 +8,7 @@ from urllib.parse import urlsplit
 from hardwall.n8n import Json
 from hardwall.n8n.connection import ApiError, Connection, Skip
 
-__all__ = ["ApiError", "Client", "workflow_id_in"]
+__all__ = ["ApiError", "Client", "connect", "workflow_id_in"]
 
 # The API refuses the other keys of an exported workflow, such as `id` and `active`.
 _WRITABLE_KEYS = ("name", "nodes", "connections", "settings")
@@ -78,3 +79,10 @@ class Client(Connection):
     def running_executions(self) -> list[str]:
         """The ids of the executions under way, which `executions` leaves out."""
         return [str(each["id"]) for each in self.pages("executions", {"status": "running"})]
+
+
+def connect(url: str) -> Client:
+    """A client with the key in the environment."""
+    if not (key := os.environ.get("N8N_API_KEY", "").strip()):
+        raise ValueError("Set N8N_API_KEY to a key from Settings > n8n API.")
+    return Client(url, key)

@@ -6,6 +6,7 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders import ai_nodes, nodes
 from hardwall.n8n.builders.parameters import Expression, from_ai
 from hardwall.n8n.builders.workflow import Node, Workflow
+from tests.support.builders import javascript_tool, loop_over_items, split_out
 
 SPECIALISTS = ("Billing", "Orders", "Sales")
 CONTRACT_PROMPT = (
@@ -80,7 +81,7 @@ class _Canvas:
     def equip(self, specialist: Node) -> None:
         schema = {"type": "object", "properties": {"id": {"type": "string"}}}
         name = f"{specialist.name} Lookup"
-        tool = ai_nodes.javascript_tool(name, description="Finds.", schema=schema, code=_LOOKUP)
+        tool = javascript_tool(name, description="Finds.", schema=schema, code=_LOOKUP)
         holder = specialist
         if self.shape.extra == "plain guard":
             guard = ai_nodes.delegation_guard(f"{specialist.name} Guard", mode="plainTools")
@@ -127,11 +128,11 @@ def team(shape: Shape) -> list[Json]:
     hook = nodes.webhook("In", "in")
     if shape.extra == "waits":
         hook.parameters["responseMode"] = "onReceived"
-    items = canvas.add(nodes.split_out("Items", "body.items"), after=canvas.add(hook))
+    items = canvas.add(split_out("Items", "body.items"), after=canvas.add(hook))
     is_loop = shape.extra == "loop"
     triage = canvas.agent("Triage", "text", "Delegate.", shape.limit, None if is_loop else items)
     if is_loop:
-        loop = canvas.add(nodes.loop_over_items("Loop"), after=items)
+        loop = canvas.add(loop_over_items("Loop"), after=items)
         canvas.add(nodes.no_op("End"), after=loop)
         canvas.workflow.connect(loop, triage, output=1)
         canvas.workflow.connect(triage, loop)

@@ -87,18 +87,6 @@ def simple_memory(name: str, *, turns: int) -> Node:
     return Node(name, f"{_PACKAGE}.memoryBufferWindow", 1.3, parameters, "ai_memory")
 
 
-def javascript_tool(name: str, *, description: str, schema: Json, code: str) -> Node:
-    """A Code Tool. `code` finds the arguments in `query` and returns a string."""
-    parameters = {
-        "description": description,
-        "jsCode": code,
-        "specifyInputSchema": True,
-        "schemaType": "manual",
-        "inputSchema": json.dumps(schema, indent=2, ensure_ascii=False),
-    }
-    return Node(name, f"{_PACKAGE}.toolCode", 1.3, parameters, "ai_tool")
-
-
 def workflow_tool(
     name: str,
     *,

@@ -64,16 +64,6 @@ def set_text(name: str, fields: Mapping[str, str | Expression]) -> Node:
     return Node(name, "n8n-nodes-base.set", 3.4, parameters)
 
 
-def split_out(name: str, field: str) -> Node:
-    """One item for each member of the list in `field`."""
-    return Node(name, "n8n-nodes-base.splitOut", 1, {"fieldToSplitOut": field, "options": {}})
-
-
-def loop_over_items(name: str) -> Node:
-    """One item at a time leaves by output 1; at the end, all the results leave by output 0."""
-    return Node(name, "n8n-nodes-base.splitInBatches", 3, {"options": {}})
-
-
 def no_op(name: str) -> Node:
     return Node(name, "n8n-nodes-base.noOp", 1)
 

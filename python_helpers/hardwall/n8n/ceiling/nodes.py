@@ -11,15 +11,8 @@ from hardwall.n8n.ceiling.flow import flow_cost
 from hardwall.n8n.workflows import agents, kinds, walls
 from hardwall.n8n.workflows.calls import CallGraph, Place
 from hardwall.n8n.workflows.graph import MODEL, PARSER, TOOL, Graph, GraphNode
-from hardwall.n8n.workflows.library import Library
 
 _FILE_RESOURCES = ("file", "fileSearch", "conversation")
-
-
-def ceiling(graph: Graph, others: Sequence[Graph] = ()) -> Cost:
-    """The ceiling of one workflow, whose sub-workflows are among `others`."""
-    library = Library([graph, *(other for other in others if other is not graph)])
-    return Ceilings(CallGraph(library)).of_workflow(graph)
 
 
 class Ceilings:

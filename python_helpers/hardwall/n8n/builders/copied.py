@@ -8,7 +8,8 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders.parameters import Verbatim
 from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.graph import texts_in
+from hardwall.n8n.workflows.connections import to_connections
+from hardwall.n8n.workflows.graph import MAIN, Graph, texts_in
 
 _SHAPES: dict[str, Any] = {"name": str, "type": str, "typeVersion": int | float, "parameters": dict}
 _KEPT = (*_SHAPES, "notes", "retryOnFail", "maxTries", "waitBetweenTries", "alwaysOutputData")
@@ -33,22 +34,12 @@ def portable(clipboard: Any) -> Json:
     try:
         nodes = [_portable(node) for node in clipboard.get("nodes", [clipboard])]
         nodes = [node for node in nodes if kinds.kind_of(node["type"]) != kinds.STICKY_NOTE]
-        names = {node["name"] for node in nodes}
-        connections = {
-            source: {
-                port: [
-                    [{"node": e["node"]} for o in outputs for e in o or () if e["node"] in names]
-                ]
-                for port, outputs in ports.items()
-            }
-            for source, ports in (clipboard.get("connections") or {}).items()
-            if source in names
-        }
     except (AttributeError, KeyError, TypeError):
         raise ValueError(f"A node needs its name, type and typeVersion. {_ADVICE}") from None
-    if len(names) < len(nodes):
+    graph = Graph({"nodes": nodes, "connections": clipboard.get("connections")})
+    if len(graph.nodes) < len(nodes):
         raise ValueError(f"Two nodes have the same name. {_ADVICE}")
-    return {"nodes": nodes, "connections": connections}
+    return {"nodes": nodes, "connections": to_connections(graph.edges())}
 
 
 def _portable(node: Json) -> Json:
@@ -67,7 +58,7 @@ def _portable(node: Json) -> Json:
 
 def read_copied(clipboard: Json) -> Copied:
     """`clipboard` is from `portable`. Raises `ValueError` unless it is one tool with no agent."""
-    roots, parts = [], []
+    roots, parts, edges = [], [], Graph(clipboard).edges()
     for raw in clipboard["nodes"]:
         parameters = {key: Verbatim(value) for key, value in raw["parameters"].items()}
         settings = {key: value for key, value in raw.items() if key not in _SHAPES}
@@ -77,10 +68,9 @@ def read_copied(clipboard: Json) -> Copied:
             raise ValueError(f'"{node.name}" is an agent, and a specialist may call no agent.')
         if kind == kinds.APPROVAL:
             raise ValueError("A specialist cannot wait for an approval. Have it reply needs_human.")
-        ports = clipboard["connections"].get(node.name, {})
-        wired = [(port, [e["node"] for e in edges]) for port, (edges,) in ports.items() if edges]
-        if wired and wired[0][0] != "main":
-            parts.append((replace(node, port=wired[0][0]), wired[0][1]))
+        wired = [edge for edge in edges if edge.source == node.name]
+        if wired and (port := wired[0].port) != MAIN:
+            parts.append((replace(node, port=port), [e.target for e in wired if e.port == port]))
         else:
             roots.append(node)
     if len(roots) != 1:

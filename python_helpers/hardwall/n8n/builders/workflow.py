@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from hardwall.n8n import Json
 from hardwall.n8n.builders.parameters import encode
+from hardwall.n8n.workflows.connections import Edge, connect
 
 Position = tuple[int, int]
 Port = str
@@ -28,7 +29,7 @@ class Workflow:
 
     def __init__(self) -> None:
         self._nodes: dict[str, Json] = {}
-        self._connections: dict[str, dict[str, list[list[Json]]]] = {}
+        self._connections: Json = {}
 
     def add(self, node: Node, at: Position) -> Node:
         if node.name in self._nodes:
@@ -48,10 +49,7 @@ class Workflow:
         for node in (source, target):
             if node.name not in self._nodes:
                 raise ValueError(f"Add the node {node.name!r} before you connect it.")
-        outputs = self._connections.setdefault(source.name, {}).setdefault(source.port, [])
-        while len(outputs) <= output:
-            outputs.append([])
-        outputs[output].append({"node": target.name, "type": source.port, "index": 0})
+        connect(self._connections, Edge(source.name, source.port, output, target.name))
 
     def chain(self, *nodes: Node) -> None:
         for source, target in pairwise(nodes):

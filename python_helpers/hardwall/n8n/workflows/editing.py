@@ -3,6 +3,7 @@
 import json
 
 from hardwall.n8n import Json
+from hardwall.n8n.workflows.connections import Edge, connect, entries_from
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 
 
@@ -34,12 +35,10 @@ def add_node(graph: Graph, node: Json) -> None:
 
 
 def connect_tool(graph: Graph, tool: str, holder: str) -> None:
-    """Plug in a tool that has no connection yet."""
-    graph.raw["connections"][tool] = {TOOL: [[{"node": holder, "type": TOOL, "index": 0}]]}
+    connect(graph.raw["connections"], Edge(tool, TOOL, 0, holder))
 
 
 def move_tool(graph: Graph, tool: str, old_holder: str, new_holder: str) -> None:
-    for slot in graph.raw["connections"][tool][TOOL]:
-        for edge in slot if isinstance(slot, list) else ():
-            if isinstance(edge, dict) and edge.get("node") == old_holder:
-                edge["node"] = new_holder
+    for port, _, entry in entries_from(graph.raw["connections"], tool):
+        if (port, entry["node"]) == (TOOL, old_holder):
+            entry["node"] = new_holder

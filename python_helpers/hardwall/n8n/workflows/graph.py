@@ -3,18 +3,21 @@
 import json
 import math
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.connections import Edge, entries_from
 from hardwall.n8n.workflows.traversal import reachable
 
 MAIN, TOOL, MODEL, MEMORY = "main", "ai_tool", "ai_languageModel", "ai_memory"
 PARSER = "ai_outputParser"
 
 Shape = TypeVar("Shape")
+_ByPort = dict[str, dict["GraphNode", list[Shape]]]
 _NUMBER = re.compile(r"=?\s*(?:\{\{\s*)?(-?\d{1,15}(?:\.\d+)?)\s*(?:\}\}\s*)?")
 
 
@@ -88,9 +91,6 @@ class Graph:
         self.nodes = [node for node in self.all_nodes if node.enabled]
         """The enabled nodes, without sticky notes."""
         self.kinds = {node.kind for node in self.nodes}
-        self._sources: dict[str, dict[GraphNode, list[GraphNode]]] = {}
-        self._targets: dict[str, dict[GraphNode, list[list[GraphNode]]]] = {}
-        self._is_wired = False
 
     def __repr__(self) -> str:
         return f"<workflow {self.label!r}>"
@@ -123,21 +123,16 @@ class Graph:
 
         A disabled sub-node is left out. On `main` a disabled node stays, since items pass it.
         """
-        if not self._is_wired:
-            self._wire()
-        return self._sources[port].get(node, ()) if port in self._sources else ()
+        return self._wiring[0][port].get(node, ())
 
     def sub_nodes(self, node: GraphNode) -> list[GraphNode]:
         """What is plugged into any port under `node`."""
-        if not self._is_wired:
-            self._wire()
-        return [sub for port in self._sources if port != MAIN for sub in self.sources(node, port)]
+        ports = sorted(self._wiring[0].keys() - {MAIN})
+        return [sub for port in ports for sub in self.sources(node, port)]
 
     def outputs(self, node: GraphNode, port: str = MAIN) -> Sequence[list[GraphNode]]:
         """For each output of `node`, the nodes that it leads to."""
-        if not self._is_wired:
-            self._wire()
-        return self._targets[port].get(node, ()) if port in self._targets else ()
+        return self._wiring[1][port].get(node, ())
 
     def targets(self, node: GraphNode, port: str = MAIN) -> list[GraphNode]:
         return [target for output in self.outputs(node, port) for target in output]
@@ -152,34 +147,36 @@ class Graph:
         """The enabled nodes that an item can reach from `starts`, which are among them."""
         return [node for node in reachable(starts, self.targets) if node.enabled]
 
-    def _wire(self) -> None:
-        self._is_wired = True
-        by_name = self._by_name
+    def edges(self) -> list[Edge]:
+        """Every connection between two nodes that exist, disabled or not."""
+        connections = embedded(self.raw.get("connections"), dict)
+        return [
+            Edge(source, port, output, entry["node"], entry.get("index", 0))
+            for source in filter(self.node, connections)
+            for port, output, entry in entries_from(connections, source)
+            if self.node(entry["node"])
+        ]
+
+    @cached_property
+    def _wiring(self) -> tuple[_ByPort[GraphNode], _ByPort[list[GraphNode]]]:
+        """The sources and the outputs of each node."""
+        sources: _ByPort[GraphNode] = defaultdict(dict)
+        targets: _ByPort[list[GraphNode]] = defaultdict(dict)
         connections = embedded(self.raw.get("connections"), dict)
         # In the order of the nodes, so that a tool that sorts a file's keys changes nothing.
-        for name, source in by_name.items():
-            ports = connections.get(name)
-            if not isinstance(ports, dict):
-                continue
-            for port, slots in ports.items():
-                if not isinstance(slots, list) or not (source.enabled or port == MAIN):
+        for name, source in self._by_name.items():
+            for port, output, entry in entries_from(connections, name):
+                target = self._by_name.get(entry["node"])
+                if target is None or not (port == MAIN or (source.enabled and target.enabled)):
                     continue
-                if port not in self._sources:
-                    self._sources[port], self._targets[port] = {}, {}
-                sources = self._sources[port]
-                outputs = self._targets[port][source] = []
                 # A disabled node hands its input to its first output.
-                for slot in slots if source.enabled else slots[:1]:
-                    output = []
-                    for edge in slot if isinstance(slot, list) else ():
-                        try:
-                            target = by_name[edge["node"]]
-                        except (KeyError, TypeError):
-                            continue
-                        if target.enabled or port == MAIN:
-                            output.append(target)
-                            sources.setdefault(target, []).append(source)
-                    outputs.append(output)
+                if source.enabled or output == 0:
+                    outputs = targets[port].setdefault(source, [])
+                    while len(outputs) <= output:
+                        outputs.append([])
+                    outputs[output].append(target)
+                    sources[port].setdefault(target, []).append(source)
+        return sources, targets
 
 
 def embedded(value: Any, shape: type[Shape]) -> Shape:

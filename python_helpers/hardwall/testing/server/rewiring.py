@@ -8,6 +8,7 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import CHAT_TRIGGER, OPENAI_MODEL, WORKFLOW_TOOL
 from hardwall.n8n.builders.nodes import WEBHOOK
 from hardwall.n8n.builders.parameters import encode
+from hardwall.n8n.workflows.graph import MODEL, Graph
 from hardwall.testing.errors import HarnessError
 
 
@@ -17,9 +18,10 @@ def rewire(workflow: Json, credential_id: str, new_ids: Mapping[str, str]) -> Js
     `new_ids` maps the ids in the exported files to the ids that this n8n gave to those workflows.
     """
     workflow = copy.deepcopy(workflow)
+    models = [edge for edge in Graph(workflow).edges() if edge.port == MODEL]
     for node in workflow["nodes"]:
         parameters = node.setdefault("parameters", {})
-        if agents := _agents_served(workflow, node):
+        if agents := [edge.target for edge in models if edge.source == node["name"]]:
             _script(node, agents, credential_id)
         elif node["type"] == WORKFLOW_TOOL and isinstance(parameters.get("workflowId"), dict):
             link = parameters["workflowId"]
@@ -40,11 +42,6 @@ def trigger_path(workflow: Json) -> str | None:
         if node["type"] == WEBHOOK:
             return f"webhook/{node['webhookId']}"
     return None
-
-
-def _agents_served(workflow: Json, node: Json) -> list[str]:
-    outputs = workflow["connections"].get(node["name"], {}).get("ai_languageModel", [])
-    return [edge["node"] for output in outputs for edge in output or []]
 
 
 def _script(node: Json, agents: list[str], credential_id: str) -> None:

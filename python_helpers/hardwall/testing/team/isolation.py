@@ -11,6 +11,7 @@ from typing import Any
 
 from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.connections import Edge, to_connections
 from hardwall.n8n.workflows.graph import MAIN, MEMORY, MODEL, TOOL, Graph, GraphNode, embedded
 from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.traversal import reachable
@@ -19,7 +20,6 @@ from hardwall.testing.team import stub_nodes, triggers
 from hardwall.testing.team.harmless import disarmed, risk
 from hardwall.testing.team.sources import Start, full_name, named
 from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY, StandIn
-from hardwall.testing.team.wiring import Edge, edges_of, to_connections
 
 _NODE_KEYS = (
     *("type", "typeVersion", "position", "onError", "continueOnFail", "retryOnFail", "maxTries"),
@@ -96,7 +96,7 @@ class _Copier:
         self._is_called = is_called
         self._nodes = {node.name: node for node in self._graph.all_nodes}
         self._steps = reachable([self._trigger], self._graph.targets)
-        self._edges = self._without_approvals(edges_of(self._graph))
+        self._edges = self._without_approvals(self._graph.edges())
         self._plugged: dict[str, list[Edge]] = defaultdict(list)
         for edge in self._edges:
             if edge.port != MAIN and self._nodes[edge.source].enabled:
@@ -231,6 +231,6 @@ def _stub_workflow(name: str, url: str) -> Json:
     return {
         "name": f"Stub of {name}",
         "nodes": [{**node, "position": [0, 0]} for node in nodes],
-        "connections": to_connections([Edge("In", MAIN, 0, "Stub", 0)]),
+        "connections": to_connections([Edge("In", MAIN, 0, "Stub")]),
         "settings": {"executionOrder": "v1"},
     }

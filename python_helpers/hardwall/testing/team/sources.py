@@ -12,9 +12,10 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT
 from hardwall.n8n.search import search_files
 from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.connections import Edge, to_connections
 from hardwall.n8n.workflows.exports import stream_workflows, workflows_in
 from hardwall.n8n.workflows.from_ai import arguments_under
-from hardwall.n8n.workflows.graph import Graph, GraphNode, embedded, texts_in
+from hardwall.n8n.workflows.graph import MAIN, Graph, GraphNode, embedded, texts_in
 from hardwall.n8n.workflows.library import Library
 from hardwall.testing.errors import HarnessError
 
@@ -149,11 +150,8 @@ def _on_its_own(graph: Graph, tool: GraphNode) -> Graph:
         "typeVersion": 1.1,
         "parameters": inputs,
     }
-    connections = {
-        **embedded(graph.raw.get("connections"), dict),
-        _TASK_TRIGGER: {"main": [[{"node": tool.name, "type": "main", "index": 0}]]},
-        tool.name: {},
-    }
+    edges = [edge for edge in graph.edges() if edge.source != tool.name]
+    connections = to_connections([*edges, Edge(_TASK_TRIGGER, MAIN, 0, tool.name)])
     nodes = [trigger, *(agent if node is tool else node.raw for node in graph.all_nodes)]
     raw = {**graph.raw, "nodes": nodes, "connections": connections}
     return Graph(raw, graph.origin, graph.folder)

@@ -7,8 +7,15 @@ export type Language = 'en' | 'es';
 export type Status = 'resolved' | 'pending_info' | 'out_of_scope' | 'needs_human';
 
 export type Violation = { path: string; keyword: string; message: string };
-export type Acceptance = { ok: true; repairs: string[] };
-export type RefusalReport = { ok: false; reason: string; violations: Violation[]; raw: string };
+/** `text` is the prose that came with the reply. `replayed` is the guard's note on a replay. */
+type Notes = { text?: string; replayed?: string };
+export type Acceptance = Notes & { ok: true; repairs: string[] };
+export type RefusalReport = Notes & {
+  ok: false;
+  reason: string;
+  violations: Violation[];
+  raw: string;
+};
 export type Report = Acceptance | RefusalReport;
 
 export type ContractFields = {

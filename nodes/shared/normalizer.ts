@@ -15,6 +15,8 @@ import {
   type ContractFields,
   type Json,
   type JsonObject,
+  type Language,
+  type RefusalReport,
   type Report,
 } from './contract';
 import { envelopeFault } from './reader/envelopes';
@@ -63,7 +65,7 @@ function isViolation(found: Json): boolean {
  * A refusal by an earlier node stays a refusal, and its repairs stay listed. Success is never
  * taken from there: the contract has just been checked afresh.
  */
-function contractReport(earlier: Json | undefined, status: string, repairs: Repairs): Report {
+function earlierVerdict(earlier: Json | undefined, status: string, repairs: Repairs): Report {
   if (
     hasKeys(earlier, 'ok', 'raw', 'reason', 'violations') &&
     earlier.ok === false &&
@@ -87,6 +89,19 @@ function contractReport(earlier: Json | undefined, status: string, repairs: Repa
     repairs.add('forged_report');
   }
   return { ok: true, repairs: [...repairs].sort() };
+}
+
+/** The `hardwall` key for a contract that was read, with the notes of the one that came with it. */
+function contractReport(earlier: Json | undefined, status: string, repairs: Repairs): Report {
+  if (!isObject(earlier)) return earlierVerdict(earlier, status, repairs);
+  const isNote = ([key, value]: [string, Json]) =>
+    ['text', 'replayed'].includes(key) && typeof value === 'string';
+  const members = Object.entries(earlier);
+  const verdict = Object.fromEntries(members.filter((member) => !isNote(member)));
+  return {
+    ...earlierVerdict(verdict, status, repairs),
+    ...Object.fromEntries(members.filter(isNote)),
+  };
 }
 
 /** An item can hold an older contract beside a new reply, which then contradicts it. */
@@ -124,6 +139,11 @@ function theOneContract(answers: Json[], { repairs, instead }: Reading): Contrac
   return { ...fields, hardwall: contractReport(first.hardwall, fields.status, repairs) };
 }
 
+export function refusedContract(hardwall: RefusalReport, language: Language): Contract {
+  const summary = SUMMARIES[hardwall.reason][language] + refusal_endings.value[language];
+  return { status: 'needs_human', summary, data: {}, missing: [], hardwall };
+}
+
 /** Checks the settings once. The function it returns never throws on a bad reply. */
 export function normalizer({
   dataSchema,
@@ -141,9 +161,7 @@ export function normalizer({
       if (violations.length) throw new Refusal('invalid_data', 0, violations);
       return contract;
     } catch (error) {
-      const hardwall = refusalReport(error, reply, reading);
-      const summary = SUMMARIES[hardwall.reason][tongue] + refusal_endings.value[tongue];
-      return { status: 'needs_human', summary, data: {}, missing: [], hardwall };
+      return refusedContract(refusalReport(error, reply, reading), tongue);
     }
   };
 }

@@ -109,10 +109,12 @@ REASONING_OPENINGS = {
 # Signs that the JSON beside them belongs to a tool call written out as text. Every part must occur,
 # in lower case.
 TOOL_CALL_MARKS = [
-    ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\ncalling ", "_"], ["\n, result: "],
-    ["}, result: "], ["\naction input:"], ["\nobservation:"], ["\ntool ", " returned"],
-    ["tool result:"], ["[tool"], ["<tool"], ["<function"], ["<|python_tag|>"], ["<|tool"],
-    ["<｜tool"], ["```tool_"], ["\nfunctions."], ["to=functions."],
+    ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
+    ["\naction input:"], ["\nobservation:", "\nfinal answer:"], ["\nobservation:", "\nthought:"],
+    ["\ntool result:"], ["[used tools:"], ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"],
+    ["<tool>"], ["<toolcall"], ["<invoke "], ["<function="], ["<function_"], ["<function>"],
+    ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"],
+    ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
 ]
 # Parts of n8n's own messages, in lower case. They may quote a contract, which is then not an
 # answer.

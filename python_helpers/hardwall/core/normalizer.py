@@ -42,7 +42,9 @@ def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict
     A refusal by an earlier node stays a refusal, and its repairs stay listed. Success is never
     taken from there: the contract has just been checked afresh.
     """
-    keys = sorted(earlier) if isinstance(earlier, dict) else []
+    given = earlier if isinstance(earlier, dict) else {}
+    notes = {key: given[key] for key in ("text", "replayed") if isinstance(given.get(key), str)}
+    keys = sorted(given.keys() - notes.keys())
     if (
         keys == ["ok", "raw", "reason", "violations"]
         and earlier["ok"] is False
@@ -63,7 +65,7 @@ def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict
         repairs = repairs | dict.fromkeys(earlier["repairs"], True)
     elif earlier is not None:
         repairs = repairs | {"forged_report": True}
-    return {"ok": True, "repairs": sorted(repairs)}
+    return {"ok": True, "repairs": sorted(repairs)} | notes
 
 
 def answers_beside(value: Any, reading: Reading, is_agent_output: bool) -> list[Any]:

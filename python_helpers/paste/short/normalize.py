@@ -112,10 +112,12 @@ REASONING_OPENINGS = {
 # Signs that the JSON beside them belongs to a tool call written out as text. Every part must occur,
 # in lower case.
 TOOL_CALL_MARKS = [
-    ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\ncalling ", "_"], ["\n, result: "],
-    ["}, result: "], ["\naction input:"], ["\nobservation:"], ["\ntool ", " returned"],
-    ["tool result:"], ["[tool"], ["<tool"], ["<function"], ["<|python_tag|>"], ["<|tool"],
-    ["<｜tool"], ["```tool_"], ["\nfunctions."], ["to=functions."],
+    ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
+    ["\naction input:"], ["\nobservation:", "\nfinal answer:"], ["\nobservation:", "\nthought:"],
+    ["\ntool result:"], ["[used tools:"], ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"],
+    ["<tool>"], ["<toolcall"], ["<invoke "], ["<function="], ["<function_"], ["<function>"],
+    ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"],
+    ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
 ]
 # Parts of n8n's own messages, in lower case. They may quote a contract, which is then not an
 # answer.
@@ -1367,7 +1369,9 @@ def contract_report(earlier, status, repairs):
     A refusal by an earlier node stays a refusal, and its repairs stay listed. Success is never
     taken from there: the contract has just been checked afresh.
     """
-    keys = sorted(earlier) if isinstance(earlier, dict) else []
+    given = earlier if isinstance(earlier, dict) else {}
+    notes = {key: given[key] for key in ("text", "replayed") if isinstance(given.get(key), str)}
+    keys = sorted(given.keys() - notes.keys())
     if (
         keys == ["ok", "raw", "reason", "violations"]
         and earlier["ok"] is False
@@ -1388,7 +1392,7 @@ def contract_report(earlier, status, repairs):
         repairs = repairs | dict.fromkeys(earlier["repairs"], True)
     elif earlier is not None:
         repairs = repairs | {"forged_report": True}
-    return {"ok": True, "repairs": sorted(repairs)}
+    return {"ok": True, "repairs": sorted(repairs)} | notes
 
 def answers_beside(value, reading, is_agent_output):
     """An item can hold an older contract beside a new reply, which then contradicts it."""

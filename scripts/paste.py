@@ -9,9 +9,9 @@ PASTE = Path(__file__).parents[1] / "python_helpers/paste"
 
 
 def default_snippets() -> dict[Path, str]:
-    return {PASTE / f"{name}.py": build_snippet(name) for name in SNIPPETS} | {
-        PASTE / "short/normalize.py": build_snippet("normalize", no_schema=True)
-    }
+    short = {PASTE / f"{name}.py": build_snippet(name) for name in SNIPPETS}
+    checking = [name for name in SNIPPETS if name != "hard_wall"]
+    return short | {PASTE / f"full/{name}.py": build_snippet(name, full=True) for name in checking}
 
 
 if __name__ == "__main__":

@@ -1,8 +1,16 @@
 """Hardwall: the reliability kit for n8n agents that delegate to other agents."""
 
 from hardwall.api import extract, normalize, validate
+from hardwall.core.schema.examples import schema_from_example
 from hardwall.core.validator import compile_schema
 from hardwall.core.wall import check_attempt
 
-__all__ = ["check_attempt", "compile_schema", "extract", "normalize", "validate"]
+__all__ = [
+    "check_attempt",
+    "compile_schema",
+    "extract",
+    "normalize",
+    "schema_from_example",
+    "validate",
+]
 __version__ = "0.1.0"

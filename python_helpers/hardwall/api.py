@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from hardwall.core.extractor import extractor
 from hardwall.core.normalizer import normalizer
+from hardwall.core.schema.examples import schema_from_example
 from hardwall.core.validator import compile_schema
 from hardwall.quick import read_quickly
 
@@ -17,36 +18,56 @@ _extractor = partial(extractor, read=read_quickly)
 
 
 def normalize(
-    reply: Any, data_schema: Any = None, *, language: str = "en", formats: bool = False
+    reply: Any,
+    data_schema: Any = None,
+    *,
+    data_example: Any = None,
+    language: str = "en",
+    formats: bool = False,
 ) -> dict[str, Any]:
     """The contract in a reply, or a `needs_human` contract that says why there is none.
 
-    `data_schema` applies to `data` when the status is `resolved`. A bad reply never raises; a bad
-    schema or language raises `ValueError`.
+    `data_schema`, or the schema made from `data_example`, applies to `data` when the status is
+    `resolved`. A bad reply never raises; a bad schema or language raises `ValueError`.
     """
-    return _compiled(_normalizer, data_schema, {"language": language, "formats": formats})(reply)
+    settings = {"language": language, "formats": formats}
+    return _compiled(_normalizer, given_schema(data_schema, data_example), settings)(reply)
 
 
-def extract(reply: Any, schema: Any, *, formats: bool = False) -> dict[str, Any]:
-    """`{"output": value, "hardwall": report}` for the one value of this schema in a reply.
+def extract(
+    reply: Any, schema: Any = None, *, example: Any = None, formats: bool = False
+) -> dict[str, Any]:
+    """`{"output": value, "hardwall": report}` for the one value in a reply that fits.
 
-    `output` is None in a refusal. A bad reply never raises; a bad schema raises `ValueError`.
+    Give a `schema` or an `example`. `output` is None in a refusal. A bad reply never raises; a bad
+    schema raises `ValueError`.
     """
-    return _compiled(_extractor, schema, {"formats": formats})(reply)
+    return _compiled(_extractor, given_schema(schema, example), {"formats": formats})(reply)
 
 
-def validate(value: Any, schema: Any, *, formats: bool = False) -> list[dict[str, str]]:
-    """List a value's violations of a schema. A bad schema raises `ValueError`."""
-    return _compiled(compile_schema, schema, {"formats": formats})(value)
+def validate(
+    value: Any, schema: Any = None, *, example: Any = None, formats: bool = False
+) -> list[dict[str, str]]:
+    """List a value's violations of a `schema` or an `example`. A bad one raises `ValueError`."""
+    return _compiled(compile_schema, given_schema(schema, example), {"formats": formats})(value)
+
+
+def given_schema(schema: Any, example: Any) -> Any:
+    """The schema, or the one made from the example, or None if there is neither."""
+    if example is None:
+        return schema
+    if schema is not None:
+        raise ValueError("Give a schema or an example, not both.")
+    return schema_from_example(example)
 
 
 def _compiled(
     compiler: Callable[..., Callable[[Any], Result]], schema: Any, settings: dict[str, Any]
 ) -> Callable[[Any], Result]:
     try:
-        # Unlike JSON or equality, this tells 1 from True and a tuple from a list.
+        # Unlike JSON or equality, marshal tells 1 from True and a tuple from a list.
         frozen = marshal.dumps((schema, settings))
-    except ValueError:  # It holds more than built-in values, such as an OrderedDict.
+    except ValueError:  # The schema holds more than built-in values, such as an OrderedDict.
         return compiler(schema, **settings)
     return _compiled_copy(compiler, frozen)
 

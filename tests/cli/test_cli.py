@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import subprocess
 import sys
@@ -89,6 +91,84 @@ def test_folders_and_fields(folder):
         (None, None),
         (None, "empty"),
     ]
+
+
+ROWS = [["1", TEXT], ["2", "No, I cannot; sorry.\nBye"], ["3", TEXT[:30]]]
+
+
+def table(rows, delimiter=","):
+    written = io.StringIO()
+    csv.writer(written, delimiter=delimiter).writerows(rows)
+    return written.getvalue()
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["replies.csv", "replies.tsv", "replies.txt", "replies"])
+def test_each_row_of_a_table_is_judged(folder, delimiter, encoding, name):
+    (folder / name).write_bytes(table([["id", "Reply"], *ROWS], delimiter).encode(encoding))
+    assert verdicts(name) == [(2, None), (3, "prose"), (4, "truncated")]
+
+
+def test_the_column_is_chosen_by_heading_or_number(folder):
+    (folder / "titled.csv").write_text(table([["Monday"], [], ["id", "said"], *ROWS, ["4", ""]]))
+    (folder / "bare.csv").write_text(table(ROWS))
+    assert verdicts("titled.csv", "--column=said")[::3] == [(4, None), (7, "empty")]
+    assert verdicts("bare.csv", "--column=2") == [(1, None), (2, "prose"), (3, "truncated")]
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        (table([["id", "said"], *ROWS]), 'first row has "id", "said". Give --column'),
+        (f"1\t{TEXT}\n2\tNo.\n", "Give --column"),
+        (table([["reply", "output"], *ROWS]), "Name one with --column"),
+    ],
+)
+def test_a_table_with_no_plain_column_of_replies_is_refused(content, named):
+    result = hardwall("check", stdin=content)
+    assert (result.exit_code, named in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [(f"id,reply\n1,{TEXT}\n", "row 2 has too many"), ('id,reply\n1,"cut\n2,b\n', "not closed")],
+)
+def test_a_damaged_table_is_refused(folder, content, named):
+    (folder / "replies.csv").write_text(content)
+    assert named in hardwall("check", "replies.csv").stderr
+
+
+def test_prose_with_commas_is_one_reply():
+    assert verdicts(stdin=f"Hello, Ana\n{TEXT}\nThanks, Bo") == [(None, None)]
+
+
+def test_an_example_takes_the_place_of_a_schema(folder):
+    (folder / "example.json").write_text('{"obj": 1}')
+    assert verdicts("--example=example.json", stdin='{"obj": 2}\n{"obj": []}') == [
+        (1, None),
+        (2, "invalid_data"),
+    ]
+    assert verdicts("--data-example=example.json", stdin=TEXT) == [(None, "invalid_data")]
+    code = hardwall("snippet", "extract", "--example=example.json").stdout
+    assert run_code(code, [{"json": {"output": "{obj: 4}"}}])[0]["json"]["output"] == {"obj": 4}
+    assert "give it as the example" in hardwall("check", "--schema=example.json", stdin="1").stderr
+
+
+def test_a_misspelt_keyword_is_a_warning(folder):
+    (folder / "slip.json").write_text('{"type": "object", "requried": [], "x-type": 1, "note": 2}')
+    result = hardwall("check", "--schema=slip.json", stdin=TEXT)
+    assert result.exit_code == 0
+    assert result.stderr.splitlines() == [
+        "Warning: In the schema, requried is not a keyword, so it checks nothing. "
+        'Did you mean "required"?'
+    ]
+
+
+@pytest.mark.parametrize(("option", "file"), [("--no-schema", ""), ("--full", "full/")])
+def test_snippet_prints_the_short_or_the_full_normaliser(option, file):
+    committed = (ROOT / f"python_helpers/paste/{file}normalize.py").read_bytes()
+    assert hardwall("snippet", "normalize", option).stdout_bytes == committed
 
 
 def test_a_reply_cannot_drive_the_terminal():

@@ -103,5 +103,5 @@ def test_a_standard_format_that_cannot_be_checked_is_refused(name):
 @pytest.mark.parametrize("name", sorted(FORMATS))
 def test_a_format_left_out_of_a_snippet_is_never_ignored(monkeypatch, name):
     monkeypatch.delitem(FORMATS, name)
-    with pytest.raises(ValueError, match="`hardwall snippet`"):
+    with pytest.raises(ValueError, match="paste/full/"):
         compile_schema({"format": name}, formats=True)

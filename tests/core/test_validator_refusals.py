@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hardwall.core.schema.nodes import KNOWN_KEYWORDS
+from hardwall.core.schema.parts import KNOWN_KEYWORDS
 from hardwall.core.validator import KEYWORDS, compile_schema
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
@@ -103,5 +103,5 @@ def test_every_known_keyword_has_an_entry():
 @pytest.mark.parametrize("keyword", sorted(KEYWORDS))
 def test_a_keyword_left_out_of_a_snippet_is_never_ignored(monkeypatch, keyword):
     monkeypatch.delitem(KEYWORDS, keyword)
-    with pytest.raises(ValueError, match=r"built without that keyword.*`hardwall snippet`"):
+    with pytest.raises(ValueError, match=r"cannot be checked by this short snippet.*paste/full/"):
         compile_schema({keyword: {}})

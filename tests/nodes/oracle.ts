@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 
 import { extractor } from '../../nodes/shared/extractor';
 import { normalizer } from '../../nodes/shared/normalizer';
+import { schemaFromExample } from '../../nodes/shared/schema/examples';
 import { compileSchema } from '../../nodes/shared/validator';
 import { checkAttempt } from '../../nodes/shared/wall';
 
@@ -17,6 +18,7 @@ const HELPERS = {
       return (error as Error).message;
     }
   },
+  example: (example: unknown) => schemaFromExample(example),
   wall: (item: unknown) => checkAttempt(item, { required: ['id'] }),
 };
 

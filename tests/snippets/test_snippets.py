@@ -40,11 +40,12 @@ def with_setting(code, name, source):
 
 
 def variants():
-    yield pytest.param(build_snippet("normalize", no_schema=True), id="normalize with no schema")
     for name in SNIPPETS:
         yield pytest.param(pasted(name), id=name)
         if name != "hard_wall":
             yield pytest.param(build_snippet(name, schema=SMALL_SCHEMA), id=f"{name} with a schema")
+            yield pytest.param(build_snippet(name, example={"n": 1}), id=f"{name} with an example")
+            yield pytest.param(pasted(f"full/{name}"), id=f"full {name}")
 
 
 @pytest.mark.parametrize("code", list(variants()))
@@ -59,12 +60,13 @@ def test_a_snippet_uses_nothing_the_sandbox_lacks_even_on_rare_paths(code):
 
 @pytest.mark.parametrize("code", list(variants()))
 def test_a_snippet_carries_nothing_it_cannot_reach(code):
-    *statements, last = ast.parse(code).body
+    body = ast.parse(code).body
+    statements = [node for node in body if isinstance(node, ast.FunctionDef | ast.Assign)]
     defined = {
         node.name if isinstance(node, ast.FunctionDef) else ast.unparse(node.targets[0]): node
         for node in statements
     }
-    reached, pending = set(), [last]
+    reached, pending = set(), [node for node in body if node not in statements]
     while pending:
         used = {node.id for node in ast.walk(pending.pop()) if isinstance(node, ast.Name)}
         pending += [defined[name] for name in used - reached if name in defined]
@@ -90,8 +92,11 @@ def test_the_older_python_of_n8n_1_is_told_what_to_choose(per_item):
         exec(f"def main():\n{body}\nmain()", {"_items": print, "_item": print})
 
 
-def test_the_wall_is_under_100_lines():
-    assert len(pasted("hard_wall").splitlines()) < 100
+@pytest.mark.parametrize(
+    ("name", "limit"), [("hard_wall", 100), ("validate", 850), ("normalize", 1700)]
+)
+def test_a_default_snippet_stays_short(name, limit):
+    assert len(pasted(name).splitlines()) < limit
 
 
 @each_snippet
@@ -113,7 +118,7 @@ def test_one_item_comes_out_for_each_with_its_link_and_files(name, per_item):
 def test_the_pasted_normaliser_and_wall_answer_as_the_library_does():
     items = [{"output": case["reply"]} for case in cases("recovered") + cases("refused")]
     assert run(pasted("normalize"), *items) == list(map(normalizer(), items))
-    assert run(build_snippet("normalize", no_schema=True), *items) == list(map(normalizer(), items))
+    assert run(pasted("full/normalize"), *items) == list(map(normalizer(), items))
     extract = extractor({"type": "object"})
     assert run(pasted("extract"), *items) == list(map(extract, items))
     tasks = [case["item"] for case in cases("wall")]
@@ -154,7 +159,7 @@ def test_a_reply_field_never_hides_what_happened():
 def test_settings_can_be_edited_in_place():
     schema = r'{"properties": {"sku": {"pattern": "^K-\\d$"}}, "additionalProperties": false}'
     code = with_setting(
-        with_setting(pasted("normalize"), "DATA_SCHEMA", schema), "LANGUAGE", '"es"'
+        with_setting(pasted("full/normalize"), "DATA_SCHEMA", schema), "LANGUAGE", '"es"'
     )
     good, bad = run(code, DONE, DONE | {"data": {"sku": "L-8"}})
     assert good["hardwall"]["ok"]
@@ -171,9 +176,48 @@ def test_a_broken_schema_fails_the_node_and_is_named():
 
 def test_a_snippet_built_for_a_schema_is_shorter_and_refuses_what_it_left_out():
     code = build_snippet("validate", schema=SMALL_SCHEMA)
-    assert len(code) < len(pasted("validate")) / 2
+    assert len(code) < len(pasted("full/validate")) / 2
     with pytest.raises(SandboxError, match="pattern"):
         run(with_setting(code, "SCHEMA", '{"pattern": "a"}'), {})
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [("validate", "SCHEMA"), ("extract", "SCHEMA"), ("normalize", "DATA_SCHEMA")],
+)
+def test_what_a_default_snippet_lacks_names_the_file_that_has_it(name, setting):
+    schema = '{"properties": {"status": {"pattern": "^r"}}}'
+    with pytest.raises(SandboxError, match=f"Paste python_helpers/paste/full/{name}.py"):
+        run(with_setting(pasted(name), setting, schema), DONE)
+    [result] = run(with_setting(pasted(f"full/{name}"), setting, schema), DONE)
+    assert result["hardwall"]["ok"]
+
+
+def test_a_format_needs_the_full_snippet_only_when_it_is_checked():
+    code = with_setting(pasted("validate"), "SCHEMA", '{"properties": {"at": {"format": "date"}}}')
+    assert run(code, {"at": "soon"})[0]["hardwall"]["ok"]
+    with pytest.raises(SandboxError, match=r"full/validate\.py"):
+        run(with_setting(code, "CHECK_FORMATS", True), {})
+
+
+def test_a_field_named_like_a_keyword_brings_no_code():
+    named = {"type": "object", "properties": {"pattern": {"type": "integer"}}}
+    lengths = {build_snippet("validate", schema=s).count("\n") for s in (named, SMALL_SCHEMA)}
+    assert len(lengths) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [("validate", "EXAMPLE"), ("extract", "EXAMPLE"), ("full/normalize", "DATA_EXAMPLE")],
+)
+def test_an_example_takes_the_place_of_the_schema(name, setting):
+    typed = with_setting(pasted(name), setting, '{"paid": true}')
+    built = build_snippet(name.removeprefix("full/"), example={"paid": True})
+    items = [{"paid": False}, {"paid": 3}]
+    if setting == "DATA_EXAMPLE":
+        items = [DONE | {"data": data} for data in items]
+    for code in typed, built:
+        assert [result["hardwall"]["ok"] for result in run(code, *items)] == [True, False]
 
 
 hostile = st.sampled_from(
@@ -214,7 +258,9 @@ def test_a_snippet_built_for_each_schema_of_the_suite_keeps_what_it_needs(shared
         ("normalize", {"language": "fr"}, "language"),
         ("extract", {"schema": {"properties": {"a": {"minimum": "1"}}}}, "properties.a.minimum"),
         ("extract", {"schema": {"name": "x", "schema": {}}}, 'the part under "schema"'),
-        ("extract", {"schema": {"order_id": "1", "title": "Lamp"}}, "looks like an example"),
+        ("extract", {"schema": {"order_id": "1", "title": "Lamp"}}, "give it as the example"),
+        ("extract", {"schema": {}, "example": {"a": 1}}, "not both"),
+        ("extract", {"example": "Lima"}, "an object or a list"),
         ("extract", {"schema": {"pattern": "(a)\\1"}}, "back-reference"),
     ],
 )

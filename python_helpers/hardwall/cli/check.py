@@ -2,27 +2,20 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
+from hardwall.api import given_schema
+from hardwall.check.replies import Layout
+from hardwall.check.verdicts import Verdict, check_replies
 from hardwall.cli import options
-from hardwall.cli.files import read_schema
-from hardwall.cli.replies import Layout, Reply, replies_in
+from hardwall.cli.schemas import example_at, schema_at
 from hardwall.cli.terminal import FINDINGS, Format, exit_on_unusable_input, print_json
-from hardwall.core.extractor import extractor, root_schemas
-from hardwall.core.items import reply_in
-from hardwall.core.normalizer import normalizer
 from hardwall.core.tables import REFUSAL_SUMMARIES
 from hardwall.core.values import show
 from hardwall.display import plain
-from hardwall.files.finding import find_files
 from hardwall.files.reading import STDIN
-from hardwall.quick import read_quickly
-
-Result = dict[str, Any]
 
 
 @click.command()
@@ -35,9 +28,19 @@ Result = dict[str, Any]
     type=options.PATH,
     help="Check the data of resolved replies against this schema.",
 )
-@click.option("--field", default="", help="The field of each JSON object that holds the reply.")
+@click.option("--example", type=options.PATH, help="As --schema, from an example of the value.")
+@click.option("--data-example", type=options.PATH, help="As --data-schema, from an example.")
+@click.option(
+    "--field",
+    "--column",
+    default="",
+    help="The field of each JSON object, or the column of a table, that holds the reply.",
+)
 @options.choice(
-    "--input", "layout", default=Layout.AUTO, help="One reply as text, a JSON value, or one a line."
+    "--input",
+    "layout",
+    default=Layout.AUTO,
+    help="One reply as text, a JSON value, one a line, or one a row.",
 )
 @options.check_formats
 @click.option("--language", default="en", help="The language of refusals: en or es.")
@@ -46,6 +49,8 @@ def check(
     paths: tuple[Path, ...],
     schema: Path | None,
     data_schema: Path | None,
+    example: Path | None,
+    data_example: Path | None,
     field: str,
     layout: Layout,
     formats: bool,
@@ -59,21 +64,17 @@ def check(
     with exit_on_unusable_input():
         if not paths and sys.stdin.isatty():
             raise ValueError("Name a file of replies, or pipe them in.")
-        wanted = read_schema(schema)
-        read = _reader(wanted, read_schema(data_schema), language, formats)
-        wants_list = any(root.get("type") == "array" for root in root_schemas(wanted))
-        verdicts = [
-            (
-                reply,
-                read(
-                    reply_in(reply.value, field) if isinstance(reply.value, dict) else reply.value
-                ),
-            )
-            for file in find_files(paths or [STDIN], suffixes=None)
-            for reply in replies_in(Path(file.path), layout, split_lists=not wants_list)
-        ]
-        if not verdicts:
-            raise ValueError("The input is empty, so there is no reply to check.")
+        if (schema or example) and (data_schema or data_example):
+            raise ValueError("Describe the whole reply or its data, not both.")
+        verdicts = check_replies(
+            paths or [STDIN],
+            schema=given_schema(schema_at(schema, formats), example_at(example)),
+            data_schema=given_schema(schema_at(data_schema, formats), example_at(data_example)),
+            field=field,
+            layout=layout,
+            language=language,
+            formats=formats,
+        )
 
     refused = sum(not result["hardwall"]["ok"] for _, result in verdicts)
     if output_format is Format.JSON:
@@ -82,25 +83,12 @@ def check(
         ]
         print_json({"replies": replies, "accepted": len(verdicts) - refused, "refused": refused})
     else:
-        click.echo(
-            "\n".join([*(_verdict(*pair, language) for pair in verdicts), _totals(verdicts)])
-        )
+        click.echo("\n".join([*(_verdict(each, language) for each in verdicts), _totals(verdicts)]))
     raise SystemExit(FINDINGS if refused else 0)
 
 
-def _reader(schema: Any, data_schema: Any, language: str, formats: bool) -> Callable[[Any], Result]:
-    if schema is not None and data_schema is not None:
-        raise ValueError("Give --schema or --data-schema, not both.")
-    if schema is not None or data_schema is not None:
-        # jsonschema takes longer to import than most checks take to run.
-        from hardwall.snippets.user_schema import check_schema
-
-        check_schema(data_schema if schema is None else schema, formats=formats)
-    normalize = normalizer(data_schema, language=language, formats=formats, read=read_quickly)
-    return normalize if schema is None else extractor(schema, formats=formats, read=read_quickly)
-
-
-def _verdict(reply: Reply, result: Result, language: str) -> str:
+def _verdict(verdict: Verdict, language: str) -> str:
+    reply, result = verdict
     place = plain(f"{reply.path}:{reply.number}" if reply.number else str(reply.path))
     report = result["hardwall"]
     if report["ok"]:
@@ -120,7 +108,7 @@ def _verdict(reply: Reply, result: Result, language: str) -> str:
     return "\n        ".join([heading, *map(plain, details)])
 
 
-def _totals(verdicts: list[tuple[Reply, Result]]) -> str:
+def _totals(verdicts: list[Verdict]) -> str:
     reports = [result["hardwall"] for _, result in verdicts]
     reasons = Counter(report["reason"] for report in reports if not report["ok"])
     repaired = sum(bool(report.get("repairs")) for report in reports)

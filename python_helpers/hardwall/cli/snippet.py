@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from hardwall.cli import options
-from hardwall.cli.files import read_schema
+from hardwall.cli.schemas import example_at, schema_at
 from hardwall.cli.terminal import exit_on_unusable_input, print_document, print_json
 
 ALIASES = {"wall": "hard_wall", "hard-wall": "hard_wall", "normalise": "normalize"}
@@ -18,7 +18,10 @@ ALIASES = {"wall": "hard_wall", "hard-wall": "hard_wall", "normalise": "normaliz
     type=options.PATH,
     help="A JSON Schema to build in. For normalize it describes data.",
 )
-@click.option("--no-schema", is_flag=True, help="For normalize: leave the validator out.")
+@click.option("--example", type=options.PATH, help="As --schema, from an example of the value.")
+@click.option(
+    "--full/--no-schema", help="Hold every keyword and format, for a schema that you add later."
+)
 @click.option("--clipboard", is_flag=True, help="Print ready-wired nodes to paste onto the canvas.")
 @click.option("--per-item", is_flag=True, help="Build for Run Once for Each Item.")
 @click.option("--language", help="The language of refusals: en or es.")
@@ -31,7 +34,8 @@ ALIASES = {"wall": "hard_wall", "hard-wall": "hard_wall", "normalise": "normaliz
 def snippet(
     name: str,
     schema: Path | None,
-    no_schema: bool,
+    example: Path | None,
+    full: bool,
     clipboard: bool,
     per_item: bool,
     language: str | None,
@@ -44,7 +48,7 @@ def snippet(
 
     NAME is hard_wall, normalize, validate or extract.
     """
-    # The other commands should not wait for these.
+    # Imported here so that the other commands start without the bundler.
     from hardwall.n8n.builders.clipboard import snippet_nodes
     from hardwall.snippets.bundle import build_snippet
 
@@ -53,8 +57,9 @@ def snippet(
         code = build_snippet(
             name,
             per_item=per_item,
-            no_schema=no_schema,
-            schema=read_schema(schema),
+            full=full,
+            schema=schema_at(schema, formats),
+            example=example_at(example),
             language=language,
             field=field,
             formats=formats or None,

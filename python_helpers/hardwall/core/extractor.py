@@ -17,10 +17,8 @@ from hardwall.core.reader import (
 )
 from hardwall.core.schema.faults import json_kind
 from hardwall.core.tables import ENDING_KEYS, WRAPPER_KEYS
-from hardwall.core.validator import compile_schema
+from hardwall.core.validator import SchemaCheck, compile_schema
 from hardwall.core.values import same_json
-
-SchemaCheck = Callable[[Any], list[dict[str, Any]]]
 
 
 def root_schemas(schema: Any) -> list[dict[str, Any]]:

@@ -34,7 +34,7 @@ from hardwall.core.schema.members import (
     properties_keyword,
     property_names_keyword,
 )
-from hardwall.core.schema.nodes import compile_node, refuse_unless_schema
+from hardwall.core.schema.parts import Part, advice_on, compile_part, holds_only_fields
 from hardwall.core.schema.patterns import pattern_keyword, pattern_properties_keyword
 from hardwall.core.schema.references import (
     definitions_keyword,
@@ -43,7 +43,9 @@ from hardwall.core.schema.references import (
 )
 from hardwall.core.schema.unevaluated import unevaluated_keyword
 
-# Each takes the node, the keyword and its value, and returns a check, or None when it needs none.
+SchemaCheck = Callable[[Any], list[dict[str, str]]]
+
+# Each builder takes the part, the keyword and its value, and returns a check if it needs one.
 KEYWORDS = {
     "type": type_keyword,
     "enum": enum_keyword,
@@ -100,24 +102,25 @@ TOO_DEEP_RULE = new_rule(
 )
 
 
-def compile_schema(
-    schema: Any, *, formats: bool = False, root: str = ""
-) -> Callable[[Any], list[dict[str, str]]]:
-    """Compile a schema into a function that lists a value's violations, 100 at most.
-
-    `formats` turns on the `format` keyword, and `root` is the name that paths start with.
-    Raises ValueError, naming the place, when the schema is wrong or cannot be checked.
-    """
-    refuse_unless_schema(schema)
-    memo: dict[Any, Any] = {}
-    written: dict[Any, str] = {}
-    job: dict[str, Any] = {"keywords": KEYWORDS, "formats": formats, "nodes": [], "memo": memo}
+def compile_whole(schema: Any, formats: bool) -> Part:
+    """The compiled top of a schema. Its job holds all the parts, and the check to start from."""
+    job: dict[str, Any] = {"keywords": KEYWORDS, "formats": formats, "parts": [], "memo": {}}
     try:
-        check = compile_node(schema, (), {"job": job}, "")["check"]
-        if "finish" in job:
-            check = job["finish"](job["nodes"])
+        whole = compile_part(schema, (), {"job": job}, "")
+        # An example or a provider's wrapper is a valid schema too, but one that allows anything.
+        if holds_only_fields(schema):
+            raise ValueError('The schema has no keyword such as "type", so it checks nothing.')
+        job["check"] = job["finish"](job["parts"]) if "finish" in job else whole["check"]
     except RecursionError:
         raise ValueError("The schema is nested too deeply. Flatten it.") from None
+    except ValueError as refusal:
+        raise ValueError(f"{refusal}{advice_on(schema)}") from None
+    return whole
+
+
+def violation_lister(whole: Part, root: str) -> SchemaCheck:
+    check, memo = whole["job"]["check"], whole["job"]["memo"]
+    written: dict[Any, str] = {}
 
     def violations(value: Any) -> list[dict[str, str]]:
         try:
@@ -130,3 +133,12 @@ def compile_schema(
         return written_violations(faults, root, written) if faults else []
 
     return violations
+
+
+def compile_schema(schema: Any, *, formats: bool = False, root: str = "") -> SchemaCheck:
+    """Compile a schema into a function that lists a value's violations, 100 at most.
+
+    `formats` turns on the `format` keyword, and `root` is the name that paths start with.
+    Raises ValueError, naming the place, when the schema is wrong or cannot be checked.
+    """
+    return violation_lister(compile_whole(schema, formats), root)

@@ -1,13 +1,16 @@
 """Builds the body of a Code node: settings first, then the part of `core` that they need."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 import hardwall
+from hardwall.api import given_schema
 from hardwall.core.settings import check_language
+from hardwall.core.validator import compile_whole
 from hardwall.core.wall import check_attempt
-from hardwall.snippets.catalog import NORMALIZE_WITHOUT_SCHEMA, SNIPPETS, Setting, Snippet
+from hardwall.snippets.catalog import COMMON_KEYWORDS, SHORT_NORMALIZE, SNIPPETS, Setting, Snippet
 from hardwall.snippets.linker import Definition, link
 from hardwall.snippets.literals import assignment, quoted
 from hardwall.snippets.sandbox import literal_is_refused
@@ -15,44 +18,66 @@ from hardwall.snippets.sandbox import literal_is_refused
 JSON_NAMES = "true, false, null = True, False, None  # Lets a schema be pasted as JSON."
 
 
-def build_snippet(
-    name: str, *, per_item: bool = False, no_schema: bool = False, **options: Any
-) -> str:
-    """The snippet `name`, with its settings filled in from `options`.
+def build_snippet(name: str, *, per_item: bool = False, full: bool = False, **options: Any) -> str:
+    """The smallest snippet `name` that serves `options`, with its settings filled in from them.
 
-    The options are `schema`, `language`, `formats`, `field`, `max_attempts` and `required`; one
-    that is None keeps its default. With a schema, the snippet holds only the keywords it uses;
-    with `no_schema`, the normaliser holds no validator.
+    The options are `schema` or `example`, `language`, `formats`, `field`, `max_attempts` and
+    `required`; one that is None keeps its default. With a schema the snippet holds only the
+    keywords that it uses, and with none the common ones. With `full` it holds them all.
     Raises `ValueError` for an option that is wrong or that this snippet does not have.
     """
     if name not in SNIPPETS:
         raise ValueError(f"There is no snippet {name!r}. Choose from {', '.join(SNIPPETS)}.")
-    if no_schema and name != "normalize":
-        raise ValueError("Only the normalize snippet can be built with no schema.")
-    snippet = NORMALIZE_WITHOUT_SCHEMA if no_schema else SNIPPETS[name]
     options = {option: value for option, value in options.items() if value is not None}
     if "required" in options:
         options["required"] = list(options["required"])
-    _check_options(name, snippet, options)
+    _check_options(name, SNIPPETS[name], options)
+    snippet, keywords = _fitted(name, options, full)
 
     mode = "Run Once for Each Item" if per_item else "Run Once for All Items"
     heading = f"Hardwall {hardwall.__version__} {name}, for a Python Code node set to {mode}."
     lines = [f"# {line}" for line in [heading, *snippet.purpose.split("\n")]]
-    lines += ["", *(_setting(s, options.get(s.option, s.default)) for s in snippet.settings)]
+    lines += ["", *_settings(snippet.settings, options)]
+    if keywords is not None:
+        lines += ["", f"# For a keyword or format that this code lacks, paste full/{name}.py."]
 
-    ending = ["for_each([_item], handle)[0]" if per_item else "for_each(_items, handle)"]
-    ending = [*filter(None, [snippet.setup]), f"handle = lambda fields: {snippet.call}", *ending]
-    schema_words = None
-    if "schema" in options:
-        schema_words = set(_words(options["schema"]))
-        lines += [
-            "",
-            "# Only this schema's keywords are built in. Any other stops the node and says so.",
-        ]
-    definitions = link("\n".join(ending), schema_words)
-    ending[-1] = "return " + ending[-1]
-    lines += ["", "# Nothing below this line needs editing.", *_body(definitions), "", *ending]
+    setup = snippet.setup.format(schema=_schema_source(snippet))
+    last = "for_each([_item], handle)[0]" if per_item else "for_each(_items, handle)"
+    ending = [*filter(None, [setup]), f"handle = lambda fields: {snippet.call}"]
+    body = "\n".join(_body(link("\n".join([*ending, last]), keywords)))
+    lines += ["", "# Nothing below this line needs editing."]
+    lines += [body.replace("full/NAME.py", f"full/{name}.py"), "", *ending, f"return {last}"]
     return "\n".join(lines) + "\n"
+
+
+def _fitted(
+    name: str, options: dict[str, Any], full: bool
+) -> tuple[Snippet, Collection[str] | None]:
+    """The snippet for these options, and the keywords and formats to keep in it: None for all."""
+    snippet = SNIPPETS[name]
+    schema = given_schema(options.get("schema"), options.get("example"))
+    if name == "hard_wall" or full or (schema is None and options.get("formats")):
+        return snippet, None
+    if schema is None:
+        return (SHORT_NORMALIZE, None) if name == "normalize" else (snippet, COMMON_KEYWORDS)
+    unused = "example" if "schema" in options else "schema"
+    settings = tuple(setting for setting in snippet.settings if setting.option != unused)
+    if unused == "schema":
+        return replace(snippet, settings=settings), ("type", "properties", "required", "items")
+    parts = [part["schema"] for part in compile_whole(schema, False)["job"]["parts"]]
+    used = {
+        word for part in parts if isinstance(part, dict) for word in [*part, part.get("format", "")]
+    }
+    return replace(snippet, settings=settings), used
+
+
+def _schema_source(snippet: Snippet) -> str:
+    names = {setting.option: setting.name for setting in snippet.settings}
+    if "example" not in names:
+        return names.get("schema", "")
+    if "schema" not in names:
+        return f"schema_from_example({names['example']})"
+    return f"chosen_schema({names['schema']}, {names['example']})"
 
 
 def _check_options(name: str, snippet: Snippet, options: dict[str, Any]) -> None:
@@ -71,11 +96,15 @@ def _check_options(name: str, snippet: Snippet, options: dict[str, Any]) -> None
         check_schema(options["schema"], formats=options.get("formats", False))
 
 
-def _setting(setting: Setting, value: Any) -> str:
-    line = assignment(setting.name, value, _sandbox_text)
-    if setting.option == "schema":
-        return f"{JSON_NAMES}\n\n# {setting.help}\n{line}"
-    return f"{line}  # {setting.help}"
+def _settings(settings: tuple[Setting, ...], options: dict[str, Any]) -> Iterator[str]:
+    json_names = [JSON_NAMES]
+    for setting in settings:
+        line = assignment(setting.name, options.get(setting.option, setting.default), _sandbox_text)
+        if setting.option in ("schema", "example"):
+            yield from [*json_names, "", f"# {setting.help}", line]
+            json_names = []
+        else:
+            yield f"{line}  # {setting.help}"
 
 
 def _sandbox_text(text: str) -> str:
@@ -90,22 +119,11 @@ def _sandbox_text(text: str) -> str:
     return literals[0] if len(literals) == 1 else f'"".join([{", ".join(literals)}])'
 
 
-def _words(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-        value = list(value.values())
-    if isinstance(value, list):
-        for member in value:
-            yield from _words(member)
-    elif isinstance(value, str):
-        yield value
-
-
 def _body(definitions: list[Definition]) -> Iterator[str]:
     after_function = False
     for topic, group in groupby(definitions, key=lambda definition: definition.topic):
         section = list(group)
-        # Three definitions or fewer explain themselves.
+        # A section of three definitions or fewer needs no heading.
         if len(section) > 3:
             yield from ["", f"# --- {topic}"]
             after_function = True

@@ -18,7 +18,10 @@ class Setting:
 
 @dataclass(frozen=True)
 class Snippet:
-    """`setup` runs once, and `call` turns the `fields` of one item into its result."""
+    """`setup` runs once, and `call` turns the `fields` of one item into its result.
+
+    In `setup`, "{schema}" stands for the schema that the settings give.
+    """
 
     purpose: str
     settings: tuple[Setting, ...]
@@ -32,6 +35,16 @@ CHECK_FORMATS = Setting(
 )
 REPLY_FIELD = Setting(
     "REPLY_FIELD", "field", "", 'The field that holds the reply. "" finds it by itself.'
+)
+EXAMPLE = Setting(
+    "EXAMPLE", "example", None, 'An example, like {"city": "Lima"}, takes the place of a schema.'
+)
+# What the default validate and extract can check. `format` is allowed, but has no tests here.
+COMMON_KEYWORDS = (
+    *("type", "enum", "const", "format", "minimum", "maximum", "minLength", "maxLength"),
+    *("exclusiveMinimum", "exclusiveMaximum", "items", "minItems", "maxItems"),
+    *("properties", "required", "additionalProperties"),
+    *("allOf", "if", "then", "else"),
 )
 
 SNIPPETS = {
@@ -63,8 +76,14 @@ SNIPPETS = {
                 None,
                 "A JSON Schema for data when the status is resolved, or None. Paste it as JSON.",
             ),
+            Setting(
+                "DATA_EXAMPLE",
+                "example",
+                None,
+                'An example of data, like {"refund_id": "RF-1"}, takes the place of a schema.',
+            ),
         ),
-        "helper = normalizer(sendable(DATA_SCHEMA), language=LANGUAGE, formats=CHECK_FORMATS)",
+        "helper = normalizer(sendable({schema}), language=LANGUAGE, formats=CHECK_FORMATS)",
         "helper(reply_in(fields, REPLY_FIELD))",
     ),
     "validate": Snippet(
@@ -79,8 +98,9 @@ SNIPPETS = {
                 CONTRACT_SCHEMA,
                 "What a valid value looks like. Paste it as JSON.",
             ),
+            EXAMPLE,
         ),
-        "helper = compile_schema(sendable(SCHEMA), formats=CHECK_FORMATS)",
+        "helper = compile_schema(sendable({schema}), formats=CHECK_FORMATS)",
         "with_verdict(fields, FIELD, helper)",
     ),
     "extract": Snippet(
@@ -95,15 +115,20 @@ SNIPPETS = {
                 {"type": "object"},
                 "What the answer must look like. Paste it as JSON.",
             ),
+            EXAMPLE,
         ),
-        "helper = extractor(sendable(SCHEMA), formats=CHECK_FORMATS)",
+        "helper = extractor(sendable({schema}), formats=CHECK_FORMATS)",
         "helper(reply_in(fields, REPLY_FIELD))",
     ),
 }
 
-# With no schema to edit, the normaliser needs no validator, which is over half of its length.
-NORMALIZE_WITHOUT_SCHEMA = replace(
+# With no schema, the normaliser needs no validator, which is over half of its length.
+SHORT_NORMALIZE = replace(
     SNIPPETS["normalize"],
-    settings=(LANGUAGE, REPLY_FIELD),
-    setup="helper = contract_reader(LANGUAGE)",
+    settings=(
+        LANGUAGE,
+        REPLY_FIELD,
+        Setting("DATA_SCHEMA", "schema", None, "To check data, paste full/normalize.py instead."),
+    ),
+    setup="refuse_data_schema(DATA_SCHEMA)\nhelper = contract_reader(LANGUAGE)",
 )

@@ -26,15 +26,15 @@ class Definition:
     is_function: bool
 
 
-def link(code: str, schema_words: Collection[str] | None = None) -> list[Definition]:
+def link(code: str, keywords: Collection[str] | None = None) -> list[Definition]:
     """What `code` reaches, each definition after those it needs.
 
-    With `schema_words`, the validator keeps only the keywords and formats among them.
+    With `keywords`, the validator keeps only those keywords and formats.
     """
     definitions = dict(_definitions())
-    if schema_words is not None:
+    if keywords is not None:
         for name in SCHEMA_TABLES:
-            definitions[name] = _with_entries(definitions[name], schema_words)
+            definitions[name] = _with_entries(definitions[name], keywords)
     reached: set[str] = set()
     pending = outside_names(code)
     while pending:

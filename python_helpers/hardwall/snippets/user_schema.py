@@ -1,5 +1,7 @@
-"""Checks a user's schema before it is used or written into a snippet."""
+"""Reads and checks a user's schema before it is used or written into a snippet."""
 
+from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft7Validator, Draft202012Validator
@@ -7,7 +9,37 @@ from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 
 from hardwall.core.schema.faults import written_path
-from hardwall.core.validator import compile_schema
+from hardwall.core.schema.parts import KNOWN_KEYWORDS, unknown_keys
+from hardwall.core.validator import compile_schema, compile_whole
+from hardwall.files.strict_json import read_strict_json
+
+
+def read_schema(path: Path) -> Any:
+    schema = read_strict_json(path)
+    if not isinstance(schema, dict | bool | list):
+        raise ValueError(f'{path} must hold a JSON Schema, such as {{"type": "object"}}.')
+    return schema
+
+
+def read_example(path: Path) -> Any:
+    example = read_strict_json(path)
+    if not isinstance(example, dict | list):
+        raise ValueError(f'{path} must hold an object or a list, such as {{"city": "Lima"}}.')
+    return example
+
+
+def misspelt_keywords(schema: Any) -> list[str]:
+    """A warning for each key such as `requried`, which JSON Schema ignores."""
+    # Too many ordinary words are one slip away from these.
+    keywords = KNOWN_KEYWORDS.keys() - {"not", "if", "then", "else"}
+    return [
+        f"In the schema, {written_path('', (*part['location'], key))} is not a keyword, so it "
+        f'checks nothing. Did you mean "{meant}"?'
+        for part in compile_whole(schema, False)["job"]["parts"]
+        if isinstance(part["schema"], dict)
+        for key in unknown_keys(part["schema"])
+        for meant in get_close_matches(key, keywords - part["schema"].keys(), 1, 0.8)
+    ]
 
 
 def check_schema(schema: Any, *, formats: bool = False) -> None:

@@ -198,9 +198,7 @@ def _wall_and_ending(team: TeamFile, member: Specialist) -> tuple[list[Node], No
     }
     if team.enforcement == "python":
         code = nodes.python_code("Hard Wall", build_snippet("hard_wall", **wall))
-        normalize = build_snippet(
-            "normalize", schema=member.data, no_schema=member.data is None, language=team.language
-        )
+        normalize = build_snippet("normalize", schema=member.data, language=team.language)
         branch = nodes.if_true("Proceed?", HARDWALL_OK)
         return [code, branch], nodes.python_code("Normalize", normalize)
     if team.enforcement == "guard" and member.required:

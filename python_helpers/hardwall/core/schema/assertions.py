@@ -11,23 +11,23 @@ from hardwall.core.schema.faults import (
     json_kind,
     new_rule,
 )
-from hardwall.core.schema.nodes import KNOWN_KEYWORDS, TYPE_WORDS, Node, keyword_error
+from hardwall.core.schema.parts import KNOWN_KEYWORDS, TYPE_WORDS, Part, keyword_error
 from hardwall.core.values import same_json, show
 
 
-def type_keyword(node: Node, keyword: str, names: Any) -> None:
+def type_keyword(part: Part, keyword: str, names: Any) -> None:
     names = names if isinstance(names, list) and names else [names]
     for name in names:
         if not isinstance(name, str) or name not in TYPE_WORDS:
             raise keyword_error(
-                node, keyword, f"one of {first_few([*TYPE_WORDS])}, or a list of them"
+                part, keyword, f"one of {first_few([*TYPE_WORDS])}, or a list of them"
             )
-    node["types"] = tuple(names)
+    part["types"] = tuple(names)
 
 
-def enum_keyword(node: Node, keyword: str, options: Any) -> Check:
+def enum_keyword(part: Part, keyword: str, options: Any) -> Check:
     if not isinstance(options, list):
-        raise keyword_error(node, keyword, 'a list of the allowed values, such as ["open", "shut"]')
+        raise keyword_error(part, keyword, 'a list of the allowed values, such as ["open", "shut"]')
     texts = {option for option in options if isinstance(option, str)}
     others = [option for option in options if not isinstance(option, str)]
     wholes = {option for option in others if json_kind(option) == "integer"}
@@ -48,13 +48,13 @@ def enum_keyword(node: Node, keyword: str, options: Any) -> Check:
     return check
 
 
-def const_keyword(node: Node, keyword: str, option: Any) -> Check:
-    return enum_keyword(node, keyword, [option])
+def const_keyword(part: Part, keyword: str, option: Any) -> Check:
+    return enum_keyword(part, keyword, [option])
 
 
-def bound_keyword(node: Node, keyword: str, bound: Any) -> Check:
+def bound_keyword(part: Part, keyword: str, bound: Any) -> Check:
     if json_kind(bound) not in ("integer", "number"):
-        raise keyword_error(node, keyword, "the limit itself, as a number")
+        raise keyword_error(part, keyword, "the limit itself, as a number")
     rule = new_rule(keyword, lambda: f"must be {BOUND_WORDS[keyword]} {show(bound)}")
     if keyword == "minimum":
         return lambda value: () if value >= bound else (((), rule, value),)
@@ -82,9 +82,9 @@ def decimal_parts(number: float) -> tuple[int, int]:
     return int(whole + fraction), int(exponent or 0) - len(fraction)
 
 
-def multiple_keyword(node: Node, keyword: str, unit: Any) -> Check:
+def multiple_keyword(part: Part, keyword: str, unit: Any) -> Check:
     if json_kind(unit) not in ("integer", "number") or unit <= 0:
-        raise keyword_error(node, keyword, "a number above 0")
+        raise keyword_error(part, keyword, "a number above 0")
     unit_digits, unit_power = decimal_parts(unit)
     rule = new_rule(keyword, lambda: f"must be a multiple of {show(unit)}")
 
@@ -99,18 +99,18 @@ def multiple_keyword(node: Node, keyword: str, unit: Any) -> Check:
     return check
 
 
-def stated_count(node: Node, keyword: str) -> int:
-    count = node["schema"][keyword]
+def stated_count(part: Part, keyword: str) -> int:
+    count = part["schema"][keyword]
     if json_kind(count) != "integer" or count < 0:
-        raise keyword_error(node, keyword, "a whole number, 0 or more")
+        raise keyword_error(part, keyword, "a whole number, 0 or more")
     return int(count)
 
 
 SIZE_NOUNS = {"string": "character", "array": "item", "object": "field"}
 
 
-def size_keyword(node: Node, keyword: str, _: Any) -> Check:
-    limit, noun = stated_count(node, keyword), SIZE_NOUNS[KNOWN_KEYWORDS[keyword]]
+def size_keyword(part: Part, keyword: str, _: Any) -> Check:
+    limit, noun = stated_count(part, keyword), SIZE_NOUNS[KNOWN_KEYWORDS[keyword]]
     least = keyword.startswith("min")
     rule = new_rule(
         keyword,
@@ -138,9 +138,9 @@ def hashable_json(value: Any, level: int) -> Any:
     return frozenset([(key, hashable_json(member, level + 1)) for key, member in value.items()])
 
 
-def unique_keyword(node: Node, keyword: str, wanted: Any) -> Check | None:
+def unique_keyword(part: Part, keyword: str, wanted: Any) -> Check | None:
     if not isinstance(wanted, bool):
-        raise keyword_error(node, keyword, "true or false")
+        raise keyword_error(part, keyword, "true or false")
     rule = new_rule(
         keyword,
         lambda: "must not repeat an item",
@@ -179,11 +179,11 @@ def presence_check(keyword: str, names: list[str], condition: str) -> Check:
     return check
 
 
-def required_keyword(node: Node, keyword: str, names: Any) -> Check | None:
+def required_keyword(part: Part, keyword: str, names: Any) -> Check | None:
     if not is_name_list(names):
         wanted = 'a list of field names, such as ["id"], that stands beside properties'
-        raise keyword_error(node, keyword, wanted)
-    if "properties" not in node["schema"]:
+        raise keyword_error(part, keyword, wanted)
+    if "properties" not in part["schema"]:
         return presence_check(keyword, names, "")
-    node["required"] = presence_check(keyword, names, "")  # The walk over the fields calls it.
+    part["required"] = presence_check(keyword, names, "")  # The walk over the fields calls it.
     return None

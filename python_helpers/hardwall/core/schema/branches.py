@@ -5,7 +5,7 @@ from typing import Any
 from hardwall.core.schema.assertions import is_name_list, presence_check
 from hardwall.core.schema.faults import MAX_VIOLATIONS, Check, Fault, Faults, it_is, new_rule
 from hardwall.core.schema.members import listed_checks
-from hardwall.core.schema.nodes import Node, child_node, keyword_error, schema_error
+from hardwall.core.schema.parts import Part, child_part, keyword_error, schema_error
 from hardwall.core.values import show
 
 IN_PLACE_KEYWORDS = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"} | {
@@ -18,8 +18,8 @@ IN_PLACE_KEYWORDS = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"} | {
 CHOICE_KEYWORDS = {"type", "const", "enum", "false", "anyOf", "oneOf"}
 
 
-def all_of_keyword(node: Node, keyword: str, _: Any) -> Check:
-    branches = listed_checks(node, keyword)
+def all_of_keyword(part: Part, keyword: str, _: Any) -> Check:
+    branches = listed_checks(part, keyword)
 
     def check(value: Any) -> Faults:
         faults: Faults = ()
@@ -73,8 +73,8 @@ def closest_faults(keyword: str, failures: list[Faults]) -> Faults:
     return presence_check(keyword, absent[:1], f" unless {others} is given")({})
 
 
-def any_of_keyword(node: Node, keyword: str, _: Any) -> Check:
-    branches = listed_checks(node, keyword)
+def any_of_keyword(part: Part, keyword: str, _: Any) -> Check:
+    branches = listed_checks(part, keyword)
 
     def check(value: Any) -> Faults:
         failures = []
@@ -87,8 +87,8 @@ def any_of_keyword(node: Node, keyword: str, _: Any) -> Check:
     return check
 
 
-def one_of_keyword(node: Node, keyword: str, _: Any) -> Check:
-    branches = listed_checks(node, keyword)
+def one_of_keyword(part: Part, keyword: str, _: Any) -> Check:
+    branches = listed_checks(part, keyword)
 
     def check(value: Any) -> Faults:
         results = [branch(value) for branch in branches]
@@ -105,35 +105,35 @@ def one_of_keyword(node: Node, keyword: str, _: Any) -> Check:
     return check
 
 
-def not_keyword(node: Node, keyword: str, schema: Any) -> Check:
-    forbidden = child_node(node, keyword)["check"]
+def not_keyword(part: Part, keyword: str, schema: Any) -> Check:
+    forbidden = child_part(part, keyword)["check"]
     rule = new_rule(keyword, lambda: f"must not fit {show(schema)}")
     return lambda value: () if forbidden(value) else (((), rule, value),)
 
 
-def if_keyword(node: Node, keyword: str, _: Any) -> Check:
+def if_keyword(part: Part, keyword: str, _: Any) -> Check:
     condition, then, otherwise = (
-        child_node(node, name)["check"] if name in node["schema"] else lambda _: ()
+        child_part(part, name)["check"] if name in part["schema"] else lambda _: ()
         for name in (keyword, "then", "else")
     )
     return lambda value: otherwise(value) if condition(value) else then(value)
 
 
-def outcome_keyword(node: Node, keyword: str, _: Any) -> None:
-    child_node(node, keyword)
+def outcome_keyword(part: Part, keyword: str, _: Any) -> None:
+    child_part(part, keyword)
 
 
-def dependent_keyword(node: Node, keyword: str, entries: Any) -> Check:
+def dependent_keyword(part: Part, keyword: str, entries: Any) -> Check:
     if not isinstance(entries, dict):
-        raise keyword_error(node, keyword, "an object whose keys are field names")
+        raise keyword_error(part, keyword, "an object whose keys are field names")
     checks = {}
     for name, entry in entries.items():
         if keyword != "dependentSchemas" and is_name_list(entry):
             checks[name] = presence_check(keyword, entry, f" when {show(name)} is given")
         elif keyword == "dependentRequired":
-            raise schema_error(node, f"must list field names, but {it_is(entry)}", keyword, name)
+            raise schema_error(part, f"must list field names, but {it_is(entry)}", keyword, name)
         else:
-            checks[name] = child_node(node, keyword, name)["check"]
+            checks[name] = child_part(part, keyword, name)["check"]
 
     def check(value: Any) -> Faults:
         faults: Faults = ()

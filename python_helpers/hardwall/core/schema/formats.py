@@ -3,7 +3,7 @@
 from typing import Any
 
 from hardwall.core.schema.faults import Check, new_rule
-from hardwall.core.schema.nodes import LEFT_OUT_OF_SNIPPET, Node, keyword_error, schema_error
+from hardwall.core.schema.parts import LEFT_OUT_OF_SNIPPET, Part, keyword_error, schema_error
 
 # `not text.strip(characters)` is the quick way to ask whether a text holds only those characters.
 FORMAT_DIGITS = "0123456789"
@@ -152,17 +152,17 @@ UNCHECKED_FORMATS = (
 )
 
 
-def format_keyword(node: Node, keyword: str, name: Any) -> Check | None:
+def format_keyword(part: Part, keyword: str, name: Any) -> Check | None:
     if not isinstance(name, str):
-        raise keyword_error(node, keyword, 'the name of a format, such as "date"')
-    if not node["job"]["formats"]:
+        raise keyword_error(part, keyword, 'the name of a format, such as "date"')
+    if not part["job"]["formats"]:
         return None
     if name in FORMATS:
         test, words = FORMATS[name]
         rule = new_rule(keyword, lambda: "must be " + words)
         return lambda value: () if test(value) else (((), rule, value),)
     if name in KNOWN_FORMATS.split():
-        raise schema_error(node, f'("{name}") {LEFT_OUT_OF_SNIPPET}', keyword)
+        raise schema_error(part, f'("{name}") {LEFT_OUT_OF_SNIPPET}', keyword)
     if name in UNCHECKED_FORMATS.split():
-        raise schema_error(node, f'("{name}") cannot be checked. Use a pattern instead', keyword)
+        raise schema_error(part, f'("{name}") cannot be checked. Use a pattern instead', keyword)
     return None

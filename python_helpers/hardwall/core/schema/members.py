@@ -13,9 +13,9 @@ from hardwall.core.schema.faults import (
     member_faults,
     new_rule,
 )
-from hardwall.core.schema.nodes import (
-    Node,
-    child_node,
+from hardwall.core.schema.parts import (
+    Part,
+    child_part,
     forbidding_check,
     keyword_error,
     schema_error,
@@ -23,36 +23,36 @@ from hardwall.core.schema.nodes import (
 from hardwall.core.values import show
 
 
-def named_children(node: Node, keyword: str) -> dict[str, Node]:
-    schemas = node["schema"][keyword]
+def named_children(part: Part, keyword: str) -> dict[str, Part]:
+    schemas = part["schema"][keyword]
     if not isinstance(schemas, dict) or not all(isinstance(name, str) for name in schemas):
-        raise keyword_error(node, keyword, 'an object such as {"id": {"type": "string"}}')
-    return {name: child_node(node, keyword, name) for name in schemas}
+        raise keyword_error(part, keyword, 'an object such as {"id": {"type": "string"}}')
+    return {name: child_part(part, keyword, name) for name in schemas}
 
 
-def listed_checks(node: Node, keyword: str) -> list[Check]:
-    schemas = node["schema"][keyword]
+def listed_checks(part: Part, keyword: str) -> list[Check]:
+    schemas = part["schema"][keyword]
     if not isinstance(schemas, list) or not schemas:
-        raise keyword_error(node, keyword, 'a list of schemas, such as [{"type": "string"}]')
-    return [child_node(node, keyword, index)["check"] for index in range(len(schemas))]
+        raise keyword_error(part, keyword, 'a list of schemas, such as [{"type": "string"}]')
+    return [child_part(part, keyword, index)["check"] for index in range(len(schemas))]
 
 
-def leftover_check(node: Node, keyword: str) -> Check:
+def leftover_check(part: Part, keyword: str) -> Check:
     """The check for members that nothing else covers. `false` is reported under its keyword."""
-    check: Check = child_node(node, keyword)["check"]
-    return forbidding_check(keyword) if node["schema"][keyword] is False else check
+    check: Check = child_part(part, keyword)["check"]
+    return forbidding_check(keyword) if part["schema"][keyword] is False else check
 
 
-def walk_fields(node: Node, children: dict[str, Node]) -> None:
+def walk_fields(part: Part, children: dict[str, Part]) -> None:
     """One walk over the fields, which also serves `required` and `additionalProperties`."""
-    schema = node["schema"]
+    schema = part["schema"]
     fields = {name: (child["passes"], child["check"]) for name, child in children.items()}
 
     def walker(others: list[Check], not_an_object: Check) -> Check:
-        unlisted = node.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
-        required, needed = node.get("required"), {*schema.get("required", ())}
+        unlisted = part.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
+        required, needed = part.get("required"), {*schema.get("required", ())}
         # With no stray field, an object of this size cannot lack a required one.
-        closed = "unlisted" in node and schema["additionalProperties"] is False
+        closed = "unlisted" in part and schema["additionalProperties"] is False
         complete = len(fields) if closed and fields.keys() >= needed else -1
 
         def check(value: Any) -> Faults:
@@ -74,11 +74,11 @@ def walk_fields(node: Node, children: dict[str, Node]) -> None:
 
         return check
 
-    node["walkers"]["object"] = walker
+    part["walkers"]["object"] = walker
 
 
-def properties_keyword(node: Node, keyword: str, _: Any) -> None:
-    walk_fields(node, named_children(node, keyword))
+def properties_keyword(part: Part, keyword: str, _: Any) -> None:
+    walk_fields(part, named_children(part, keyword))
 
 
 def stray_field_check(keyword: str, names: list[str]) -> Check:
@@ -86,17 +86,17 @@ def stray_field_check(keyword: str, names: list[str]) -> Check:
     return lambda member: (((), rule, member),)
 
 
-def additional_properties_keyword(node: Node, keyword: str, schema: Any) -> Check | None:
-    fields = named_children(node, "properties") if "properties" in node["schema"] else {}
-    check_member = leftover_check(node, keyword)
-    if "patternProperties" not in node["schema"]:
+def additional_properties_keyword(part: Part, keyword: str, schema: Any) -> Check | None:
+    fields = named_children(part, "properties") if "properties" in part["schema"] else {}
+    check_member = leftover_check(part, keyword)
+    if "patternProperties" not in part["schema"]:
         if fields and schema is False:
             check_member = stray_field_check(keyword, [*fields])
-        node["unlisted"] = child_node(node, keyword)["passes"], check_member
-        walk_fields(node, fields)
+        part["unlisted"] = child_part(part, keyword)["passes"], check_member
+        walk_fields(part, fields)
         return None
     # patternProperties fills this list, before or after, so the matcher is not needed here.
-    searches = node.setdefault("searches", [])
+    searches = part.setdefault("searches", [])
 
     def check(value: Any) -> Faults:
         extra = [name for name in value if name not in fields]
@@ -107,8 +107,8 @@ def additional_properties_keyword(node: Node, keyword: str, schema: Any) -> Chec
     return None if schema is True else check
 
 
-def property_names_keyword(node: Node, keyword: str, _: Any) -> Check:
-    check_name = child_node(node, keyword)["check"]
+def property_names_keyword(part: Part, keyword: str, _: Any) -> Check:
+    check_name = child_part(part, keyword)["check"]
 
     def check(value: Any) -> Faults:
         faults: Faults = ()
@@ -122,18 +122,18 @@ def property_names_keyword(node: Node, keyword: str, _: Any) -> Check:
     return check
 
 
-def prefix_items_keyword(node: Node, keyword: str, _: Any) -> Check:
-    checks = listed_checks(node, keyword)
+def prefix_items_keyword(part: Part, keyword: str, _: Any) -> Check:
+    checks = listed_checks(part, keyword)
     return lambda value: member_faults(value, enumerate(checks[: len(value)]))
 
 
-def walk_later_items(node: Node, keyword: str, start: int) -> None:
-    passes, check_member = child_node(node, keyword)["passes"], leftover_check(node, keyword)
+def walk_later_items(part: Part, keyword: str, start: int) -> None:
+    passes, check_member = child_part(part, keyword)["passes"], leftover_check(part, keyword)
 
     def walker(others: list[Check], not_a_list: Check) -> Check:
         # The sizes of a list that need no other check.
-        least, most = node["schema"].get("minItems", 0), node["schema"].get("maxItems", 2**30 - 1)
-        if len(others) > len(node["schema"].keys() & {"minItems", "maxItems"}):
+        least, most = part["schema"].get("minItems", 0), part["schema"].get("maxItems", 2**30 - 1)
+        if len(others) > len(part["schema"].keys() & {"minItems", "maxItems"}):
             most = -1
 
         def check(value: Any) -> Faults:
@@ -154,35 +154,35 @@ def walk_later_items(node: Node, keyword: str, start: int) -> None:
 
         return check
 
-    node["walkers"]["array"] = walker
+    part["walkers"]["array"] = walker
 
 
-def items_keyword(node: Node, keyword: str, schema: Any) -> Check | None:
-    prefix = listed_checks(node, "prefixItems") if "prefixItems" in node["schema"] else []
+def items_keyword(part: Part, keyword: str, schema: Any) -> Check | None:
+    prefix = listed_checks(part, "prefixItems") if "prefixItems" in part["schema"] else []
     if not isinstance(schema, list):
-        walk_later_items(node, keyword, len(prefix))
+        walk_later_items(part, keyword, len(prefix))
         return None
-    if prefix or node["draft"] == "2020-12":
-        raise keyword_error(node, keyword, "one schema (a list of schemas goes in prefixItems)")
-    return prefix_items_keyword(node, keyword, schema)
+    if prefix or part["draft"] == "2020-12":
+        raise keyword_error(part, keyword, "one schema (a list of schemas goes in prefixItems)")
+    return prefix_items_keyword(part, keyword, schema)
 
 
-def additional_items_keyword(node: Node, keyword: str, _: Any) -> None:
-    if "prefixItems" in node["schema"]:
-        raise schema_error(node, "does not go with prefixItems. Rename it to items", keyword)
-    child_node(node, keyword)
-    if isinstance(prefix := node["schema"].get("items"), list):
-        walk_later_items(node, keyword, len(prefix))
+def additional_items_keyword(part: Part, keyword: str, _: Any) -> None:
+    if "prefixItems" in part["schema"]:
+        raise schema_error(part, "does not go with prefixItems. Rename it to items", keyword)
+    child_part(part, keyword)
+    if isinstance(prefix := part["schema"].get("items"), list):
+        walk_later_items(part, keyword, len(prefix))
 
 
-def contains_keyword(node: Node, keyword: str, schema: Any) -> Check:
-    check_member = child_node(node, keyword)["check"]
-    least = stated_count(node, "minContains") if "minContains" in node["schema"] else 1
-    most = stated_count(node, "maxContains") if "maxContains" in node["schema"] else None
+def contains_keyword(part: Part, keyword: str, schema: Any) -> Check:
+    check_member = child_part(part, keyword)["check"]
+    least = stated_count(part, "minContains") if "minContains" in part["schema"] else 1
+    most = stated_count(part, "maxContains") if "maxContains" in part["schema"] else None
 
     def too(broken: str, words: str, limit: int, count: int) -> Faults:
         rule = new_rule(
-            broken if broken in node["schema"] else keyword,
+            broken if broken in part["schema"] else keyword,
             lambda: f"must have {words} {counted(limit, 'item')} fitting {show(schema)}",
             lambda _: f"it has {count}",
         )
@@ -201,5 +201,5 @@ def contains_keyword(node: Node, keyword: str, schema: Any) -> Check:
     return check
 
 
-def contains_limit_keyword(node: Node, keyword: str, _: Any) -> None:
-    stated_count(node, keyword)
+def contains_limit_keyword(part: Part, keyword: str, _: Any) -> None:
+    stated_count(part, keyword)

@@ -4,37 +4,37 @@ from typing import Any
 
 from hardwall.core.schema.faults import MAX_VIOLATIONS, Check, Faults, faults_under, new_rule
 from hardwall.core.schema.members import named_children
-from hardwall.core.schema.nodes import Node, keyword_error, schema_error
+from hardwall.core.schema.parts import Part, keyword_error, schema_error
 from hardwall.core.schema.pattern_search import Search, pattern_search
 from hardwall.core.values import show
 
 MAX_KEPT_NAMES = 200
 
 
-def schema_search(node: Node, source: str, *steps: str) -> Search:
-    searches: dict[str, Search] = node["job"].setdefault("patterns", {})
+def schema_search(part: Part, source: str, *steps: str) -> Search:
+    searches: dict[str, Search] = part["job"].setdefault("patterns", {})
     if source not in searches:
         try:
             searches[source] = pattern_search(source)
         except ValueError as problem:
-            raise schema_error(node, str(problem), *steps) from None
+            raise schema_error(part, str(problem), *steps) from None
     return searches[source]
 
 
-def pattern_keyword(node: Node, keyword: str, source: Any) -> Check:
+def pattern_keyword(part: Part, keyword: str, source: Any) -> Check:
     if not isinstance(source, str):
-        raise keyword_error(node, keyword, 'a regular expression in quotes, such as "^[0-9]+$"')
-    search = schema_search(node, source, keyword)
+        raise keyword_error(part, keyword, 'a regular expression in quotes, such as "^[0-9]+$"')
+    search = schema_search(part, source, keyword)
     rule = new_rule(keyword, lambda: f"must match the pattern {show(source, 120)}")
     return lambda value: () if search(value) else (((), rule, value),)
 
 
-def pattern_properties_keyword(node: Node, keyword: str, _: Any) -> Check:
+def pattern_properties_keyword(part: Part, keyword: str, _: Any) -> Check:
     checks = [
-        (schema_search(node, source, keyword, source), child["check"])
-        for source, child in named_children(node, keyword).items()
+        (schema_search(part, source, keyword, source), child["check"])
+        for source, child in named_children(part, keyword).items()
     ]
-    node.setdefault("searches", []).extend(search for search, _ in checks)
+    part.setdefault("searches", []).extend(search for search, _ in checks)
     # The items of one run tend to have the same field names.
     kept: dict[str, list[Check]] = {}
 

@@ -21,11 +21,11 @@ from hardwall.core.tables import (
 )
 from hardwall.core.values import show
 
-# A compiled schema object. Its "job" holds what all the nodes of one schema share.
-Node = dict[str, Any]
+# A compiled schema object. Its "job" holds what all the parts of one schema share.
+Part = dict[str, Any]
 
 MAX_SCHEMA_LEVELS = 100
-MAX_SCHEMA_NODES = 50_000
+MAX_SCHEMA_PARTS = 50_000
 
 # Every keyword that we know, with the kind of value that it looks at.
 KNOWN_KEYWORDS = {
@@ -56,106 +56,119 @@ TYPE_WORDS = {
 TYPE_WANTS = {name: lambda words=words: "must be " + words for name, words in TYPE_WORDS.items()}
 TYPE_CLASSES = {"string": str, "boolean": bool, "array": list, "object": dict}
 LEFT_OUT_OF_SNIPPET = (
-    "cannot be checked, because this snippet was built without that keyword or format. Build it "
-    "again with `hardwall snippet`, or use the full one from python_helpers/paste/"
+    "cannot be checked by this short snippet. Paste python_helpers/paste/full/NAME.py in its place"
 )
 
 
-def schema_error(node: Node, problem: str, *steps: Any) -> ValueError:
-    place = written_path("", (*node["location"], *steps))
+def schema_error(part: Part, problem: str, *steps: Any) -> ValueError:
+    place = written_path("", (*part["location"], *steps))
     return ValueError(f"In the schema, {place} {problem}." if place else f"The schema {problem}.")
 
 
-def keyword_error(node: Node, keyword: str, wanted: str) -> ValueError:
-    return schema_error(node, f"must be {wanted}, but {it_is(node['schema'][keyword])}", keyword)
+def keyword_error(part: Part, keyword: str, wanted: str) -> ValueError:
+    return schema_error(part, f"must be {wanted}, but {it_is(part['schema'][keyword])}", keyword)
 
 
-def refuse_unless_schema(schema: Any) -> None:
-    """An example or a provider's wrapper is a valid schema too, but one that allows anything."""
-    keys = [key for key in schema if isinstance(key, str)] if isinstance(schema, dict) else []
-    known = [*ANNOTATION_KEYWORDS, *RETIRED_KEYWORDS]
-    strange = [key for key in keys if key not in known and not key.startswith(("$", "x-"))]
-    if strange and not any(key.lower().replace("_", "") in KEYWORD_SPELLINGS for key in keys):
-        inner = [key for key in strange if key in SCHEMA_HOLDERS]
-        advice = (
-            f"Use only the part under {show(inner[0])}" if inner else "It looks like an example"
-        )
-        raise ValueError(
-            f'The schema has no keyword such as "type", so it checks nothing. {advice}.'
-        )
+def unknown_keys(schema: dict[Any, Any]) -> list[str]:
+    """The keys that JSON Schema gives no meaning, and that no prefix marks as an extension."""
+    keys = [str(key) for key in schema if key not in KNOWN_KEYWORDS]
+    return [
+        key for key in keys if key not in ANNOTATION_KEYWORDS and not key.startswith(("$", "x-"))
+    ]
 
 
-def compile_node(schema: Any, location: tuple[Any, ...], parent: Node, draft: str) -> Node:
+def holds_only_fields(value: Any) -> bool:
+    """Whether this has fields and no keyword. `format` and `items` are everyday field names too."""
+    if not isinstance(value, dict):
+        return False
+    items = value.get("items")
+    lists_fields = isinstance(items, list) and all(map(holds_only_fields, items[:1]))
+    keywords = (value.keys() & KNOWN_KEYWORDS) - {"format", "items" if lists_fields else ""}
+    return not keywords and bool(unknown_keys(value) or (lists_fields and items))
+
+
+def advice_on(schema: Any) -> str:
+    """What to add to the refusal of a schema that may be a wrapper or an example."""
+    advice = " If it is an example, give it as the example and not as the schema."
+    if not isinstance(schema, dict) or "properties" in schema or "$schema" in schema:
+        return advice if isinstance(schema, list) else ""
+    holders = [key for key in SCHEMA_HOLDERS if isinstance(schema.get(key), dict)]
+    if holders:
+        return f" Use only the part under {show(holders[0])}."
+    return advice if unknown_keys(schema) or holds_only_fields(schema) else ""
+
+
+def compile_part(schema: Any, location: tuple[Any, ...], parent: Part, draft: str) -> Part:
     job = parent["job"]
-    node = {"schema": schema, "location": location, "parent": parent, "job": job, "draft": draft}
-    node["source"], node["children"], node["types"], node["walkers"] = schema, {}, (), {}
-    job["nodes"].append(node)
+    part = {"schema": schema, "location": location, "parent": parent, "job": job, "draft": draft}
+    part["source"], part["children"], part["types"], part["walkers"] = schema, {}, (), {}
+    job["parts"].append(part)
     if len(location) > MAX_SCHEMA_LEVELS:
-        raise schema_error(node, f"is nested more than {MAX_SCHEMA_LEVELS} levels deep. Flatten it")
-    if len(job["nodes"]) > MAX_SCHEMA_NODES:
-        raise ValueError(f"The schema has more than {MAX_SCHEMA_NODES} parts. Make it smaller.")
+        raise schema_error(part, f"is nested more than {MAX_SCHEMA_LEVELS} levels deep. Flatten it")
+    if len(job["parts"]) > MAX_SCHEMA_PARTS:
+        raise ValueError(f"The schema has more than {MAX_SCHEMA_PARTS} parts. Make it smaller.")
     if isinstance(schema, dict):
-        checks = keyword_checks(node)
+        checks = keyword_checks(part)
     elif isinstance(schema, bool):
         checks = {} if schema else {"not": forbidding_check("false")}
     else:
         wanted = 'must be an object such as {"type": "string"}, with no quotes around it'
-        raise schema_error(node, f"{wanted}, but {it_is(schema)}")
-    types, walkers = node["types"], node["walkers"]
+        raise schema_error(part, f"{wanted}, but {it_is(schema)}")
+    types, walkers = part["types"], part["walkers"]
     check = shortcut_check(schema, types, {*checks}, joined_check(types, checks))
     # `properties` and `items` are where the time goes, so they stand in front of the other checks.
     for kind, walker in walkers.items():
         if not types or kind in types:
             check = walker(checks_for_kind(kind, checks), check)
-    # A member of this class passes with no call at all.
-    node["passes"] = TYPE_CLASSES.get(types[0], ()) if types and not checks and not walkers else ()
-    node["check"] = check
-    return node
+    # A field or item of this Python class is valid, so its walker need not call the check.
+    part["passes"] = TYPE_CLASSES.get(types[0], ()) if types and not checks and not walkers else ()
+    part["check"] = check
+    return part
 
 
-def child_node(node: Node, *steps: Any) -> Node:
-    children: dict[tuple[Any, ...], Node] = node["children"]
+def child_part(part: Part, *steps: Any) -> Part:
+    children: dict[tuple[Any, ...], Part] = part["children"]
     if steps not in children:
-        schema = node["schema"]
+        schema = part["schema"]
         for step in steps:
             schema = schema[step]
-        children[steps] = compile_node(schema, node["location"] + steps, node, node["draft"])
+        children[steps] = compile_part(schema, part["location"] + steps, part, part["draft"])
     return children[steps]
 
 
-def keyword_checks(node: Node) -> dict[str, Check]:
-    schema, builders = node["schema"], node["job"]["keywords"]
+def keyword_checks(part: Part) -> dict[str, Check]:
+    schema, builders = part["schema"], part["job"]["keywords"]
     if "$schema" in schema:
         address = schema["$schema"] if isinstance(schema["$schema"], str) else ""
-        node["draft"] = SCHEMA_DRAFTS.get(address.partition("://")[2].rstrip("#"))
-        if not node["draft"]:
-            raise keyword_error(node, "$schema", "the address of draft 2020-12 or 7, or left out")
-    if node["draft"] == "7" and "$ref" in schema:
+        part["draft"] = SCHEMA_DRAFTS.get(address.partition("://")[2].rstrip("#"))
+        if not part["draft"]:
+            raise keyword_error(part, "$schema", "the address of draft 2020-12 or 7, or left out")
+    if part["draft"] == "7" and "$ref" in schema:
         # Draft 7 ignores whatever stands beside $ref.
         schema = {key: schema[key] for key in ("$ref", "definitions", "$defs") if key in schema}
-        node["schema"] = schema
-    checks, foreign = {}, OTHER_DRAFTS_KEYWORDS.get(node["draft"], ())
+        part["schema"] = schema
+    checks, foreign = {}, OTHER_DRAFTS_KEYWORDS.get(part["draft"], ())
     for keyword in schema:
         if keyword in foreign:
-            problem = f"is not part of draft {node['draft']}. Remove $schema to have it checked"
-            raise schema_error(node, problem, keyword)
+            problem = f"is not part of draft {part['draft']}. Remove $schema to have it checked"
+            raise schema_error(part, problem, keyword)
         if keyword not in builders:
-            refuse_unless_annotation(node, keyword)
-        elif check := builders[keyword](node, keyword, schema[keyword]):
+            refuse_unless_annotation(part, keyword)
+        elif check := builders[keyword](part, keyword, schema[keyword]):
             checks[keyword] = check
     return checks
 
 
-def refuse_unless_annotation(node: Node, keyword: Any) -> None:
+def refuse_unless_annotation(part: Part, keyword: Any) -> None:
     if keyword in KNOWN_KEYWORDS:
-        raise schema_error(node, LEFT_OUT_OF_SNIPPET, keyword)
+        raise schema_error(part, LEFT_OUT_OF_SNIPPET, keyword)
     if keyword in RETIRED_KEYWORDS:
         problem = "belongs to an older draft. Remove it or, if it is a field, put it in properties"
-        raise schema_error(node, problem, keyword)
+        raise schema_error(part, problem, keyword)
     if not isinstance(keyword, str):
-        raise schema_error(node, "must have its name in quotes", keyword)
+        raise schema_error(part, "must have its name in quotes", keyword)
     if meant := KEYWORD_SPELLINGS.get(keyword.lower().replace("_", "").strip()):
-        raise schema_error(node, f"must be spelled {show(meant)}", keyword)
+        raise schema_error(part, f"must be spelled {show(meant)}", keyword)
 
 
 def forbidding_check(keyword: str) -> Check:
@@ -196,12 +209,12 @@ def joined_check(types: tuple[str, ...], checks: dict[str, Check]) -> Check:
     return check_kind
 
 
-def remembered_check(node: Node) -> Check:
-    """A node's check, run once a value: schemas that reach it by many routes stay polynomial."""
-    check, memo, node_id = node["check"], node["job"]["memo"], id(node)
+def remembered_check(part: Part) -> Check:
+    """A part's check, run once a value: schemas that reach it by many routes stay polynomial."""
+    check, memo, part_id = part["check"], part["job"]["memo"], id(part)
 
     def check_once(value: Any) -> Faults:
-        key = node_id, id(value)
+        key = part_id, id(value)
         known: tuple[Faults, Any] | None = memo.get(key)
         if known is None:
             # Holding the value keeps its id from passing to another.

@@ -1,4 +1,4 @@
-"""Reads the JSON and the schemas that a command is given."""
+"""Reads JSON whose every value matters, such as a schema or a reply."""
 
 import json
 from itertools import pairwise
@@ -32,14 +32,9 @@ def strict_json(text: str) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
-def read_schema(path: Path | None) -> Any:
-    if path is None:
-        return None
+def read_strict_json(path: Path) -> Any:
     text = read_text(path)
     try:
-        schema = strict_json(text)
+        return strict_json(text)
     except ValueError as error:
         raise ValueError(f"{path} is not JSON: {error}.") from None
-    if not isinstance(schema, dict | bool):
-        raise ValueError(f'{path} must hold a JSON Schema, such as {{"type": "object"}}.')
-    return schema

@@ -1,0 +1,1 @@
+"""Judges files of replies, for `hardwall check`."""

@@ -39,5 +39,6 @@ class Brackets:
         if 0 in depths:
             return False
         self._depth = depths[-1]
-        self._unfinished = b'"' * (len(between_quotes) % 2 == 0) + b"\\" * signs.endswith(b"\\")
+        quote = b'"' if len(between_quotes) % 2 == 0 else b""
+        self._unfinished = quote + b"\\" if signs.endswith(b"\\") else quote
         return True

@@ -33,8 +33,8 @@ _OPENS_LIST = re.compile(
     r'\[(?!\s*\{[^{]{0,500}"resultData"\s*:\s*")'
 ).match
 _GAP = re.compile(r"[\s,:\ufeff]+").match
-# After such a line break, an object cannot be a part of the value before it.
-_CLEAR_BREAK = r"\n(?:(?<=[^\[,: \r]\n)|(?<=[^\[,: ]\r\n))"
+# No valid JSON has an object after such a line break, so the value before it was cut short.
+_NEXT_RECORD = re.compile(r"\n(?:(?<=[^\[,:\s]\n)|(?<=[^\[,:\s]\r\n))\{").search
 _BARE = re.compile(r"[^\[\]{},]+").match
 _DECODER = json.JSONDecoder()
 
@@ -50,7 +50,7 @@ class StreamValue(NamedTuple):
     """In characters."""
     line: int = 1
     depth: int = 0
-    """How many lists and objects are open around it. Their keys are pieces too."""
+    """How many lists and objects are open around it. Their keys are values too."""
     is_note: bool = False
     """Whether it is text that people leave around JSON, such as a code fence."""
 
@@ -66,7 +66,7 @@ def values_in(chunks: Iterable[bytes], limit: Limit) -> Iterator[StreamValue]:
             return iter([StreamValue(orjson.loads(data := b"".join(head)), data)])
     # A byte that is not UTF-8 is kept, so that it spoils only the value that holds it.
     texts = decoded(chain(head, chunks), "surrogateescape")
-    return _Splitter(texts, limit).pieces()
+    return _Splitter(texts, limit).values()
 
 
 class _Splitter:
@@ -75,15 +75,13 @@ class _Splitter:
         self._text, self._at, self._has_more = "", 0, True
         self._ahead = WHOLE_BYTES // 4
         self._start, self._line, self._column, self._depth = 0, 1, 1, 0
-        self._is_damaged = False
 
-    def pieces(self) -> Iterator[StreamValue]:
-        piece, faults, margin = StreamValue(None, b""), 0, 0
+    def values(self) -> Iterator[StreamValue]:
+        entry, faults = StreamValue(None, b""), 0
         while self._fill() and faults < _MOST_FAULTS:
             text, at = self._text, self._at
             if gap := _GAP(text, at):
-                _, newline, indent = self._take(gap.end()).rpartition("\n")
-                margin = len(indent) if newline else 0
+                self._take(gap.end())
             elif self._depth and text[at] in "]}":
                 self._take(at + 1)
                 self._depth -= 1
@@ -93,41 +91,38 @@ class _Splitter:
                 note = self._take(opening.start() if opening else self._safe_end())
                 yield StreamValue(None, _encoded(note), fault, is_note=True)
             elif whole := self._quickly():
-                yield (piece := whole)
+                yield (entry := whole)
             elif self._depth < _MOST_LISTS_ENTERED and (opening := _OPENS_LIST(text, at)):
-                self._depth += 1 + self._take(opening.end()).startswith("{")
-                margin = 0
+                self._depth += 2 if self._take(opening.end()).startswith("{") else 1
             else:
-                yield (piece := self._carefully(margin))
-                faults += piece.fault is not None
+                yield (entry := self._by_brackets())
+                faults += entry.fault is not None
         if self._fill():
             fault = f"{faults:,} values in it are unreadable, so it was read to line {self._line}"
-            yield StreamValue(None, piece.data, fault)
-        elif self._depth and not piece.fault:
-            yield StreamValue(None, piece.data, "its JSON is broken: it is cut short")
+            yield StreamValue(None, entry.data, fault)
+        elif self._depth and not entry.fault:
+            yield StreamValue(None, entry.data, "its JSON is broken: it is cut short")
 
     def _quickly(self) -> StreamValue | None:
         """The next value, if it is valid and ends in the text at hand."""
         text, at = self._text, self._at
         if self._column == 1 and not self._depth and (end := text.find("\n", at)) > at + 2:
             with suppress(ValueError):
-                return self._piece(orjson.loads(data := text[at:end].encode()), data, end)
+                return self._entry(orjson.loads(data := text[at:end].encode()), data, end)
         with suppress(ValueError, RecursionError):
             value, end = _DECODER.raw_decode(text, at)
-            return self._piece(value, text[at:end].encode(), end)
+            return self._entry(value, text[at:end].encode(), end)
         return None
 
-    def _piece(self, value: Any, data: bytes, end: int) -> StreamValue:
-        piece = StreamValue(value, data, None, self._start, self._line, self._depth)
+    def _entry(self, value: Any, data: bytes, end: int) -> StreamValue:
+        entry = StreamValue(value, data, None, self._start, self._line, self._depth)
         self._take(end)
-        return piece
+        return entry
 
-    def _carefully(self, margin: int) -> StreamValue:
+    def _by_brackets(self) -> StreamValue:
+        """The next value, which is too large for `_quickly`, or else is broken."""
         start, line, column, data = self._start, self._line, self._column, bytearray()
-        # A valid file may have its inner objects at the margin too, until it proves damaged.
-        is_unindented = self._text.startswith(('{\n"', '{\r\n"'), self._at)
-        is_trusted = (is_unindented or not self._depth) and not self._is_damaged
-        for part in self._parts_of_value(_CLEAR_BREAK if is_trusted else r"\n", margin):
+        for part in self._parts_of_value():
             if len(data) <= self._limit.bytes:
                 data += _encoded(part)
         if len(data) > self._limit.bytes:
@@ -136,24 +131,25 @@ class _Splitter:
         # Large values come together, and the next can then be read quickly.
         self._ahead = max(self._ahead, min(2 * len(data), _MOST_AHEAD))
         try:
-            return StreamValue(_parsed(data), data, None, start, line, self._depth)
+            return StreamValue(json.loads(data.decode()), data, None, start, line, self._depth)
         except (ValueError, RecursionError) as error:
-            if not is_trusted:
-                return StreamValue(None, data, _explained(error, line, column))
-        self._text, self._at = data.decode(errors="surrogateescape") + self._text[self._at :], 0
-        self._start, self._line, self._column, self._is_damaged = start, line, column, True
-        return self._carefully(margin)
+            fault = _explained(error, line, column)
+        # A record of JSON Lines that is cut after a comma has taken in the next one.
+        if not self._depth and data.startswith(b"{", end := data.find(b"\n") + 1) and end:
+            self._text = data.decode(errors="surrogateescape") + self._text[self._at :]
+            self._at, self._start, self._line = 0, start, line
+            self._take(self._text.index("\n"))
+        return StreamValue(None, data, fault)
 
-    def _parts_of_value(self, line_break: str, margin: int) -> Iterator[str]:
-        """Up to its last bracket or, if it is cut short, to an object that is indented no more."""
+    def _parts_of_value(self) -> Iterator[str]:
+        """Up to its last bracket or, if it is cut short, to the next record."""
         if bare := _BARE(self._text, self._at):
             yield self._take(bare.end())
             return
         yield self._take(self._at + 1)
-        next_object = re.compile(rf"{line_break}[ \t]{{0,{margin}}}\{{").search
         brackets = Brackets()
         while self._fill():
-            following = next_object(self._text, self._at)
+            following = _NEXT_RECORD(self._text, self._at)
             end = following.start() if following else self._safe_end()
             closed = brackets.end_in(self._text, self._at, end)
             yield self._take(closed or end)
@@ -161,7 +157,7 @@ class _Splitter:
                 return
 
     def _safe_end(self) -> int:
-        return len(self._text) - _OVERLAP * self._has_more
+        return len(self._text) - _OVERLAP if self._has_more else len(self._text)
 
     def _take(self, end: int) -> str:
         taken, self._at = self._text[self._at : end], end
@@ -191,19 +187,13 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _parsed(data: bytearray) -> Any:
-    with suppress(orjson.JSONDecodeError):
-        return orjson.loads(data)
-    return json.loads(data.decode())
-
-
 def _explained(error: Exception, line: int, column: int) -> str:
     """`line` and `column` are where the value starts."""
     if isinstance(error, UnicodeDecodeError):
         line += error.object.count(b"\n", 0, error.start)
         return f"line {line} is not UTF-8 text (save the file as UTF-8)"
     if isinstance(error, json.JSONDecodeError):
-        column = error.colno + (column - 1) * (error.lineno == 1)
+        column = error.colno + column - 1 if error.lineno == 1 else error.colno
         place = f"line {line + error.lineno - 1}, column {column}"
         return f"its JSON is broken at {place}: {error.msg.removesuffix(' at')}"
     subject = f"the JSON at line {line}, column {column}"

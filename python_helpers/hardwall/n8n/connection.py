@@ -87,19 +87,19 @@ class Connection:
     def _page(self, resource: str, query: Json, skip: Skip | None) -> Generator[Json, None, str]:
         """Yields the entries as they arrive, and returns the cursor of the next page."""
         cursor, key, last_id = None, None, None
-        for piece in self._answer("GET", [resource], {"params": query}):
-            value = piece.value
-            if piece.fault:
+        for part in self._answer("GET", [resource], {"params": query}):
+            value = part.value
+            if part.fault:
                 place = f"after id {last_id}" if last_id else "at the start of a page"
-                reason = f"in its list of {resource}, {place}, {piece.fault}"
+                reason = f"in its list of {resource}, {place}, {part.fault}"
                 if skip is None:
                     raise UnreadableAnswerError(f"Cannot read {self.url}: {reason}.")
                 skip(reason)
                 continue
-            if piece.depth == 1:
+            if part.depth == 1:
                 cursor, key = value if key == "nextCursor" else cursor, value
                 continue
-            if piece.depth:
+            if part.depth:
                 entries = [value]
             elif isinstance(value, dict) and isinstance(value.get("data"), list):
                 entries, cursor = value["data"], value.get("nextCursor")
@@ -115,26 +115,26 @@ class Connection:
         return ApiError(f"{self.url} does not list its {resource} as n8n does.")
 
     def _request(self, method: str, *path: str, **options: Any) -> Json:
-        with closing(self._answer(method, path, options)) as pieces:
-            piece = next(pieces)
-        if piece.fault:
-            raise UnreadableAnswerError(f"Cannot read {self._address(path)}: {piece.fault}.")
-        if piece.depth or not isinstance(piece.value, dict):
+        with closing(self._answer(method, path, options)) as values:
+            part = next(values)
+        if part.fault:
+            raise UnreadableAnswerError(f"Cannot read {self._address(path)}: {part.fault}.")
+        if part.depth or not isinstance(part.value, dict):
             raise self._not_json(path)
-        return piece.value
+        return part.value
 
     def _answer(
         self, method: str, path: Sequence[str], options: Json
     ) -> Generator[StreamValue, None, None]:
-        """At least one piece. The answer is streamed, since a page can hold gigabytes."""
+        """At least one part. The answer is streamed, since a page can hold gigabytes."""
         limit = limits.EXECUTION if path[0] == "executions" else limits.WORKFLOW
         url = self._address(path)
         with self._failures_explained(method, url), self._accepted(method, url, options) as answer:
-            pieces = values_in(answer.iter_content(_CHUNK_BYTES), limit)
-            if (first := next(pieces, None)) is None or first.is_note:
+            values = values_in(answer.iter_content(_CHUNK_BYTES), limit)
+            if (first := next(values, None)) is None or first.is_note:
                 raise self._not_json(path)
             yield first
-            yield from pieces
+            yield from values
 
     def _address(self, path: Sequence[str]) -> str:
         return "/".join([self.url, "api/v1", *(quote(part, safe="") for part in path)])

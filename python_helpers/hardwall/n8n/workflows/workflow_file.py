@@ -26,7 +26,7 @@ class WorkflowFile:
         self._data = data = bytes(whole)
         read_workflows(data)
         self._text = "".join(decoded([data], "surrogateescape"))
-        starts = [piece.start for piece in values_in([data], limits.WORKFLOW) if not piece.fault]
+        starts = [entry.start for entry in values_in([data], limits.WORKFLOW) if not entry.fault]
         # Parsed as `edits_for` parses, since orjson rounds a huge number, which would then differ.
         try:
             self._values = [(start, value_at(self._text, start).value) for start in starts]

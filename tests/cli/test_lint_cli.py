@@ -14,8 +14,7 @@ from hardwall.cli.main import app
 from hardwall.files.json_text import edits_for
 from hardwall.files.patch import applied
 from hardwall.lint.catalog import RULES
-from hardwall.n8n.client import ApiError, Client
-from hardwall.n8n.connection import instance_url
+from hardwall.n8n.client import ApiError, Client, instance_url
 from hardwall.n8n.workflows.workflow_file import WorkflowFile
 from tests.support.lint_canvas import AI, BASE, COUNTER, caller, sub_workflow, team, walled
 from tests.support.replies import ROOT

@@ -41,7 +41,7 @@ def build(
     with exit_on_unusable_input():
         if push != bool(url) or (force and not push) or (push and check):
             raise ValueError("Use --push with --url, --force only with both, and --check alone.")
-        client = _connect(url) if url else None
+        client = options.client_for(url)
         file = file / TEAM_FILE if file.is_dir() else file
         team = _read(file)
         workflows = build_team(team)
@@ -58,12 +58,6 @@ def build(
         failed = _push(client, team, list(workflows.values()), force) if client else False
     if failed or (check and (output.stale or output.left_over)):
         raise SystemExit(FINDINGS)
-
-
-def _connect(url: str) -> "Client":
-    from hardwall.n8n.client import connect
-
-    return connect(url)
 
 
 def _read(file: Path) -> "TeamFile":

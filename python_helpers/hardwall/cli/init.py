@@ -1,6 +1,5 @@
 """`hardwall init`."""
 
-from enum import StrEnum
 from pathlib import Path
 
 import click
@@ -12,26 +11,13 @@ from hardwall.display import plain
 TEAM_FILE = Path("team.yaml")
 
 
-class Language(StrEnum):
-    EN = "en"
-    ES = "es"
-
-
-class Enforcement(StrEnum):
-    PYTHON = "python"
-    GUARD = "guard"
-    PROMPT = "prompt"
-
-
 @click.command()
 @click.argument("path", type=options.PATH, default=TEAM_FILE)
-@options.choice("--language", default=Language.EN, help="Of the prompts and comments.")
-@options.choice(
-    "--enforcement",
-    default=Enforcement.PYTHON,
-    help="What ends loops. python also runs on n8n Cloud.",
+@options.one_of("--language", ["en", "es"], "Of the prompts and comments.")
+@options.one_of(
+    "--enforcement", ["python", "guard", "prompt"], "What ends loops. python runs on n8n Cloud."
 )
-def init(path: Path, language: Language, enforcement: Enforcement) -> None:
+def init(path: Path, language: str, enforcement: str) -> None:
     """Write a commented team file to start from.
 
     PATH is a .yaml file to write, or its folder. By default it is team.yaml.

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from hardwall.cli.terminal import Format
+
+if TYPE_CHECKING:
+    from hardwall.n8n.client import Client
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -19,6 +22,21 @@ def choice(*names: str, default: StrEnum, help: str) -> Callable[[Command], Comm
     """An option that takes the values of the enum that `default` belongs to."""
     kind = click.Choice(type(default), case_sensitive=False)
     return click.option(*names, type=kind, default=default.value, show_default=True, help=help)
+
+
+def one_of(name: str, values: list[str], help: str) -> Callable[[Command], Command]:
+    """An option that takes one of `values`, and by default the first."""
+    kind = click.Choice(values, case_sensitive=False)
+    return click.option(name, type=kind, default=values[0], show_default=True, help=help)
+
+
+def client_for(url: str | None) -> "Client | None":
+    """Only a command that is given a URL loads the HTTP client."""
+    if not url:
+        return None
+    from hardwall.n8n.client import connect
+
+    return connect(url)
 
 
 output_format = choice("--format", "output_format", default=Format.TEXT, help="How to print.")

@@ -1,6 +1,7 @@
 """Prints results and failures."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +9,14 @@ from enum import StrEnum
 from typing import Any
 
 import click
+import orjson
 
 from hardwall.display import plain
 
 FINDINGS = 1
 UNUSABLE_INPUT = 2
+# In UTF-8, the controls that JSON need not escape but a terminal obeys: C1, and text direction.
+_CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
 
 
 class Format(StrEnum):
@@ -27,7 +31,14 @@ def print_document(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print_document(json.dumps(value, indent=2) + "\n")
+    try:
+        written = orjson.dumps(value, option=orjson.OPT_INDENT_2)
+    except orjson.JSONEncodeError:
+        # orjson writes neither a number beyond 64 bits nor half of a surrogate pair.
+        written = json.dumps(value, indent=2).encode()
+    escaped = _CONTROLS.sub(lambda sign: json.dumps(sign[0].decode())[1:-1].encode(), written)
+    sys.stdout.buffer.write(escaped + b"\n")
+    sys.stdout.buffer.flush()
 
 
 @contextmanager

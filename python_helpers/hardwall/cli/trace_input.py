@@ -138,7 +138,7 @@ class Runs:
             yield from self._trace(execution, subs)
 
     def _fetched(self, client: "Client", ids: list[str]) -> Iterator[Json]:
-        from hardwall.n8n.connection import ApiError, UnreadableAnswerError
+        from hardwall.n8n.client import ApiError, UnreadableAnswerError
 
         for execution_id in ids:
             try:

@@ -94,8 +94,8 @@ class _Writer(NamedTuple):
         for key, value in wanted.items():
             if key not in last:
                 label = self.dump(key, "") + (": " if self.step else ":")
-                written = label * isinstance(key, str) + self.dump(value, inner)
-                yield Edit(end, end, f",{lead}" * has_any + written)
+                written = (label if isinstance(key, str) else "") + self.dump(value, inner)
+                yield Edit(end, end, f",{lead}{written}" if has_any else written)
                 has_any = True
 
     def dump(self, value: Any, margin: str) -> str:

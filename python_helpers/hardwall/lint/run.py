@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from hardwall.findings import Finding
+from hardwall.findings import Finding, Severity
 from hardwall.lint.catalog import RULES
 from hardwall.lint.rule import DELEGATION, TOOLS, Defect, Rule
 from hardwall.lint.system import Subject, System
@@ -68,6 +68,17 @@ def lint(
     return reports
 
 
+def drop_hints(reports: Iterable[Report]) -> None:
+    for report in reports:
+        report.findings = [f for f in report.findings if f.severity is not Severity.HINT]
+
+
+def fails(reports: Iterable[Report], mildest: str) -> bool:
+    """Whether a finding has the severity `mildest`, or a graver one."""
+    rank = Severity(mildest).rank
+    return any(finding.severity.rank <= rank for report in reports for finding in report.findings)
+
+
 def _is_relevant(graph: Graph) -> bool:
     """Without a model call or Python, a workflow has nothing to report."""
     has_spenders = not graph.kinds.isdisjoint(kinds.SPENDERS)
@@ -100,8 +111,8 @@ class Checker:
     def defects(self, system: System, graph: Graph) -> Iterator[tuple[Rule, Defect]]:
         """All defects, the suppressed ones among them."""
         subject = Subject(system, graph)
-        extra = [DELEGATION] * subject.delegates + [TOOLS] * bool(subject.tools)
-        present = self._needs.intersection(graph.kinds).union(extra)
+        traits = {DELEGATION: subject.delegates, TOOLS: subject.tools}
+        present = self._needs.intersection([*graph.kinds, *filter(traits.get, traits)])
         if present not in self._by_needs:
             self._by_needs[present] = [r for r in self._rules if not present.isdisjoint(r.needs)]
         return (

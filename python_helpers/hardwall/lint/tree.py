@@ -95,5 +95,6 @@ class TreeDrawer:
             return Branch(node.name, "guard", parent, limit, detail)
         limit = agents.max_iterations(node)
         detail = "limit unknown" if limit is None else f"limit {limit}"
-        is_default = node.kind in kinds.AGENTS and agents.has_default_limit(node)
-        return Branch(node.name, "agent", parent, limit, detail + " (default)" * is_default + tries)
+        if node.kind in kinds.AGENTS and agents.has_default_limit(node):
+            detail += " (default)"
+        return Branch(node.name, "agent", parent, limit, detail + tries)

@@ -1,6 +1,6 @@
 """The rule reference, written from the rules themselves."""
 
-from hardwall.lint.catalog import RULES
+from hardwall.lint.catalog import RULES, rule_named
 from hardwall.lint.rule import Rule
 
 _HEAD = """\
@@ -18,6 +18,13 @@ rule reports. [The manual](lint.md) says how to choose rules and suppress findin
 def explanation(rule: Rule) -> str:
     repairs = f"\n\nWith `--fix`: {rule.repairs}" if rule.repairs else ""
     return f"{rule.explanation}\n\nSeverity: {rule.severity}. Fix: {rule.fix}{repairs}"
+
+
+def explain(name: str) -> str:
+    """One rule's section, or for `all` a line on each."""
+    if name == "all":
+        return "".join(f"{r.name:26}{r.severity:9}{r.summary}\n" for r in RULES.values())
+    return f"{name}\n\n{explanation(rule_named(name))}\n"
 
 
 def reference() -> str:

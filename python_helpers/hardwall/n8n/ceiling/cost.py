@@ -24,7 +24,7 @@ class Cost(NamedTuple):
             return f"no ceiling, because {self.gap}"
         digits = str(self.calls)
         number = f"{self.calls:,}" if len(digits) < 16 else f"about 10^{len(digits) - 1}"
-        calls = f"{number} model call{'s' * (self.calls != 1)} for one message"
+        calls = f"{number} model {'call' if self.calls == 1 else 'calls'} for one message"
         if self.bounded:
             return f"at most {calls}"
         return f"{calls}, and more with parallel calls or several items"

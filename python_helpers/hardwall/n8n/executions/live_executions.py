@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from hardwall.n8n import Json
-from hardwall.n8n.client import ApiError, Client
-from hardwall.n8n.connection import UnreadableAnswerError
+from hardwall.n8n.client import ApiError, Client, UnreadableAnswerError
 from hardwall.n8n.executions.execution import Execution, instant
 from hardwall.n8n.workflows.graph import as_id
 

@@ -1,11 +1,14 @@
 """Finds the workflows in a file, however n8n, its API or a person wrapped them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hardwall.files import limits
+from hardwall.files.json_stream import StreamValue, values_in
+from hardwall.files.json_text import members
 from hardwall.n8n import Json
-from hardwall.n8n.search import ExportFormat, Unreadable, search
+from hardwall.n8n.search import ExportFormat, Unreadable, search, search_values
 from hardwall.n8n.workflows.graph import embedded
 
 # A template holds `workflow` beside a `nodes` of its own, which lists node types.
@@ -14,7 +17,7 @@ WRAPPER_KEYS = ("workflow", "workflows", "data", "json")
 
 def stream_workflows(chunks: Iterable[bytes]) -> Iterator[Json | Unreadable]:
     """One at a time. Raises `OtherContentError` if there is none."""
-    return search(chunks, WORKFLOWS)
+    return search(chunks, _WORKFLOWS)
 
 
 def read_workflows(data: bytes) -> list[Json]:
@@ -61,10 +64,50 @@ def _what_else(value: Any) -> str | None:
     return "it has connections but no nodes" if has_connections else None
 
 
-WORKFLOWS = ExportFormat(
+_WORKFLOWS = ExportFormat(
     limits.WORKFLOW,
     workflows_in,
     _is_part_of_one,
     _what_else,
     "it is JSON, but not an n8n workflow",
 )
+
+
+def stream_with_lines(
+    chunks: Iterable[bytes],
+) -> Iterator[tuple[Json, dict[str, int]] | Unreadable]:
+    """As `stream_workflows`, with the line of each node beside each workflow."""
+    lines: deque[dict[str, int]] = deque()
+
+    def values() -> Iterator[StreamValue]:
+        for entry in values_in(chunks, _WORKFLOWS.limit):
+            if entry.fault is None:
+                lines.extend(_lines_in(entry.data.decode(), entry.value, entry.line))
+            yield entry
+
+    for found in search_values(values(), _WORKFLOWS):
+        yield found if isinstance(found, Unreadable) else (found, lines.popleft())
+
+
+def _lines_in(text: str, value: Any, line: int) -> Iterator[dict[str, int]]:
+    counted = 0
+    for start in _workflow_starts(text, value):
+        lines = {}
+        for part in members(text, start):
+            is_list = part.key == "nodes" and isinstance(part.value, list)
+            for node in members(text, part.start) if is_list else ():
+                line, counted = line + text.count("\n", counted, node.start), node.start
+                if isinstance(node.value, dict) and isinstance(node.value.get("name"), str):
+                    lines[node.value["name"]] = line
+        yield lines
+
+
+def _workflow_starts(text: str, value: Any) -> Iterator[int]:
+    pending = [(len(text) - len(text.lstrip()), value)]
+    while pending:
+        start, value = pending.pop()
+        if isinstance(value, dict) and is_workflow(value):
+            yield start
+        elif isinstance(value, dict | list):
+            inner = [m for m in members(text, start) if type(m.key) is int or m.key in WRAPPER_KEYS]
+            pending += [(member.start, member.value) for member in reversed(inner)]

@@ -72,8 +72,10 @@ class GraphNode:
 class Graph:
     """One workflow. `origin` says where it came from, and `folder` which others lie beside it."""
 
-    def __init__(self, raw: Json, origin: str = "", folder: str = "") -> None:
-        self.lines: dict[str, int] = {}
+    def __init__(
+        self, raw: Json, origin: str = "", folder: str = "", lines: dict[str, int] | None = None
+    ) -> None:
+        self.lines = lines or {}
         """The line of the file on which each node starts, if that was looked for."""
         self.raw, self.origin, self.folder = raw, origin, folder
         self.name = raw["name"] if isinstance(raw.get("name"), str) else None

@@ -1,7 +1,7 @@
 """Edits the workflows in a file. What an edit does not touch stays the same, byte for byte."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from hardwall.files import limits
@@ -9,7 +9,7 @@ from hardwall.files.json_stream import values_in
 from hardwall.files.json_text import edits_for, value_at
 from hardwall.files.patch import Edit, applied, unified_diff
 from hardwall.files.reading import decoded, encoded_like
-from hardwall.files.writing import write_file
+from hardwall.files.writing import write_files
 from hardwall.n8n.workflows.exports import read_workflows, workflows_in
 
 
@@ -23,7 +23,7 @@ class WorkflowFile:
             whole += chunk
             if len(whole) > limits.EDITED_FILE.bytes:
                 raise ValueError(limits.EDITED_FILE.refusal("it"))
-        self._data = data = bytes(whole)
+        self.data = data = bytes(whole)
         read_workflows(data)
         self._text = "".join(decoded([data], "surrogateescape"))
         starts = [entry.start for entry in values_in([data], limits.WORKFLOW) if not entry.fault]
@@ -36,23 +36,25 @@ class WorkflowFile:
 
     def to_bytes(self) -> bytes:
         """The edited file, in the encoding that it had."""
-        return encoded_like(self._data, applied(self._text, self._edits()))
+        return encoded_like(self.data, applied(self._text, self._edits()))
 
     def diff(self, label: str) -> str:
         """A unified diff, which is empty if nothing changed."""
-        mark = "\ufeff" * self._data.startswith(codecs.BOM_UTF8)
+        mark = "\ufeff" if self.data.startswith(codecs.BOM_UTF8) else ""
         edits = [Edit(start + len(mark), end + len(mark), new) for start, end, new in self._edits()]
         return unified_diff(mark + self._text, edits, label)
 
     def _edits(self) -> list[Edit]:
         return list(edits_for(self._text, self._values))
 
-    def save(self, path: Path) -> bool:
-        """Write the edits back to the file that was read, and say whether there were any."""
-        data = self.to_bytes()
-        if data == self._data:
-            return False
-        if path.read_bytes() != self._data:
+    def save(self, path: Path) -> None:
+        save_files({path: self})
+
+
+def save_files(files: Mapping[Path, WorkflowFile]) -> None:
+    """Write the edits back to the files that were read: to all of them, or to none."""
+    edited = {path: data for path, file in files.items() if (data := file.to_bytes()) != file.data}
+    for path in edited:
+        if path.read_bytes() != files[path].data:
             raise ValueError(f"{path} changed while it was being edited. Run the command again.")
-        write_file(path, data)
-        return True
+    write_files(edited)

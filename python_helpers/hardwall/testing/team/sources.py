@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hardwall.files.finding import find_files
-from hardwall.findings import Skipped
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT
-from hardwall.n8n.search import search_files
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.connections import Edge, to_connections
-from hardwall.n8n.workflows.exports import stream_workflows, workflows_in
+from hardwall.n8n.workflows.exports import workflows_in
 from hardwall.n8n.workflows.from_ai import arguments_under
 from hardwall.n8n.workflows.graph import MAIN, Graph, GraphNode, embedded, texts_in
 from hardwall.n8n.workflows.library import Library
+from hardwall.n8n.workflows.sources import WorkflowSource
 from hardwall.testing.errors import HarnessError
 
 Source = str | os.PathLike[str] | Json | Sequence["Source"]
@@ -49,12 +48,12 @@ def _graphs(source: Source) -> Iterator[Graph]:
     if isinstance(source, dict):
         yield from (Graph(copy.deepcopy(raw), "Workflow") for raw in workflows_in(source))
     elif isinstance(source, str | os.PathLike):
-        skipped: list[Skipped] = []
-        for path, raw in search_files(find_files([source]), stream_workflows, skipped):
-            yield Graph(raw, Path(path).stem, str(Path(path).parent))
-        for path, reason, is_failure in skipped:
-            if is_failure:
-                raise HarnessError(f"Cannot read {Path(path).absolute()}: {reason}")
+        files = WorkflowSource()
+        for graph in files.read(find_files([source])):
+            graph.origin = Path(graph.origin).stem  # It names a workflow that has no name.
+            yield graph
+        for path, reason, _ in files.failures:
+            raise HarnessError(f"Cannot read {Path(path).absolute()}: {reason}")
     else:
         for member in source:
             yield from _graphs(member)

@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import click
 
-from hardwall.display import plain
+from hardwall.display import plain, tree_lines
 from hardwall.findings import Finding, Severity, Skipped, counted
 from hardwall.lint.rule import listed
 from hardwall.lint.run import Report
-from hardwall.lint.tree import Branch
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.HINT: "cyan"}
-_DEEPEST_INDENT = 12
 _Style = Callable[..., str]
 
 
@@ -27,7 +25,8 @@ def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], *, coloured: 
             lines.append(
                 style(plain(report.path), bold=True) + plain(f"  {report.name or ''}").rstrip()
             )
-            lines += _tree(report.tree)
+            labelled = [(b.parent, f"{b.node}  [{b.detail}]") for b in report.tree]
+            lines += [f"  {line}" for line in tree_lines(labelled)]
             lines.append(plain(f"  Ceiling: {report.ceiling.describe()}."))
             lines += _findings(report.findings, labels)
             lines.append("")
@@ -37,25 +36,6 @@ def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], *, coloured: 
 
 def _unstyled(text: str, **_: object) -> str:
     return text
-
-
-def _tree(tree: Sequence[Branch]) -> Iterator[str]:
-    last_child = {branch.parent: index for index, branch in enumerate(tree)}
-    stems: list[str] = []
-    levels: list[int] = []
-    for index, branch in enumerate(tree):
-        joint, stem, level = "", "", 0
-        if branch.parent is not None:
-            is_last = last_child[branch.parent] == index
-            stem, level = stems[branch.parent], levels[branch.parent] + 1
-            joint = stem + ("└─ " if is_last else "├─ ")
-            if level < _DEEPEST_INDENT:
-                stem += "   " if is_last else "│  "
-            else:
-                joint += f"level {level + 1}: "
-        stems.append(stem)
-        levels.append(level)
-        yield plain(f"  {joint}{branch.node}  [{branch.detail}]")
 
 
 def _findings(findings: Sequence[Finding], labels: dict[Severity, str]) -> Iterator[str]:

@@ -109,6 +109,7 @@ def _guard(team: TeamFile) -> Node:
     return ai_nodes.delegation_guard(
         "Delegation Guard",
         data_schemas={member.name: member.data for member in team.specialists if member.data},
+        contract="required",
         maxAttemptsPerTopic=team.max_attempts,
         maxDelegations=_max_delegations(team),
         maxOutOfScope=max(defaults["maxOutOfScope"], team.max_attempts),

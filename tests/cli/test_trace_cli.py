@@ -6,7 +6,6 @@ import random
 import pytest
 
 from hardwall.files import json_stream
-from hardwall.n8n.executions import matching
 from tests.support.recorded_runs import executions, recordings, saved
 from tests.support.trace_command import RUN, counts, lines, trace
 
@@ -32,13 +31,12 @@ def test_every_form_gives_the_same_run(monkeypatch, form, whole_bytes):
     assert (counts(result), result.exit_code) == ([(RUN[0]["id"], 5, 748)], 1)
 
 
-@pytest.mark.parametrize("kept", [200, 3])
-def test_sub_executions_are_matched_in_any_order(monkeypatch, kept):
-    monkeypatch.setattr(matching, "_KEPT_IN_MEMORY", kept)
+@pytest.mark.parametrize("seed", range(3))
+def test_sub_executions_are_matched_in_any_order(seed):
     names = "parallel", "310-calls", "specialist-fails"
     runs = [run for name in names for run in recordings(name).values()]
     shuffled = [execution for run in runs for execution in run["executions"]]
-    random.Random(1).shuffle(shuffled)
+    random.Random(seed).shuffle(shuffled)
     expected = [(run["executions"][0]["id"], run["model_calls"], run["tokens"]) for run in runs]
     assert counts(trace("--format", "json", stdin=lines(shuffled))) == sorted(expected)
 

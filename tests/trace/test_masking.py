@@ -1,7 +1,7 @@
 import pytest
 
-from hardwall.n8n.executions.results import compact
-from hardwall.trace.masking import Mask
+from hardwall.n8n.executions.node_runs import compact
+from hardwall.secrets import Mask
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from hardwall.trace import Price, trace_execution, trace_output
 from hardwall.trace.catalog import RULES
 from hardwall.trace.reports.document import trace_json
-from hardwall.trace.reports.page import page
+from hardwall.trace.reports.page import trace_page
 from hardwall.trace.reports.text import trace_text
 from tests.support.recorded_runs import SCENARIOS, executions, recordings, text_of, traced
 from tests.support.runs.scenarios import FAULTY, HEALTHY, MESSAGE
@@ -70,7 +70,9 @@ def test_the_tree_of_two_topics(shape):
     assert (triage.task, triage.iterations, triage.max_iterations) == (MESSAGE, 3, 10)
     assert trace.answer == "We refunded the charge, and the parcel comes on Friday."
     assert [child.kind == "model" for child in triage.children] == [True, False] * 2 + [True]
-    assert [(c.name, c.iteration, c.task, c.status, c.summary) for c in trace.delegations()] == [
+    assert [
+        (c.name, c.iteration, c.task, c.status, c.contract.summary) for c in trace.delegations()
+    ] == [
         (
             "Billing",
             1,
@@ -268,7 +270,7 @@ def test_damaged_executions_give_a_trace_or_a_message():
                 trace_text(trace)
                 json.dumps(trace_json(trace, {}))
                 outcomes.add("traced")
-        page([trace], None, {}, redacted=False)
+        trace_page(trace, {}, redacted=False)
     assert outcomes == {"traced", "its runs are not laid out as n8n stores them"}
 
 

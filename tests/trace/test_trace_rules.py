@@ -163,4 +163,4 @@ def test_parallel_calls_are_no_retry():
 def test_each_diagnosis_can_be_looked_up():
     manual = (Path(__file__).parents[2] / "docs" / "trace.md").read_text()
     for name, rule in RULES.items():
-        assert rule.STOP_CONDITION in manual.partition(f"### {name}\n")[2].partition("\n#")[0]
+        assert rule.stop_condition in manual.partition(f"### {name}\n")[2].partition("\n#")[0]

@@ -12,12 +12,12 @@ from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.findings import counted
 from hardwall.n8n.ceiling.cost import Cost
 from hardwall.n8n.ceiling.nodes import Ceilings
-from hardwall.n8n.executions.results import compact
+from hardwall.n8n.executions.node_runs import compact
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.calls import CallGraph
 from hardwall.n8n.workflows.editing import set_parameter, set_setting
 from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number
-from hardwall.n8n.workflows.library import Library
+from hardwall.n8n.workflows.library import Fetch, Library
 from hardwall.trace.totals import AgentKey
 
 MARGIN = 2
@@ -88,9 +88,11 @@ class Ceiling(NamedTuple):
 
 
 class Calibration:
-    """`others` are workflows from elsewhere, for the ceiling of sub-workflows that never ran."""
+    """A sub-workflow that never ran adds to the ceiling. It comes from `others` or `fetch`."""
 
-    def __init__(self, evidence: Evidence, others: Sequence[Graph] = ()) -> None:
+    def __init__(
+        self, evidence: Evidence, others: Sequence[Graph] = (), fetch: Fetch | None = None
+    ) -> None:
         self.evidence = evidence
         self._names = Counter(graph.name for graph in evidence.workflows.values())
         self.agents = [
@@ -102,7 +104,7 @@ class Calibration:
         self.bounces = sorted(evidence.bounces.items(), key=lambda entry: -entry[1].cases)
         self.guards = list(self._guard_limits())
         self.timeouts = list(self._timeouts())
-        self.ceilings = self._ceilings([graph for graph in others if not self.match(graph)])
+        self.ceilings = self._ceilings([graph for graph in others if not self.match(graph)], fetch)
 
     def label(self, key: AgentKey) -> str:
         workflow = self.title(key[0])
@@ -198,12 +200,14 @@ class Calibration:
             suggested = max(seconds, _SHORTEST_TIMEOUT)
             yield Suggestion(workflow_id, None, "executionTimeout", current, slowest, suggested)
 
-    def _ceilings(self, others: list[Graph]) -> list[Ceiling]:
+    def _ceilings(self, others: list[Graph], fetch: Fetch | None) -> list[Ceiling]:
         before = self.evidence.workflows
         after = {key: Graph(json.loads(compact(graph.raw))) for key, graph in before.items()}
         for key, graph in after.items():
             list(self.apply(graph, key))
-        old, new = (Ceilings(CallGraph(Library([*w.values(), *others]))) for w in (before, after))
+        old, new = (
+            Ceilings(CallGraph(Library([*w.values(), *others], fetch))) for w in (before, after)
+        )
         return [
             Ceiling(
                 self.title(key) or "the workflow",

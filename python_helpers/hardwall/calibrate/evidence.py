@@ -9,7 +9,7 @@ from hardwall.trace.reports.document import clipped
 from hardwall.trace.totals import AgentKey
 from hardwall.trace.tracing import Trace
 
-_SAMPLES = 3
+_SAMPLE_RUNS, _SAMPLES = 30, 3
 
 
 @dataclass
@@ -37,7 +37,10 @@ class Bounce:
 
 
 class Evidence:
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_samples: bool = False) -> None:
+        self.samples: list[Trace] = []
+        """A few runs for each combination of findings."""
+        self._room = _SAMPLE_RUNS if keeps_samples else 0
         self.runs = self.healthy_runs = self.without_data = self.incomplete = 0
         self.findings: Counter[str] = Counter()
         """The number of runs that have each."""
@@ -52,20 +55,24 @@ class Evidence:
         self.workflows: dict[str | None, Graph] = {}
         """The newest version of each."""
         self._dates: dict[str | None, float] = {}
+        self._sampled: Counter[frozenset[str]] = Counter()
 
     def add(self, trace: Trace) -> None:
+        rules = {finding.rule for finding in trace.findings}
+        if len(self.samples) < self._room and self._sampled[frozenset(rules)] < _SAMPLES:
+            self._sampled[frozenset(rules)] += 1
+            self.samples.append(trace)
         if not (trace.has_data and trace.workflows):
             self.without_data += 1
             return
         if not trace.tree and not trace.findings:
             return
-        rules = {finding.rule for finding in trace.findings}
         # A task that repeats the message costs no iteration.
         is_healthy = trace.status == "success" and rules <= {"echoed-task"}
         self.runs += 1
         self.healthy_runs += is_healthy
         self.incomplete += not trace.is_complete
-        self.findings.update(rules)
+        self.findings.update(sorted(rules))
         self._add_workflows(trace, is_healthy)
         seen = set()
         for step in trace.steps():

@@ -1,12 +1,21 @@
 """`hardwall calibrate`: its arguments. The work is imported only when the command runs."""
 
+from functools import cache
 from pathlib import Path
 
 import click
 
 from hardwall.cli import options
-from hardwall.cli.terminal import Format, exit_on_unusable_input, print_document, print_json
-from hardwall.cli.trace_options import run_options
+from hardwall.cli.terminal import (
+    UNUSABLE_INPUT,
+    Format,
+    exit_on_unusable_input,
+    print_document,
+    print_json,
+    print_patch,
+)
+from hardwall.cli.trace import run_options
+from hardwall.display import plain
 
 _USUAL_COUNT = 100
 
@@ -35,42 +44,47 @@ def calibrate(
 
     SOURCES are files, folders, - for standard input, editor URLs, or with --url execution ids.
     """
+    from hardwall.calibrate.applying import Targets
     from hardwall.calibrate.calibration import Calibration
     from hardwall.calibrate.evidence import Evidence
     from hardwall.calibrate.report import calibration_json, calibration_text
-    from hardwall.cli.calibrate_edit import Targets
-    from hardwall.cli.trace_input import Runs
-    from hardwall.cli.trace_output import Samples, paint
+    from hardwall.cli import trace_output as output
+    from hardwall.trace.sources import Sources
 
     with exit_on_unusable_input():
         if diff and not apply:
             raise ValueError("--diff needs --apply, with the workflow file to compare.")
-        runs, targets = Runs([*sources], url, workflow, last), Targets([*apply])
-        evidence, samples = Evidence(), Samples()
-        for trace in runs.traces(redact=redact, usual_count=_USUAL_COUNT, progress=True):
+        runs, targets = Sources(sources, url, workflow, last), Targets(apply)
+        evidence = Evidence(keeps_samples=bool(html))
+        for trace in output.with_progress(runs.traces(redact=redact, usual_count=_USUAL_COUNT)):
             evidence.add(trace)
-            if html:
-                samples.add(trace)
-        code = runs.finish(False)
+        output.print_skipped(runs)
         # Limits taken from part of the evidence could be too low.
-        if code and (apply or not evidence.agents):
-            raise SystemExit(code)
+        if runs.has_failed and (apply or not evidence.agents):
+            raise SystemExit(UNUSABLE_INPUT)
         if not evidence.agents:
             raise ValueError(
                 "No agent ran in these executions, or they hold no run data. Calibration needs "
                 "whole executions (includeData=true), not copied outputs."
             )
-        calibration = Calibration(evidence, targets.unseen(evidence, runs.client))
+        calibration = Calibration(evidence, targets.graphs, cache(runs.workflow))
         if html:
-            samples.write(html, calibration, {}, redact)
+            from hardwall.calibrate.page import calibration_page
+
+            output.write_page(html, calibration_page(calibration, {}, redacted=redact))
         if diff:
-            raise SystemExit(code or targets.show_diff(calibration))
+            notes = targets.edit(calibration, "(not written) ")
+            notes += [f"Warning: {a.label}: {w}" for a in calibration.agents for w in a.warnings]
+            click.echo("\n".join(map(plain, notes)), err=True)
+            print_patch(patch := targets.diff())
+            raise SystemExit(int(bool(patch)))
         if output_format is Format.JSON:
             print_json(calibration_json(calibration))
         else:
-            print_document(calibration_text(calibration, paint()))
+            print_document(calibration_text(calibration, output.paint()))
         if apply:
-            targets.write(calibration)
-    raise SystemExit(
-        code or int(not apply and any(advice.is_flagged for advice in calibration.agents))
-    )
+            notes = targets.edit(calibration)
+            targets.save()
+            click.echo("\n".join(map(plain, notes)), err=True)
+    is_flagged = not apply and any(advice.is_flagged for advice in calibration.agents)
+    raise SystemExit(UNUSABLE_INPUT if runs.has_failed else int(is_flagged))

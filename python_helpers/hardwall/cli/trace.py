@@ -6,8 +6,34 @@ from pathlib import Path
 
 import click
 
-from hardwall.cli.terminal import Format, exit_on_unusable_input
-from hardwall.cli.trace_options import run_options
+from hardwall.cli import options
+from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, Format, exit_on_unusable_input
+
+
+def run_options(command: options.Command) -> options.Command:
+    """The arguments that `hardwall calibrate` takes too."""
+    shared = [
+        click.argument("sources", nargs=-1),
+        options.url_to_read,
+        click.option("--workflow", metavar="ID", help="With --url, this workflow's runs."),
+        click.option(
+            "--last",
+            type=click.IntRange(1),
+            metavar="N",
+            help="How many of the newest runs to fetch.",
+        ),
+        options.output_format,
+        click.option(
+            "--html",
+            type=options.PATH,
+            metavar="FILE",
+            help="Also write a page that loads nothing else.",
+        ),
+        click.option("--redact", is_flag=True, help="Leave out all message content."),
+    ]
+    for option in reversed(shared):
+        command = option(command)
+    return command
 
 
 @click.command()
@@ -36,34 +62,34 @@ def trace(
 
     SOURCES are files, folders, - for standard input, editor URLs, or with --url execution ids.
     """
-    from hardwall.calibrate.calibration import Calibration
     from hardwall.calibrate.evidence import Evidence
     from hardwall.cli import trace_output as output
-    from hardwall.cli.trace_input import Runs
     from hardwall.findings import Severity
     from hardwall.trace import Trace
+    from hardwall.trace.sources import Sources
+    from hardwall.trace.totals import read_prices
 
     severities: set[Severity] = set()
-    evidence, samples = Evidence(), output.Samples()
+    evidence = Evidence(keeps_samples=True)
 
     def noted(traces: Iterator[Trace]) -> Iterator[Trace]:
-        for each in traces:
+        for each in traces if sys.stdout.isatty() else output.with_progress(traces):
             severities.update(finding.severity for finding in each.findings)
             if html:
                 evidence.add(each)
-                samples.add(each)
             yield each
 
     with exit_on_unusable_input():
-        prices = output.read_prices(price)
-        runs = Runs([*sources], url, workflow, last)
-        is_redirected = not sys.stdout.isatty()
-        traces = noted(runs.traces(redact=redact, usual_count=1, progress=is_redirected))
+        prices, runs = read_prices(price), Sources(sources, url, workflow, last)
+        traces = noted(runs.traces(redact=redact, usual_count=1))
         if output_format is Format.JSON:
             output.print_as_json(traces, prices, runs)
         else:
             output.print_as_text(traces, prices, "full" if full else "brief" if brief else "normal")
-        if html and samples.traces:
-            summary = Calibration(evidence) if len(samples.traces) > 1 else None
-            samples.write(html, summary, prices, redact)
-    raise SystemExit(runs.finish(bool(severities - {Severity.HINT})))
+        if html and evidence.samples:
+            from hardwall.calibrate.page import page_of_runs
+
+            output.write_page(html, page_of_runs(evidence, prices, redacted=redact))
+    output.print_skipped(runs)
+    has_findings = severities - {Severity.HINT}
+    raise SystemExit(UNUSABLE_INPUT if runs.has_failed else FINDINGS if has_findings else 0)

@@ -1,27 +1,25 @@
-"""Prints runs as they are read, and keeps a few for the page."""
+"""What `hardwall trace` and `hardwall calibrate` print."""
 
 import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from hardwall.calibrate.calibration import Calibration
 from hardwall.cli.terminal import print_document
-from hardwall.cli.trace_input import Runs
 from hardwall.display import plain
 from hardwall.findings import Severity, counted
-from hardwall.n8n.executions.results import compact
+from hardwall.n8n.executions.node_runs import compact
 from hardwall.trace.reports.document import trace_json
 from hardwall.trace.reports.text import Detail, Paint, trace_text, unpainted
-from hardwall.trace.totals import Price, Prices
+from hardwall.trace.sources import Sources
+from hardwall.trace.totals import Prices
 from hardwall.trace.tracing import Trace
 
 _COLOURS = {"good": "green", "note": "cyan", "warn": "yellow", "bad": "red"}
-_SAMPLES, _SAMPLES_OF_A_KIND = 30, 3
 
 
 def paint() -> Paint:
@@ -32,42 +30,27 @@ def paint() -> Paint:
     return coloured if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else unpainted
 
 
-def read_prices(written: Iterable[str]) -> Prices:
-    prices = {}
-    for entry in written:
-        model, _, figures = entry.rpartition("=")
-        try:
-            price = Price(*map(float, figures.split("/")))
-        except (TypeError, ValueError):
-            price = None
-        if not (model and price and all(0 <= figure < 1e9 for figure in price)):
-            raise ValueError(
-                f"--price {entry} is not MODEL=INPUT/OUTPUT, for a million tokens. "
-                "Write it like my-model=2.50/10."
-            )
-        prices[model] = price
-    return prices
+def with_progress(traces: Iterator[Trace]) -> Iterator[Trace]:
+    is_shown = sys.stderr.isatty()
+    try:
+        for count, trace in enumerate(traces, 1):
+            if is_shown:
+                click.echo(f"\rRead {count:,} runs", nl=False, err=True)
+            yield trace
+    finally:
+        if is_shown:
+            click.echo("\r\x1b[K", nl=False, err=True)
 
 
-class Samples:
-    """A few runs for each combination of findings."""
+def print_skipped(sources: Sources) -> None:
+    for path, reason, is_failure in sources.skipped:
+        line = plain(f"{'Error:' if is_failure else 'Skipped'} {path}: {reason}.")
+        click.secho(line, fg="red" if is_failure else None, err=True)
 
-    def __init__(self) -> None:
-        self.traces: list[Trace] = []
-        self._kinds: Counter[frozenset[str]] = Counter()
 
-    def add(self, trace: Trace) -> None:
-        kind = frozenset(finding.rule for finding in trace.findings)
-        if len(self.traces) < _SAMPLES and self._kinds[kind] < _SAMPLES_OF_A_KIND:
-            self._kinds[kind] += 1
-            self.traces.append(trace)
-
-    def write(self, path: Path, summary: Calibration | None, prices: Prices, redact: bool) -> None:
-        from hardwall.trace.reports.page import page
-
-        traces = sorted(self.traces, key=lambda trace: not trace.findings)
-        path.write_bytes(page(traces, summary, prices, redacted=redact))
-        click.echo(plain(f"Wrote {path}"), err=True)
+def write_page(path: Path, page: bytes) -> None:
+    path.write_bytes(page)
+    click.echo(plain(f"Wrote {path}"), err=True)
 
 
 def print_as_text(traces: Iterator[Trace], prices: Prices, detail: Detail) -> None:
@@ -78,12 +61,12 @@ def print_as_text(traces: Iterator[Trace], prices: Prices, detail: Detail) -> No
         without_data += not trace.has_data
         levels.update(finding.severity for finding in trace.findings)
     found = ", ".join(counted(levels[level], level) for level in Severity if levels[level])
-    unread = f" {without_data:,} without run data could not be checked." * bool(without_data)
+    unread = f" {without_data:,} without run data could not be checked." if without_data else ""
     if found or count > without_data:
         print_document(f"{counted(count, 'run')}: {found or 'no findings'}.{unread}\n")
 
 
-def print_as_json(traces: Iterator[Trace], prices: Prices, runs: Runs) -> None:
+def print_as_json(traces: Iterator[Trace], prices: Prices, sources: Sources) -> None:
     """One execution a line. It stays valid JSON if the connection is lost half way."""
     write, separator = sys.stdout.buffer.write, b"\n"
     write(b'{"executions": [')
@@ -95,5 +78,5 @@ def print_as_json(traces: Iterator[Trace], prices: Prices, runs: Runs) -> None:
             write(separator + text.encode())
             separator = b",\n"
     finally:
-        skipped = [entry.to_json() for entry in runs.skipped]
+        skipped = [entry.to_json() for entry in sources.skipped]
         print_document(f'\n], "skipped": {json.dumps(skipped)}}}\n')

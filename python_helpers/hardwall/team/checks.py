@@ -10,11 +10,12 @@ from hardwall.n8n.builders.copied import nodes_read_by, read_copied
 from hardwall.n8n.builders.http_tool import BODYLESS, PLACEHOLDER
 from hardwall.n8n.builders.parameters import is_unreadable
 from hardwall.n8n.workflows.agents import tool_name_of
+from hardwall.secrets import is_secret_name
 from hardwall.snippets.user_schema import check_schema
 from hardwall.team.document import KeyPath
 from hardwall.team.model import Http, Model, Orchestrator, Specialist, TeamFile, Tool
 from hardwall.team.names import entry_names, slug, workflow_id
-from hardwall.team.secrets import find_secrets, is_secret_name
+from hardwall.team.secrets import find_secrets
 
 Objections = Iterator[tuple[KeyPath, str]]
 """Where the team file is wrong, and what to do about it."""

@@ -10,10 +10,10 @@ from pydantic_core import ErrorDetails
 
 from hardwall.core.schema.faults import written_path
 from hardwall.n8n.builders.copied import portable
+from hardwall.secrets import is_secret_name
 from hardwall.team.checks import Objections, find_faults
 from hardwall.team.document import Document, KeyPath, Mistake, TeamFileError
 from hardwall.team.model import FORMAT_VERSION, TeamFile, json_schema
-from hardwall.team.secrets import is_secret_name
 
 _MESSAGES = {
     "model_type": "This must be a group of keys and values, indented on the lines below.",

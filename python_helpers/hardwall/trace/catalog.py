@@ -1,53 +1,28 @@
-"""Runs every diagnosis."""
+"""Finds the rules, and runs them."""
+
+import importlib
+import pkgutil
 
 from hardwall.findings import Severity
-from hardwall.trace.diagnosis import Diagnosis, Run
-from hardwall.trace.rules import (
-    contract_violation,
-    cut_off,
-    echoed_task,
-    empty_result,
-    failed_run,
-    ping_pong,
-    repeated_call,
-    retry_after_terminal,
-    tool_error_ignored,
-)
+from hardwall.trace import rules
+from hardwall.trace.rule import Diagnosis, Rule, Survey
 
-# A rule that names a cause comes before one that would see only its symptom.
-RULES = {
-    module.__name__.rpartition(".")[2].replace("_", "-"): module
-    for module in (
-        ping_pong,
-        retry_after_terminal,
-        repeated_call,
-        contract_violation,
-        cut_off,
-        tool_error_ignored,
-        empty_result,
-        failed_run,
-        echoed_task,
-    )
-}
+_FOUND: list[Rule] = [
+    importlib.import_module(f"{rules.__name__}.{module.name}").check
+    for module in pkgutil.iter_modules(rules.__path__)
+]
+RULES = {rule.name: rule for rule in sorted(_FOUND, key=lambda rule: rule.order)}
 
 
-def diagnose(run: Run) -> list[Diagnosis]:
-    """Causes first and hints last. A fault that recurs at one node is one finding."""
+def diagnose(run: Survey) -> list[Diagnosis]:
+    """Causes first and hints last. A symptom that recurs at one node is one finding."""
     found: dict[tuple[str, str, Severity], Diagnosis] = {}
     for name, rule in RULES.items():
-        for severity, node, message, evidence, fix in rule.check(run):
+        for node, message, evidence, severity, fix in rule.check(run):
             run.explained.update(evidence)
-            if earlier := found.get((name, node, severity)):
-                earlier.count += 1
-                earlier.evidence += evidence
-            else:
-                found[name, node, severity] = Diagnosis(
-                    name,
-                    severity,
-                    [node],
-                    message,
-                    fix or rule.FIX,
-                    rule.STOP_CONDITION,
-                    [*evidence],
-                )
+            severity, fix = severity or rule.severity, fix or rule.fix
+            new = Diagnosis(name, severity, [node], message, fix, rule.stop_condition, [], 0)
+            finding = found.setdefault((name, node, severity), new)
+            finding.count += 1
+            finding.evidence += evidence
     return sorted(found.values(), key=lambda finding: finding.severity is Severity.HINT)

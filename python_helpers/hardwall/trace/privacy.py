@@ -1,33 +1,81 @@
 """Takes credentials out of a trace, or all that anyone wrote."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
-from hardwall.n8n.executions.results import TOO_DEEP, compact, shallow
-from hardwall.n8n.executions.secrets import SECRET_NAME
-from hardwall.n8n.executions.steps import Step, walk
-from hardwall.trace.masking import HIDDEN, Mask
+from hardwall.n8n.executions.execution import Execution, items_of
+from hardwall.n8n.executions.node_runs import TOO_DEEP, compact, shallow
+from hardwall.n8n.executions.steps import Step
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.graph import embedded, texts_in
+from hardwall.secrets import (
+    HIDDEN,
+    SECRET_NAME,
+    SHORTEST_SECRET,
+    Mask,
+    is_secret_header,
+    is_secret_name,
+)
 
-_SECRET_KEY = re.compile(rf"(?:{SECRET_NAME}|headers?)$", re.IGNORECASE)
+_ASSIGNED = re.compile(rf"""(?:{SECRET_NAME})["']?(?:\s*[:=]\s*["'`]|=)([^"'`&\n]+)""", re.I)
+_QUOTED_VALUE = re.compile(r""":\s*["']([^"'\n]+)""")
+_WITHOUT_SECRETS = kinds.AGENTS | {kinds.GUARD, kinds.SUB_WORKFLOW_TRIGGER, kinds.SPLIT_OUT}
+
+Copies = dict[Step, Step]
+"""For each step, the one to show in its place."""
 
 
-def hide_secrets(tree: Sequence[Step], secrets: Iterable[str]) -> None:
-    """Hide the known `secrets`, and whatever is written as a credential, header or stack."""
-    steps = list(walk(tree))
+def without_secrets(steps: Sequence[Step], executions: Iterable[Execution]) -> Copies:
+    """Hides what the executions hold in clear, and all that is written as a credential or stack.
+
+    It makes no copy where there is nothing to hide.
+    """
     everything = compact(
         [
-            (s.task, s.arguments, s.reply, s.error, s.summary, s.guard and s.guard.told)
+            s.error
+            if s.usage
+            else (s.task, s.arguments, s.reply, s.error, *s.contract, *(s.guard or ()))
             for s in steps
         ]
     )
+    mask = Mask(everything, {secret for each in executions for secret in _secrets_in(each)})
+    once_each = cache(mask)
     if TOO_DEEP in everything:
-        # What could not be searched must not be shown.
-        _rewrite(steps, lambda value: shallow(value, 50))
-    if mask := Mask(everything, secrets):
-        once_each = cache(mask)
-        _rewrite(steps, lambda value: _masked(value, once_each))
+        # What is nested too deeply to be searched must not be shown.
+        return _copies(steps, lambda value: _masked(shallow(value, 50), once_each))
+    return _copies(steps, lambda value: _masked(value, once_each)) if mask else {}
+
+
+def without_content(steps: Sequence[Step]) -> Copies:
+    """Leaves only names, states, statuses, counts and times."""
+    return _copies(steps, lambda _: None)
+
+
+def _copies(steps: Sequence[Step], change: Callable[[Any], Any]) -> Copies:
+    """`steps` has each step before those under it."""
+    copies: Copies = {}
+    for step in reversed(steps):
+        guard, contract = step.guard, step.contract
+        if guard:
+            given = guard.contract and (
+                change(guard.contract) or {"status": step.status_for_caller}
+            )
+            guard = guard._replace(topic=change(guard.topic), contract=given)
+        missing = change(list(contract.missing)) or ()
+        copies[step] = replace(
+            step,
+            **{
+                name: change(getattr(step, name))
+                for name in ("task", "arguments", "reply", "error")
+            },
+            children=[copies[child] for child in step.children],
+            guard=guard,
+            contract=contract._replace(summary=change(contract.summary), missing=missing),
+        )
+    return copies
 
 
 def _masked(value: Any, mask: Callable[[str], str]) -> Any:
@@ -37,32 +85,61 @@ def _masked(value: Any, mask: Callable[[str], str]) -> Any:
         return [_masked(member, mask) for member in value]
     if not isinstance(value, dict):
         return value
-    named = "value" if "value" in value and _names_a_secret(str(value.get("name"))) else None
+    named = "value" if "value" in value and _holds_secrets(str(value.get("name"))) else None
     return {
-        mask(key): HIDDEN if key == named or _names_a_secret(key) else _masked(member, mask)
+        mask(key): HIDDEN if key == named or _holds_secrets(key) else _masked(member, mask)
         for key, member in value.items()
     }
 
 
-@lru_cache(maxsize=1024)
-def _names_a_secret(key: str) -> bool:
-    """Cached, since records repeat their keys."""
-    return _SECRET_KEY.search(key) is not None
+def _holds_secrets(key: str) -> bool:
+    return is_secret_name(key) or key.lower().endswith(("header", "headers"))
 
 
-def remove_content(tree: Sequence[Step]) -> None:
-    """Leave only names, states, statuses, counts and times."""
-    steps = list(walk(tree))
-    statuses = [(s.guard, s.guard.told.get("status")) for s in steps if s.guard and s.guard.told]
-    _rewrite(steps, lambda _: None)
-    for guard, status in statuses:
-        guard.told = {"status": status}
+def _secrets_in(execution: Execution) -> set[str]:
+    """The request's headers, and the credentials in the nodes that ran and in their items."""
+    found: list[str] = []
+    for node in execution.graph.nodes:
+        runs = execution.runs.get(node.name)
+        if not runs or node.kind in _WITHOUT_SECRETS:
+            continue
+        found += _typed_in_cached(compact(node.raw.get("parameters")))
+        for run in filter(None, runs):
+            for item in items_of(run):
+                found += _carried_by(item["json"])
+    # "Bearer abc" and "a=1; b=2" may be quoted in part.
+    parts = (part for value in found for part in re.split(r"[\s;,]+", value))
+    tails = (part.partition("=")[2].strip("=") or part for part in parts)
+    whole = {value for value in found if len(value) >= SHORTEST_SECRET}
+    return whole | {tail for tail in tails if len(tail) >= 2 * SHORTEST_SECRET}
 
 
-def _rewrite(steps: list[Step], change: Callable[[Any], Any]) -> None:
-    for step in steps:
-        step.task, step.arguments = change(step.task), change(step.arguments)
-        step.reply, step.error = change(step.reply), change(step.error)
-        step.summary, step.missing = change(step.summary), change(list(step.missing)) or ()
-        if step.guard:
-            step.guard.topic, step.guard.told = change(step.guard.topic), change(step.guard.told)
+def _carried_by(item: Any) -> Iterator[str]:
+    for key, value in item.items():
+        if key == "headers" and type(value) is dict:
+            yield from (v for name, v in value.items() if type(v) is str and is_secret_header(name))
+        elif key == "query" and type(value) is dict:
+            yield from (v for name, v in value.items() if type(v) is str and is_secret_name(name))
+        elif type(value) is str and is_secret_name(key):
+            yield value
+
+
+@lru_cache(maxsize=256)
+def _typed_in_cached(parameters: str) -> tuple[str, ...]:
+    """Every run of a workflow repeats its parameters."""
+    return tuple(_typed_in(embedded(parameters, dict)))
+
+
+def _typed_in(parameters: Any) -> Iterator[str]:
+    for key, value in parameters.items():
+        if "eader" in key:
+            for holder, name, text in texts_in([value]):
+                if name == "value" and is_secret_header(str(holder.get("name"))):
+                    yield text.removeprefix("=")
+                elif name == 0:
+                    yield from _QUOTED_VALUE.findall(text)
+    for holder, key, text in texts_in(parameters):
+        if is_secret_name(str(holder.get("name") if key == "value" else key)):
+            yield text.removeprefix("=")
+        elif len(text) > 2 * SHORTEST_SECRET:
+            yield from _ASSIGNED.findall(text)

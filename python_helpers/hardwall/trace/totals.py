@@ -1,10 +1,10 @@
 """Adds up model calls, tokens, time and cost, and keeps track of what is unknown."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hardwall.n8n.executions.steps import Step, walk
+from hardwall.n8n.executions.steps import Step, Usage, walk
 
 
 class Price(NamedTuple):
@@ -19,13 +19,30 @@ AgentKey = tuple[str | None, str]
 """A workflow's id and a node's name. Sub-workflows often give their agents the same name."""
 
 
+def read_prices(written: Iterable[str]) -> Prices:
+    prices = {}
+    for entry in written:
+        model, _, figures = entry.rpartition("=")
+        try:
+            price = Price(*map(float, figures.split("/")))
+        except (TypeError, ValueError):
+            price = None
+        if not (model and price and all(0 <= figure < 1e9 for figure in price)):
+            raise ValueError(
+                f"--price {entry} is not MODEL=INPUT/OUTPUT, for a million tokens. "
+                "Write it like my-model=2.50/10."
+            )
+        prices[model] = price
+    return prices
+
+
 @dataclass(slots=True)
 class Totals:
     turns: int = 0
     tool_calls: int = 0
     seconds: float | None = None
     has_gap: bool = False
-    models: list[Step] = field(default_factory=list)
+    models: list[Usage] = field(default_factory=list)
 
     @property
     def model_calls(self) -> int | None:
@@ -46,7 +63,7 @@ class Totals:
     def has_all_tokens(self) -> bool:
         """A request that the provider refused used none."""
         return not self.has_gap and all(
-            model.input_tokens is not None or model.state == "failed" for model in self.models
+            model.input_tokens is not None or model.has_failed for model in self.models
         )
 
     @property
@@ -70,8 +87,8 @@ class Totals:
 def totals_under(steps: Sequence[Step]) -> Totals:
     totals = Totals()
     for step in walk(steps):
-        if step.kind == "model":
-            totals.models.append(step)
+        if step.usage:
+            totals.models.append(step.usage)
         elif step.has_gap:
             totals.has_gap = True
     return totals
@@ -89,8 +106,8 @@ def totals_by_agent(steps: Sequence[Step]) -> dict[AgentKey, Totals]:
             if (seconds := step.seconds) is not None:
                 totals.seconds = round((totals.seconds or 0) + seconds, 3)
             for child in step.children:
-                if child.kind == "model":
-                    totals.models.append(child)
+                if child.usage:
+                    totals.models.append(child.usage)
                 else:
                     totals.tool_calls += 1
     return found

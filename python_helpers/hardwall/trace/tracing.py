@@ -1,44 +1,58 @@
 """Makes the trace of one run."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from hardwall.findings import counted
 from hardwall.n8n import Json
 from hardwall.n8n.executions.copied_output import read_copied_output
-from hardwall.n8n.executions.execution import DAMAGE, Execution, SubExecutions
-from hardwall.n8n.executions.family import Family
-from hardwall.n8n.executions.secrets import secrets_in
+from hardwall.n8n.executions.execution import DAMAGE, Execution
+from hardwall.n8n.executions.family import (
+    MAX_DEPTH,
+    Family,
+    StoredExecutions,
+    SubExecutions,
+    family_of,
+)
 from hardwall.n8n.executions.steps import Step, walk
-from hardwall.n8n.executions.stored_executions import StoredExecutions
+from hardwall.n8n.executions.tree import tree_of
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.trace.catalog import diagnose
-from hardwall.trace.diagnosis import Diagnosis
-from hardwall.trace.notes import COPIED_NOTE, notes_on
-from hardwall.trace.privacy import hide_secrets, remove_content
-from hardwall.trace.survey import survey
+from hardwall.trace.privacy import without_content, without_secrets
+from hardwall.trace.rule import Diagnosis, Survey
 from hardwall.trace.topics import bounces
 from hardwall.trace.totals import AgentKey, Totals, totals_by_agent, totals_under
 
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client
 
+_COPIED = (
+    "A copied output does not hold the model calls, tokens, times, limits, prompts or the "
+    "customer's message, nor the steps of a specialist that does not return its own. For those, "
+    "trace the execution."
+)
+_NO_DATA = (
+    "It holds no run data. Fetch it with includeData=true. If you did, n8n has pruned or redacted "
+    "the data, has not stored it yet, or is set not to save it."
+)
+
 
 @dataclass(repr=False)
 class Trace:
     """One run. `tree` has a step for each turn of each agent on the workflow's main path."""
 
-    id: str | None
-    status: str
     tree: list[Step]
     findings: list[Diagnosis]
-    notes: list[str]
-    """What could not be known, and why."""
-    workflows: dict[str | None, Graph]
-    """By id: its own workflow first, then the sub-workflows that ran."""
     bounces: list[tuple[Step, Step]]
     """Each rejected delegation, with the one that gave its case to another specialist."""
+    notes: list[str]
+    """What could not be known, and why."""
+    id: str | None = None
+    status: str = "unknown"
+    workflows: dict[str | None, Graph] = field(default_factory=dict)
+    """By id: its own workflow first, then the sub-workflows that ran."""
     start: float | None = None
     seconds: float | None = None
     has_data: bool = True
@@ -53,9 +67,7 @@ class Trace:
 
     @cached_property
     def totals(self) -> Totals:
-        totals = totals_under(self.tree)
-        totals.has_gap |= not self.has_data
-        return totals
+        return totals_under(self.tree) if self.has_data else Totals(has_gap=True)
 
     @property
     def model_calls(self) -> int | None:
@@ -106,7 +118,7 @@ def trace_execution(
     if isinstance(sub_executions, Iterable):
         others = StoredExecutions(map(Execution, sub_executions))
     else:
-        from hardwall.n8n.executions.live_executions import LiveExecutions
+        from hardwall.n8n.executions.live import LiveExecutions
 
         others = LiveExecutions(sub_executions)
     return trace_family(Execution(execution), others, redact=redact)
@@ -114,34 +126,67 @@ def trace_execution(
 
 def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = False) -> Trace:
     try:
-        family = Family(execution, others)
-        secrets = {secret for member in family.executions for secret in secrets_in(member)}
-        trace = _trace(execution, family.steps, secrets, redact)
+        family = family_of(execution, others)
+        members, tree = list(family.members()), tree_of(family)
+        executions, steps = [member.execution for member in members], list(walk(tree))
+        diagnosed = _diagnosed(tree, steps, executions, redact)
     except DAMAGE as error:
         raise ValueError("its runs are not laid out as n8n stores them") from error
-    trace.id, trace.status, trace.start = execution.id, execution.status, execution.start
-    if execution.start and execution.end:
-        trace.seconds = (execution.end - execution.start) / 1000
-    trace.workflows = {member.workflow_id: member.graph for member in family.executions}
-    trace.has_data, trace.is_sub_execution = bool(execution.runs), execution.is_sub_execution
-    trace.notes = notes_on(execution, family)
-    return trace
+    start, end = execution.start, execution.end
+    return Trace(
+        *diagnosed,
+        _notes(members, steps),
+        execution.id,
+        execution.status,
+        {each.workflow_id: each.graph for each in executions},
+        start,
+        (end - start) / 1000 if start and end else None,
+        bool(execution.runs),
+        execution.is_sub_execution,
+    )
 
 
 def trace_output(output: Json, *, redact: bool = False) -> Trace:
     """The trace of an agent's output item, copied with Return Intermediate Steps on."""
-    trace = _trace(None, [read_copied_output(output)], set(), redact)
-    trace.notes = [COPIED_NOTE]
-    return trace
+    try:
+        tree = [read_copied_output(output)]
+    except DAMAGE as error:
+        raise ValueError("its intermediateSteps are not laid out as n8n writes them") from error
+    return Trace(*_diagnosed(tree, list(walk(tree)), [], redact), [_COPIED])
 
 
-def _trace(execution: Execution | None, tree: list[Step], secrets: set[str], redact: bool) -> Trace:
-    run = survey(execution, tree)
-    passed_on = [pair for team in run.teams for pair in bounces(team.delegations)]
-    trace = Trace(None, "unknown", tree, diagnose(run), [], {}, passed_on)
-    # Last, so that what is hidden changes no finding.
-    if redact:
-        remove_content(tree)
-    else:
-        hide_secrets(tree, secrets)
-    return trace
+def _diagnosed(
+    tree: list[Step], steps: list[Step], executions: list[Execution], redact: bool
+) -> tuple[list[Step], list[Diagnosis], list[tuple[Step, Step]]]:
+    run = Survey(executions[0] if executions else None, tree, steps)
+    findings = diagnose(run)
+    passed_on = [pair for made in run.delegations.values() for pair in bounces(made)]
+    # The rules have read the steps as they were, so what is hidden changes no finding.
+    if not (shown := without_content(steps) if redact else without_secrets(steps, executions)):
+        return tree, findings, passed_on
+    return (
+        [shown[step] for step in tree],
+        [replace(each, evidence=[shown[step] for step in each.evidence]) for each in findings],
+        [(shown[first], shown[second]) for first, second in passed_on],
+    )
+
+
+def _notes(members: list[Family], steps: list[Step]) -> list[str]:
+    execution, notes = members[0].execution, []
+    if not execution.runs:
+        return [_NO_DATA]
+    if execution.status in ("waiting", "running"):
+        notes.append(f"It is still {execution.status}, so this is only the run so far.")
+    calls = (call for member in members for call in member.started.items())
+    if absent := [name for (name, _), subs in calls for _, sub in subs if sub is None]:
+        notes.append(
+            f"{counted(len(absent), 'sub-execution')} of {', '.join(dict.fromkeys(absent))} could "
+            f"not be read (not among the input, pruned, never saved, too large, or over "
+            f"{MAX_DEPTH} levels deep), so the totals are lower bounds."
+        )
+    unsure = ("workflow",) if execution.graph.nodes else ("workflow", "tool")
+    if unlogged := dict.fromkeys(s.name for s in steps if s.has_gap and s.kind not in unsure):
+        notes.append(f"n8n logs no model calls for {', '.join(unlogged)}, so none is counted.")
+    if not execution.graph.nodes:
+        notes.append("It holds no workflowData, so limits and prompts are unknown.")
+    return notes if steps else [*notes, "No agent ran."]

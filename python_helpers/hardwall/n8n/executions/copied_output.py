@@ -5,9 +5,9 @@ import json
 from typing import Any
 
 from hardwall.n8n import Json
-from hardwall.n8n.executions.execution import DAMAGE
-from hardwall.n8n.executions.results import arguments_of, set_result, sole, task_in
-from hardwall.n8n.executions.steps import Step
+from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
+from hardwall.n8n.executions.node_runs import as_arguments, returned, sole, task_in
+from hardwall.n8n.executions.steps import Kind, Step
 
 
 def is_copied_output(value: Any) -> bool:
@@ -15,33 +15,27 @@ def is_copied_output(value: Any) -> bool:
 
 
 def read_copied_output(output: Json) -> Step:
-    agent = Step("agent", "Agent", has_gap=True)
-    set_result(agent, output.get("output"))
-    try:
-        agent.children = _calls(output)
-    except DAMAGE as error:
-        raise ValueError("its intermediateSteps are not laid out as n8n writes them") from error
-    return agent
+    ending = returned(output.get("output"), "agent")
+    agent = Call((0, 0), "agent", "Agent", ending, children=_steps(output), has_gap=True)
+    return step_on_main(agent, is_top=True)
 
 
-def _calls(output: Json) -> list[Step]:
-    calls: list[Step] = []
+def _steps(output: Json) -> list[Step]:
+    made: list[tuple[int, Call]] = []
     iteration, previous = 0, None
     for written in output["intermediateSteps"]:
         action, result = written["action"], written.get("observation")
         # AI Agent 2 gives the model's message with the first of its parallel calls only, or all.
         messages = action.get("messageLog")
-        iteration += not (calls and (messages == [] or (messages and messages == previous)))
+        iteration += not (made and (messages == [] or (messages and messages == previous)))
         previous = messages
         with contextlib.suppress(ValueError, TypeError, RecursionError):
             result = json.loads(result)
-        item = sole(result)
-        step = Step("tool", str(action["tool"]), iteration=iteration)
-        step.arguments = arguments_of(action.get("toolInput", {}))
-        if isinstance(item, dict) and ("output" in item or is_copied_output(item)):
-            step.kind, step.has_gap = "agent", True
-            step.children = _calls(item) if is_copied_output(item) else ()
-        step.task = task_in(step.arguments)
-        set_result(step, result)
-        calls.append(step)
-    return calls
+        item, arguments = sole(result), as_arguments(action.get("toolInput", {}))
+        is_agent = isinstance(item, dict) and ("output" in item or is_copied_output(item))
+        kind: Kind = "agent" if is_agent else "tool"
+        children = _steps(item) if is_copied_output(item) else ()
+        ending, task = returned(result, kind), task_in(arguments)
+        call = Call((0, 0), kind, str(action["tool"]), ending, arguments, task, children, is_agent)
+        made.append((iteration, call))
+    return steps_of_caller(made, has_gap=True)

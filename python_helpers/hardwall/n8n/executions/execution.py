@@ -1,19 +1,23 @@
-"""An execution as n8n's API gives it, and how it is linked to its sub-executions."""
+"""An execution as n8n stores it, in its API or in its database."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
+from hardwall.files import limits
 from hardwall.n8n import Json
-from hardwall.n8n.executions.flatted import is_flatted, unflatted
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MAIN, Graph, as_id, embedded
 
 DAMAGE = LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError
 """What reading raises where the data is not laid out as n8n stores it."""
 _STATUSES = frozenset({"success", "error", "crashed", "canceled", "waiting", "running", "new"})
+# The entries of a flatted table are shared, so a small one can stand for more than memory holds.
+_MOST_GROWTH, _ALWAYS_READ = 200, 4 << 20
+
+RunKey = tuple[str, int]
+"""A node's name, and the index of one of its runs."""
 
 
 class Execution:
@@ -22,7 +26,7 @@ class Execution:
     def __init__(self, raw: Json) -> None:
         self.raw = raw
         stored: Any = raw if "resultData" in raw else raw.get("data")
-        data = unflatted(stored) if is_flatted(stored) else embedded(stored, dict)
+        data = _unflatted(stored) if is_flatted(stored) else embedded(stored, dict)
         result = embedded(data.get("resultData"), dict)
         self.id = id_of(raw)
         self.graph = Graph(embedded(raw.get("workflowData"), dict))
@@ -44,48 +48,30 @@ class Execution:
             return status
         return "error" if self.error else "success" if self.raw.get("finished") else "unknown"
 
-    def may_have_run(self, run: Json) -> bool:
-        """The engine lists a tool call when it is asked for, and stamps it only when it ends."""
-        return bool(run.get("startTime")) or self.status in ("canceled", "crashed", "running")
-
-    @property
-    def linking_nodes(self) -> list[str]:
-        """The nodes that call sub-workflows. With no workflowData, those known to have done so."""
-        if self.graph.nodes:
-            return [node.name for node in self.graph.of_kind(kinds.LINKS)]
-        return [
-            name
-            for name, runs in self.runs.items()
-            if any(run and sub_execution_ids(run) for run in runs)
-        ]
-
     @cached_property
-    def links(self) -> list[str | None]:
-        """The id of each sub-execution that it started, or None where n8n did not keep it."""
-        found: list[str | None] = []
+    def links(self) -> dict[RunKey, list[str]]:
+        """The runs that called a sub-workflow, with the sub-executions that n8n noted for each."""
+        found: dict[RunKey, list[str]] = {}
+        # The engine lists a tool call when it is asked for, and stamps it only when it ends.
+        was_interrupted = self.status in ("canceled", "crashed", "running")
+        linking = [node.name for node in self.graph.of_kind(kinds.LINKS)]
         # Damage is reported when the execution is read into a tree.
         with suppress(*DAMAGE):
-            for name in self.linking_nodes:
-                for run in self.runs.get(name, ()):
-                    if run and self.may_have_run(run):
-                        found += sub_execution_ids(run) or [None]
+            for name in linking if self.graph.nodes else self.runs:
+                ran = {
+                    (name, index): _sub_execution_ids(run)
+                    for index, run in enumerate(self.runs.get(name, ()))
+                    if run and (run.get("startTime") or was_interrupted)
+                }
+                found |= ran if linking or any(ran.values()) else {}
         return found
-
-
-class SubExecutions(Protocol):
-    """Where sub-executions are found."""
-
-    def by_id(self, execution_id: str) -> Execution | None: ...
-
-    def started_by(self, parent: Execution, workflow_id: str | None) -> Iterable[Execution]:
-        """Its sub-executions of that workflow. A call that fails does not record its own."""
 
 
 def id_of(raw: Json) -> str | None:
     return as_id(raw.get("id") or raw.get("executionId"))
 
 
-def sub_execution_ids(run: Json) -> list[str]:
+def _sub_execution_ids(run: Json) -> list[str]:
     """Execute Sub-workflow, when it runs once for each item, notes them on the items."""
     holders = run, *items_of(run)
     links = ((holder.get("metadata") or {}).get("subExecution") for holder in holders)
@@ -129,3 +115,53 @@ def is_execution(value: Json) -> bool:
         or is_flatted(data)
         or ("startedAt" in value and ("workflowId" in value or "workflowData" in value))
     )
+
+
+def is_flatted(value: Any) -> bool:
+    """Whether it is the database's form of run data: entries that name each other by index."""
+    if type(value) is str:
+        return value.startswith("[{") and '"resultData"' in value[:500]
+    first = value[0] if type(value) is list and value else None
+    return type(first) is dict and type(at := first.get("resultData")) is str and at.isdecimal()
+
+
+def _unflatted(stored: str | list[Any]) -> Json:
+    """Raises `ValueError` if it is damaged. A reference that closes a cycle becomes None."""
+    table = embedded(stored, list)
+    read: dict[int, tuple[Any, int]] = {}
+
+    def resolve(member: Any) -> tuple[Any, int]:
+        """The value, and about how many characters it has when written out."""
+        if type(member) is not str:
+            return member, 1
+        if (index := int(member)) not in read:
+            read[index], entry = (None, 1), table[index]
+            size = _size(entry)
+            if type(entry) in (dict, list):
+                entry = entry.copy()
+                for key in entry if type(entry) is dict else range(len(entry)):
+                    entry[key], below = resolve(entry[key])
+                    size += below
+            read[index] = entry, size
+        return read[index]
+
+    try:
+        data, size = resolve("0")
+    except RecursionError:
+        raise ValueError(limits.too_deep("its stored run data")) from None
+    except (IndexError, ValueError):
+        raise ValueError("its stored run data is cut short or damaged") from None
+    if size > max(_ALWAYS_READ, _MOST_GROWTH * sum(map(_size, table))):
+        raise ValueError(
+            f"its stored run data unfolds past the limit of {_MOST_GROWTH} times its size "
+            "(fetch the execution from n8n's API instead)"
+        )
+    if size > limits.EXECUTION.bytes:
+        raise ValueError(limits.EXECUTION.refusal("unfolded, its stored run data"))
+    return embedded(data, dict)
+
+
+def _size(entry: Any) -> int:
+    if type(entry) is dict:
+        return sum(map(len, entry)) + 1
+    return len(entry) + 1 if type(entry) in (str, list) else 1

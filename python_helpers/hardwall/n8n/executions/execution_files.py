@@ -6,8 +6,7 @@ from typing import Any
 from hardwall.files import limits
 from hardwall.n8n import Json
 from hardwall.n8n.executions.copied_output import is_copied_output
-from hardwall.n8n.executions.execution import is_execution
-from hardwall.n8n.executions.flatted import is_flatted
+from hardwall.n8n.executions.execution import is_execution, is_flatted
 from hardwall.n8n.search import ExportFormat, Unreadable, search
 from hardwall.n8n.workflows.exports import is_workflow
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Final, Literal, NamedTuple
 
 from hardwall.n8n import Json
 
@@ -11,65 +11,101 @@ Kind = Literal["agent", "chain", "model", "tool", "workflow"]
 State = Literal["finished", "failed", "cut-off", "cancelled", "waiting", "not-run", "unknown"]
 
 
-@dataclass(slots=True)
-class GuardDecision:
-    """An entry of the Delegation Guard's log. `told` is the contract that the caller got."""
+class Usage(NamedTuple):
+    """What one model call used."""
+
+    model: str | None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    is_estimate: bool = False
+    hit_token_limit: bool = False
+    has_failed: bool = False
+
+
+class Contract(NamedTuple):
+    """What a reply says as a contract. `refusal` is the reason code of one that is not valid."""
+
+    status: str | None = None
+    summary: str | None = None
+    missing: Sequence[str] = ()
+    refusal: str | None = None
+
+
+NO_CONTRACT = Contract()
+
+
+class GuardDecision(NamedTuple):
+    """An entry of the Delegation Guard's log. `contract` is the one that the caller got."""
 
     node: str
     decision: str
     rule: str | None
     topic: str | None
     attempt: int | None
-    told: Json | None
+    contract: Json | None
 
 
 @dataclass(slots=True, eq=False)
 class Step:
-    """One turn of an agent, or one call of a model, tool or sub-workflow. None means unknown."""
+    """One turn of an agent, or one call of a model, tool or sub-workflow. None means unknown.
 
-    kind: Kind
-    name: str
-    state: State = "finished"
-    start: float | None = None
-    """Milliseconds since 1970, like `end`."""
-    end: float | None = None
-    reply: Any = None
-    error: str | None = None
-    arguments: Json | None = None
-    task: str | None = None
-    children: Sequence["Step"] = field(default=(), repr=False)
-    iteration: int = 0
+    A step is built once. Its fields are `Final`, since a frozen class is slow to make.
+    """
+
+    kind: Final[Kind]
+    name: Final[str]
+    iteration: Final[int]
     """The caller's iteration. Calls that share it were made without seeing each other's result."""
-    workflow_id: str | None = None
-
-    iterations: int | None = None
-    max_iterations: int | None = None
-    instructions: str = field(default="", repr=False)
-    """An agent's system message. It is read for diagnoses, and never shown."""
-    guard: GuardDecision | None = None
-    execution_id: str | None = None
-    has_gap: bool = False
+    start: Final[float | None]
+    """Milliseconds since 1970, like `end`."""
+    end: Final[float | None]
+    state: Final[State]
+    reply: Final[Any]
+    error: Final[str | None]
+    usage: Final[Usage | None] = None
+    """Every model call has this. It has no `reply`, and none of the fields below."""
+    arguments: Final[Json | None] = None
+    task: Final[str | None] = None
+    children: Final[Sequence["Step"]] = field(default=(), repr=False)
+    has_gap: Final[bool] = False
     """Whether model calls under this step may be missing from the data."""
+    workflow_id: Final[str | None] = None
+    execution_id: Final[str | None] = None
+    """The sub-execution that a call to a sub-workflow started."""
+    max_iterations: Final[int | None] = None
+    instructions: Final[str] = field(default="", repr=False)
+    """An agent's system message. The rules read it, and no report shows it."""
+    guard: Final[GuardDecision | None] = None
+    is_delegation: Final[bool] = False
+    contract: Final[Contract] = NO_CONTRACT
 
-    model: str | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    is_estimate: bool = False
-    hit_token_limit: bool = False
+    @property
+    def status(self) -> str | None:
+        return self.contract.status
 
-    has_output_key: bool = False
-    """Whether the reply came under `output`, as an agent's does."""
-    is_delegation: bool = False
-    status: str | None = None
-    """The status of the contract in the reply. `refusal` is the reason code of a bad one."""
-    summary: str | None = None
-    missing: Sequence[str] = ()
-    refusal: str | None = None
+    @property
+    def status_for_caller(self) -> str | None:
+        """The status that the orchestrator got, which a guard may have changed."""
+        if self.guard and self.guard.contract:
+            return self.guard.contract.get("status")
+        return self.contract.status
 
     @property
     def calls(self) -> list["Step"]:
         """The tools and specialists that this step called."""
         return [child for child in self.children if child.kind != "model"]
+
+    @property
+    def iterations(self) -> int | None:
+        return next((child.iteration for child in reversed(self.children) if child.usage), None)
+
+    @property
+    def hit_token_limit(self) -> bool:
+        """Whether the token limit cut this model call, or the last one of this turn."""
+        for child in reversed(self.children):
+            if child.usage:
+                return child.usage.hit_token_limit
+        return self.usage is not None and self.usage.hit_token_limit
 
     @property
     def seconds(self) -> float | None:

@@ -1,50 +1,113 @@
-"""Works out which turn of an agent made each call.
+"""Splits the runs of an agent into turns, and works out which turn made each call.
 
 n8n records only the calling node. One run of that node covers all its items, and the run index in
 a tool's `source` is often the tool's own. So the calls are matched by their order and, where turns
 overlap, by the prompts, each of which repeats the calls that its turn has made so far.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from operator import itemgetter
+from typing import Any, NamedTuple
 
-from hardwall.n8n.executions.model_runs import AI, HUMAN, ModelCall, message_in
-from hardwall.n8n.executions.results import compact, task_in
-from hardwall.n8n.executions.steps import Step
+from hardwall.n8n import Json
+from hardwall.n8n.executions.delegations import Call
+from hardwall.n8n.executions.execution import Execution, items_of, outputs_of, source_of
+from hardwall.n8n.executions.node_runs import (
+    Ending,
+    ModelRun,
+    compact,
+    ending_of,
+    failure,
+    returned,
+    task_in,
+)
+from hardwall.n8n.executions.steps import Kind
+from hardwall.n8n.workflows import agents
+from hardwall.n8n.workflows.graph import MAIN
 
+# LangChain logs a prompt as one text, with these marks before the messages.
+HUMAN, AI = "\nHuman: ", "\nAI: "
 _MOST_AT_ONCE = 100
-Placed = tuple[tuple[float, int], Step]
-"""A step, after its place in the order of the execution."""
 
 
-@dataclass(slots=True, eq=False)
-class Turn:
-    step: Step
-    calls: list[ModelCall]
-    children: list[Step] = field(default_factory=list)
-    position: int = 0
-    """How many of `calls` have been passed."""
-    round: list[str] = field(default_factory=list)
-    """What identifies each tool call since the last of those."""
+class Turn(NamedTuple):
+    run_index: int
+    ending: Ending
+    model_runs: list[ModelRun]
 
 
-def conversations(
-    calls: list[ModelCall], items: int | None, lockstep: bool
-) -> list[list[ModelCall]]:
+def turns_of(
+    execution: Execution,
+    name: str,
+    kind: Kind,
+    runs: dict[int, Json],
+    by_run: dict[int, list[ModelRun]],
+) -> list[Turn]:
+    """One run can hold several turns, and AI Agent 3 stores none for a turn that has not ended."""
+    node = execution.graph.node(name)
+    lockstep = node is not None and agents.uses_engine(node)
+    # Turns that overlap can all write to the first one's run, and leave their own "running".
+    abandoned = deque(
+        index
+        for index, run in runs.items()
+        if index not in by_run and run.get("executionStatus") == "running"
+    )
+    turns = []
+    for index in sorted({*runs, *by_run}.difference(abandoned) or {0}):
+        run, calls = runs.get(index, {}), sorted(by_run.get(index, ()), key=itemgetter(0))
+        is_tool, whole = "inputOverride" in run, ending_of(run, kind, execution)
+        items = None if is_tool else _item_count(execution, run)
+        is_one = not abandoned if is_tool else items == 1
+        split = [calls] if is_one else _conversations(calls, items, lockstep and not is_tool)
+        if len(split) < 2:
+            outputs = outputs_of(run)
+            if len(outputs) > 1 and not outputs[0] and outputs[-1]:
+                whole = _ending_of_item(outputs[-1][0], kind, whole)
+            turns.append(Turn(index, whole, calls))
+        elif is_tool:
+            for number, own in enumerate(split):
+                place = abandoned.popleft() if number and abandoned else index
+                turns.append(Turn(place, _ending_by_model(own), own))
+        else:
+            endings = _endings_of_items(run, kind, whole, split)
+            turns += [Turn(index, *each) for each in zip(endings, split, strict=True)]
+    return turns + [Turn(i, ending_of(runs[i], kind, execution), []) for i in abandoned]
+
+
+def message_in(prompt: str) -> str | None:
+    """The message that is being answered: the last one, since memory comes before it."""
+    _, mark, rest = prompt.rpartition(HUMAN)
+    if not mark and not prompt.startswith(HUMAN[1:]):
+        return None
+    return (rest if mark else rest[len(HUMAN) - 1 :]).partition(AI)[0]
+
+
+def _item_count(execution: Execution, run: Json) -> int | None:
+    try:
+        source = source_of(run)
+        before: Any = execution.runs[source["previousNode"]][source.get("previousNodeRun") or 0]
+        return len(before["data"][MAIN][source.get("previousNodeOutput") or 0])
+    except (LookupError, TypeError):
+        return None
+
+
+def _conversations(
+    calls: list[ModelRun], items: int | None, lockstep: bool
+) -> list[list[ModelRun]]:
     """The model calls of one run, split by item.
 
     In `lockstep`, as AI Agent 3 works, every item gets a call in every iteration, even a finished
     one, and its prompt holds the earlier steps of the first item in place of its own.
     """
-    found: list[list[ModelCall]] = []
-    by_message: dict[str | None, list[list[ModelCall]]] = defaultdict(list)
+    found: list[list[ModelRun]] = []
+    by_message: dict[str | None, list[list[ModelRun]]] = defaultdict(list)
     continued: dict[str | None, int] = defaultdict(int)
     for call in calls:
         prompt = call.prompt
         alike = by_message[message := message_in(prompt)]
         is_opening = AI not in prompt.rpartition(HUMAN)[2]
-        if alike and alike[-1][-1].step.error and alike[-1][-1].prompt == prompt:
+        if alike and alike[-1][-1].ending.error and alike[-1][-1].prompt == prompt:
             own = alike[-1]  # The fallback model was asked.
         elif not alike or (is_opening and not (lockstep and items and len(found) >= items)):
             own = []
@@ -60,62 +123,103 @@ def conversations(
     return found
 
 
-def _continues(last: ModelCall, prompt: str) -> tuple[bool, bool, int]:
+def _continues(last: ModelRun, prompt: str) -> tuple[bool, bool, int]:
     is_start = prompt.startswith(AI, len(last.prompt)) and prompt.startswith(last.prompt)
     return is_start, last.wants_tools, len(last.prompt)
 
 
-def distribute(turns: list[Turn], tools: list[Placed]) -> None:
-    """Give each turn its model calls and its share of `tools`, in order."""
-    events: list[tuple[tuple[float, int], Step, Turn | None]]
-    events = [(call.order, call.step, turn) for turn in turns for call in turn.calls]
-    events += [(order, step, None) for order, step in tools]
-    events.sort(key=itemgetter(0))
-    waiting: dict[Turn, None] = {}
-    latest = turns[0]
-    for _, step, turn in events:
-        if turn is not None:
-            latest = turn
-            # A failed call that is made again, or passed to a fallback, is the same iteration.
-            if not turn.position or turn.calls[turn.position - 1].step.state == "finished":
-                turn.step.iterations = (turn.step.iterations or 0) + 1
-            turn.position += 1
-            waiting.pop(turn, None)
-            if turn.position < len(turn.calls) or turn.step.state != "finished":
-                waiting[turn] = None
-                turn.round = []
-        elif len(waiting) > 1:
-            turn = _caller(waiting, step)
+def _ending_by_model(calls: list[ModelRun]) -> Ending:
+    """For a turn that shares its run with others, and so is known only by its model calls."""
+    last = calls[-1].ending
+    state = "unknown" if calls[-1].wants_tools and not last.error else last.state
+    return last._replace(state=state, start=calls[0].ending.start)
+
+
+def _endings_of_items(
+    run: Json, kind: Kind, whole: Ending, split: list[list[ModelRun]]
+) -> list[Ending]:
+    items = sorted(items_of(run), key=_item_index)
+    answers = {text for item in items if type(text := item["json"].get("output")) is str}
+    endings = []
+    for number, ending in enumerate(map(_ending_by_model, split)):
+        if len(items) == len(split) and not (ending.reply and ending.reply in answers):
+            endings.append(_ending_of_item(items[number], kind, ending))
+        elif ending.state != "finished" and whole.state != "finished":
+            endings.append(ending._replace(state=whole.state, error=whole.error))
         else:
-            turn = next(iter(waiting), latest)
-        step.iteration = turn.step.iterations or 0
-        turn.children.append(step)
-    for turn in turns:
-        turn.step.children = turn.children
+            endings.append(ending)
+    if whole.error and all(ending.state == "finished" for ending in endings):
+        endings[-1] = failure(whole.error, endings[-1].start, endings[-1].end)
+    return endings
 
 
-def _caller(waiting: dict[Turn, None], tool: Step) -> Turn:
-    text = task_in(tool.arguments or {})
+def _ending_of_item(item: Json, kind: Kind, times: Ending) -> Ending:
+    # On the error output, n8n merges the message into the item that came in.
+    if error := item["json"].get("error"):
+        return failure(error, times.start, times.end)
+    return returned(item["json"], kind, times.start, times.end)
+
+
+def _item_index(item: Json) -> int:
+    paired = item.get("pairedItem")
+    return int(paired.get("item", 0)) if type(paired) is dict else 0
+
+
+@dataclass(slots=True, eq=False)
+class _Progress:
+    """How far one turn has come, as the calls of all turns are passed in their order."""
+
+    turn: Turn
+    made: list[tuple[int, Call | ModelRun]] = field(default_factory=list)
+    model_calls: int = 0
+    iteration: int = 0
+    round: list[str] = field(default_factory=list)
+    """What identifies each tool call since the last model call."""
+
+
+def calls_by_turn(turns: list[Turn], tools: list[Call]) -> list[list[tuple[int, Call | ModelRun]]]:
+    """For each turn, its model calls and its share of `tools`, each after its iteration."""
+    progress = [_Progress(turn) for turn in turns]
+    events: list[tuple[tuple[float, int], Call | ModelRun, _Progress | None]]
+    events = [(call.order, call, own) for own in progress for call in own.turn.model_runs]
+    events += [(call.order, call, None) for call in tools]
+    events.sort(key=itemgetter(0))
+    waiting: dict[_Progress, None] = {}
+    latest = progress[0]
+    for _, call, own in events:
+        if own is not None:
+            latest, calls = own, own.turn.model_runs
+            # A failed call that is made again, or passed to a fallback, is the same iteration.
+            if not own.model_calls or calls[own.model_calls - 1].ending.state == "finished":
+                own.iteration += 1
+            own.model_calls += 1
+            waiting.pop(own, None)
+            if own.model_calls < len(calls) or own.turn.ending.state != "finished":
+                waiting[own], own.round = None, []
+        elif len(waiting) > 1 and isinstance(call, Call):
+            own = _caller(waiting, call)
+        else:
+            own = next(iter(waiting), latest)
+        own.made.append((own.iteration, call))
+    return [own.made for own in progress]
+
+
+def _caller(waiting: dict[_Progress, None], tool: Call) -> _Progress:
+    text, start = task_in(tool.arguments or {}), tool.ending.start
     mark = compact([text if text is not None else tool.arguments or {}])[1:-1].removesuffix("}")
     best, best_score = next(iter(waiting)), (False, False, False, False)
-    for turn in waiting:
-        last, following = (
-            turn.calls[turn.position - 1],
-            turn.calls[turn.position : turn.position + 1],
-        )
-        is_open = not (tool.start and last.step.end and tool.start < last.step.end - 1)
-        is_told = False
-        if following:
-            prompt = following[0].prompt
-            seen = len(last.prompt) if prompt.startswith(last.prompt) else 0
-            is_told = prompt.count(mark, seen) > turn.round.count(mark)
-        score = is_open, is_told, last.wants_tools, not turn.round
-        if score > best_score or (score == best_score and turn.round):
-            best, best_score = turn, score
+    for own in waiting:
+        last, *following = own.turn.model_runs[own.model_calls - 1 : own.model_calls + 1]
+        is_open = not (start and last.ending.end and start < last.ending.end - 1)
+        prompt = following[0].prompt if following else ""
+        seen = len(last.prompt) if prompt.startswith(last.prompt) else 0
+        is_in_next_prompt = prompt.count(mark, seen) > own.round.count(mark)
+        score = is_open, is_in_next_prompt, last.wants_tools, not own.round
+        if score > best_score or (score == best_score and own.round):
+            best, best_score = own, score
             if all(score):
                 break
     best.round.append(mark)
-    # Moved to the end, it is not searched again before the turns that have made no call yet.
-    del waiting[best]
-    waiting[best] = None
+    # The chosen turn moves to the end, behind the turns that have made no call yet.
+    waiting[best] = waiting.pop(best)
     return best

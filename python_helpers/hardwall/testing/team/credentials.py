@@ -8,9 +8,9 @@ from typing import Any
 
 from hardwall.n8n import Json
 from hardwall.n8n.client import ApiError, Client
+from hardwall.secrets import is_secret_field
 from hardwall.testing.errors import HarnessError
 
-_SECRET_WORDS = "key", "password", "secret", "token"
 # n8n 1 and early 2 take an absent switch for one that is on, and demand the fields behind it.
 SWITCHED_OFF: dict[str, Json] = {"openAiApi": {"header": False}}
 
@@ -53,7 +53,7 @@ class Credential:
             value
             for field, value in self._data().items()
             if value and isinstance(value, str)
-            if field in self._env or any(word in field.lower() for word in _SECRET_WORDS)
+            if field in self._env or is_secret_field(field)
         ]
 
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 import requests
 
 from hardwall.n8n import Json
+from hardwall.n8n.executions.node_runs import unwrap
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import GraphNode
 from hardwall.testing.errors import HarnessError
@@ -20,7 +21,7 @@ from hardwall.testing.team import sources, triggers
 from hardwall.testing.team.credentials import Credential, redact
 from hardwall.testing.team.deployment import Deployment, deploy
 from hardwall.testing.team.isolation import Choices, isolate
-from hardwall.testing.team.run import Run, last_output, unwrapped
+from hardwall.testing.team.run import Run, last_output
 from hardwall.testing.team.stubs import StubServer
 from hardwall.trace import trace_execution
 
@@ -62,7 +63,8 @@ class Team:
                 response._content = redact(response.text, self._credentials).encode()
             execution, *others = self._executions(before, response)
         is_answered = response.ok and triggers.answers_its_caller(self._trigger)
-        answer = unwrapped(_body(response) if is_answered else last_output(execution))
+        output = _body(response) if is_answered else last_output(execution)
+        answer = None if output == [] else unwrap(output)
         trace = trace_execution(execution, others)
         stubs = self._stubs.names
         return Run(

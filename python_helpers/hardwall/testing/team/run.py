@@ -108,11 +108,3 @@ def last_output(execution: Json) -> list[Json]:
     runs = stored.runs.get(stored.last_node or "") if stored.status == "success" else None
     outputs = ((runs[-1] or {}).get("data") or {}).get("main", []) if runs else []
     return [item["json"] for output in outputs for item in output or ()]
-
-
-def unwrapped(value: Any) -> Any:
-    """Without n8n's list around a single item, and its `output` key around a single value."""
-    if isinstance(value, list) and len(value) < 2:
-        value = value[0] if value else None
-    is_wrapper = isinstance(value, dict) and set(value) - {"intermediateSteps"} == {"output"}
-    return value["output"] if is_wrapper else value

@@ -3,9 +3,9 @@
 from typing import Any
 
 from hardwall.n8n import Json
-from hardwall.n8n.executions.results import compact
+from hardwall.n8n.executions.node_runs import compact
 from hardwall.n8n.executions.steps import Step
-from hardwall.trace.diagnosis import Diagnosis, told
+from hardwall.trace.rule import Diagnosis
 from hardwall.trace.totals import Prices, Totals
 from hardwall.trace.tracing import Trace
 
@@ -76,14 +76,13 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
         "seconds": (end - start) / 1000 if start and end else None,
         "error": step.error and clipped(step.error),
     }
-    if step.kind == "model":
-        written["model"] = step.model
-        written["input_tokens"], written["output_tokens"] = step.input_tokens, step.output_tokens
+    if step.usage:
+        written["model"], written["input_tokens"], written["output_tokens"] = step.usage[:3]
         return written
     written["arguments"], written["reply"] = clipped(step.arguments), clipped(step.reply)
     if step.kind != "tool" or step.is_delegation:
         written["task"], written["status"] = clipped(step.task), step.status
-        written["refusal"], written["execution_id"] = step.refusal, step.execution_id
+        written["refusal"], written["execution_id"] = step.contract.refusal, step.execution_id
         written["iterations"], written["max_iterations"] = step.iterations, step.max_iterations
     if guard := step.guard:
         written["guard"] = {
@@ -92,7 +91,7 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
             "rule": guard.rule,
             "topic": guard.topic,
             "attempt": guard.attempt,
-            "status": told(step) if guard.told else None,
+            "status": step.status_for_caller if guard.contract else None,
         }
     written["children"] = [_step(child, ids, origin) for child in step.children]
     return written

@@ -1,21 +1,16 @@
-"""Runs and their calibration as one web page, which has no script and loads nothing."""
+"""A run as one web page, which has no script and loads nothing."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any
 
 import jinja2
 
-from hardwall.calibrate.calibration import AgentAdvice, Calibration
-from hardwall.calibrate.report import suggestion_cells
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.reports import wording
 from hardwall.trace.reports.document import clipped
 from hardwall.trace.totals import Prices
 from hardwall.trace.tracing import Trace
-
-_MOST_COLUMNS = 24
 
 
 class Timeline:
@@ -39,51 +34,26 @@ class Timeline:
         return f"{left:.2f}", f"{width:.2f}"
 
 
-class Column(NamedTuple):
-    label: str
-    healthy: int
-    others: int
-    is_limit: bool
-    is_recommended: bool
+def trace_page(trace: Trace, prices: Prices, *, redacted: bool) -> bytes:
+    return render(__name__, "page.html", trace=trace, prices=prices, redacted=redacted)
 
 
-def histogram(advice: AgentAdvice) -> list[Column]:
-    use = advice.use
-    top = max(*use.healthy, *use.others, advice.limit or 0, advice.recommended or 0)
-    width = -(-top // _MOST_COLUMNS)
-    spans = [range(first, first + width) for first in range(1, top + 1, width)]
-    return [
-        Column(
-            str(span[-1]),
-            sum(count for made, count in use.healthy.items() if made in span),
-            sum(count for made, count in use.others.items() if made in span),
-            (advice.limit or 0) in span,
-            (advice.recommended or 0) in span,
-        )
-        for span in spans
-    ]
-
-
-def page(
-    traces: Sequence[Trace], calibration: Calibration | None, prices: Prices, *, redacted: bool
-) -> bytes:
+def render(module: str, template: str, **values: Any) -> bytes:
+    """A template of the package of `module`, which may build on those of a run."""
+    packages = [name.rpartition(".")[0] for name in (module, __name__)]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__ or ""),
+        loader=jinja2.ChoiceLoader(list(map(jinja2.PackageLoader, packages))),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.globals.update(
+        values,
         words=wording,
         clipped=clipped,
         counted=counted,
         date=lambda time: datetime.fromtimestamp(time / 1000, UTC).strftime("%Y-%m-%d %H:%M UTC"),
-        histogram=histogram,
-        prices=prices,
-        suggestion_cells=suggestion_cells,
         Timeline=Timeline,
     )
-    template = environment.get_template("page.html")
-    html = template.render(traces=traces, calibration=calibration, redacted=redacted)
-    return html.encode(errors="replace")
+    return environment.get_template(template).render().encode(errors="replace")

@@ -6,9 +6,9 @@ from typing import Literal
 from hardwall.display import plain
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
-from hardwall.trace.diagnosis import Diagnosis
 from hardwall.trace.reports import wording
 from hardwall.trace.reports.document import MAX_CHARACTERS, clipped
+from hardwall.trace.rule import Diagnosis
 from hardwall.trace.totals import Prices
 from hardwall.trace.tracing import Trace
 
@@ -49,7 +49,7 @@ def trace_text(
 class _Writer:
     def __init__(self, prices: Prices, detail: Detail, paint: Paint) -> None:
         self._prices, self._detail, self._paint = prices, detail, paint
-        self._told: set[Step] = set()
+        self._repeats: set[Step] = set()
         self._most = MAX_CHARACTERS if detail == "full" else _EXCERPT
 
     def lines(self, trace: Trace) -> Iterator[str]:
@@ -98,7 +98,7 @@ class _Writer:
             joint, below = ("", "") if is_top else (joint, below)
             if isinstance(step, int):
                 more = f"… {counted(step, 'more step')}"
-                hint = " (--full shows them)" * (self._detail == "normal")
+                hint = " (--full shows them)" if self._detail == "normal" else ""
                 yield stem + joint + self._paint(more + hint, "dim")
             else:
                 yield stem + joint + self._line(step)
@@ -112,8 +112,8 @@ class _Writer:
         if step.kind == "tool" and step.arguments and not step.is_delegation:
             parts.append(excerpt(step.arguments, self._most * 6 // 10))
         facts = wording.measures(step)
-        if step.kind == "model" and step.model:
-            facts.insert(0, plain(step.model))
+        if step.usage and step.usage.model:
+            facts.insert(0, plain(step.usage.model))
         return "  ".join([*parts, paint(" · ".join(facts), "dim")] if facts else parts)
 
     def _under(self, step: Step, stem: str) -> Iterator[str]:
@@ -124,15 +124,20 @@ class _Writer:
             return
         bar = stem + ("│ " if step.children else "")
         # A sub-workflow's agent mostly repeats the task and the reply of the call above it.
-        is_told = step in self._told and self._detail != "full"
-        if step.kind == "workflow" and step.task and not step.refusal and len(step.children) == 1:
-            self._told.update(step.children)
-        if step.task and not is_told and (step.kind != "tool" or step.is_delegation):
+        is_repeat = step in self._repeats and self._detail != "full"
+        if (
+            step.kind == "workflow"
+            and step.task
+            and not step.contract.refusal
+            and len(step.children) == 1
+        ):
+            self._repeats.update(step.children)
+        if step.task and not is_repeat and (step.kind != "tool" or step.is_delegation):
             yield bar + self._quote("task", step.task)
         if step.guard and step.guard.topic:
             yield bar + self._quote("topic", step.guard.topic)
-        if not is_told and (
-            ending := wording.outcome(step) if step.kind != "model" else step.error
+        if not is_repeat and (
+            ending := wording.ending_of(step) if step.kind != "model" else step.error
         ):
             yield bar + self._quote("error" if step.error else "reply", ending)
         yield from self._steps(step.children, stem)
@@ -142,10 +147,10 @@ class _Writer:
 
     def _finding(self, finding: Diagnosis) -> Iterator[str]:
         label = self._paint(f"{finding.severity:8}", wording.tone(finding.severity))
-        yield f"{label}{self._paint(finding.rule, 'bold')}  {plain(wording.said(finding))}"
+        yield f"{label}{self._paint(finding.rule, 'bold')}  {plain(wording.message_of(finding))}"
         if self._detail == "brief":
             return
         for step in finding.evidence[:3]:
-            if words := wording.proof(finding, step):
+            if words := wording.evidence_in(finding, step):
                 yield f"        {self._quote(plain(step.name), words)}"
         yield f"        Stop condition: {finding.stop_condition}. {finding.fix}"

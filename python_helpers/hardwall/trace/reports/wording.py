@@ -2,7 +2,7 @@
 
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
-from hardwall.trace.diagnosis import Diagnosis, told
+from hardwall.trace.rule import Diagnosis
 from hardwall.trace.totals import Prices, Totals, totals_under
 
 _TONES = {
@@ -57,33 +57,32 @@ def badges(step: Step) -> list[tuple[str, str]]:
         found.append((step.state, tone(step.state)))
     if step.status:
         found.append((step.status, tone(step.status)))
-    if step.refusal and step.status:
-        found.append((step.refusal, "warn"))
+    if step.contract.refusal and step.status:
+        found.append((step.contract.refusal, "warn"))
     if step.hit_token_limit:
         found.append(("token limit", "bad"))
     if guard := step.guard:
         words = f"guard {guard.decision}" + (f": {guard.rule}" if guard.rule else "")
-        if guard.told and told(step) != step.status:
-            words += f" → {told(step)}"
+        if guard.contract and step.status_for_caller != step.status:
+            words += f" → {step.status_for_caller}"
         found.append((words, "warn" if guard.rule else "dim"))
     return found
 
 
 def measures(step: Step) -> list[str]:
     found = []
-    if step.iterations is not None and step.kind == "agent":
+    if step.kind == "agent" and (made := step.iterations):
         limit = step.max_iterations
-        made = step.iterations
         found.append(
             counted(made, "iteration") if limit is None else f"{made} of {limit} iterations"
         )
-    if step.guard and step.guard.told and (step.guard.attempt or 0) > 1:
+    if step.guard and step.guard.contract and (step.guard.attempt or 0) > 1:
         found.append(f"attempt {step.guard.attempt}")
     if step.kind == "workflow" and step.has_gap:
         found.append("sub-execution not available")
-    if step.input_tokens is not None:
-        tokens = step.input_tokens + (step.output_tokens or 0)
-        found.append(f"{amount(tokens, True, step.is_estimate)} tokens")
+    if (usage := step.usage) and usage.input_tokens is not None:
+        tokens = usage.input_tokens + (usage.output_tokens or 0)
+        found.append(f"{amount(tokens, True, usage.is_estimate)} tokens")
     elif step.children and (totals := totals_under([step])).tokens:
         found.append(f"{tokens_of(totals)} tokens")
     if (seconds := step.seconds) is not None and step.state != "not-run":
@@ -91,16 +90,16 @@ def measures(step: Step) -> list[str]:
     return found
 
 
-def said(finding: Diagnosis) -> str:
+def message_of(finding: Diagnosis) -> str:
     again = f" It happened {finding.count:,} times." if finding.count > 1 else ""
     return finding.message + again
 
 
-def proof(finding: Diagnosis, step: Step) -> object:
+def evidence_in(finding: Diagnosis, step: Step) -> object:
     """What a step shows of a finding. Only an echo lies in the task; the rest, in how it ended."""
-    return step.task if finding.rule == "echoed-task" else outcome(step)
+    return step.task if finding.rule == "echoed-task" else ending_of(step)
 
 
-def outcome(step: Step) -> object:
+def ending_of(step: Step) -> object:
     """What is worth reading of how a step ended."""
-    return step.error or step.summary or step.reply
+    return step.error or step.contract.summary or step.reply

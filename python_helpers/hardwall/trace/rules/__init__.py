@@ -1,1 +1,1 @@
-"""One diagnosis a module, with its `STOP_CONDITION`, its `FIX` and its `check`."""
+"""One rule a module. `hardwall.trace.rule` says what a rule is."""

@@ -1,43 +1,51 @@
-"""A specialist that should answer with the contract does not."""
-
 from collections.abc import Iterator
 
 from hardwall.core.tables import REFUSAL_SUMMARIES
 from hardwall.n8n.executions.steps import Step, walk
-from hardwall.trace.diagnosis import WARNING, Fault, Run, Team, told
+from hardwall.trace.rule import (
+    WARNING,
+    Survey,
+    Symptom,
+    rule,
+)
 from hardwall.trace.rules.cut_off import TOKEN_FIX
 
-STOP_CONDITION = "the contract"
-FIX = (
-    "End the specialist's prompt with the contract, and pass its reply through the Delegation "
-    "Guard, a Contract Gate or normalize.py, so that a bad one becomes needs_human."
-)
 _OTHER_RULES = (None, "empty", "max_iterations", "agent_error")
 # "resolved" is left out: any prompt or reply may use that word.
 _STATUSES = ("pending_info", "out_of_scope", "needs_human")
 
 
-def check(run: Run) -> Iterator[Fault]:
-    for team in run.teams:
-        bad = [c for c in team.delegations if c.refusal not in _OTHER_RULES]
-        is_agreed = bool(bad) and _uses_contract(team)
+@rule(
+    40,
+    WARNING,
+    "the contract",
+    "End the specialist's prompt with the contract, and pass its reply through the Delegation "
+    "Guard, a Contract Gate or normalize.py, so that a bad one becomes needs_human.",
+)
+def check(run: Survey) -> Iterator[Symptom]:
+    """A specialist that should answer with the contract does not."""
+    for caller, delegations in run.delegations.items():
+        bad = [c for c in delegations if c.contract.refusal not in _OTHER_RULES]
+        is_agreed = bool(bad) and _uses_contract(caller, delegations)
         for call in bad:
-            if call.refusal not in REFUSAL_SUMMARIES or not (is_agreed or _was_asked(call)):
+            if call.contract.refusal not in REFUSAL_SUMMARIES or not (
+                is_agreed or _was_asked(call)
+            ):
                 continue
-            why = REFUSAL_SUMMARIES[call.refusal]["en"]
-            message = f"{call.name} broke the contract ({call.refusal}). {why}"
+            why = REFUSAL_SUMMARIES[call.contract.refusal]["en"]
+            message = f"{call.name} broke the contract ({call.contract.refusal}). {why}"
             cut = [s for s in walk([call]) if s.hit_token_limit and s.kind == "agent"]
             message += " Its model reached the token limit." if cut else ""
-            if told(call):
-                message += f" {team.caller.name} was told needs_human."
+            if call.status_for_caller:
+                message += f" {caller.name} was told needs_human."
             else:
-                message += f" {team.caller.name} got the reply as it was."
+                message += f" {caller.name} got the reply as it was."
             evidence = list(dict.fromkeys([call, *cut]))
-            yield Fault(WARNING, call.name, message, evidence, TOKEN_FIX if cut else None)
+            yield Symptom(call.name, message, evidence, fix=TOKEN_FIX if cut else None)
 
 
-def _uses_contract(team: Team) -> bool:
-    return _names_statuses(team.caller.instructions) or any(map(told, team.delegations))
+def _uses_contract(caller: Step, delegations: list[Step]) -> bool:
+    return _names_statuses(caller.instructions) or any(c.status_for_caller for c in delegations)
 
 
 def _was_asked(call: Step) -> bool:
@@ -46,7 +54,12 @@ def _was_asked(call: Step) -> bool:
         return True
     # With no prompt to read, a reply that set out as a contract shows that one was wanted.
     reply = str(call.reply)
-    is_begun = call.refusal in ("truncated", "malformed", "no_summary", "resolved_with_missing")
+    is_begun = call.contract.refusal in (
+        "truncated",
+        "malformed",
+        "no_summary",
+        "resolved_with_missing",
+    )
     return "status" in reply and (
         (is_begun and any(status in reply for status in ("resolved", *_STATUSES)))
         or ("summary" in reply and "missing" in reply and "{" in reply)

@@ -1,34 +1,41 @@
-"""An agent is stopped by Max Iterations, or its answer by the model's token limit."""
-
 from collections.abc import Iterator
 
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
-from hardwall.trace.diagnosis import ERROR, Fault, Run, is_innermost
-
-STOP_CONDITION = "exit criteria"
-FIX = (
-    "If the agent was looping, tell it when to stop. If it was making progress, raise its Max "
-    "Iterations: `hardwall calibrate` finds the number."
+from hardwall.trace.rule import (
+    ERROR,
+    Survey,
+    Symptom,
+    is_innermost,
+    rule,
 )
+
 TOKEN_FIX = "Raise the model's Maximum Number of Tokens, or ask for a shorter reply."
 
 
-def check(run: Run) -> Iterator[Fault]:
-    for step in run.troubled:
+@rule(
+    50,
+    ERROR,
+    "exit criteria",
+    "If the agent was looping, tell it when to stop. If it was making progress, raise its Max "
+    "Iterations: `hardwall calibrate` finds the number.",
+)
+def check(run: Survey) -> Iterator[Symptom]:
+    """An agent is stopped by Max Iterations, or its answer by the model's token limit."""
+    for step in run.unfinished:
         if step.state == "cut-off" and is_innermost(step):
             limit = f" ({step.max_iterations})" if step.max_iterations is not None else ""
             calls = step.calls
             work = f", after {counted(len(calls), 'tool call')}" if calls else ""
             message = f"{step.name} reached Max Iterations{limit} with no answer{work}."
-            yield Fault(ERROR, step.name, message + _visibility(run, step), [step])
+            yield Symptom(step.name, message + _visibility(run, step), [step])
     for step in run.agents:
         if step.hit_token_limit and step not in run.explained:
             message = f"The answer of {step.name} was cut short by its model's token limit."
-            yield Fault(ERROR, step.name, message, [step], TOKEN_FIX)
+            yield Symptom(step.name, message, [step], fix=TOKEN_FIX)
 
 
-def _visibility(run: Run, step: Step) -> str:
+def _visibility(run: Survey, step: Step) -> str:
     if run.execution is None or run.execution.status != "success":
         return ""
     if step in run.tree and step.reply:

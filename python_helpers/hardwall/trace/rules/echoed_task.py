@@ -1,20 +1,26 @@
-"""The task that a specialist gets is only the customer's message."""
-
 import re
 from collections.abc import Iterator
 
-from hardwall.trace.diagnosis import HINT, Fault, Run
-
-STOP_CONDITION = "a self-contained task"
-FIX = (
-    "In the description of the $fromAI task, and in the orchestrator's prompt, ask for one topic "
-    "with every id and fact that it needs. The specialist cannot see the chat."
+from hardwall.trace.rule import (
+    HINT,
+    Survey,
+    Symptom,
+    rule,
 )
+
 _WORD = re.compile(r"\w+")
 
 
-def check(run: Run) -> Iterator[Fault]:
-    for caller, delegations in run.teams:
+@rule(
+    90,
+    HINT,
+    "a self-contained task",
+    "In the description of the $fromAI task, and in the orchestrator's prompt, ask for one topic "
+    "with every id and fact that it needs. The specialist cannot see the chat.",
+)
+def check(run: Survey) -> Iterator[Symptom]:
+    """The task that a specialist gets is only the customer's message."""
+    for caller, delegations in run.delegations.items():
         if not (message := caller.task) or caller.is_delegation:
             continue
         for call in delegations:
@@ -26,4 +32,4 @@ def check(run: Run) -> Iterator[Fault]:
             words = _WORD.findall(task.casefold())
             if len(words) >= 3 and not has_more and words == _WORD.findall(message.casefold()):
                 said = f"The task that {caller.name} gave {call.name} only repeats the message."
-                yield Fault(HINT, call.name, said, [call])
+                yield Symptom(call.name, said, [call])

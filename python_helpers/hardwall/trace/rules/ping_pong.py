@@ -1,21 +1,27 @@
-"""Specialists reject a case in turn, and the orchestrator keeps sending it round."""
-
 from collections.abc import Iterator
 
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
-from hardwall.trace.diagnosis import Fault, Run, loop_fault
+from hardwall.trace.rule import (
+    WARNING,
+    Survey,
+    Symptom,
+    loop,
+    rule,
+)
 from hardwall.trace.topics import by_topic, is_rejected
 
-STOP_CONDITION = "the delegation budget"
-FIX = (
+
+@rule(
+    10,
+    WARNING,
+    "the delegation budget",
     "Say in both specialists' descriptions who owns this kind of case, and allow two attempts a "
-    "topic with the Delegation Guard or a hard wall. A higher Max Iterations only costs more."
+    "topic with the Delegation Guard or a hard wall. A higher Max Iterations only costs more.",
 )
-
-
-def check(run: Run) -> Iterator[Fault]:
-    for caller, delegations in run.teams:
+def check(run: Survey) -> Iterator[Symptom]:
+    """Specialists reject a case in turn, and the orchestrator keeps sending it round."""
+    for caller, delegations in run.delegations.items():
         if len(delegations) < 3 or sum(map(is_rejected, delegations)) < 2:
             continue
         for calls in by_topic(delegations):
@@ -25,7 +31,7 @@ def check(run: Run) -> Iterator[Fault]:
                     f"{caller.name} delegated one case {counted(len(calls), 'time')} ({path}), "
                     "although two specialists had rejected it."
                 )
-                yield loop_fault(needless, message, calls, caller.name)
+                yield loop(caller, message, calls, needless)
 
 
 def _after_two_rejections(calls: list[Step]) -> list[Step]:

@@ -1,20 +1,27 @@
-"""An agent makes the same call again, and learns nothing from it."""
-
 from collections import defaultdict
 from collections.abc import Iterator
 
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
-from hardwall.trace.diagnosis import Fault, Run, arguments_text, loop_fault
-
-STOP_CONDITION = "exit criteria"
-FIX = (
-    "Say in the agent's prompt when its work is done, and that a failed call is tried once more "
-    "at most. The Delegation Guard answers an identical call without running it."
+from hardwall.trace.rule import (
+    WARNING,
+    Survey,
+    Symptom,
+    arguments_text,
+    loop,
+    rule,
 )
 
 
-def check(run: Run) -> Iterator[Fault]:
+@rule(
+    30,
+    WARNING,
+    "exit criteria",
+    "Say in the agent's prompt when its work is done, and that a failed call is tried once more "
+    "at most. The Delegation Guard answers an identical call without running it.",
+)
+def check(run: Survey) -> Iterator[Symptom]:
+    """An agent makes the same call again, and learns nothing from it."""
     for agent in run.agents:
         if len(agent.children) < (2 if agent.has_gap else 3):
             continue
@@ -29,13 +36,13 @@ def check(run: Run) -> Iterator[Fault]:
             if needless := _needless(group):
                 times = counted(len(group), "time")
                 message = f"{agent.name} called {name} {times} with the same arguments."
-                yield loop_fault(needless, message, group, agent.name)
+                yield loop(agent, message, group, needless)
 
 
 def _needless(calls: list[Step]) -> list[Step]:
     first = calls[0]
     # A specialist may act, so even its second run can be a second refund.
-    if first.is_delegation and first.state == "finished" and not first.refusal:
+    if first.is_delegation and first.state == "finished" and not first.contract.refusal:
         return calls[1:]
     # Reading again, one retry, and polling until the result changes are all in order.
     outcomes = [(call.reply, call.error) for call in calls if call.state != "not-run"]

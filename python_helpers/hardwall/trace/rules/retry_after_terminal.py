@@ -1,24 +1,32 @@
-"""A topic is delegated again after `pending_info` or `needs_human`."""
-
 from collections.abc import Iterator
 
 from hardwall.core.tables import TERMINAL_STATUSES
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
-from hardwall.trace.diagnosis import Fault, Run, loop_fault, told
+from hardwall.trace.rule import (
+    WARNING,
+    Survey,
+    Symptom,
+    loop,
+    rule,
+)
 from hardwall.trace.topics import ANY_WORDS, REACH, RELATED, same_topic
 
-STOP_CONDITION = "terminal states"
-FIX = (
+
+@rule(
+    20,
+    WARNING,
+    "terminal states",
     "Tell the orchestrator that pending_info and needs_human end a topic: it must ask the "
-    "customer or hand over, and not delegate again. The Delegation Guard enforces this."
+    "customer or hand over, and not delegate again. The Delegation Guard enforces this.",
 )
-
-
-def check(run: Run) -> Iterator[Fault]:
-    for caller, delegations in run.teams:
+def check(run: Survey) -> Iterator[Symptom]:
+    """A topic is delegated again after `pending_info` or `needs_human`."""
+    for caller, delegations in run.delegations.items():
         for index, first in enumerate(delegations[:-1]):
-            if (status := told(first)) not in TERMINAL_STATUSES or first in run.explained:
+            if (
+                status := first.status_for_caller
+            ) not in TERMINAL_STATUSES or first in run.explained:
                 continue
             retries: list[Step] = []
             for later in range(index + 1, len(delegations)):
@@ -31,7 +39,7 @@ def check(run: Run) -> Iterator[Fault]:
                     f"{first.name} answered {status}, which ends a topic, and {caller.name} "
                     f"delegated it {counted(len(retries), 'more time')}."
                 )
-                yield loop_fault(retries, message, [first, *retries], caller.name)
+                yield loop(caller, message, [first, *retries], retries)
 
 
 def _retries(first: Step, later: Step) -> bool:
@@ -42,6 +50,8 @@ def _retries(first: Step, later: Step) -> bool:
         return later.arguments == first.arguments
     if later.name == first.name and later.status == first.status:
         # The orchestrator already knew that this specialist can do nothing without those facts.
-        is_same_gap = bool(first.missing) and later.missing == first.missing
+        is_same_gap = (
+            bool(first.contract.missing) and later.contract.missing == first.contract.missing
+        )
         return same_topic(first, later, ANY_WORDS if is_same_gap else RELATED)
     return same_topic(first, later)

@@ -1,30 +1,37 @@
-"""A specialist reports `resolved` although one of its tools failed."""
-
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
 from hardwall.n8n.executions.steps import Step
-from hardwall.trace.diagnosis import ERROR, HINT, Fault, Run, arguments_text
-
-STOP_CONDITION = "exit criteria"
-FIX = (
-    "Tell the specialist to answer needs_human when a tool fails, and require in its schema for "
-    "`data` an id that only the tool can give."
+from hardwall.trace.rule import (
+    ERROR,
+    HINT,
+    Survey,
+    Symptom,
+    arguments_text,
+    rule,
 )
 
 
-def check(run: Run) -> Iterator[Fault]:
-    if not run.troubled:
+@rule(
+    60,
+    ERROR,
+    "exit criteria",
+    "Tell the specialist to answer needs_human when a tool fails, and require in its schema for "
+    "`data` an id that only the tool can give.",
+)
+def check(run: Survey) -> Iterator[Symptom]:
+    """A specialist reports `resolved` although one of its tools failed."""
+    if not run.unfinished:
         return
-    specialists = [call for team in run.teams for call in team.delegations]
+    specialists = [call for made in run.delegations.values() for call in made]
     for specialist in (*run.tree, *specialists):
         if specialist.status != "resolved":
             continue
         for agent in specialist.children if specialist.kind == "workflow" else [specialist]:
             failures = list(_not_made_good(agent.calls))
-            yield from (_fault(specialist, *failure) for failure in reversed(failures))
+            yield from (_symptom(specialist, *failure) for failure in reversed(failures))
 
 
 def _not_made_good(calls: list[Step]) -> Iterator[tuple[Step, Step | None]]:
@@ -47,10 +54,10 @@ def _not_made_good(calls: list[Step]) -> Iterator[tuple[Step, Step | None]]:
         following = first
 
 
-def _fault(specialist: Step, failed: Step, worked: Step | None) -> Fault:
+def _symptom(specialist: Step, failed: Step, worked: Step | None) -> Symptom:
     message = f"{specialist.name} answered resolved, but {failed.name} had failed"
     if worked:
         message += f". It went on with {worked.name}: check that this makes up for it."
-        return Fault(HINT, specialist.name, message, [failed, specialist])
+        return Symptom(specialist.name, message, [failed, specialist], HINT)
     message += " and nothing made up for it."
-    return Fault(ERROR, specialist.name, message, [failed, specialist])
+    return Symptom(specialist.name, message, [failed, specialist])

@@ -36,7 +36,7 @@ class LiveExecutions:
             raise
 
     def started_by(self, parent: Execution, workflow_id: str | None) -> Iterator[Execution]:
-        linked = set(parent.links)
+        linked = {each for ids in parent.links.values() for each in ids}
         for execution_id, start in self._since(parent.start or 0, workflow_id):
             is_during = (parent.start or 0) <= start <= (parent.end or start)
             if is_during and execution_id not in linked:

@@ -1,26 +1,24 @@
-"""Gets the runs that `hardwall trace` and `hardwall calibrate` are pointed at."""
+"""Traces the runs in files, on standard input, or in a live n8n."""
 
 import gc
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import click
-
-from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT
-from hardwall.display import plain
 from hardwall.files.finding import find_files
 from hardwall.findings import Skipped
 from hardwall.n8n import Json
 from hardwall.n8n.executions.copied_output import is_copied_output
-from hardwall.n8n.executions.execution import Execution, SubExecutions, id_of
+from hardwall.n8n.executions.execution import Execution, id_of
 from hardwall.n8n.executions.execution_files import stream_executions
-from hardwall.n8n.executions.matching import Matcher
+from hardwall.n8n.executions.family import StoredExecutions, SubExecutions
 from hardwall.n8n.search import search_files
+from hardwall.n8n.workflows.graph import Graph
+from hardwall.n8n.workflows.sources import WorkflowSource
 from hardwall.trace.tracing import Trace, trace_family, trace_output
 
 if TYPE_CHECKING:
@@ -30,9 +28,11 @@ _PAGE = 20
 _NO_DATA = "no execution in it holds run data (it is pruned, or includeData=true was left out)"
 
 
-class Runs:
+class Sources:
+    """What cannot be traced is listed in `skipped`, and does not stop the rest."""
+
     def __init__(
-        self, sources: list[str], url: str | None, workflow: str | None, last: int | None
+        self, sources: Sequence[str], url: str | None, workflow: str | None, last: int | None
     ) -> None:
         self._urls = [source for source in sources if source.startswith(("http://", "https://"))]
         self._ids = [s for s in sources if s.isdecimal() and url and not Path(s).exists()]
@@ -49,60 +49,60 @@ class Runs:
                 raise ValueError(
                     f"There is no file {path}. To fetch an execution by id, give --url."
                 )
-        self._places = ", ".join(self._paths) or "that n8n"
-        self.client: Client | None = None
+        self.files = find_files(self._paths)
+        self._client: Client | None = None
         self.skipped: list[Skipped] = []
 
-    def traces(self, *, redact: bool, usual_count: int, progress: bool) -> Iterator[Trace]:
+    @property
+    def has_failed(self) -> bool:
+        return any(entry.is_failure for entry in self.skipped)
+
+    def traces(self, *, redact: bool, usual_count: int) -> Iterator[Trace]:
         """One at a time. `usual_count` stands in for --last."""
-        self._redact, count, has_data = redact, 0, False
-        progress = progress and sys.stderr.isatty()
-        # Parsed JSON holds no reference cycle, and the collector would search it again and again.
+        self._redact, has_any, has_data = redact, False, False
+        parts, last = [self._from_files()], self._last or usual_count
+        parts += [self._live(url, [], last) for url in self._urls]
+        if self._url and (self._ids or self._workflow or not (self._paths or self._urls)):
+            parts.append(self._live(self._url, self._ids, last))
+        # Parsed JSON holds no reference cycle, and searching it for one takes a tenth of the time.
         thresholds = gc.get_threshold()
         gc.set_threshold(100_000)
         try:
-            for trace in self._all(self._last or usual_count):
-                count += 1
-                has_data |= trace.has_data
-                if progress:
-                    click.echo(f"\rRead {count:,} runs", nl=False, err=True)
+            for trace in chain(*parts):
+                has_any, has_data = True, has_data or trace.has_data
                 yield trace
         finally:
             gc.set_threshold(*thresholds)
-            if progress:
-                click.echo("\r\x1b[K", nl=False, err=True)
-        if not (has_data or any(entry.is_failure for entry in self.skipped)):
-            self._fail(self._places, _NO_DATA if count else "there is no execution in it")
+        if not (has_data or self.has_failed):
+            reason = _NO_DATA if has_any else "there is no execution in it"
+            self._fail(", ".join(self._paths) or "that n8n", reason)
 
-    def finish(self, has_findings: bool) -> int:
-        """Say what was skipped, and give the exit code."""
-        for path, reason, is_failure in self.skipped:
-            line = plain(f"{'Error:' if is_failure else 'Skipped'} {path}: {reason}.")
-            click.secho(line, fg="red" if is_failure else None, err=True)
-        if any(entry.is_failure for entry in self.skipped):
-            return UNUSABLE_INPUT
-        return FINDINGS if has_findings else 0
-
-    def _all(self, last: int) -> Iterator[Trace]:
-        yield from self._from_files()
-        for url in self._urls:
-            yield from self._live(url, [], last)
-        if self._url and (self._ids or self._workflow or not (self._paths or self._urls)):
-            yield from self._live(self._url, self._ids, last)
+    def workflow(self, workflow_id: str) -> Graph | None:
+        """From the n8n that the runs came from. A key may be allowed to read executions only."""
+        with suppress(OSError, ValueError):
+            return WorkflowSource(self._client).fetch(workflow_id)
+        return None
 
     def _from_files(self) -> Iterator[Trace]:
-        with ExitStack() as files:
-            matcher = Matcher(files)
-            for path, raw in search_files(find_files(self._paths), stream_executions, self.skipped):
-                if is_copied_output(raw):
-                    try:
-                        yield trace_output(raw, redact=self._redact)
-                    except ValueError as error:
-                        self._fail(f"{path}, a copied output", error)
-                elif (execution := self._read(raw, path)) and (run := matcher.add(execution)):
-                    yield from self._trace(*run)
-            for run in matcher.rest():
-                yield from self._trace(*run)
+        stored, seen = StoredExecutions(), set()
+        for path, raw in search_files(self.files, stream_executions, self.skipped):
+            if is_copied_output(raw):
+                try:
+                    yield trace_output(raw, redact=self._redact)
+                except ValueError as error:
+                    self._fail(f"{path}, a copied output", error)
+            elif execution := self._read(raw, path):
+                identity = hash((execution.id, execution.workflow_id, execution.start))
+                if execution.id and execution.runs:
+                    if identity in seen:
+                        continue
+                    seen.add(identity)
+                if run := stored.add(execution):
+                    yield from self._trace(run, stored if stored.holds(run) else StoredExecutions())
+                    stored.release(run)
+        for run in stored.rest():
+            yield from self._trace(run, stored)
+            stored.release(run)
 
     def _read(self, raw: Json, place: str) -> Execution | None:
         try:
@@ -122,9 +122,9 @@ class Runs:
 
     def _live(self, url: str, ids: list[str], last: int) -> Iterator[Trace]:
         from hardwall.n8n.client import connect, workflow_id_in
-        from hardwall.n8n.executions.live_executions import LiveExecutions, execution_id_in
+        from hardwall.n8n.executions.live import LiveExecutions, execution_id_in
 
-        client = self.client = connect(url)
+        client = self._client = connect(url)
         subs = LiveExecutions(client)
         workflow = self._workflow or workflow_id_in(url)
         if ids := ids or [*filter(None, [execution_id_in(url)])]:

@@ -1,0 +1,185 @@
+"""Reads one run of a node: what it was given, how it ended, and what a model or a guard logged."""
+
+import json
+from typing import Any, NamedTuple
+
+import orjson
+
+from hardwall.n8n import Json
+from hardwall.n8n.executions.execution import Execution, outputs_of, span_of
+from hardwall.n8n.executions.steps import GuardDecision, Kind, State, Usage
+from hardwall.n8n.workflows.graph import MODEL, TOOL
+
+SILENT_CUT_OFF = "Agent stopped due to max iterations."
+"""AI Agent 1 and 2 return this as if it were their answer."""
+TOO_DEEP = "[nested too deeply]"
+_FAILURES = ("There was an error:", "Error during node execution:", "HTTP 4", "HTTP 5")
+_ERROR_KEYS = frozenset({"error", "errorType", "message", "details", "description"})
+_CANCELLED = ("Execution was cancelled", "This operation was aborted", "Request was aborted")
+_UNFINISHED: dict[str, State] = {"canceled": "cancelled", "waiting": "waiting"}
+_REASON_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason")
+_TOKEN_LIMITS = frozenset({"length", "max_tokens", "MAX_TOKENS", "max_output_tokens"})
+_TOOL_REQUESTS = frozenset({"tool_calls", "tool_use", "function_call"})
+
+
+class Ending(NamedTuple):
+    """How a run ended, and when it ran."""
+
+    state: State
+    reply: Any = None
+    error: str | None = None
+    start: float | None = None
+    end: float | None = None
+    has_output_key: bool = False
+    """Whether the reply came under `output`, as an agent's does."""
+
+
+class ModelRun(NamedTuple):
+    order: tuple[float, int]
+    name: str
+    ending: Ending
+    usage: Usage
+    prompt: str
+    wants_tools: bool
+
+
+def ending_of(run: Json, kind: Kind, execution: Execution) -> Ending:
+    start, end = span_of(run) if run.get("startTime") else (None, None)
+    status = run.get("executionStatus", "success" if start else None)
+    if run.get("error"):
+        return failure(run["error"], start, end)
+    if status == "success" or (status == "waiting" and kind == "agent"):
+        output = outputs_of(run, TOOL) or outputs_of(run)
+        items = [item["json"] for item in output[0] or ()] if output else []
+        return returned(items, kind, start, end)
+    end = execution.end if execution.status == "canceled" else None
+    return Ending(_UNFINISHED.get(execution.status, "unknown"), None, None, start, end)
+
+
+def returned(
+    value: Any, kind: Kind, start: float | None = None, end: float | None = None
+) -> Ending:
+    """Many failures reach the agent as an ordinary result, in a run that n8n shows in green."""
+    reply = sole(value)
+    if (
+        has_output_key := type(reply) is dict and "output" in reply
+    ) and "intermediateSteps" in reply:
+        reply = reply["output"]
+    while type(reply) is not str and (inner := unwrap(unwrap(reply), "response")) is not reply:
+        reply = inner
+    if type(reply) is str and kind != "agent" and reply.startswith(_FAILURES):
+        return failure(reply, start, end)
+    if type(reply) is dict and reply.get("error") and _ERROR_KEYS.issuperset(reply):
+        return failure(reply["error"], start, end)
+    state: State = "cut-off" if reply == SILENT_CUT_OFF else "finished"
+    return Ending(state, reply, None, start, end, has_output_key)
+
+
+def failure(error: Any, start: float | None, end: float | None) -> Ending:
+    """Of an error object only the message and description are kept: the rest holds secrets."""
+    if isinstance(error, dict):
+        message, detail = str(error.get("message") or "Unknown error"), error.get("description")
+        has_detail = isinstance(detail, str) and detail not in message
+        error = f"{message}: {detail}" if has_detail else message
+    text = compact(error)
+    if "Max iterations (" in text[:60]:
+        return Ending("cut-off", None, text, start, end)
+    is_cancelled = any(words in text for words in _CANCELLED)
+    return Ending("cancelled" if is_cancelled else "failed", None, text, start, end)
+
+
+def read_model_run(name: str, run: Json, execution: Execution) -> ModelRun:
+    start, end = span_of(run)
+    sent = run["inputOverride"][MODEL][0][0]["json"]
+    messages, options = sent.get("messages"), sent.get("options") or {}
+    prompt = messages[0] if messages and type(messages[0]) is str else ""
+    model = options.get("model") or options.get("model_name") or options.get("modelName")
+    model = model if type(model) is str else None
+    order = start, run.get("executionIndex", 0)
+    if run.get("error") or run.get("executionStatus", "success") != "success":
+        ending = ending_of(run, "model", execution)
+        usage = Usage(model, has_failed=ending.state == "failed")
+        return ModelRun(order, name, ending, usage, prompt, True)
+    answer = run["data"][MODEL][0][0]["json"]
+    generations = (answer.get("response") or {}).get("generations")
+    generation = generations[0][0] if generations and generations[0] else {}
+    reason = next(filter(None, map((generation.get("generationInfo") or {}).get, _REASON_KEYS)), "")
+    # n8n counts by itself when the provider reports nothing.
+    if tokens := answer.get("tokenUsage") or answer.get("tokenUsageEstimate"):
+        counts = int(tokens["promptTokens"]), int(tokens["completionTokens"])
+        usage = Usage(model, *counts, not answer.get("tokenUsage"), reason in _TOKEN_LIMITS)
+    else:
+        usage = Usage(model, hit_token_limit=reason in _TOKEN_LIMITS)
+    ending = Ending("finished", generation.get("text"), None, start, end)
+    wants_tools = reason in _TOOL_REQUESTS or not ending.reply
+    return ModelRun(order, name, ending, usage, prompt, wants_tools)
+
+
+def guard_entry(run: Json) -> Json:
+    """What the Delegation Guard logged in this run. It is empty for any other node."""
+    outputs = outputs_of(run, TOOL)
+    entry: Json = outputs[1][0]["json"] if len(outputs) > 1 and outputs[1] else {}
+    return entry if entry.get("format") == 1 else {}
+
+
+def guard_decision(name: str, entry: Json) -> GuardDecision:
+    contract = dict(entry["result"]) if entry.get("mode") == "specialists" else None
+    attempt = entry["attempt"] if type(entry["attempt"]) is int else None
+    rule, topic = (str(entry[key]) if entry[key] else None for key in ("rule", "topic"))
+    return GuardDecision(name, str(entry["decision"]), rule, topic, attempt, contract)
+
+
+def arguments_in(run: Json) -> Json | None:
+    """None for a run that is no tool call."""
+    given = run.get("inputOverride", {}).get(TOOL)
+    return as_arguments(given[0][0]["json"]) if given and given[0] else None
+
+
+def as_arguments(written: Any) -> Json:
+    """A tool that is invoked directly logs its arguments under `query`."""
+    if type(written) is dict and len(written) == 1 and type(written.get("query")) is dict:
+        written = written["query"]
+    return written if type(written) is dict else {"input": written}
+
+
+def task_in(arguments: Json, name: str | None = None) -> str | None:
+    """The argument that says what to do: the one named, `task`, or else the longest text."""
+    if type(task := arguments.get(name or "task")) is str:
+        return task
+    texts = (value for key, value in arguments.items() if type(value) is str and key != "topic")
+    return max(texts, key=len, default=None)
+
+
+def compact(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    try:
+        return orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:
+        # orjson refuses deep nesting, and a string that JavaScript has cut inside an emoji.
+        return json.dumps(shallow(value), separators=(",", ":"))
+
+
+def shallow(value: Any, levels: int = 100) -> Any:
+    """A copy with `TOO_DEEP` in place of what is nested further, so that it can be walked."""
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if not levels:
+        return TOO_DEEP
+    if isinstance(value, dict):
+        return {key: shallow(member, levels - 1) for key, member in value.items()}
+    return [shallow(member, levels - 1) for member in value]
+
+
+def sole(value: Any) -> Any:
+    """The item of a list of one, or else the value."""
+    return value[0] if type(value) is list and len(value) == 1 else value
+
+
+def unwrap(value: Any, key: str = "output") -> Any:
+    """Without the list that n8n puts around one item, and the `key` around that item's value."""
+    item = sole(value)
+    if type(item) is dict and key in item and item.keys() <= {key, "intermediateSteps"}:
+        return item[key]
+    return item

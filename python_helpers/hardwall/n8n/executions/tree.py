@@ -1,0 +1,251 @@
+"""Turns the runs of a family of executions into a tree of steps, from its leaves upwards."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+from hardwall.n8n import Json
+from hardwall.n8n.executions import node_runs
+from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
+from hardwall.n8n.executions.execution import source_of, span_of
+from hardwall.n8n.executions.family import Family
+from hardwall.n8n.executions.node_runs import Ending, ModelRun, task_in
+from hardwall.n8n.executions.steps import Kind, Step
+from hardwall.n8n.executions.turns import calls_by_turn, message_in, turns_of
+from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows.graph import MAIN, MODEL, TOOL
+
+_UNLOGGED = kinds.VENDORS | {"openAiAssistant"}
+"""Nodes that call a model by themselves, and log no call."""
+_Called = list[tuple[Json, Call]]
+"""Calls of sub-nodes, each after the run that it was read from."""
+
+
+def tree_of(family: Family, *, is_top: bool = True) -> list[Step]:
+    """A step for each turn or run of the nodes on `main` that called a model or a sub-workflow."""
+    return [step_on_main(call, is_top=is_top) for call in _Reader(family).calls_on_main()]
+
+
+class _Reader:
+    """Files each run of a sub-node under its caller, and then reads each node once."""
+
+    def __init__(self, family: Family) -> None:
+        self._execution, self._started = family
+        self._graph, self._runs = self._execution.graph, self._execution.runs
+        self._calls: dict[str, dict[int, list[Call]]] = {}
+        self._ends: dict[str, list[float]] = {}
+        self._sub_nodes: set[str] = set()
+        self._model_runs: dict[str, dict[int, list[ModelRun]]] = {}
+        """By the caller's name and run."""
+        self._callees: dict[str, list[tuple[str, int, Json]]] = {}
+        """The runs of the other sub-nodes, by the caller's name."""
+        selectors = {node.name for node in self._graph.of_kind(("modelSelector",))}
+        for name, runs in self._runs.items():
+            for index, run in enumerate(runs):
+                if not run or not (given := run.get("inputOverride")) or MAIN in given:
+                    continue
+                self._sub_nodes.add(name)
+                source = source_of(run)
+                caller = source.get("previousNode")
+                if MODEL in given:
+                    call = node_runs.read_model_run(name, run, self._execution)
+                    turn = source.get("previousNodeRun") or 0
+                    # n8n names a Model Selector in place of its agent, and old versions name none.
+                    if type(caller) is not str or caller in selectors:
+                        caller = self._holder(caller or name, MODEL, call.prompt)
+                        turn = self._runs_ended(caller, call.order[0])
+                    self._model_runs.setdefault(caller, {}).setdefault(turn, []).append(call)
+                else:
+                    if type(caller) is not str:
+                        caller = self._holder(name, next(iter(given)), "")
+                    self._callees.setdefault(caller, []).append((name, index, run))
+
+    def _holder(self, name: str, port: str, prompt: str) -> str:
+        """What a sub-node is plugged into. Of several agents, the one whose prompt was sent."""
+        node = self._graph.node(name)
+        holders = self._graph.targets(node, port) if node else []
+        for holder in holders:
+            if (instructions := agents.system_prompt(holder)) and instructions in prompt:
+                return holder.name
+        return holders[0].name if holders else "(unknown node)"
+
+    def _runs_ended(self, name: str, time: float) -> int:
+        if name not in self._ends:
+            runs = self._runs.get(name, ())
+            self._ends[name] = sorted(span_of(r)[1] for r in runs if r and r.get("startTime"))
+        return bisect_left(self._ends[name], time)
+
+    def calls_on_main(self) -> list[Call]:
+        nodes = self._graph.of_kind(_UNLOGGED | {kinds.AGENT} | kinds.LINKS)
+        names = [*self._model_runs, *self._callees]
+        names += [node.name for node in nodes if node.name in self._runs]
+        names += [name for name, _ in self._started]
+        on_main = (name for name in dict.fromkeys(names) if name not in self._sub_nodes)
+        calls = (call for name in on_main for own in self._calls_of(name).values() for call in own)
+        return sorted(calls, key=itemgetter(0))
+
+    def _calls_of(self, name: str) -> dict[int, list[Call]]:
+        """The calls that each run of a node stands for, with all that lies under them."""
+        if name not in self._calls:
+            found = self._calls[name] = {}
+            node = self._graph.node(name)
+            runs = {index: run for index, run in enumerate(self._runs.get(name, ())) if run}
+            called = [
+                (run, call)
+                for callee, index, run in self._callees.get(name, ())
+                for call in self._calls_of(callee).get(index, ())
+            ]
+            has_turns = name in self._model_runs or (node and node.kind in kinds.AGENTS)
+            for index, call in (self._turns if has_turns else self._plain)(name, runs, called):
+                found.setdefault(index, []).append(call)
+        return self._calls[name]
+
+    def _kind(self, name: str, index: int, run: Json) -> Kind:
+        node = self._graph.node(name)
+        if node.kind in kinds.AGENTS if node else name in self._model_runs:
+            return "agent"
+        if node.kind in kinds.LINKS if node else (name, index) in self._started:
+            return "workflow"
+        return "tool" if node is None or TOOL in run.get("inputOverride", ()) else "chain"
+
+    def _turns(
+        self, name: str, runs: dict[int, Json], called: _Called
+    ) -> Iterator[tuple[int, Call]]:
+        node, kind = self._graph.node(name), self._kind(name, 0, runs.get(0, {}))
+        agent = node if kind == "agent" else None
+        turns = turns_of(self._execution, name, kind, runs, self._model_runs.get(name, {}))
+        limit = agents.max_iterations(agent) if agent else None
+        instructions = agents.system_prompt(agent) if agent else ""
+        shares = calls_by_turn(turns, [call for _, call in called])
+        for (index, ending, model_runs), made in zip(turns, shares, strict=True):
+            run = runs.get(index, {})
+            arguments = node_runs.arguments_in(run)
+            task = task_in(arguments) if arguments and kind != "tool" else None
+            if model_runs:
+                task = task or message_in(model_runs[0].prompt)
+                # An orchestrator may pass on the very words of a specialist that was cut off.
+                if ending.reply == node_runs.SILENT_CUT_OFF == model_runs[-1].ending.reply:
+                    ending = ending._replace(state="finished")
+            has_gap = not model_runs and ending.state in ("finished", "cut-off")
+            children = steps_of_caller(made, has_gap)
+            order, ending = _placed(run, ending, children)
+            place = self._execution.workflow_id, None
+            call = Call(
+                order,
+                kind,
+                name,
+                ending,
+                arguments,
+                task,
+                children,
+                has_gap,
+                *place,
+                limit,
+                instructions,
+            )
+            yield index, call
+
+    def _plain(
+        self, name: str, runs: dict[int, Json], called: _Called
+    ) -> Iterator[tuple[int, Call]]:
+        node = self._graph.node(name)
+        is_guard = (
+            node.kind == kinds.GUARD if node else any(map(node_runs.guard_entry, runs.values()))
+        )
+        is_wrapper = is_guard or (node is not None and node.kind == kinds.APPROVAL)
+        under = _by_calling_run(runs, called, is_wrapper) if called else {}
+        for index, run in (runs or {0: {}}).items():
+            inner = sorted(under[index], key=itemgetter(0)) if index in under else []
+            if is_guard:
+                # Retry On Fail leaves a run for each try. The guard judged the last.
+                call = self._guarded(name, run, inner.pop() if inner else None)
+            else:
+                call = self._call(name, index, run, [] if is_wrapper else inner)
+            if is_wrapper:
+                yield from ((index, each) for each in inner)
+            # A memory, parser or vector store that called no model is no step.
+            if call.arguments is not None or inner or call.has_gap or call.execution_id:
+                yield index, call
+
+    def _call(self, name: str, index: int, run: Json, inner: list[Call]) -> Call:
+        node, kind = self._graph.node(name), self._kind(name, index, run)
+        ending = node_runs.ending_of(run, kind, self._execution)
+        arguments = node_runs.arguments_in(run)
+        task = task_in(arguments) if arguments and kind != "tool" else None
+        if node is None:
+            # A failed call to a sub-workflow leaves no link, and only the node's type would tell.
+            has_gap = kind == "tool" and ending.state != "finished"
+        else:
+            has_gap = node.kind in _UNLOGGED and node.text("resource") != "file"
+        children = steps_of_caller([(0, call) for call in inner], has_gap) if inner else []
+        order, ending = _placed(run, ending, children)
+        started = self._started.get((name, index), ())
+        for _, sub in started:
+            if sub is None:
+                has_gap = True
+                continue
+            children += tree_of(sub, is_top=False)
+            if ending.state == "not-run":
+                ending = ending._replace(state="cancelled", start=sub.execution.start)
+            if sub.execution.status == "waiting":
+                ending = ending._replace(state="waiting", reply=None)
+        place = self._execution.workflow_id, started[0][0] if started else None
+        return Call(order, kind, name, ending, arguments, task, children, has_gap, *place)
+
+    def _guarded(self, name: str, run: Json, call: Call | None) -> Call:
+        """The guard is no step of its own: its decision is noted on the call that it judged."""
+        arguments, entry = dict(node_runs.arguments_in(run) or {}), node_runs.guard_entry(run)
+        tool = arguments.pop("tool", None)
+        if call is None:
+            tool = str(entry.get("node") or tool or name)
+            ending = node_runs.ending_of(run, "tool", self._execution)._replace(reply=None)
+            if entry:
+                ending = ending._replace(state="not-run" if entry.get("run") is None else "unknown")
+            order, ending = _placed(run, ending, ())
+            kind, workflow_id = self._kind(tool, -1, run), self._execution.workflow_id
+            call = Call(order, kind, tool, ending, workflow_id=workflow_id)
+        has_task = call.kind != "tool" or entry.get("mode") == "specialists"
+        task = task_in(arguments, entry.get("taskArgument")) if has_task else None
+        return call._replace(
+            order=(call.order[0], run.get("executionIndex", 0)),
+            arguments=arguments,
+            task=task or call.task,
+            guard=node_runs.guard_decision(name, entry) if entry else None,
+        )
+
+
+def _placed(
+    run: Json, ending: Ending, children: Sequence[Step]
+) -> tuple[tuple[float, int], Ending]:
+    """A call's place in the order, and its ending, with times that cover its children.
+
+    AI Agent 3 stamps only the last part of its run.
+    """
+    state, reply, error, start, end, has_output_key = ending
+    if children:
+        start = min(filter(None, (start, children[0].start)), default=None)
+        end = end and max(end, children[-1].end or end)
+    elif not start and state != "finished":
+        state, end = "not-run", None
+    order = start or math.inf, run.get("executionIndex", 0)
+    return order, Ending(state, reply, error, start, end, has_output_key)
+
+
+def _by_calling_run(
+    runs: dict[int, Json], called: _Called, is_wrapper: bool
+) -> dict[int, list[Call]]:
+    """A call names its caller's run rightly only under a guard or an approval node.
+
+    Under any other node, it belongs to the last run that had started.
+    """
+    starts = sorted((run["startTime"], i) for i, run in runs.items() if run.get("startTime"))
+    under: dict[int, list[Call]] = defaultdict(list)
+    for run, call in called:
+        index = source_of(run).get("previousNodeRun") or 0
+        if not (is_wrapper and index in runs):
+            started = bisect_right(starts, call.order[0], key=itemgetter(0))
+            index = starts[started - 1][1] if started else next(iter(runs), 0)
+        under[index].append(call)
+    return under

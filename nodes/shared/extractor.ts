@@ -1,7 +1,9 @@
 /** Finds a value of any schema in a reply. */
 
 import { ending_keys, wrapper_keys } from '../../schemas/tables/envelopes.json';
+import { disowning_stems, item_keys } from '../../schemas/tables/extraction.json';
 import type { Json, JsonObject, Report, Violation } from './contract';
+import { converted } from './conversions';
 import { isTextBlock, looksLikeSchema } from './reader/envelopes';
 import {
   type Kind,
@@ -13,11 +15,11 @@ import {
 } from './reader/reader';
 import { asRefusal, Refusal, type Repairs } from './reader/refusal';
 import { strip } from './text';
-import { compileSchema } from './validator';
+import { compileWhole, violationLister } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
 
 export type Extraction = { output: Json; hardwall: Report };
-type Check = (value: unknown) => Violation[];
+type Check = (value: Json) => Violation[];
 
 function listed(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
@@ -105,16 +107,53 @@ function isMereMention(answer: Json, names: Set<string>, repairs: Repairs): bool
   return isObject(answer) && names.size > 0 && !sharesKey(answer, names);
 }
 
+/** Whether n8n's field for a reply is no part of the schema, or all that the two share. */
+function isItemAroundReply(value: JsonObject, names: Set<string>): boolean {
+  const fields = item_keys.value.filter((key) => key in value);
+  const shared = Object.keys(value).filter((key) => names.has(key));
+  return fields.some((key) => !names.has(key)) || shared.every((key) => fields.includes(key));
+}
+
+/** The answer that a model put under one key of its own, as in {"tags": [...]}, if any. */
+function wrappedAnswer(value: Json, names: Set<string>, check: Check): Json | undefined {
+  const [entry, other] = isObject(value) ? Object.entries(value) : [];
+  if (!entry || other) return undefined;
+  const [key, inner] = entry;
+  if (names.has(key) || wrapper_keys.value.includes(key)) return undefined;
+  const disowns = (word: string) => disowning_stems.value.some((stem) => word.startsWith(stem));
+  if (key.toLowerCase().split(/[_ -]/).some(disowns)) return undefined;
+  const isMeant = isObject(inner)
+    ? holdsSomething(inner) &&
+      Object.keys(inner).every((name) => names.has(name)) &&
+      !(key === 'properties' && Object.values(inner).every(isObject))
+    : Array.isArray(inner) && check(value).length > 0;
+  return isMeant && !check(inner).length ? inner : undefined;
+}
+
 /** Whether a value is meant as the answer, be it valid or not. `names` are the schema's keys. */
-function schemaKind(value: Json, verbatim: boolean, names: Set<string>, check: Check): Kind {
+function schemaKind(
+  value: Json,
+  verbatim: boolean,
+  isItem: boolean,
+  names: Set<string>,
+  check: Check,
+): Kind {
   if (isObject(value)) {
     if (!verbatim && isSureEnvelope(value, names)) return 'envelope';
     if (names.size && !names.has('properties') && looksLikeSchema(value)) return 'envelope';
     const related = !names.size || sharesKey(value, names);
-    if ('error' in value || wrapper_keys.value.some((key) => key in value)) {
-      return related && !check(value).length ? 'answer' : 'envelope';
+    if (!['error', ...wrapper_keys.value].some((key) => key in value)) {
+      return related ? 'answer' : 'doubtful';
     }
-    return related ? 'answer' : 'doubtful';
+    if (!related) return 'envelope';
+    // An invalid answer is never searched for a valid one inside it.
+    const isWrapper =
+      !names.size ||
+      holdsSomething(value.error) ||
+      isProviderMessage(value) ||
+      isCompletion(value) ||
+      (isItem && isItemAroundReply(value, names));
+    return isWrapper && check(value).length ? 'envelope' : 'answer';
   }
   if (!verbatim && (value === null || typeof value === 'string')) return 'envelope';
   const faults = check(value);
@@ -132,7 +171,8 @@ export function extractor(
   schema: unknown,
   { formats = false } = {},
 ): (reply: unknown) => Extraction {
-  const check = compileSchema(schema, { formats });
+  const whole = compileWhole(schema, formats);
+  const checkAsGiven = violationLister(whole);
   const roots = rootSchemas(schema);
   const names = new Set(
     roots.flatMap((root) => [
@@ -143,6 +183,19 @@ export function extractor(
   const isText = roots.some(describesText);
   const isLoose = !names.size && roots.some((root) => 'type' in root);
   const clues = names.size ? [...names].map((name) => name.toLowerCase()) : [''];
+  // In a map, any key is one of the schema's fields.
+  const isMap = roots.some(
+    (root) => 'patternProperties' in root || isObject(root.additionalProperties),
+  );
+
+  /** The value after any conversions, their names, and the violations that are left. */
+  const fitted = (given: Json) => {
+    if (!checkAsGiven(given).length) return { value: given, repairs: [], violations: [] };
+    const { value, repairs } = converted(given, whole);
+    return { value, repairs, violations: checkAsGiven(value) };
+  };
+  const check: Check = (value) => fitted(value).violations;
+  const unwrapped = (value: Json) => (isMap ? undefined : wrappedAnswer(value, names, check));
 
   return (reply) => {
     // If nothing better is inside it, this explains a refusal better than "wrong shape".
@@ -151,14 +204,15 @@ export function extractor(
     let parsed: Json | undefined;
     const kindOf = (value: Json, verbatim: boolean): Kind => {
       if (isText && verbatim && typeof value === 'string') return 'answer';
+      const isItem = !verbatim && value !== parsed;
       if (isObject(value)) {
         if (isToolCall(value, names)) throw new Refusal('tool_call');
-        const isItem = !verbatim && value !== parsed;
+        if (unwrapped(value)) return 'answer';
         parsed = value.output;
         if (isLoose && isQuotedEnvelope(value)) return 'envelope';
         if (isItem && holdsRawReply(value, names, target)) return 'envelope';
       }
-      const kind = schemaKind(value, verbatim, names, check);
+      const kind = schemaKind(value, verbatim, isItem, names, check);
       if (kind === 'envelope' && (isObject(value) ? sharesKey(value, names) : verbatim))
         nearMiss = value;
       return kind;
@@ -174,11 +228,16 @@ export function extractor(
       }
       if (!answers.every((answer) => sameJson(answer, answers[0])))
         throw new Refusal('conflicting');
-      const violations = check(answers[0]);
+      const inside = unwrapped(answers[0]);
+      const { value: output, repairs, violations } = fitted(inside ?? answers[0]);
       if (violations.length) throw new Refusal('invalid_data', 0, violations);
-      if (isMereMention(answers[0], names, reading.repairs)) throw new Refusal('prose');
+      if (isMereMention(output, names, reading.repairs)) throw new Refusal('prose');
+      const hasFields = names.size && !isMap && isObject(output) && holdsSomething(output);
+      if (hasFields && !sharesKey(output, names)) throw new Refusal('wrong_shape');
+      for (const repair of repairs) reading.repairs.add(repair);
+      if (inside) reading.repairs.add('envelope');
       if (answers.length > 1) reading.repairs.add('repeated_answer');
-      return { output: answers[0], hardwall: { ok: true, repairs: [...reading.repairs].sort() } };
+      return { output, hardwall: { ok: true, repairs: [...reading.repairs].sort() } };
     } catch (error) {
       return { output: null, hardwall: refusalReport(error, reply, reading) };
     }

@@ -9,7 +9,7 @@
 
 import type { Violation } from './contract';
 import { adviceOn, refuseUnlessSchema } from './schema/examples';
-import { faultAt, MAX_LEVELS, writtenViolations, type Faults } from './schema/faults';
+import { faultAt, ifTooDeep, MAX_LEVELS, writtenViolations } from './schema/faults';
 import { KEYWORDS } from './schema/keywords';
 import { compilePart, type Job, type Part } from './schema/parts';
 import { linkReferences } from './schema/references';
@@ -32,14 +32,18 @@ export function compileSchema(
   schema: unknown,
   { formats = false, root = '' }: { formats?: boolean; root?: string } = {},
 ): (value: unknown) => Violation[] {
-  const whole = compileWhole(schema, formats);
+  return violationLister(compileWhole(schema, formats), root);
+}
+
+/** Links the references of a compiled schema, and returns what `compileSchema` does. */
+export function violationLister(whole: Part, root = ''): (value: unknown) => Violation[] {
   const check = linkReferences(whole);
   return (value) => {
     let faults;
     try {
       faults = check(value);
     } catch (error) {
-      faults = depthFaults(error);
+      faults = ifTooDeep(error, TOO_DEEP);
     } finally {
       whole.job.memo.clear();
     }
@@ -52,7 +56,7 @@ export function misspeltKeywords(schema: unknown): string[] {
   return [...compileWhole(schema, false).job.parts.values()].flatMap(misspellingsIn);
 }
 
-function compileWhole(schema: unknown, formats: boolean): Part {
+export function compileWhole(schema: unknown, formats: boolean): Part {
   const job: Job = { keywords: KEYWORDS, formats, parts: new Map(), links: [], memo: new Map() };
   let cause;
   try {
@@ -63,10 +67,4 @@ function compileWhole(schema: unknown, formats: boolean): Part {
     cause = (error as Error).message;
   }
   throw new Error(cause + adviceOn(schema));
-}
-
-/** Our own depth limit and the engine's stack limit both throw a RangeError. */
-function depthFaults(error: unknown): Faults {
-  if (error instanceof RangeError) return TOO_DEEP;
-  throw error;
 }

@@ -19,7 +19,7 @@ export function schemaFromExample(example: unknown): JsonObject {
   return schemaOfSamples([example as Json], 0);
 }
 
-function typeName(value: Json): string {
+export function typeName(value: Json): string {
   return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
 }
 

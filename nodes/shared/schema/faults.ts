@@ -97,3 +97,9 @@ export function writtenViolations(faults: Faults, root: string): Violation[] {
   }
   return [...violations.values()];
 }
+
+/** Our own depth limit and the engine's stack limit both throw a RangeError. Others are thrown on. */
+export function ifTooDeep<Result>(error: unknown, result: Result): Result {
+  if (error instanceof RangeError) return result;
+  throw error;
+}

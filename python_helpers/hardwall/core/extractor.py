@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from hardwall.core.conversions import converted
 from hardwall.core.envelopes import is_text_block, looks_like_schema
 from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
@@ -16,8 +17,8 @@ from hardwall.core.reader import (
     values_in_text,
 )
 from hardwall.core.schema.faults import json_kind
-from hardwall.core.tables import ENDING_KEYS, WRAPPER_KEYS
-from hardwall.core.validator import SchemaCheck, compile_schema
+from hardwall.core.tables import DISOWNING_STEMS, ENDING_KEYS, ITEM_KEYS, WRAPPER_KEYS
+from hardwall.core.validator import SchemaCheck, compile_whole, violation_lister
 from hardwall.core.values import same_json
 
 
@@ -98,7 +99,33 @@ def is_tool_call(value: dict[str, Any], names: set[str]) -> bool:
     return is_call and others[0] not in names and isinstance(value[others[0]], (dict, str))
 
 
-def schema_kind(value: Any, verbatim: bool, names: set[str], check: SchemaCheck) -> str:
+def is_item_around_reply(value: dict[str, Any], names: set[str]) -> bool:
+    """Whether n8n's field for a reply is no part of the schema, or all that the two share."""
+    fields = value.keys() & ITEM_KEYS
+    return bool(fields) and (not fields <= names or value.keys() & names <= fields)
+
+
+def wrapped_answers(value: Any, names: set[str], check: SchemaCheck) -> list[Any]:
+    """The answer that a model put under one key of its own, as in {"tags": [...]}, if any."""
+    if not isinstance(value, dict) or len(value) != 1:
+        return []
+    [(key, inner)] = value.items()
+    if key in names or key in WRAPPER_KEYS:
+        return []
+    words = key.lower().replace("_", " ").replace("-", " ").split(" ")
+    if any(word.startswith(tuple(DISOWNING_STEMS)) for word in words):
+        return []
+    if isinstance(inner, dict):
+        is_echo = key == "properties" and all(isinstance(it, dict) for it in inner.values())
+        is_meant = bool(inner) and inner.keys() <= names and not is_echo
+    else:
+        is_meant = isinstance(inner, list) and bool(check(value))
+    return [inner] if is_meant and not check(inner) else []
+
+
+def schema_kind(
+    value: Any, verbatim: bool, is_item: bool, names: set[str], check: SchemaCheck
+) -> str:
     """Whether a value is meant as the answer, be it valid or not. `names` are the schema's keys."""
     if isinstance(value, dict):
         if not verbatim and is_sure_envelope(value, names):
@@ -106,9 +133,16 @@ def schema_kind(value: Any, verbatim: bool, names: set[str], check: SchemaCheck)
         if names and "properties" not in names and looks_like_schema(value):
             return ENVELOPE
         related = not names or not names.isdisjoint(value)
-        if any(key in value for key in [*WRAPPER_KEYS, "error"]):
-            return ANSWER if related and not check(value) else ENVELOPE
-        return ANSWER if related else DOUBTFUL
+        if not any(key in value for key in [*WRAPPER_KEYS, "error"]):
+            return ANSWER if related else DOUBTFUL
+        if not related:
+            return ENVELOPE
+        # An invalid answer is never searched for a valid one inside it.
+        is_wrapper = not names or value.get("error") or is_provider_message(value)
+        is_wrapper = (
+            is_wrapper or is_completion(value) or (is_item and is_item_around_reply(value, names))
+        )
+        return ENVELOPE if is_wrapper and check(value) else ANSWER
     if not verbatim and (value is None or isinstance(value, str)):
         return ENVELOPE
     faults = check(value)
@@ -139,7 +173,8 @@ def extractor(
     schema: Any, *, formats: bool = False, read: ValueReader = read_value
 ) -> Callable[[Any], dict[str, Any]]:
     """Compile the schema once, and return a function that finds its value in a reply."""
-    check = compile_schema(schema, formats=formats)
+    whole = compile_whole(schema, formats)
+    check_as_given = violation_lister(whole, "")
     roots = root_schemas(schema)
     names = {
         name for root in roots for key in ("properties", "required") for name in root.get(key, [])
@@ -147,6 +182,24 @@ def extractor(
     is_text = any(map(describes_text, roots))
     is_loose = not names and any("type" in root for root in roots)
     clues = tuple(name.lower() for name in names) or ("",)
+    # In a map, any key is one of the schema's fields.
+    is_map = any(
+        "patternProperties" in root or isinstance(root.get("additionalProperties"), dict)
+        for root in roots
+    )
+
+    def fitted(value: Any) -> tuple[Any, dict[str, bool], list[dict[str, str]]]:
+        """The value after any conversions, their names, and the violations that are left."""
+        if not check_as_given(value):
+            return value, {}, []
+        value, repairs = converted(value, whole, read)
+        return value, repairs, check_as_given(value)
+
+    def check(value: Any) -> list[dict[str, str]]:
+        return fitted(value)[2]
+
+    def unwrapped(value: Any) -> list[Any]:
+        return [] if is_map else wrapped_answers(value, names, check)
 
     def extract_from(reply: Any) -> dict[str, Any]:
         # If nothing better is inside them, these explain a refusal better than "wrong shape".
@@ -158,16 +211,18 @@ def extractor(
             nonlocal parsed
             if is_text and verbatim and isinstance(value, str):
                 return ANSWER
+            is_item = not verbatim and value is not parsed
             if isinstance(value, dict):
                 if is_tool_call(value, names):
                     raise ValueError("tool_call")
-                is_item = not verbatim and value is not parsed
+                if unwrapped(value):
+                    return ANSWER
                 parsed = value.get("output")
                 if is_loose and is_quoted_envelope(value):
                     return ENVELOPE
                 if is_item and holds_raw_reply(value, names, target):
                     return ENVELOPE
-            kind = schema_kind(value, verbatim, names, check)
+            kind = schema_kind(value, verbatim, is_item, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):
                 near_misses.append(value)
@@ -190,14 +245,27 @@ def extractor(
                 raise ValueError(reading["instead"])
             if not all(same_json(answer, answers[0]) for answer in answers[1:]):
                 raise ValueError("conflicting")
-            violations = check(answers[0])
+            inside = unwrapped(answers[0])
+            output, conversions, violations = fitted((inside or answers)[0])
             if violations:
                 raise ValueError("invalid_data", *violations)
-            if is_mere_mention(answers[0], names, reading["repairs"]):
+            if is_mere_mention(output, names, reading["repairs"]):
                 raise ValueError("prose")
+            if (
+                names
+                and not is_map
+                and isinstance(output, dict)
+                and output
+                and names.isdisjoint(output)
+            ):
+                raise ValueError("wrong_shape")
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
-        repairs = [*reading["repairs"], *(["repeated_answer"] if len(answers) > 1 else [])]
-        return {"output": answers[0], "hardwall": {"ok": True, "repairs": sorted(repairs)}}
+        repairs = reading["repairs"] | conversions
+        if inside:
+            repairs["envelope"] = True
+        if len(answers) > 1:
+            repairs["repeated_answer"] = True
+        return {"output": output, "hardwall": {"ok": True, "repairs": sorted(repairs)}}
 
     return extract_from

@@ -146,6 +146,25 @@ ENGINE_MESSAGES = {
 # How a text with no JSON in it begins when it is an error, in lower case.
 ERROR_OPENINGS = ["error: ", "there was an error"]
 
+# The repairs that convert a text which does not fit the schema, by what it becomes.
+CONVERSION_NAMES = {
+    "integer": "number_as_text", "number": "number_as_text", "boolean": "literal_as_text",
+    "null": "literal_as_text", "array": "json_as_text", "object": "json_as_text",
+    "string": "enum_spelling",
+}
+
+# The fields in which n8n's own nodes put a reply.
+ITEM_KEYS = ["output", "text", "response", "body", "json"]
+
+# A lone key with a word that starts so holds something other than the answer.
+DISOWNING_STEMS = [
+    "error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing", "exclu", "unknown",
+    "not", "ignor", "skip", "exampl", "ejempl", "sample", "schema", "templat", "format", "expect",
+    "draft", "previous", "old", "input", "entrada", "request", "question", "thought", "think",
+    "reason", "tool", "function", "call", "arg", "parameters", "params", "action", "get", "search",
+    "lookup", "find", "fetch", "create", "update", "delete", "send", "busca", "falta",
+]
+
 # The Delegation Guard's parameters, and the value of each when it is not set.
 GUARD_DEFAULTS = {
     "mode": "specialists", "language": "en", "maxAttemptsPerTopic": 2, "maxDelegations": 8,

@@ -132,6 +132,22 @@ ENGINE_MESSAGES = {
 }
 # How a text with no JSON in it begins when it is an error, in lower case.
 ERROR_OPENINGS = ["error: ", "there was an error"]
+# The repairs that convert a text which does not fit the schema, by what it becomes.
+CONVERSION_NAMES = {
+    "integer": "number_as_text", "number": "number_as_text", "boolean": "literal_as_text",
+    "null": "literal_as_text", "array": "json_as_text", "object": "json_as_text",
+    "string": "enum_spelling",
+}
+# The fields in which n8n's own nodes put a reply.
+ITEM_KEYS = ["output", "text", "response", "body", "json"]
+# A lone key with a word that starts so holds something other than the answer.
+DISOWNING_STEMS = [
+    "error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing", "exclu", "unknown",
+    "not", "ignor", "skip", "exampl", "ejempl", "sample", "schema", "templat", "format", "expect",
+    "draft", "previous", "old", "input", "entrada", "request", "question", "thought", "think",
+    "reason", "tool", "function", "call", "arg", "parameters", "params", "action", "get", "search",
+    "lookup", "find", "fetch", "create", "update", "delete", "send", "busca", "falta",
+]
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {
     "json-schema.org/draft/2020-12/schema": "2020-12", "json-schema.org/draft-07/schema": "7",
@@ -1758,6 +1774,108 @@ def refusal_report(refusal, reply, reading):
         "raw": whole_characters(text[:MAX_RAW_CHARACTERS]),
     }
 
+# --- Converts a text that does not fit its schema, where exactly one lossless reading of it does.
+
+WRITTEN_LITERALS = {"true": True, "false": False, "null": None}
+# A float holds this many decimal digits exactly.
+EXACT_DIGITS = 15
+
+def undecorated(text):
+    """A label without its case, its closing stop and the marks around it: **In-Progress**."""
+    label = text.lower().strip().rstrip(".!")
+    for _ in range(4):
+        if len(label) > 2 and label[0] == label[-1] and label[0] in "*_`\"'":
+            label = label[1:-1].rstrip(".!")
+    return label.replace(" ", "_").replace("-", "_")
+
+def written_numbers(text):
+    """The number in a text, unless it is a code such as 007, or may mean thousands as 1.500 may."""
+    whole, point, fraction = text.removeprefix("-").partition(".")
+    digits = whole + fraction
+    if not (digits.isascii() and whole.isdigit() and (fraction.isdigit() or not point)):
+        return []
+    is_code = len(digits) > EXACT_DIGITS or (whole[0] == "0" and whole != "0")
+    if is_code or (whole != "0" and len(whole) < 4 and fraction[2:] == "0"):
+        return []
+    return [float(text) if fraction.strip("0") else int(text.partition(".")[0])]
+
+def text_readings(written, part, read):
+    """What a text may stand for, at a part that asks for another type or for certain values."""
+    schema, text = part["schema"], written.strip()
+    options = [schema["const"]] if "const" in schema else schema.get("enum", [])
+    if not options and "string" in (part["types"] or ["string"]):
+        return []
+    label = undecorated(text)
+    values = [
+        it for it in options if label and isinstance(it, str) and undecorated(it) == label
+    ]
+    values += [WRITTEN_LITERALS[label]] if label in WRITTEN_LITERALS else written_numbers(text)
+    readings = [(value, {}) for value in values]
+    if text.startswith(("{", "[")):
+        try:
+            value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
+        except ValueError:
+            return readings
+        if end == len(text) and "last_brace" not in repairs:
+            readings.append((value, repairs))
+    return readings
+
+def member_part(part, step):
+    """The part that describes a field or an item."""
+    places = [("properties", step)]
+    if isinstance(step, int):
+        places = [("prefixItems", step), ("items", step), ("items",)]
+    elif "patternProperties" not in part["schema"]:
+        places.append(("additionalProperties",))
+    return next((part["children"][place] for place in places if place in part["children"]), None)
+
+def converted(reply_value, whole, read):
+    """A copy of the value with each text converted that can be. What is valid is left as it is."""
+    # A schema can reach one part by many routes. Keeping each value keeps its id its own.
+    known = {}
+
+    def convert(value, part):
+        if part is None or not isinstance(part["schema"], dict) or not part["check"](value):
+            return value, {}
+        if (id(value), id(part)) not in known:
+            known[id(value), id(part)] = value, convert_invalid(value, part)
+        return known[id(value), id(part)][1]
+
+    def only_fit(value, part, readings):
+        fits = [reading for reading in readings if not part["check"](reading[0])]
+        is_sole = fits and all(same_json(fit, fits[0][0]) for fit, _ in fits[1:])
+        return fits[0] if is_sole else (value, {})
+
+    def convert_invalid(value, part):
+        repairs = {}
+        if isinstance(value, str):
+            readings = []
+            for meant, mended in text_readings(value, part, read):
+                inner = (meant, {}) if isinstance(meant, str) else convert(meant, part)
+                name = CONVERSION_NAMES[json_kind(meant)]
+                readings.append((inner[0], {**mended, **inner[1], name: True}))
+            value, repairs = only_fit(value, part, readings)
+        elif isinstance(value, (dict, list)):
+            value = value.copy()
+            for step in [*value] if isinstance(value, dict) else range(len(value)):
+                value[step], made = convert(value[step], member_part(part, step))
+                repairs.update(made)
+        branches = [(steps[0], child) for steps, child in part["children"].items()]
+        for keyword, child in branches:
+            if keyword in ("allOf", "$ref"):
+                value, made = convert(value, child)
+                repairs = repairs | made
+        choices = [child for keyword, child in branches if keyword in ("anyOf", "oneOf")]
+        if choices and part["check"](value):
+            value, made = only_fit(value, part, [convert(value, child) for child in choices])
+            repairs = repairs | made
+        return value, repairs
+
+    try:
+        return convert(reply_value, whole)
+    except RecursionError:
+        return reply_value, {}
+
 # --- The keywords that judge a value by itself, with no schema inside them.
 
 def type_keyword(part, keyword, names):
@@ -2777,14 +2895,6 @@ def violation_lister(whole, root):
 
     return violations
 
-def compile_schema(schema, *, formats=False, root=""):
-    """Compile a schema into a function that lists a value's violations, 100 at most.
-
-    `formats` turns on the `format` keyword, and `root` is the name that paths start with.
-    Raises ValueError, naming the place, when the schema is wrong or cannot be checked.
-    """
-    return violation_lister(compile_whole(schema, formats), root)
-
 # --- Finds a value of any schema in a reply.
 
 def root_schemas(schema):
@@ -2856,7 +2966,29 @@ def is_tool_call(value, names):
     is_call = others in (["arguments"], ["parameters"], ["args"], ["input"])
     return is_call and others[0] not in names and isinstance(value[others[0]], (dict, str))
 
-def schema_kind(value, verbatim, names, check):
+def is_item_around_reply(value, names):
+    """Whether n8n's field for a reply is no part of the schema, or all that the two share."""
+    fields = value.keys() & ITEM_KEYS
+    return bool(fields) and (not fields <= names or value.keys() & names <= fields)
+
+def wrapped_answers(value, names, check):
+    """The answer that a model put under one key of its own, as in {"tags": [...]}, if any."""
+    if not isinstance(value, dict) or len(value) != 1:
+        return []
+    [(key, inner)] = value.items()
+    if key in names or key in WRAPPER_KEYS:
+        return []
+    words = key.lower().replace("_", " ").replace("-", " ").split(" ")
+    if any(word.startswith(tuple(DISOWNING_STEMS)) for word in words):
+        return []
+    if isinstance(inner, dict):
+        is_echo = key == "properties" and all(isinstance(it, dict) for it in inner.values())
+        is_meant = bool(inner) and inner.keys() <= names and not is_echo
+    else:
+        is_meant = isinstance(inner, list) and bool(check(value))
+    return [inner] if is_meant and not check(inner) else []
+
+def schema_kind(value, verbatim, is_item, names, check):
     """Whether a value is meant as the answer, be it valid or not. `names` are the schema's keys."""
     if isinstance(value, dict):
         if not verbatim and is_sure_envelope(value, names):
@@ -2864,9 +2996,16 @@ def schema_kind(value, verbatim, names, check):
         if names and "properties" not in names and looks_like_schema(value):
             return ENVELOPE
         related = not names or not names.isdisjoint(value)
-        if any(key in value for key in [*WRAPPER_KEYS, "error"]):
-            return ANSWER if related and not check(value) else ENVELOPE
-        return ANSWER if related else DOUBTFUL
+        if not any(key in value for key in [*WRAPPER_KEYS, "error"]):
+            return ANSWER if related else DOUBTFUL
+        if not related:
+            return ENVELOPE
+        # An invalid answer is never searched for a valid one inside it.
+        is_wrapper = not names or value.get("error") or is_provider_message(value)
+        is_wrapper = (
+            is_wrapper or is_completion(value) or (is_item and is_item_around_reply(value, names))
+        )
+        return ENVELOPE if is_wrapper and check(value) else ANSWER
     if not verbatim and (value is None or isinstance(value, str)):
         return ENVELOPE
     faults = check(value)
@@ -2893,7 +3032,8 @@ def is_mere_mention(answer, names, repairs):
 
 def extractor(schema, *, formats=False, read=read_value):
     """Compile the schema once, and return a function that finds its value in a reply."""
-    check = compile_schema(schema, formats=formats)
+    whole = compile_whole(schema, formats)
+    check_as_given = violation_lister(whole, "")
     roots = root_schemas(schema)
     names = {
         name for root in roots for key in ("properties", "required") for name in root.get(key, [])
@@ -2901,6 +3041,24 @@ def extractor(schema, *, formats=False, read=read_value):
     is_text = any(map(describes_text, roots))
     is_loose = not names and any("type" in root for root in roots)
     clues = tuple(name.lower() for name in names) or ("",)
+    # In a map, any key is one of the schema's fields.
+    is_map = any(
+        "patternProperties" in root or isinstance(root.get("additionalProperties"), dict)
+        for root in roots
+    )
+
+    def fitted(value):
+        """The value after any conversions, their names, and the violations that are left."""
+        if not check_as_given(value):
+            return value, {}, []
+        value, repairs = converted(value, whole, read)
+        return value, repairs, check_as_given(value)
+
+    def check(value):
+        return fitted(value)[2]
+
+    def unwrapped(value):
+        return [] if is_map else wrapped_answers(value, names, check)
 
     def extract_from(reply):
         # If nothing better is inside them, these explain a refusal better than "wrong shape".
@@ -2912,16 +3070,18 @@ def extractor(schema, *, formats=False, read=read_value):
             nonlocal parsed
             if is_text and verbatim and isinstance(value, str):
                 return ANSWER
+            is_item = not verbatim and value is not parsed
             if isinstance(value, dict):
                 if is_tool_call(value, names):
                     raise ValueError("tool_call")
-                is_item = not verbatim and value is not parsed
+                if unwrapped(value):
+                    return ANSWER
                 parsed = value.get("output")
                 if is_loose and is_quoted_envelope(value):
                     return ENVELOPE
                 if is_item and holds_raw_reply(value, names, target):
                     return ENVELOPE
-            kind = schema_kind(value, verbatim, names, check)
+            kind = schema_kind(value, verbatim, is_item, names, check)
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):
                 near_misses.append(value)
@@ -2944,15 +3104,28 @@ def extractor(schema, *, formats=False, read=read_value):
                 raise ValueError(reading["instead"])
             if not all(same_json(answer, answers[0]) for answer in answers[1:]):
                 raise ValueError("conflicting")
-            violations = check(answers[0])
+            inside = unwrapped(answers[0])
+            output, conversions, violations = fitted((inside or answers)[0])
             if violations:
                 raise ValueError("invalid_data", *violations)
-            if is_mere_mention(answers[0], names, reading["repairs"]):
+            if is_mere_mention(output, names, reading["repairs"]):
                 raise ValueError("prose")
+            if (
+                names
+                and not is_map
+                and isinstance(output, dict)
+                and output
+                and names.isdisjoint(output)
+            ):
+                raise ValueError("wrong_shape")
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
-        repairs = [*reading["repairs"], *(["repeated_answer"] if len(answers) > 1 else [])]
-        return {"output": answers[0], "hardwall": {"ok": True, "repairs": sorted(repairs)}}
+        repairs = reading["repairs"] | conversions
+        if inside:
+            repairs["envelope"] = True
+        if len(answers) > 1:
+            repairs["repeated_answer"] = True
+        return {"output": output, "hardwall": {"ok": True, "repairs": sorted(repairs)}}
 
     return extract_from
 

@@ -12,7 +12,7 @@ from hardwall.cli.main import app
 from hardwall.n8n.client import ApiError
 from hardwall.team.releases import Release, caveat, obstacle, release_at
 from hardwall.testing import HarnessError
-from hardwall.testing.server import node_versions
+from hardwall.testing.server import deploying
 from hardwall.testing.server.install import Installation
 from tests.support.team_files import built, read, team
 
@@ -92,13 +92,13 @@ def refuse(tmp_path, monkeypatch):
     """Has an n8n with AI Agent 2 and 3 refuse a build."""
     installation = Installation(tmp_path, tmp_path)
     agents = [{"name": "agent", "version": 3}, {"name": "agent", "version": [2, 2.2]}]
-    for package, entries in zip(node_versions.BUILT_IN, ([], agents), strict=True):
+    for package, entries in zip(deploying.BUILT_IN, ([], agents), strict=True):
         (folder := installation.modules / package / "dist/types").mkdir(parents=True)
         (folder / "nodes.json").write_text(json.dumps(entries))
-    monkeypatch.setattr(node_versions, "install", lambda: installation)
+    monkeypatch.setattr(deploying, "install", lambda: installation)
 
     def run(words, **settings):
-        with node_versions.naming_newer_nodes(built(team(**settings))[-1]):
+        with deploying.naming_newer_nodes(built(team(**settings))[-1]):
             raise ApiError(words, 400)
 
     return run

@@ -7,7 +7,7 @@ from typing import Any
 
 from hardwall.n8n import Json
 from hardwall.testing import Answer, Deployed, N8n, Prompt
-from hardwall.testing.server.rewiring import rewire, trigger_path
+from hardwall.testing.server.deploying import rewire, trigger_path
 from hardwall.testing.server.waiting import wait_for
 from tests.support.runs.models import MODEL_WIRINGS
 from tests.support.runs.scenarios import SLOW_SECONDS, Scenario

@@ -7,7 +7,6 @@ import copy
 import hashlib
 import json
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from hardwall.n8n import Json
@@ -56,16 +55,6 @@ def fingerprint(workflow: Json) -> str:
     settings = [(workflow.get("settings") or {}).get(key) for key in _OWN_SETTINGS]
     content = [workflow["name"], nodes, workflow["connections"], settings]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
-
-
-def linked(workflow: Json, ids: Mapping[str, str]) -> Json:
-    """A copy whose workflow tools point at the ids that n8n gave."""
-    workflow = copy.deepcopy(workflow)
-    for node in workflow["nodes"]:
-        link = node["parameters"].get("workflowId")
-        if isinstance(link, dict) and link.get("value") in ids:
-            link["value"] = ids[link["value"]]
-    return workflow
 
 
 def keeping_choices(workflow: Json, stored: Json) -> Json:

@@ -1,8 +1,11 @@
 """Changes the nodes, connections and settings of a workflow in place."""
 
+import copy
 import json
+from collections.abc import Mapping
 
 from hardwall.n8n import Json
+from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.connections import Edge, connect, entries_from
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 
@@ -42,3 +45,13 @@ def move_tool(graph: Graph, tool: str, old_holder: str, new_holder: str) -> None
     for port, _, entry in entries_from(graph.raw["connections"], tool):
         if (port, entry["node"]) == (TOOL, old_holder):
             entry["node"] = new_holder
+
+
+def linked(workflow: Json, ids: Mapping[str, str]) -> Json:
+    """A copy that calls its sub-workflows by the ids that n8n gave them."""
+    workflow = copy.deepcopy(workflow)
+    for node in Graph(workflow).all_nodes:
+        if node.kind in kinds.LINKS and (new := ids.get(str(node.choice("workflowId")))):
+            inside = ["value"] if isinstance(node.get("workflowId"), dict) else []
+            set_parameter(node, "workflowId", *inside, value=new)
+    return workflow

@@ -10,9 +10,8 @@ from hardwall.n8n import Json
 from hardwall.n8n.client import Client
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.scripts.model import ScriptedModel
-from hardwall.testing.server.node_versions import naming_newer_nodes
+from hardwall.testing.server.deploying import publish, rewire, trigger_path
 from hardwall.testing.server.process import Process
-from hardwall.testing.server.rewiring import rewire, trigger_path
 from hardwall.testing.server.waiting import wait_for
 
 RUN_SECONDS = 300
@@ -73,16 +72,9 @@ class N8n:
         """
         if not workflows:
             raise ValueError("Give at least one workflow to deploy.")
-        new_ids: dict[str, str] = {}
-        for workflow in workflows:
-            rewired = rewire(workflow, self.credential_id, new_ids)
-            with naming_newer_nodes(rewired):
-                new_id = self.client.create_workflow(rewired)
-                self.client.publish(new_id)
-            if "id" in workflow:
-                new_ids[workflow["id"]] = new_id
-        path = trigger_path(rewired)
-        return Deployed(new_id, f"{self.url}/{path}" if path else None)
+        copies = [rewire(workflow, self.credential_id) for workflow in workflows]
+        path = trigger_path(copies[-1])
+        return Deployed(publish(self.client, copies)[-1], f"{self.url}/{path}" if path else None)
 
     def post(self, workflow: Deployed, body: Any) -> requests.Response:
         """Send JSON to the workflow's trigger, and return the response whatever its status."""

@@ -9,9 +9,13 @@ from hardwall.n8n import Json
 from hardwall.n8n.client import ApiError
 from hardwall.n8n.workflows.traversal import depth_first
 from hardwall.testing.errors import HarnessError
+from hardwall.testing.server.deploying import (
+    BUILT_IN,
+    publish,
+    scripted_model,
+    trigger_path,
+)
 from hardwall.testing.server.instance import N8n
-from hardwall.testing.server.node_versions import BUILT_IN, naming_newer_nodes
-from hardwall.testing.server.rewiring import scripted_model, trigger_path
 from hardwall.testing.team import triggers
 from hardwall.testing.team.credentials import Credential
 from hardwall.testing.team.harmless import HARDWALL_PACKAGE
@@ -33,7 +37,7 @@ def deploy(
     real_models: Mapping[str, Credential],
     cleanup: ExitStack,
 ) -> Deployment:
-    copies, _ = depth_first([root], lambda copy: (callee for _, callee in copy.links))
+    copies, _ = depth_first([root], lambda copy: copy.callees)
     models = [model for copy in copies for model in copy.models]
     known = {name for _, names in models for name in names}
     if unknown := sorted(set(real_models) - known):
@@ -52,7 +56,10 @@ def deploy(
         for node, name in copy.allowed:
             if name in credentials:
                 node["credentials"] = credentials[name].store(n8n.client, cleanup)
-    workflow_id = _publish(n8n, copies)[root]
+    try:
+        *_, workflow_id = publish(n8n.client, [copy.workflow for copy in copies])
+    except ApiError as error:
+        raise HarnessError(f"n8n refused a copy of these workflows. {error}") from None
     path = trigger_path(root.workflow)
     url = f"{n8n.url}/{path}" if path else n8n.deploy(triggers.driver(workflow_id)).url
     assert url is not None
@@ -69,35 +76,3 @@ def _check_packages(workflow: Json, n8n: N8n) -> None:
                 f"Make its file with `npm pack{how}, and name that file in the pytest setting "
                 "hardwall_packages or with --hardwall-package."
             )
-
-
-def _publish(n8n: N8n, copies: list[Copy]) -> dict[Copy, str]:
-    """`copies` has callees first, so only a link that closes a circle is set afterwards."""
-    ids: dict[Copy, str] = {}
-    circular = []
-    try:
-        for copy in copies:
-            if not _link(copy, ids):
-                circular.append(copy)
-            with naming_newer_nodes(copy.workflow):
-                ids[copy] = n8n.client.create_workflow(copy.workflow)
-                n8n.client.publish(ids[copy])
-        for copy in circular:
-            _link(copy, ids)
-            n8n.client.update_workflow(ids[copy], copy.workflow)
-            n8n.client.publish(ids[copy])
-    except ApiError as error:
-        raise HarnessError(f"n8n refused the copy of {copy.workflow['name']!r}. {error}") from None
-    return ids
-
-
-def _link(copy: Copy, ids: Mapping[Copy, str]) -> bool:
-    """Point the links at their callees, and say whether all of those exist yet."""
-    for node, callee in copy.links:
-        # n8n publishes a link to a workflow that is not there only if it is an expression.
-        target = ids.get(callee, "=later")
-        locator = {"__rl": True, "mode": "id", "value": target}
-        locator["cachedResultName"] = callee.workflow["name"]
-        is_plain = node["typeVersion"] < (1.2 if node["type"].endswith("toolWorkflow") else 1.1)
-        node["parameters"]["workflowId"] = target if is_plain else locator
-    return all(callee in ids for _, callee in copy.links)

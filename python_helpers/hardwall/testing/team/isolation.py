@@ -4,6 +4,7 @@ Nothing here touches n8n, so a workflow that is not safe is refused before any o
 """
 
 import copy
+import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -45,14 +46,14 @@ class Copy:
     """A workflow to deploy, and its nodes that wait for something that only n8n can give."""
 
     workflow: Json
-    links: list[tuple[Json, "Copy"]] = field(default_factory=list)
+    callees: list["Copy"] = field(default_factory=list)
     models: list[tuple[Json, list[str]]] = field(default_factory=list)
     """Each model node, and the names that its agent goes by, the most exact first."""
     allowed: list[tuple[Json, str]] = field(default_factory=list)
 
 
 def isolate(library: Library, start: Start, choices: Choices) -> Copy:
-    """The copy of the workflow that `start` is in. Its `links` lead to the others."""
+    """The copy of the workflow that `start` is in. Its `callees` lead to the others."""
     isolation = _Isolation(library, choices)
     root = isolation.copy_of(start, is_called=False)
     while isolation.pending:
@@ -201,7 +202,12 @@ class _Copier:
         if parameters.pop("source", "database") != "database":
             for key in "workflowJson", "workflowPath", "workflowUrl", "workflowInputs":
                 parameters.pop(key, None)
-        self.copy.links.append((link, callee))
+        target = callee.workflow.setdefault("id", uuid.uuid4().hex)
+        locator = {"__rl": True, "mode": "id", "value": target}
+        locator["cachedResultName"] = callee.workflow["name"]
+        is_plain = link["typeVersion"] < (1.2 if link["type"].endswith("toolWorkflow") else 1.1)
+        parameters["workflowId"] = target if is_plain else locator
+        self.copy.callees.append(callee)
         return link
 
 

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hardwall.cli.main import app
-from hardwall.n8n.builders.stamp import keeping_choices
 from hardwall.n8n.client import ApiError
 from hardwall.n8n.workflows.from_ai import arguments_under
 from hardwall.team.pushing import push
+from hardwall.team.stamp import keeping_choices
 from tests.support.team_files import AWKWARD, COMBINATIONS, built, node, team
 
 

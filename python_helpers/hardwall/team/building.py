@@ -9,7 +9,6 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders import ai_nodes, nodes, providers, team_nodes
 from hardwall.n8n.builders.clipboard import HARDWALL_OK
 from hardwall.n8n.builders.parameters import Expression, from_ai
-from hardwall.n8n.builders.stamp import BUILT_BY
 from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows.walls import RUN_COUNTER
 from hardwall.snippets.bundle import build_snippet
@@ -17,6 +16,7 @@ from hardwall.team import prompts
 from hardwall.team.canvas import Canvas, Tree
 from hardwall.team.model import Orchestrator, Specialist, TeamFile
 from hardwall.team.names import CHAT, MESSAGE, TASK, WEBHOOK, slug, workflow_id, workflow_name
+from hardwall.team.stamp import BUILT_BY
 from hardwall.team.tools import tool_tree
 
 _LEAST_ORCHESTRATOR_ITERATIONS = 8

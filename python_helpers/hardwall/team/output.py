@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hardwall.n8n import Json
-from hardwall.n8n.builders.stamp import is_build
 from hardwall.n8n.workflows.exports import read_workflows
 from hardwall.team.building import file_text
 from hardwall.team.names import slug
+from hardwall.team.stamp import is_build
 
 _ADDED_BY_N8N = {"versionId", "meta"}
 

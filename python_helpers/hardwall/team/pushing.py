@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 from hardwall.n8n import Json
 from hardwall.n8n.builders.providers import credentials_unknown_to_n8n
-from hardwall.n8n.builders.stamp import Stamp, fingerprint, keeping_choices, stamp_of, stamped
 from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.workflows.editing import linked
 from hardwall.team.releases import USE_AGENT_2
+from hardwall.team.stamp import Stamp, fingerprint, keeping_choices, stamp_of, stamped
 
 _NEW = "new"
 """In a stamp, until n8n has given the workflow an id."""

@@ -16,10 +16,9 @@ from hardwall.testing.scripts.script import (
 from hardwall.testing.scripts.shorthand import contract
 from hardwall.testing.server.instance import Deployed, N8n
 from hardwall.testing.server.launch import start_n8n
-from hardwall.testing.team.contracts import assert_contract
 from hardwall.testing.team.credentials import Credential
 from hardwall.testing.team.fixture import Team, Teams
-from hardwall.testing.team.run import Run
+from hardwall.testing.team.run import Run, assert_contract
 from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import Any
 
 from hardwall.n8n import Json
 from hardwall.testing import Answer, Deployed, N8n, Prompt
-from hardwall.testing.server.deploying import rewire, trigger_path
+from hardwall.testing.server.deploying import publish, rewire, trigger_path
 from hardwall.testing.server.waiting import wait_for
 from tests.support.runs.models import MODEL_WIRINGS
 from tests.support.runs.scenarios import SLOW_SECONDS, Scenario
@@ -57,17 +57,11 @@ class Recorder:
         return found if is_stored and found[0]["status"] not in ("new", "running") else None
 
     def _deploy(self, shape: Shape) -> Deployed:
-        *subs, workflow = team(shape)
-        ids = {sub["id"]: self._n8n.deploy(sub).id for sub in subs}
-        workflow = rewire(workflow, self._n8n.credential_id, ids)
-        for node in workflow["nodes"]:
-            if node["name"] == "Hand Over":
-                node["parameters"]["workflowId"]["value"] = ids["Sales"]
+        *subs, workflow = (rewire(each, self._n8n.credential_id) for each in team(shape))
         # The harness gives each agent exactly one model, so other wirings are made after it.
         if shape.extra in MODEL_WIRINGS:
             MODEL_WIRINGS[shape.extra](workflow)
-        workflow_id = self._n8n.client.create_workflow(workflow)
-        self._n8n.client.publish(workflow_id)
+        *_, workflow_id = publish(self._n8n.client, [*subs, workflow])
         return Deployed(workflow_id, f"{self._n8n.url}/{trigger_path(workflow)}")
 
 

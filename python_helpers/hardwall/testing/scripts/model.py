@@ -1,14 +1,16 @@
 """An OpenAI-compatible server on loopback whose answers come from scripts."""
 
 import json
-import threading
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
-from hardwall.testing.scripts import completions
+from hardwall.n8n import Json
 from hardwall.testing.scripts.script import HttpError, Prompt, Reply, Script, ToolCall, Usage
 from hardwall.testing.server.loopback import LoopbackServer, Response
+
+_CHARACTERS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,11 @@ class Recording:
     def __init__(self, scripts: Mapping[str, Script]) -> None:
         self._scripts = dict(scripts)
         self._calls: list[ModelCall] = []
-        self._lock = threading.Lock()
         self.script_errors: list[BaseException] = []
 
     def calls(self, agent: str | None = None) -> list[ModelCall]:
         """Every call so far, or those of one agent, in the order in which they were answered."""
-        with self._lock:
-            return [call for call in self._calls if agent in (None, call.prompt.agent)]
+        return [call for call in self._calls.copy() if agent in (None, call.prompt.agent)]
 
     def answer(self, prompt: Prompt) -> ModelCall:
         try:
@@ -40,10 +40,9 @@ class Recording:
         except BaseException as error:  # pytest.fail raises one that is not an Exception.
             self.script_errors.append(error)
             answer = HttpError(400, f"The script failed: {error!r}")
-        usage = completions.usage_of(prompt, answer) if isinstance(answer, Reply) else None
+        usage = _usage_of(prompt, answer) if isinstance(answer, Reply) else None
         call = ModelCall(prompt, answer, usage)
-        with self._lock:
-            self._calls.append(call)
+        self._calls.append(call)
         return call
 
     def _run_script(self, prompt: Prompt) -> Reply | HttpError:
@@ -90,9 +89,51 @@ class ScriptedModel(LoopbackServer):
         if isinstance(call.answer, HttpError):
             return failure(call.answer)
         assert call.usage is not None
-        return 200, *completions.render(call.prompt, call.answer, call.usage)
+        return 200, *_render(call.prompt, call.answer, call.usage)
 
 
 def failure(error: HttpError) -> Response:
     body = {"error": {"message": error.message, "type": "scripted_error"}}
     return error.status, "application/json", json.dumps(body)
+
+
+def _usage_of(prompt: Prompt, reply: Reply) -> Usage:
+    """The usage that the script gave, or else an estimate from the length of the texts."""
+    written = reply.text + "".join(json.dumps(asdict(call)) for call in reply.tool_calls)
+    return reply.usage or Usage(
+        len(json.dumps(prompt.messages)) // _CHARACTERS_PER_TOKEN + 1,
+        len(written) // _CHARACTERS_PER_TOKEN + 1,
+    )
+
+
+def _render(prompt: Prompt, reply: Reply, usage: Usage) -> tuple[str, str]:
+    """The content type and the body of the response, streamed if the request asked for that."""
+    head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": 0, "model": prompt.agent}
+    finish_reason = reply.finish_reason or ("tool_calls" if reply.tool_calls else "stop")
+    tokens = {**asdict(usage), "total_tokens": usage.prompt_tokens + usage.completion_tokens}
+    if not prompt.body.get("stream"):
+        choice = {"index": 0, "message": _message(reply), "finish_reason": finish_reason}
+        body = {**head, "object": "chat.completion", "choices": [choice], "usage": tokens}
+        return "application/json", json.dumps(body)
+    chunks: list[Json] = [
+        {"choices": [{"index": 0, "delta": _message(reply), "finish_reason": None}]},
+        {"choices": [{"index": 0, "delta": {}, "finish_reason": finish_reason}]},
+        {"choices": [], "usage": tokens},
+    ]
+    events = [json.dumps({**head, "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
+    return "text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"])
+
+
+def _message(reply: Reply) -> Json:
+    message: Json = {"role": "assistant", "content": reply.text}
+    if reply.tool_calls:
+        message["tool_calls"] = [
+            {
+                "index": index,
+                "id": f"call_{uuid.uuid4().hex}",
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
+            }
+            for index, call in enumerate(reply.tool_calls)
+        ]
+    return message

@@ -8,12 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hardwall.n8n import Json
-from hardwall.n8n.builders.ai_nodes import (
-    AGENT,
-    AGENT_TOOL,
-    CHAT_TRIGGER,
-    OPENAI_MODEL,
-)
+from hardwall.n8n.builders.ai_nodes import AGENT, AGENT_TOOL, CHAT_TRIGGER, OPENAI_MODEL
 from hardwall.n8n.builders.nodes import WEBHOOK
 from hardwall.n8n.builders.parameters import encode
 from hardwall.n8n.client import ApiError, Client

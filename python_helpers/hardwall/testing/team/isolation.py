@@ -17,7 +17,7 @@ from hardwall.n8n.workflows.graph import MAIN, MEMORY, MODEL, TOOL, Graph, Graph
 from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.traversal import reachable
 from hardwall.testing.errors import HarnessError, UnsafeWorkflowError
-from hardwall.testing.team import stub_nodes, triggers
+from hardwall.testing.team import stubs, triggers
 from hardwall.testing.team.harmless import disarmed, risk
 from hardwall.testing.team.sources import Start, full_name, named
 from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY, StandIn
@@ -188,14 +188,14 @@ class _Copier:
     def _stubbed(self, node: GraphNode, port: str, name: str) -> Json:
         stub, kept, url = self._choices.stubs[name], _kept(node), self._choices.stub_url(name)
         if port == MEMORY and stub is SIMPLE_MEMORY:
-            return kept | stub_nodes.simple_memory(node)
+            return kept | stubs.simple_memory(node)
         if isinstance(stub, StandIn):
             raise HarnessError(f"{stub.name} is the stub of {stub.value}, which {name!r} is not.")
         if hint := _hint(node, port):
             raise HarnessError(f"{name!r} has no result to stub{hint}.")
         if kept.get("type") in _LINK_TYPES:
             return self._linked(kept, Copy(_stub_workflow(node.name, url)))
-        return kept | (stub_nodes.step_stub if port == MAIN else stub_nodes.tool_stub)(node, url)
+        return kept | (stubs.step_stub if port == MAIN else stubs.tool_stub)(node, url)
 
     def _linked(self, link: Json, callee: Copy) -> Json:
         parameters = link["parameters"]
@@ -232,7 +232,7 @@ def _hint(node: GraphNode, port: str) -> str:
 def _stub_workflow(name: str, url: str) -> Json:
     nodes = [
         {"name": "In", **triggers.PASS_THROUGH},
-        {"name": "Stub", **stub_nodes.step_stub(None, url)},
+        {"name": "Stub", **stubs.step_stub(None, url)},
     ]
     return {
         "name": f"Stub of {name}",

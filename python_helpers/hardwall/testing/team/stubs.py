@@ -1,4 +1,4 @@
-"""Answers for the nodes that a test has stubbed, and records what they were called with."""
+"""The nodes that take the place of stubbed ones, and the server that gives their results."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -9,9 +9,18 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from hardwall.n8n import Json
+from hardwall.n8n.builders.parameters import encode
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.from_ai import arguments_in
+from hardwall.n8n.workflows.graph import GraphNode, embedded, texts_in
 from hardwall.testing.scripts.model import failure
 from hardwall.testing.scripts.script import HttpError
 from hardwall.testing.server.loopback import LoopbackServer, Response
+
+_HTTP = "n8n-nodes-base.httpRequest"
+_AI = "@n8n/n8n-nodes-langchain"
+_WHOLE_ITEM = {"specifyBody": "json", "jsonBody": "={{ JSON.stringify($json) }}"}
+_FIELD_LISTS = "parametersQuery", "parametersHeaders", "parametersBody"
 
 
 class StandIn(Enum):
@@ -68,3 +77,85 @@ class StubServer(LoopbackServer):
         except BaseException as error:  # pytest.fail raises one that is not an Exception.
             self._errors.append(error)
             return failure(HttpError(400, "The stub failed."))
+
+
+def step_stub(node: GraphNode | None, url: str) -> Json:
+    """For a node on the main path. It sends the node's parameters as n8n has evaluated them.
+
+    Code, whose parameters say nothing of one call, sends its input item.
+    """
+    if node is None or node.kind in kinds.CODE:
+        return _request(_HTTP, url, _WHOLE_ITEM)
+    return _request(_HTTP, url, _fields(dict(_leaves(node.raw.get("parameters"), ""))))
+
+
+def tool_stub(node: GraphNode, url: str) -> Json:
+    """For a tool. The model is offered the same name, description and arguments."""
+    description = node.text("toolDescription") or node.text("description") or encode(node.name)
+    if kinds.is_node_tool(node.kind):
+        body = {**_fields(_from_ai_calls(node)), "toolDescription": description}
+        return _request(f"{_HTTP}Tool", url, body)
+    code = (
+        "const body = typeof query === 'object' ? query : { input: query };\n"
+        f"const request = {{ method: 'POST', url: {json.dumps(url)}, body, encoding: 'text' }};\n"
+        "const result = await helpers.httpRequest(request);\n"
+        "return typeof result === 'string' ? result : JSON.stringify(result);"
+    )
+    parameters: Json = {"description": description}
+    version = 1.3
+    if node.kind == "toolCode":
+        parameters, version = embedded(node.raw.get("parameters"), dict), min(node.version, version)
+    elif node.kind == "toolHttpRequest":
+        schema = json.dumps(_placeholder_schema(node))
+        parameters |= {"specifyInputSchema": True, "schemaType": "manual", "inputSchema": schema}
+    elif name := node.text("toolName") or node.text("name"):
+        parameters["name"], version = name, 1
+    parameters = {**parameters, "language": "javaScript", "jsCode": code}
+    return {"type": f"{_AI}.toolCode", "typeVersion": version, "parameters": parameters}
+
+
+def simple_memory(node: GraphNode) -> Json:
+    shared = "sessionIdType", "sessionKey", "contextWindowLength"
+    parameters = {key: node.get(key) for key in shared if node.get(key) is not None}
+    return {"type": f"{_AI}.memoryBufferWindow", "typeVersion": 1.3, "parameters": parameters}
+
+
+def _request(node_type: str, url: str, body: Json) -> Json:
+    parameters = {"method": "POST", "url": url, "sendBody": True, "options": {}, **body}
+    return {"type": node_type, "typeVersion": 4.2, "parameters": parameters}
+
+
+def _fields(values: Json) -> Json:
+    if not values:
+        return {"specifyBody": "json", "jsonBody": "{}"}
+    rows = [{"name": encode(name), "value": value} for name, value in values.items()]
+    return {"bodyParameters": {"parameters": rows}}
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            # Pagination is written in variables that exist only between two pages.
+            if key not in ("__rl", "pagination"):
+                yield from _leaves(member, f"{path}.{key}" if path else str(key))
+    elif path:
+        yield path, value
+
+
+def _from_ai_calls(node: GraphNode) -> dict[str, str]:
+    """Each `$fromAI` call as it is written, so that n8n derives the same schema from it."""
+    return {
+        argument.key: f"={{{{ $fromAI({text[argument.spans[0][0] : argument.spans[-1][1]]}) }}}}"
+        for _, _, text in texts_in(node.raw.get("parameters"))
+        for argument in arguments_in(text)
+        if argument.spans
+    }
+
+
+def _placeholder_schema(node: GraphNode) -> Json:
+    """The arguments of the older HTTP Request Tool, which has no `$fromAI`."""
+    fields = [row for key in _FIELD_LISTS for row in embedded(node.get(key, "values"), list)]
+    rows = [row for row in fields if row.get("valueProvider") != "fieldValue"]
+    rows += embedded(node.get("placeholderDefinitions", "values"), list)
+    properties = {row["name"]: {"description": row.get("description", "")} for row in rows}
+    return {"type": "object", "properties": properties}

@@ -31,8 +31,8 @@ generate: $(READY)
 	$(BIN)/python -m scripts.tables
 	$(BIN)/python -m scripts.paste
 	$(BIN)/python -m scripts.team_schema
-	$(BIN)/hardwall build examples/support-team.yaml --out examples/support-team
-	$(BIN)/hardwall build examples/guarded-team.yaml --out examples/guarded-team.json
+	$(BIN)/hardwall build examples/support-team.yaml --force --out examples/support-team
+	$(BIN)/hardwall build examples/guarded-team.yaml --force --out examples/guarded-team.json
 	$(BIN)/python -m scripts.lint_rules
 
 # dist/ is where n8n expects the built nodes, so the packages go to build/.

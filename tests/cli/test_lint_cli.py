@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,6 +17,7 @@ from hardwall.files.patch import applied
 from hardwall.lint.catalog import RULES
 from hardwall.n8n.client import ApiError, Client, instance_url
 from hardwall.n8n.workflows.workflow_file import WorkflowFile
+from tests.support.full_disk import full_disk
 from tests.support.lint_canvas import AI, BASE, COUNTER, caller, sub_workflow, team, walled
 from tests.support.replies import ROOT
 
@@ -449,3 +451,40 @@ def test_a_large_page_may_give_its_cursor_first(live):
     large = {**TEAM, "pinData": {"Chat": "x" * 2**20}}
     live.answers.append((200, {"nextCursor": "more", "data": [large] * 5}))
     assert len(ceilings("--url", live.url)) == 6
+
+
+def test_a_file_and_a_link_to_it_are_edited_once():
+    save(faulty(), "a.json")
+    save(faulty(), "c.json")
+    Path("b.json").symlink_to("a.json")
+    result = run(".", "--fix", "--add-guard")
+    assert (result.exit_code, "b.json" in result.output) == (1, False)
+    assert load("a.json") == load("c.json") != faulty().json
+    assert Path("b.json").is_symlink()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+def test_a_fix_by_root_keeps_the_owner():
+    os.chown(save(faulty()), 1234, 5678)
+    run("team.json", "--fix")
+    assert load() != faulty().json
+    assert (Path("team.json").stat().st_uid, Path("team.json").stat().st_gid) == (1234, 5678)
+
+
+def test_a_fix_on_a_full_disk_changes_no_file():
+    save(faulty())
+    with full_disk(100):
+        result = run("team.json", "--fix")
+    assert (result.exit_code, load(), [*Path().iterdir()]) == (
+        2,
+        faulty().json,
+        [Path("team.json")],
+    )
+    assert "Fixed" not in result.stderr
+
+
+def test_sarif_has_lines_for_standard_input():
+    sarif = json.loads(run("-", "--format", "sarif", input=TEXT).stdout)
+    place = sarif["runs"][0]["results"][0]["locations"][0]
+    line = place["physicalLocation"]["region"]["startLine"]
+    assert place["logicalLocations"][0]["name"] in TEXT.splitlines()[line]

@@ -1,6 +1,7 @@
 """What a build holds, and the commands that write it."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from hardwall.n8n.client import ApiError
 from hardwall.n8n.workflows.from_ai import arguments_under
 from hardwall.team.pushing import push
 from hardwall.team.stamp import keeping_choices
+from tests.support.full_disk import full_disk
 from tests.support.team_files import AWKWARD, COMBINATIONS, built, node, team
 
 
@@ -216,3 +218,67 @@ def test_a_push_to_an_n8n_that_lacks_a_node_version_names_the_setting():
     stored = workflows[0] | {"id": "1", "versionId": "1"}
     client.workflow.return_value = client.update_workflow.return_value = stored
     assert "agent_version: 2" in next(push(client, workflows)).fault
+
+
+def edit_json(path, **changes):
+    Path(path).write_text(json.dumps(json.loads(Path(path).read_bytes()) | changes))
+
+
+def edit_team(old, new):
+    Path("team.yaml").write_text(Path("team.yaml").read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("name", ["Orders", "Parcels"], ids=["replaced", "removed"])
+def test_a_build_that_was_edited_by_hand_goes_only_with_force(name):
+    hardwall("init")
+    hardwall("build")
+    edit_json("workflows/orders.json", pinData={"Task": [{"task": "Mine"}]})
+    edit_team("name: Orders", f"name: {name}")
+    before = files("workflows")
+    refused = hardwall("build")
+    assert (refused.exit_code, files("workflows")) == (2, before)
+    assert "workflows/orders.json changed since the last build" in refused.stderr
+    assert hardwall("build", "--check").exit_code == 1
+    assert hardwall("build", "--force").exit_code == hardwall("build", "--check").exit_code == 0
+
+
+def test_a_build_that_was_only_reformatted_is_current_and_is_replaced():
+    hardwall("init")
+    hardwall("build")
+    path = Path("workflows/orders.json")
+    text = json.dumps(json.loads(path.read_bytes()), indent="\t", sort_keys=True)
+    path.write_text(text, "utf-8-sig", newline="\r\n")
+    assert hardwall("build", "--check").exit_code == 0
+    edit_team("An online shop", "A bakery")
+    assert hardwall("build").exit_code == 0
+    assert "A bakery" in path.read_text()
+
+
+def test_a_build_without_a_checksum_is_kept_when_it_is_replaced():
+    hardwall("init")
+    hardwall("build")
+    for path in Path("workflows").iterdir():
+        path.write_text(re.sub(r"\\n\\n\[checksum\]: #\w+", "", path.read_text()))
+    edit_json("workflows/orders.json", pinData={})
+    before = files("workflows")
+    assert "Kept workflows/orders.json as workflows/orders.json.bak" in hardwall("build").stdout
+    after = files("workflows")
+    assert (after.pop("orders.json.bak"), after.keys()) == (before["orders.json"], before.keys())
+    assert hardwall("build", "--check").exit_code == 0
+
+
+def test_a_full_disk_leaves_the_whole_earlier_build():
+    hardwall("init")
+    hardwall("build")
+    before = files("workflows")
+    edit_team("An online shop", "A bakery")
+    with full_disk(len(before["triage.json"]) + 100):
+        result = hardwall("build")
+    assert (result.exit_code, files("workflows")) == (2, before)
+    assert "workflows/billing.json: File too large" in result.stderr
+
+
+def test_a_full_disk_leaves_no_half_of_a_team_file():
+    with full_disk(100):
+        assert hardwall("init").exit_code == 2
+    assert files(".") == {}

@@ -14,6 +14,7 @@ from hardwall.files.reading import STDIN, read_text
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client
     from hardwall.team.model import TeamFile
+    from hardwall.team.output import Output
 
 
 @click.command()
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the files are stale.")
 @click.option("--push", is_flag=True, help="Also create or update the workflows in n8n.")
 @click.option("--url", help="The n8n to push to, with the key in N8N_API_KEY.")
-@click.option("--force", is_flag=True, help="Push over edits that were made in n8n.")
+@click.option("--force", is_flag=True, help="Overwrite edits that were made by hand, or in n8n.")
 def build(
     file: Path, out: Path | None, check: bool, push: bool, url: str | None, force: bool
 ) -> None:
@@ -39,15 +40,15 @@ def build(
     from hardwall.team.output import plan_output
 
     with exit_on_unusable_input():
-        if push != bool(url) or (force and not push) or (push and check):
-            raise ValueError("Use --push with --url, --force only with both, and --check alone.")
+        if push != bool(url) or (check and (push or force)):
+            raise ValueError("Use --push with --url, and --check alone.")
         client = options.client_for(url)
         file = file / TEAM_FILE if file.is_dir() else file
-        team = _read(file)
+        team, inputs = _read(file)
         workflows = build_team(team)
         output = plan_output(workflows, out or file.parent / "workflows")
         if not check:
-            output.write()
+            _write(output, inputs, force)
         for path in output.texts:
             state = ("Stale" if check else "Wrote") if path in output.stale else "Current"
             click.echo(f"{state} {plain(str(path))}")
@@ -60,18 +61,36 @@ def build(
         raise SystemExit(FINDINGS)
 
 
-def _read(file: Path) -> "TeamFile":
+def _read(file: Path) -> tuple["TeamFile", list[Path]]:
+    """The team, and the files that it was read from."""
     from hardwall.team.document import TeamFileError
     from hardwall.team.reading import read_team
 
     if file != STDIN and not file.exists():
         raise ValueError(f"There is no {file}. `hardwall init` writes one.")
+    inputs = [file]
+
+    def read_file(name: str) -> str:
+        inputs.append((file.parent / name).absolute())
+        return read_text(inputs[-1])
+
     try:
-        return read_team(read_text(file), lambda name: read_text((file.parent / name).absolute()))
+        return read_team(read_text(file), read_file), inputs
     except TeamFileError as error:
         for line, message in error.mistakes:
             click.secho(plain(f"{file}:{line}: {message}"), fg="red", err=True)
         raise SystemExit(UNUSABLE_INPUT) from None
+
+
+def _write(output: "Output", inputs: list[Path], force: bool) -> None:
+    if output.edited and not force:
+        raise ValueError(
+            f"Nothing was written, because {', '.join(map(str, output.edited))} changed since the "
+            "last build. Carry the edit over to the team file, then overwrite it with --force."
+        )
+    output.write(inputs)
+    for path, backup in sorted(output.backups.items()):
+        click.echo(plain(f"Kept {path} as {backup}: it has no checksum, so it may hold edits."))
 
 
 def _push(client: "Client", team: "TeamFile", workflows: list[dict[str, Any]], force: bool) -> bool:

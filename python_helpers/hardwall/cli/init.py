@@ -22,6 +22,7 @@ def init(path: Path, language: str, enforcement: str) -> None:
 
     PATH is a .yaml file to write, or its folder. By default it is team.yaml.
     """
+    from hardwall.files.writing import write_files
     from hardwall.team.starter import SCHEMA_FILE, schema_text, starter_text
 
     if path.suffix.lower() not in (".yaml", ".yml"):
@@ -30,8 +31,8 @@ def init(path: Path, language: str, enforcement: str) -> None:
         if path.exists():
             raise ValueError(f"{path} already exists. Name another file, or delete it first.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(starter_text(language, enforcement).encode())
-        path.with_name(SCHEMA_FILE).write_bytes(schema_text().encode())
+        starter, schema = starter_text(language, enforcement), schema_text()
+        write_files({path: starter.encode(), path.with_name(SCHEMA_FILE): schema.encode()})
     shown = plain(str(path))
     click.echo(f"Wrote {shown}, and {SCHEMA_FILE} for your editor's completion.")
     click.echo(f"Edit it, then run: hardwall build {'' if path == TEAM_FILE else shown}".strip())

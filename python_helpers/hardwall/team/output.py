@@ -1,14 +1,15 @@
-"""Decides where a build's files go, without overwriting anything that is not a build."""
+"""Decides where a build's files go, without overwriting anything that a person made."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from hardwall.files.writing import Inputs, refuse_inputs, write_files
 from hardwall.n8n import Json
 from hardwall.n8n.workflows.exports import read_workflows
 from hardwall.team.building import file_text
 from hardwall.team.names import slug
-from hardwall.team.stamp import is_build
+from hardwall.team.stamp import has_checksum, is_build, with_checksum
 
 _ADDED_BY_N8N = {"versionId", "meta"}
 
@@ -20,11 +21,18 @@ class Output(NamedTuple):
     """Files that earlier builds wrote for agents that the team no longer has."""
     replaced: list[str]
     """The other teams whose builds were in this place."""
+    edited: list[Path]
+    """The stale and left-over files that were changed by hand."""
+    backups: dict[Path, Path]
+    """Where to keep each of those that has no checksum, and so may have been changed."""
 
-    def write(self) -> None:
-        for path in self.stale:
+    def write(self, inputs: Inputs) -> None:
+        refuse_inputs(self.left_over, inputs)
+        contents = {backup: path.read_bytes() for path, backup in self.backups.items()}
+        contents |= {path: self.texts[path].encode() for path in self.stale}
+        for path in contents:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(self.texts[path].encode())
+        write_files(contents, inputs=inputs)
         for path in self.left_over:
             path.unlink()
 
@@ -33,36 +41,43 @@ def plan_output(workflows: Mapping[str, Json], out: Path) -> Output:
     is_file = out.suffix == ".json"
     if is_file and len(workflows) > 1:
         raise ValueError(f"This team is {len(workflows)} workflows, so --out must be a folder.")
-    texts = {out if is_file else out / name: file_text(w) for name, w in workflows.items()}
-    stale = []
-    for path, text in texts.items():
-        if path.exists() and _team_in(path) is None:
+    new = {out if is_file else out / name: with_checksum(w) for name, w in workflows.items()}
+    # Only this folder is the build's own: one further down may hold another.
+    old = {path: _build_in(path) for path in sorted({*new, *out.glob("*.json")})}
+    for path in new:
+        if path.exists() and not old.get(path):
             raise ValueError(f"{path} is not a build. Move it, or choose another place with --out.")
-        # Git may have changed the line endings, which reading as text undoes.
-        if not path.exists() or path.read_text("utf-8", "replace") != text:
-            stale.append(path)
-    team, _ = _team_and_agent(next(iter(workflows.values())))
+    builds = {path: workflow for path, workflow in old.items() if workflow}
+    stale = [path for path in new if builds.get(path) != new[path]]
+    team = _team_of(next(iter(new.values())))
     # A team that was renamed is known by the files that this build takes over from it.
-    replaced = sorted(set(filter(None, map(_team_in, stale))) - {team})
-    others = [] if is_file else sorted(set(out.glob("*.json")) - texts.keys())
-    left_over = [path for path in others if _team_in(path, named=True) in (team, *replaced)]
-    return Output(texts, stale, left_over, replaced)
+    replaced = sorted({_team_of(builds[path]) for path in stale if path in builds} - {team})
+    left_over = [
+        path
+        for path, workflow in builds.items()
+        if path not in new and _team_of(workflow) in (team, *replaced)
+        if path.stem == slug(str(workflow.get("name")).rpartition(": ")[2])
+    ]
+    edited, backups = [], {}
+    for path in builds.keys() & {*stale, *left_over}:
+        if with_checksum(builds[path]) in (builds[path], new.get(path)):
+            continue
+        if has_checksum(builds[path]):
+            edited.append(path)
+        else:
+            backups[path] = path.with_suffix(".json.bak")
+    texts = {path: file_text(workflow) for path, workflow in new.items()}
+    return Output(texts, stale, left_over, replaced, sorted(edited), backups)
 
 
-def _team_in(path: Path, *, named: bool = False) -> str | None:
-    """The team of a file that a build wrote, and if `named`, under the name that it gave.
-
-    An export from n8n may hold edits, so it is the user's own.
-    """
+def _build_in(path: Path) -> Json | None:
+    """The workflow that a build wrote there. An export from n8n is the user's own."""
     try:
         (workflow,) = read_workflows(path.read_bytes())
-        team, agent = _team_and_agent(workflow)
-        is_users = workflow.keys() & _ADDED_BY_N8N or (named and path.stem != slug(agent))
-        return team if is_build(workflow) and not is_users else None
+        return workflow if is_build(workflow) and not workflow.keys() & _ADDED_BY_N8N else None
     except (OSError, ValueError, AttributeError):
         return None
 
 
-def _team_and_agent(workflow: Json) -> tuple[str, str]:
-    team, _, agent = str(workflow.get("name")).rpartition(": ")
-    return team, agent
+def _team_of(workflow: Json) -> str:
+    return str(workflow.get("name")).rpartition(": ")[0]

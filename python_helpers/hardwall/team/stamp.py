@@ -1,4 +1,4 @@
-"""The note that marks a workflow as a build, and says what was pushed.
+"""The note that marks a workflow as a build, and says what was written or pushed.
 
 It is kept in the workflow itself, so that every machine that pushes the team sees it.
 """
@@ -14,6 +14,8 @@ from hardwall.n8n.workflows import kinds
 
 BUILT_BY = "Built by Hardwall. To change it, edit the team file and build again."
 _STAMP = re.compile(r"\n\n`hardwall (\w+) ([\w-]+) (\w+) (\w+)`")
+# A link definition, which Markdown does not show.
+_CHECKSUM = re.compile(r"\n\n\[checksum\]: #(\w+)")
 _OWN_SETTINGS = ("executionOrder", "executionTimeout")
 
 
@@ -30,6 +32,20 @@ class Stamp(NamedTuple):
 
 def is_build(workflow: Json) -> bool:
     return _note(workflow) is not None
+
+
+def with_checksum(workflow: Json) -> Json:
+    """A copy for a file, in which an edit by hand can be told. Layout and key order are none."""
+    workflow = copy.deepcopy(workflow)
+    if note := _note(workflow):
+        note["content"] = _CHECKSUM.sub("", note["content"])
+        note["content"] += f"\n\n[checksum]: #{_digest(workflow)}"
+    return workflow
+
+
+def has_checksum(workflow: Json) -> bool:
+    note = _note(workflow)
+    return bool(note and _CHECKSUM.search(note["content"]))
 
 
 def stamp_of(workflow: Json) -> Stamp | None:
@@ -53,7 +69,10 @@ def fingerprint(workflow: Json) -> str:
         for node in stamped(workflow, None)["nodes"]
     }
     settings = [(workflow.get("settings") or {}).get(key) for key in _OWN_SETTINGS]
-    content = [workflow["name"], nodes, workflow["connections"], settings]
+    return _digest([workflow["name"], nodes, workflow["connections"], settings])
+
+
+def _digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
 

@@ -78,11 +78,8 @@ def lint(
         reports = run.lint(graphs, rules, source.fetch)
         if no_hints:
             run.drop_hints(reports)
-        if not (reports or skip_other_files or source.failures):
-            places = ", ".join(map(str, paths)) or str(url)
-            if not source.skipped:
-                raise ValueError(f"There is no workflow in {places}.")
-            source.fail(places, "there is no workflow in it")
+        if not reports:
+            source.found_none(", ".join(map(str, paths)) or str(url))
         skipped = list(dict.fromkeys(source.skipped))
         if format == "json":
             terminal.print_json(documents.as_json(reports, skipped))
@@ -126,6 +123,8 @@ def _edit(
     if not paths:
         raise ValueError("Hardwall never changes a live n8n. Download the workflow and name it.")
     files, graphs = source.open(find_files(paths))
+    if not files:
+        source.found_none(", ".join(map(str, paths)))
     notes = list(edit(graphs, fixes, guard, source.fetch))
     touched = {path: files[path] for path, _ in notes}
     if not diff:

@@ -30,7 +30,7 @@ class WorkflowSource:
 
     def __init__(self, client: "Client | None" = None, *, others_fail: bool = True) -> None:
         self.skipped: list[Skipped] = []
-        self._client = client
+        self._client, self._others_fail = client, others_fail
         self._search = partial(search_files, skipped=self.skipped, others_fail=others_fail)
 
     @property
@@ -39,6 +39,11 @@ class WorkflowSource:
 
     def fail(self, place: str, reason: str) -> None:
         self.skipped.append(Skipped(place, reason, is_failure=True))
+
+    def found_none(self, place: str) -> None:
+        """Finding no workflow is a failure, unless another already explains it."""
+        if self._others_fail and not self.failures:
+            self.fail(place, "there is no workflow in it")
 
     def read(self, files: Iterable[FoundFile], *, with_lines: bool = False) -> Iterator[Graph]:
         """One at a time."""

@@ -1,10 +1,13 @@
 """What a rule is. Each one is a module of `hardwall.lint.rules`, with one function under `rule`."""
 
 import inspect
+import re
+import textwrap
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import hardwall
 from hardwall.findings import Severity
 from hardwall.lint.system import Subject
 from hardwall.n8n.workflows.graph import GraphNode
@@ -46,7 +49,17 @@ class Rule:
 
     @property
     def explanation(self) -> str:
-        return inspect.getdoc(self.check) or ""
+        return self._sections[0]
+
+    @property
+    def examples(self) -> tuple[str, str]:
+        """An outline of a workflow that has the defect, and of the same one without it."""
+        _, bad, good = (textwrap.dedent(section) for section in self._sections)
+        return bad, good.replace("<this version>", hardwall.__version__)
+
+    @property
+    def _sections(self) -> list[str]:
+        return re.split(r"\n\n(?:Bad|Good):\n", inspect.getdoc(self.check) or "")
 
     @property
     def summary(self) -> str:
@@ -56,7 +69,7 @@ class Rule:
 def rule(
     severity: Severity, needs: Collection[str], fix: str, repairs: str = "", grouped: bool = False
 ) -> Callable[[Check], Rule]:
-    """The module gives the rule its name, and the function's docstring explains it."""
+    """The module names the rule. Its docstring explains it, and ends in `Bad:` and `Good:`."""
 
     def define(check: Check) -> Rule:
         name = check.__module__.rpartition(".")[2].replace("_", "-")

@@ -1,5 +1,7 @@
 """The rule reference, written from the rules themselves."""
 
+import textwrap
+
 from hardwall.lint.catalog import RULES, rule_named
 from hardwall.lint.rule import Rule
 
@@ -11,13 +13,19 @@ _HEAD = """\
 `hardwall lint --explain RULE` prints a section of this page. The severity is the gravest that the
 rule reports. [The manual](lint.md) says how to choose rules and suppress findings.
 
+Each example is an outline of a canvas, and shows only what its rule is about. An indented node is
+plugged into the one above it, and `->` is a main connection from that one.
+
 | Rule | Severity | `--fix` | Reports that |
 |---|---|---|---|"""
 
 
 def explanation(rule: Rule) -> str:
     repairs = f"\n\nWith `--fix`: {rule.repairs}" if rule.repairs else ""
-    return f"{rule.explanation}\n\nSeverity: {rule.severity}. Fix: {rule.fix}{repairs}"
+    bad, good = (textwrap.indent(example, "    ") for example in rule.examples)
+    examples = f"Bad:\n\n{bad}\n\nGood:\n\n{good}"
+    advice = f"Severity: {rule.severity}. Fix: {rule.fix}{repairs}"
+    return f"{rule.explanation}\n\n{examples}\n\n{advice}"
 
 
 def explain(name: str) -> str:

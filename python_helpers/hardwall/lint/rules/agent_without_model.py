@@ -12,6 +12,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     It fails whenever it runs. If it is a specialist, the execution can stay green. A workflow with
     no model node at all is taken for a sketch, and is not reported.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Chat Model: none
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Chat Model: gpt-5-mini
     """
     graph = subject.graph
     bare = [

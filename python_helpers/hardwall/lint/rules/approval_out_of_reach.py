@@ -17,6 +17,17 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     Only n8n's engine can pause for an approval. Where the tool is called directly, it returns
     nothing or fails, and no person is asked.
+
+    Bad:
+        AI Agent "Triage"
+          Delegation Guard
+            Slack Approval
+              HTTP Request Tool "Refund"
+
+    Good:
+        AI Agent "Triage"
+          Slack Approval
+            HTTP Request Tool "Refund"
     """
     graph = subject.graph
 

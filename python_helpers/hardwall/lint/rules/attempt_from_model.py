@@ -25,6 +25,18 @@ def check(subject: Subject) -> Iterator[Defect]:
     A model that loops also sends attempt 1 every time, so the wall never closes. `$runIndex`
     counts the calls to one tool in the whole execution, which suits one message; for batches use
     the guard. A counter that is only asked for in the text of the task is a hint.
+
+    Bad:
+        AI Agent "Triage"
+          Workflow Tool "Billing"
+            Workflow: Billing
+            Input attempt: {{ $fromAI("attempt") }}
+
+    Good:
+        AI Agent "Triage"
+          Workflow Tool "Billing"
+            Workflow: Billing
+            Input attempt: {{ $runIndex + 1 }}
     """
     graph = subject.graph
     members = {member.node: member for member in subject.specialists}

@@ -16,6 +16,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     Limits multiply between levels: an orchestrator and a specialist at their defaults allow 110
     model calls for one message. Outside a system that delegates, the finding is a hint.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+
+    Good:
+        AI Agent "Triage"
+          Max Iterations: 6
+          AI Agent Tool "Billing"
+            Max Iterations: 4
     """
     for agent in subject.tools | subject.workers:
         if agent.kind in kinds.AGENTS and agents.has_default_limit(agent):

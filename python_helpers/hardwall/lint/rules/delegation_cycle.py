@@ -18,6 +18,17 @@ def check(subject: Subject) -> Iterator[Defect]:
     orchestrator never hears of it. If the circle passes an IF or a Switch, that branch may end it,
     and the finding is a warning. So it is if the circle lacks only a trigger, which makes the call
     fail.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            AI Agent Tool "Orders"
+              AI Agent Tool "Billing"
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+          AI Agent Tool "Orders"
     """
     for node, cycle in subject.system.cycles.get(subject.graph, ()):
         route = cycle.route

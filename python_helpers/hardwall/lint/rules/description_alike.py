@@ -15,6 +15,20 @@ def check(subject: Subject) -> Iterator[Defect]:
     """Two specialists of one orchestrator have nearly the same description.
 
     The model cannot tell them apart, so either may get a case. It usually comes from a copied node.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Description: Answers the questions of the customer.
+          AI Agent Tool "Orders"
+            Description: Answers the questions of the customer.
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Description: Handles charges and refunds.
+          AI Agent Tool "Orders"
+            Description: Finds a parcel and its delivery date.
     """
     for team in subject.teams.values():
         texts = [(agents.description(member.node), member.node) for member in team]

@@ -16,6 +16,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     The description is what the calling model reads to choose a tool. For a workflow tool that is
     not known to hold an agent, the finding is a hint.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Description: AI Agent that can call other tools
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Description: Handles charges and refunds. Not for deliveries.
     """
     specialists = {member.node for member in subject.specialists}
     for node in subject.graph.of_kind((kinds.AGENT_TOOL, kinds.WORKFLOW_TOOL)):

@@ -24,6 +24,20 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     A case on the border between two specialists is then sent back and forth. An only specialist
     has no neighbour and is not reported.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Description: Handles charges and refunds.
+          AI Agent Tool "Orders"
+            Description: Finds a parcel and its delivery date.
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Description: Handles charges and refunds. Not for deliveries.
+          AI Agent Tool "Orders"
+            Description: Finds a parcel and its delivery date. Not for refunds.
     """
     rivals = [member.node for team in subject.teams.values() if len(team) > 1 for member in team]
     for node in dict.fromkeys(rivals):

@@ -16,6 +16,18 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     n8n refuses to load such a node tool, and its agent fails on every message. A workflow tool
     loads, but gives both inputs one value, which is a warning.
+
+    Bad:
+        AI Agent "Triage"
+          HTTP Request Tool "Refund"
+            URL: https://example.com/{{ $fromAI("id", "The order") }}
+            Body: {{ $fromAI("id", "The charge") }}
+
+    Good:
+        AI Agent "Triage"
+          HTTP Request Tool "Refund"
+            URL: https://example.com/{{ $fromAI("order_id", "The order") }}
+            Body: {{ $fromAI("charge_id", "The charge") }}
     """
     for node, found in subject.tool_arguments.items():
         first: dict[str, Argument] = {}

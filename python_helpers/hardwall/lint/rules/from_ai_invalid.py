@@ -16,6 +16,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     n8n reads these calls from the text, without evaluating it. A bad key, an unknown type or an
     unclosed quote keeps the tool from loading, and its agent fails on every message.
+
+    Bad:
+        AI Agent "Triage"
+          HTTP Request Tool "Refund"
+            Body: {{ $fromAI("order id", "The order") }}
+
+    Good:
+        AI Agent "Triage"
+          HTTP Request Tool "Refund"
+            Body: {{ $fromAI("order_id", "The order") }}
     """
     for node, found in subject.tool_arguments.items():
         for argument in found:

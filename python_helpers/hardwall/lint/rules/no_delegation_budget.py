@@ -32,6 +32,17 @@ def check(subject: Subject) -> Iterator[Defect]:
     Specialists that keep handing a case back use up the orchestrator's Max Iterations, and
     parallel calls pass even that. A guard counts as a budget, and so does a wall whose counter
     n8n supplies. A budget stated in the prompt silences this rule, but does not lower the ceiling.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+          AI Agent Tool "Orders"
+
+    Good:
+        AI Agent "Triage"
+          Delegation Guard
+            AI Agent Tool "Billing"
+            AI Agent Tool "Orders"
     """
     for orchestrator, team in subject.teams.items():
         free = [member.node.name for member in team if not _has_budget(member)]

@@ -19,6 +19,18 @@ def check(subject: Subject) -> Iterator[Defect]:
     A version 3 agent has n8n's engine run its tools. Under the legacy order it gets empty results,
     and the execution can end with no answer. Older agents work, so for a team of them the finding
     is a hint. Copied nodes have no settings and are not reported.
+
+    Bad:
+        Workflow "Support"
+          Execution Order: v0
+          AI Agent "Triage"
+            HTTP Request Tool "Refund"
+
+    Good:
+        Workflow "Support"
+          Execution Order: v1
+          AI Agent "Triage"
+            HTTP Request Tool "Refund"
     """
     graph = subject.graph
     if graph.is_fragment or graph.settings.get("executionOrder") == "v1":

@@ -23,6 +23,18 @@ def check(subject: Subject) -> Iterator[Defect]:
     """The prompt of a specialist with tools does not say when its work is over.
 
     It then tends to go on calling tools while it has iterations left.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            System Message: You handle the refunds.
+            HTTP Request Tool "Refund"
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            System Message: You handle the refunds. Reply as soon as one is made.
+            HTTP Request Tool "Refund"
     """
     for worker in subject.workers:
         prompt, task = agents.system_prompt(worker), worker.text("text")

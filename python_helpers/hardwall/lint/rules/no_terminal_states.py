@@ -24,6 +24,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     When a specialist lacks a fact or needs a person, the orchestrator tries another one, which
     cannot help either. A guard enforces this itself, so a guarded team is not reported.
+
+    Bad:
+        AI Agent "Triage"
+          System Message: Pass each topic to the right specialist.
+          AI Agent Tool "Billing"
+
+    Good:
+        AI Agent "Triage"
+          System Message: Pass each topic on. After needs_human, answer the customer.
+          AI Agent Tool "Billing"
     """
     for orchestrator, team in subject.teams.items():
         if orchestrator.kind in kinds.VENDORS or all(member.is_policed for member in team):

@@ -23,6 +23,17 @@ def check(subject: Subject) -> Iterator[Defect]:
     system that delegates, the finding is a hint. Copied nodes have no settings and a sub-workflow
     runs within its caller's time, so neither is reported. An instance-wide `EXECUTIONS_TIMEOUT`
     does not show in a workflow: if you set one, ignore this rule.
+
+    Bad:
+        Workflow "Support"
+          AI Agent "Triage"
+            AI Agent Tool "Billing"
+
+    Good:
+        Workflow "Support"
+          Timeout Seconds: 300
+          AI Agent "Triage"
+            AI Agent Tool "Billing"
     """
     graph = subject.graph
     if graph.is_fragment or (as_number(graph.settings.get("executionTimeout")) or 0) > 0:

@@ -19,6 +19,22 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     The orchestrator mostly picks one of a few well-described options, and it is called the most.
     A model whose name marks it as small, such as `mini`, `flash` or `haiku`, is not reported.
+
+    Bad:
+        AI Agent "Triage"
+          Chat Model: gpt-5
+          AI Agent Tool "Billing"
+            Chat Model: gpt-5
+          AI Agent Tool "Orders"
+            Chat Model: gpt-5
+
+    Good:
+        AI Agent "Triage"
+          Chat Model: gpt-5-mini
+          AI Agent Tool "Billing"
+            Chat Model: gpt-5
+          AI Agent Tool "Orders"
+            Chat Model: gpt-5
     """
     for orchestrator, team in subject.teams.items():
         model = agents.model_name(subject.graph, orchestrator)

@@ -16,6 +16,14 @@ def check(subject: Subject) -> Iterator[Defect]:
     """A pasted Hardwall snippet comes from an older version.
 
     Pasted code does not update with the package, so it lacks every later fix.
+
+    Bad:
+        Code "Normalize"
+          Python: # Hardwall 0.0.1 normalize, for a Python Code node
+
+    Good:
+        Code "Normalize"
+          Python: # Hardwall <this version> normalize, for a Python Code node
     """
     for node in subject.graph.of_kind(kinds.CODE):
         snippet = walls.pasted_snippet(node)

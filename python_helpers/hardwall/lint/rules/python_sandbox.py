@@ -17,6 +17,14 @@ def check(subject: Subject) -> Iterator[Defect]:
     From n8n 2, and on n8n Cloud, Python runs with no imports, no classes, no builtins such as
     `type` or `getattr`, and none of the older helpers such as `_input` or `_json`. A line that
     fails only if some branch or function reaches it is a warning.
+
+    Bad:
+        Code
+          Python: return _input.all()
+
+    Good:
+        Code
+          Python: return _items
     """
     for node in filter(walls.is_python, subject.graph.of_kind(kinds.CODE)):
         # Most workflows have no Python, and need not load the model of the sandbox.

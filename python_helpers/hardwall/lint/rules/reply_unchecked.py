@@ -20,6 +20,15 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     Prose, half an answer or n8n's own Max Iterations message is then read as a result. A guard, an
     output parser, or a gate, Code node or branch after the agent counts as a check.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+
+    Good:
+        AI Agent "Triage"
+          Delegation Guard
+            AI Agent Tool "Billing"
     """
     workflows = {member.workflow for member in subject.specialists}
     unchecked = {workflow for workflow in workflows if workflow and _ends_unchecked(workflow)}

@@ -19,6 +19,17 @@ def check(subject: Subject) -> Iterator[Defect]:
     agent from its first iteration with a fresh count of tries. Nothing ends that but a time-out.
     Without that setting the retries do end, and the finding is a warning in a system that
     delegates and a hint elsewhere.
+
+    Bad:
+        AI Agent "Triage"
+          Retry On Fail: on
+          On Error: Continue
+          AI Agent Tool "Billing"
+
+    Good:
+        AI Agent "Triage"
+          On Error: Continue
+          AI Agent Tool "Billing"
     """
     for agent in subject.tools:
         if agents.restarts_without_end(subject.graph, agent):

@@ -16,6 +16,16 @@ def check(subject: Subject) -> Iterator[Defect]:
     Its answer then depends on more than its task, and it pays for the history on every call. If it
     shares the orchestrator's session, its tasks and replies also end up in the customer's
     conversation.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Simple Memory
+
+    Good:
+        AI Agent "Triage"
+          Simple Memory
+          AI Agent Tool "Billing"
     """
     for worker in subject.workers:
         if subject.graph.sources(worker, MEMORY):

@@ -22,6 +22,18 @@ def check(subject: Subject) -> Iterator[Defect]:
     The model sees the tool either way, but calls it less reliably, which looks like a random fault.
     Where the prompt calls other specialists by their full names, the bare word "order" is no
     mention of `order_specialist`.
+
+    Bad:
+        AI Agent "Triage"
+          System Message: Use Billing for the charges.
+          AI Agent Tool "Billing"
+          AI Agent Tool "Orders"
+
+    Good:
+        AI Agent "Triage"
+          System Message: Use Billing for the charges, and Orders for the parcels.
+          AI Agent Tool "Billing"
+          AI Agent Tool "Orders"
     """
     for orchestrator, team in subject.teams.items():
         prompt = agents.system_prompt(orchestrator)

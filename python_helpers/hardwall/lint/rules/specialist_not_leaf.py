@@ -14,6 +14,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     Each level multiplies the ceiling, the orchestrator sees none of the lower calls, and one more
     connection can close a cycle.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            AI Agent Tool "Orders"
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+          AI Agent Tool "Orders"
     """
     for worker in subject.workers:
         if team := subject.teams.get(worker):

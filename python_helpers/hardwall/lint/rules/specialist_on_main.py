@@ -20,6 +20,14 @@ def check(subject: Subject) -> Iterator[Defect]:
     An agent can delegate only to what is on its Tool port. An AI Agent Tool has no `main`
     connector and an AI Agent is no tool, so either miswiring is an error. An AI Agent that leads
     into another one is an ordinary pipeline, and is reported only if it is named a specialist.
+
+    Bad:
+        AI Agent "Triage"
+          -> AI Agent Tool "Billing"
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
     """
     graph = subject.graph
     for node in graph.of_kind(kinds.AGENTS):

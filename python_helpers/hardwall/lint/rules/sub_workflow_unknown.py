@@ -17,6 +17,19 @@ def check(subject: Subject) -> Iterator[Defect]:
     """A sub-workflow cannot be found.
 
     Its model calls are unknown, so the workflow has no ceiling, and a cycle through it goes unseen.
+
+    Bad:
+        AI Agent "Triage"
+          Workflow Tool "Billing"
+            Workflow: Billing
+
+    Good:
+        AI Agent "Triage"
+          Workflow Tool "Billing"
+            Workflow: Billing
+        Workflow "Billing"
+          Sub-workflow Trigger
+            -> AI Agent "Billing Agent"
     """
     library = subject.system.library
     for node in subject.graph.of_kind(kinds.LINKS):

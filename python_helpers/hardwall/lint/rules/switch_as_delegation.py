@@ -19,6 +19,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     A message takes one branch, so its second topic is dropped, and an agent that gets the wrong
     case cannot hand it back. A Switch on data that no model produced is not reported.
+
+    Bad:
+        Text Classifier
+          billing -> AI Agent "Billing"
+          orders -> AI Agent "Orders"
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+          AI Agent Tool "Orders"
     """
     graph = subject.graph
     if kinds.AGENT not in graph.kinds:

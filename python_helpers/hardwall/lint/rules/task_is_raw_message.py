@@ -25,6 +25,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     The message lacks what was said earlier, and may hold topics of other specialists. A task with
     no `$fromAI` at all is reported by `task-not-from-ai`.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Prompt: {{ $fromAI("task", "The user's message") }}
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Prompt: {{ $fromAI("task", "A self-contained task, with every id") }}
     """
     for node, *_ in subject.specialists:
         asked = " ".join(argument.description or "" for argument in tasks.task_arguments(node))

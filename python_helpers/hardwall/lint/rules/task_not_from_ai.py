@@ -20,6 +20,16 @@ def check(subject: Subject) -> Iterator[Defect]:
     The orchestrator can then start the specialist but tell it nothing: not which topic is its own,
     nor a fact from an earlier message, nor what another specialist found. That is a warning.
     An AI Agent Tool with an empty prompt is an error.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Prompt: {{ $json.chatInput }}
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Prompt: {{ $fromAI("task", "A self-contained task, with every id") }}
     """
     for node, *_ in subject.specialists:
         asking = [text for *_, text in texts_in(node.get()) if arguments_in(text)]

@@ -29,6 +29,16 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     Nothing at the call then tells the orchestrator's model that the specialist sees only this
     text, and it writes tasks such as "check what they asked".
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Prompt: {{ $fromAI("task") }}
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing"
+            Prompt: {{ $fromAI("task", "A self-contained task, with every id") }}
     """
     for node, *_ in subject.specialists:
         found = tasks.task_arguments(node) or tasks.arguments_of(node)

@@ -22,6 +22,16 @@ def check(subject: Subject) -> Iterator[Defect]:
     AI Agent Tool, and may report success. Under version 3 the error does reach the agent, unless
     the tool's `onError` is `stopWorkflow`, which ends the execution. Outside a system that
     delegates, the finding is a hint.
+
+    Bad:
+        AI Agent "Triage"
+          Version: 2.2
+          HTTP Request Tool "Refund"
+
+    Good:
+        AI Agent "Triage"
+          Version: 3.1
+          HTTP Request Tool "Refund"
     """
     severity = WARNING if subject.delegates else HINT
     lost: dict[GraphNode, None] = {}

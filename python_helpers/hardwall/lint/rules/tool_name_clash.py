@@ -17,6 +17,16 @@ def check(subject: Subject) -> Iterator[Defect]:
     n8n makes a tool's name from the node's name, with `_` for each run of other characters than
     A to Z, digits and `-`. Names in another script therefore clash. The agent then fails on every
     message.
+
+    Bad:
+        AI Agent "Triage"
+          AI Agent Tool "Billing (€)"
+          AI Agent Tool "Billing ($)"
+
+    Good:
+        AI Agent "Triage"
+          AI Agent Tool "Billing EUR"
+          AI Agent Tool "Billing USD"
     """
     for agent, tools in subject.tools.items():
         if agent.kind not in kinds.AGENTS or agent.version < 1.5:

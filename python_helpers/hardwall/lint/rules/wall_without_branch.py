@@ -21,6 +21,16 @@ def check(subject: Subject) -> Iterator[Defect]:
     refusal as if it were a task, and the wall stops nothing. A wall is the Hard Wall node, the
     `hard_wall` snippet, or any Code node that tests an attempt counter and answers `needs_human`.
     Code that throws or returns no item needs no branch.
+
+    Bad:
+        Hard Wall
+          proceed -> AI Agent "Billing"
+          refused -> AI Agent "Billing"
+
+    Good:
+        Hard Wall
+          proceed -> AI Agent "Billing"
+          refused -> No Operation
     """
     graph = subject.graph
     candidates = graph.of_kind(("code", kinds.WALL))

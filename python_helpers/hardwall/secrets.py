@@ -12,7 +12,7 @@ SHORTEST_SECRET = 6
 
 _KEY_KINDS = "api access private secret subscription functions auth app license"
 _KEY_OF_A_KIND = "|".join(f"(?<={kind}key)|(?<={kind}[-_ ]key)" for kind in _KEY_KINDS.split())
-_NAMES = "authorization cookie pass contrase secret sig jwt token credential key"
+_NAMES = "authorization cookie passw passphrase contrase secret signature jwt token credential key"
 SECRET_NAME = (
     r"authorization|cookie|passw(?:or)?d|passphrase|contrase[nñ]a|secret|signature|jwt"
     rf"|token(?<!pagetoken)(?<!page_token)|credentials?|key(?:{_KEY_OF_A_KIND})"
@@ -54,7 +54,7 @@ _LABELLED = {
     "authorization cookie": r"""((?:authorization|cookie)\s{0,9}:\s{0,9})[^"\\\n]+""",
     _NAMES: rf"""((?:{SECRET_NAME})({_QUOTE})?\s{{0,9}}[:=]\s{{0,9}}{_QUOTE}?)"""
     r"""(?(2)(?<=["'])[^"\\]+|[^\s"'\\&]+)""",
-    "key sig": r"""(?<=[?&])((?:key|sig)=)[^\s"'\\&]+""",
+    "key= sig=": r"""(?<=[?&])((?:key|sig)=)[^\s"'\\&]+""",
     "bearer": r"(bearer\s{1,9})[\w.~+/=-]{8,}",
 }
 _FORMS = [
@@ -109,7 +109,7 @@ class Mask:
             self._lengths[form[:SHORTEST_SECRET]].add(len(form))
         # Every task that passes the guard speaks of the contract's keys.
         lowered = _lowered(whole).replace(" keys", " ")
-        starts = {start for start in _STARTS if start in lowered}
+        starts = set(filter(lowered.__contains__, _STARTS))
         self._forms = [form for form in _FORMS if form[0] in starts] if starts else []
         self._has_stack = "  at " in lowered
 

@@ -78,8 +78,8 @@ class Evidence:
         for step in trace.steps():
             if step.kind != "model":
                 self.called.add(key := (step.workflow_id, step.name))
-                if step.kind == "agent" and step.iterations:
-                    self._add_turn(step, is_healthy)
+                if step.kind == "agent" and (made := step.iterations):
+                    self._add_turn(step, made, is_healthy)
                     seen.add(key)
         for key in seen if is_healthy else ():
             self.agents[key].healthy_runs += 1
@@ -95,8 +95,8 @@ class Evidence:
             if is_healthy and trace.seconds is not None:
                 self.slowest[own] = max(self.slowest.get(own, 0), trace.seconds)
 
-    def _add_turn(self, step: Step, is_healthy: bool) -> None:
-        use, made = self.agents[step.workflow_id, step.name], step.iterations or 0
+    def _add_turn(self, step: Step, made: int, is_healthy: bool) -> None:
+        use = self.agents[step.workflow_id, step.name]
         (use.healthy if is_healthy else use.others)[made] += 1
         is_cut = step.state == "cut-off"
         use.cut_off += is_cut

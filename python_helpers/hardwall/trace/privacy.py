@@ -10,7 +10,7 @@ from hardwall.n8n.executions.execution import Execution, items_of
 from hardwall.n8n.executions.node_runs import TOO_DEEP, compact, shallow
 from hardwall.n8n.executions.steps import Step
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.graph import embedded, texts_in
+from hardwall.n8n.workflows.graph import MAIN, embedded, texts_in
 from hardwall.secrets import (
     HIDDEN,
     SECRET_NAME,
@@ -104,8 +104,8 @@ def _secrets_in(execution: Execution) -> set[str]:
         if not runs or node.kind in _WITHOUT_SECRETS:
             continue
         found += _typed_in_cached(compact(node.raw.get("parameters")))
-        for run in filter(None, runs):
-            for item in items_of(run):
+        for run in runs:
+            for item in items_of(run) if run and MAIN in (run.get("data") or ()) else ():
                 found += _carried_by(item["json"])
     # "Bearer abc" and "a=1; b=2" may be quoted in part.
     parts = (part for value in found for part in re.split(r"[\s;,]+", value))

@@ -85,12 +85,13 @@ class Totals:
 
 
 def totals_under(steps: Sequence[Step]) -> Totals:
-    totals = Totals()
-    for step in walk(steps):
+    totals, pending = Totals(), list(steps)
+    for step in pending:
         if step.usage:
             totals.models.append(step.usage)
-        elif step.has_gap:
-            totals.has_gap = True
+        else:
+            totals.has_gap |= step.has_gap
+            pending += step.children
     return totals
 
 

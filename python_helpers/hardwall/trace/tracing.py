@@ -128,7 +128,7 @@ def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = 
     try:
         family = family_of(execution, others)
         members, tree = list(family.members()), tree_of(family)
-        executions, steps = [member.execution for member in members], list(walk(tree))
+        executions, steps = [member.execution for member in members], walk(tree)
         diagnosed = _diagnosed(tree, steps, executions, redact)
     except DAMAGE as error:
         raise ValueError("its runs are not laid out as n8n stores them") from error
@@ -152,7 +152,7 @@ def trace_output(output: Json, *, redact: bool = False) -> Trace:
         tree = [read_copied_output(output)]
     except DAMAGE as error:
         raise ValueError("its intermediateSteps are not laid out as n8n writes them") from error
-    return Trace(*_diagnosed(tree, list(walk(tree)), [], redact), [_COPIED])
+    return Trace(*_diagnosed(tree, walk(tree), [], redact), [_COPIED])
 
 
 def _diagnosed(

@@ -1,7 +1,7 @@
 """Makes the steps of one caller, and tells its delegations from its other calls."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from hardwall.api import normalize
 from hardwall.core.tables import REFUSAL_SUMMARIES
@@ -13,7 +13,8 @@ from hardwall.n8n.executions.steps import NO_CONTRACT, Contract, GuardDecision, 
 _TASK_ARGUMENTS = frozenset({"task", "Prompt__User_Message_"})
 
 
-class Call(NamedTuple):
+@dataclass(slots=True)
+class Call:
     """What a node's own runs say of a step. Its iteration and its role come from its caller."""
 
     order: tuple[float, int]
@@ -48,8 +49,10 @@ def steps_of_caller(made: Sequence[tuple[int, Call | ModelRun]], has_gap: bool) 
     steps = []
     for place, (iteration, call) in enumerate(made):
         if isinstance(call, ModelRun):
-            state, _, error, start, end, _ = call.ending
-            step = Step("model", call.name, iteration, start, end, state, None, error, call.usage)
+            start, end, state = call.order[0], call.end, call.state
+            step = Step(
+                "model", call.name, iteration, start, end, state, None, call.error, call.usage
+            )
         else:
             is_unseen = place in contracts and (has_gap or call.has_gap)
             is_likely = is_unseen and (call.name in specialists or _seems_a_specialist(call))
@@ -94,7 +97,7 @@ def _step(call: Call, iteration: int, is_delegation: bool, contract: Contract) -
 
 
 def _has_agent(call: Call | Step) -> bool:
-    return call.kind == "agent" or any(map(_has_agent, call.children))
+    return call.kind == "agent" or (bool(call.children) and any(map(_has_agent, call.children)))
 
 
 def _seems_a_specialist(call: Call) -> bool:

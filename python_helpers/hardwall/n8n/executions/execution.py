@@ -73,9 +73,8 @@ def id_of(raw: Json) -> str | None:
 
 def _sub_execution_ids(run: Json) -> list[str]:
     """Execute Sub-workflow, when it runs once for each item, notes them on the items."""
-    holders = run, *items_of(run)
-    links = ((holder.get("metadata") or {}).get("subExecution") for holder in holders)
-    return list(dict.fromkeys(str(link["executionId"]) for link in links if link))
+    links = [(holder.get("metadata") or {}).get("subExecution") for holder in (run, *items_of(run))]
+    return list({str(link["executionId"]): None for link in links if link})
 
 
 def source_of(run: Json) -> Json:

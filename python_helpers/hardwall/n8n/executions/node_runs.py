@@ -1,6 +1,7 @@
 """Reads one run of a node: what it was given, how it ended, and what a model or a guard logged."""
 
 import json
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import orjson
@@ -13,11 +14,11 @@ from hardwall.n8n.workflows.graph import MODEL, TOOL
 SILENT_CUT_OFF = "Agent stopped due to max iterations."
 """AI Agent 1 and 2 return this as if it were their answer."""
 TOO_DEEP = "[nested too deeply]"
+_WRAPPERS = ("output", "response")
 _FAILURES = ("There was an error:", "Error during node execution:", "HTTP 4", "HTTP 5")
 _ERROR_KEYS = frozenset({"error", "errorType", "message", "details", "description"})
 _CANCELLED = ("Execution was cancelled", "This operation was aborted", "Request was aborted")
 _UNFINISHED: dict[str, State] = {"canceled": "cancelled", "waiting": "waiting"}
-_REASON_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason")
 _TOKEN_LIMITS = frozenset({"length", "max_tokens", "MAX_TOKENS", "max_output_tokens"})
 _TOOL_REQUESTS = frozenset({"tool_calls", "tool_use", "function_call"})
 
@@ -34,13 +35,18 @@ class Ending(NamedTuple):
     """Whether the reply came under `output`, as an agent's does."""
 
 
-class ModelRun(NamedTuple):
-    order: tuple[float, int]
+@dataclass(slots=True)
+class ModelRun:
     name: str
-    ending: Ending
-    usage: Usage
+    order: tuple[float, int]
+    """Its start, and its place among the runs of that millisecond."""
+    end: float | None
     prompt: str
-    wants_tools: bool
+    usage: Usage
+    reply: Any = None
+    wants_tools: bool = True
+    state: State = "finished"
+    error: str | None = None
 
 
 def ending_of(run: Json, kind: Kind, execution: Execution) -> Ending:
@@ -65,7 +71,7 @@ def returned(
         has_output_key := type(reply) is dict and "output" in reply
     ) and "intermediateSteps" in reply:
         reply = reply["output"]
-    while type(reply) is not str and (inner := unwrap(unwrap(reply), "response")) is not reply:
+    while type(reply) in (dict, list) and (inner := unwrap(reply, _WRAPPERS)) is not reply:
         reply = inner
     if type(reply) is str and kind != "agent" and reply.startswith(_FAILURES):
         return failure(reply, start, end)
@@ -97,22 +103,26 @@ def read_model_run(name: str, run: Json, execution: Execution) -> ModelRun:
     model = model if type(model) is str else None
     order = start, run.get("executionIndex", 0)
     if run.get("error") or run.get("executionStatus", "success") != "success":
-        ending = ending_of(run, "model", execution)
-        usage = Usage(model, has_failed=ending.state == "failed")
-        return ModelRun(order, name, ending, usage, prompt, True)
+        state, _, error, _, stop, _ = ending_of(run, "model", execution)
+        usage = Usage(model, has_failed=state == "failed")
+        return ModelRun(name, order, stop, prompt, usage, state=state, error=error)
     answer = run["data"][MODEL][0][0]["json"]
     generations = (answer.get("response") or {}).get("generations")
     generation = generations[0][0] if generations and generations[0] else {}
-    reason = next(filter(None, map((generation.get("generationInfo") or {}).get, _REASON_KEYS)), "")
+    reply, info = generation.get("text"), generation.get("generationInfo") or {}
+    reason = (
+        info.get("finish_reason")
+        or info.get("stop_reason")
+        or info.get("finishReason")
+        or info.get("done_reason")
+    )
     # n8n counts by itself when the provider reports nothing.
-    if tokens := answer.get("tokenUsage") or answer.get("tokenUsageEstimate"):
-        counts = int(tokens["promptTokens"]), int(tokens["completionTokens"])
-        usage = Usage(model, *counts, not answer.get("tokenUsage"), reason in _TOKEN_LIMITS)
+    if tokens := (reported := answer.get("tokenUsage")) or answer.get("tokenUsageEstimate"):
+        used, written = int(tokens["promptTokens"]), int(tokens["completionTokens"])
+        usage = Usage(model, used, written, not reported, reason in _TOKEN_LIMITS)
     else:
         usage = Usage(model, hit_token_limit=reason in _TOKEN_LIMITS)
-    ending = Ending("finished", generation.get("text"), None, start, end)
-    wants_tools = reason in _TOOL_REQUESTS or not ending.reply
-    return ModelRun(order, name, ending, usage, prompt, wants_tools)
+    return ModelRun(name, order, end, prompt, usage, reply, reason in _TOOL_REQUESTS or not reply)
 
 
 def guard_entry(run: Json) -> Json:
@@ -177,9 +187,10 @@ def sole(value: Any) -> Any:
     return value[0] if type(value) is list and len(value) == 1 else value
 
 
-def unwrap(value: Any, key: str = "output") -> Any:
-    """Without the list that n8n puts around one item, and the `key` around that item's value."""
+def unwrap(value: Any, keys: tuple[str, ...] = ("output",)) -> Any:
+    """Without the list that n8n puts around one item, and the key around that item's value."""
     item = sole(value)
-    if type(item) is dict and key in item and item.keys() <= {key, "intermediateSteps"}:
-        return item[key]
+    for key in keys if type(item) is dict else ():
+        if key in item and item.keys() <= {key, "intermediateSteps"}:
+            return item[key]
     return item

@@ -1,6 +1,6 @@
 """What happened in an execution, as a tree that no longer depends on how n8n stored it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, Literal, NamedTuple
 
@@ -97,7 +97,10 @@ class Step:
 
     @property
     def iterations(self) -> int | None:
-        return next((child.iteration for child in reversed(self.children) if child.usage), None)
+        for child in reversed(self.children):
+            if child.usage:
+                return child.iteration
+        return None
 
     @property
     def hit_token_limit(self) -> bool:
@@ -112,11 +115,11 @@ class Step:
         return None if self.start is None or self.end is None else (self.end - self.start) / 1000
 
 
-def walk(steps: Sequence[Step]) -> Iterator[Step]:
+def walk(steps: Sequence[Step]) -> list[Step]:
     """Each step, followed by all that is under it."""
-    pending = list(reversed(steps))
-    while pending:
-        step = pending.pop()
-        yield step
+    found = []
+    for step in steps:
+        found.append(step)
         if step.children:
-            pending += reversed(step.children)
+            found += walk(step.children)
+    return found

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from operator import itemgetter
 
 from hardwall.n8n import Json
@@ -13,7 +14,7 @@ from hardwall.n8n.executions.execution import source_of, span_of
 from hardwall.n8n.executions.family import Family
 from hardwall.n8n.executions.node_runs import Ending, ModelRun, task_in
 from hardwall.n8n.executions.steps import Kind, Step
-from hardwall.n8n.executions.turns import calls_by_turn, message_in, turns_of
+from hardwall.n8n.executions.turns import BY_ORDER, calls_by_turn, message_in, turns_of
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import MAIN, MODEL, TOOL
 
@@ -84,7 +85,7 @@ class _Reader:
         names += [name for name, _ in self._started]
         on_main = (name for name in dict.fromkeys(names) if name not in self._sub_nodes)
         calls = (call for name in on_main for own in self._calls_of(name).values() for call in own)
-        return sorted(calls, key=itemgetter(0))
+        return sorted(calls, key=BY_ORDER)
 
     def _calls_of(self, name: str) -> dict[int, list[Call]]:
         """The calls that each run of a node stands for, with all that lies under them."""
@@ -126,12 +127,11 @@ class _Reader:
             if model_runs:
                 task = task or message_in(model_runs[0].prompt)
                 # An orchestrator may pass on the very words of a specialist that was cut off.
-                if ending.reply == node_runs.SILENT_CUT_OFF == model_runs[-1].ending.reply:
+                if ending.reply == node_runs.SILENT_CUT_OFF == model_runs[-1].reply:
                     ending = ending._replace(state="finished")
             has_gap = not model_runs and ending.state in ("finished", "cut-off")
             children = steps_of_caller(made, has_gap)
             order, ending = _placed(run, ending, children)
-            place = self._execution.workflow_id, None
             call = Call(
                 order,
                 kind,
@@ -141,7 +141,8 @@ class _Reader:
                 task,
                 children,
                 has_gap,
-                *place,
+                self._execution.workflow_id,
+                None,
                 limit,
                 instructions,
             )
@@ -157,7 +158,7 @@ class _Reader:
         is_wrapper = is_guard or (node is not None and node.kind == kinds.APPROVAL)
         under = _by_calling_run(runs, called, is_wrapper) if called else {}
         for index, run in (runs or {0: {}}).items():
-            inner = sorted(under[index], key=itemgetter(0)) if index in under else []
+            inner = sorted(under[index], key=BY_ORDER) if index in under else []
             if is_guard:
                 # Retry On Fail leaves a run for each try. The guard judged the last.
                 call = self._guarded(name, run, inner.pop() if inner else None)
@@ -191,8 +192,10 @@ class _Reader:
                 ending = ending._replace(state="cancelled", start=sub.execution.start)
             if sub.execution.status == "waiting":
                 ending = ending._replace(state="waiting", reply=None)
-        place = self._execution.workflow_id, started[0][0] if started else None
-        return Call(order, kind, name, ending, arguments, task, children, has_gap, *place)
+        workflow_id, sub_id = self._execution.workflow_id, started[0][0] if started else None
+        return Call(
+            order, kind, name, ending, arguments, task, children, has_gap, workflow_id, sub_id
+        )
 
     def _guarded(self, name: str, run: Json, call: Call | None) -> Call:
         """The guard is no step of its own: its decision is noted on the call that it judged."""
@@ -200,20 +203,16 @@ class _Reader:
         tool = arguments.pop("tool", None)
         if call is None:
             tool = str(entry.get("node") or tool or name)
-            ending = node_runs.ending_of(run, "tool", self._execution)._replace(reply=None)
-            if entry:
-                ending = ending._replace(state="not-run" if entry.get("run") is None else "unknown")
-            order, ending = _placed(run, ending, ())
+            own = node_runs.ending_of(run, "tool", self._execution)
+            state = own.state if not entry else "not-run" if entry.get("run") is None else "unknown"
+            order, ending = _placed(run, Ending(state, None, own.error, own.start, own.end), ())
             kind, workflow_id = self._kind(tool, -1, run), self._execution.workflow_id
             call = Call(order, kind, tool, ending, workflow_id=workflow_id)
         has_task = call.kind != "tool" or entry.get("mode") == "specialists"
         task = task_in(arguments, entry.get("taskArgument")) if has_task else None
-        return call._replace(
-            order=(call.order[0], run.get("executionIndex", 0)),
-            arguments=arguments,
-            task=task or call.task,
-            guard=node_runs.guard_decision(name, entry) if entry else None,
-        )
+        order = call.order[0], run.get("executionIndex", 0)
+        guard = node_runs.guard_decision(name, entry) if entry else None
+        return replace(call, order=order, arguments=arguments, task=task or call.task, guard=guard)
 
 
 def _placed(
@@ -223,14 +222,17 @@ def _placed(
 
     AI Agent 3 stamps only the last part of its run.
     """
-    state, reply, error, start, end, has_output_key = ending
+    start, end = ending.start, ending.end
     if children:
-        start = min(filter(None, (start, children[0].start)), default=None)
-        end = end and max(end, children[-1].end or end)
-    elif not start and state != "finished":
-        state, end = "not-run", None
-    order = start or math.inf, run.get("executionIndex", 0)
-    return order, Ending(state, reply, error, start, end, has_output_key)
+        first, last = children[0].start, children[-1].end
+        if first and not (start and start < first):
+            start = first
+        end = last if last and end and end < last else end
+        if start != ending.start or end != ending.end:
+            ending = ending._replace(start=start, end=end)
+    elif not start and ending.state != "finished":
+        ending = ending._replace(state="not-run", end=None)
+    return (start or math.inf, run.get("executionIndex", 0)), ending
 
 
 def _by_calling_run(

@@ -7,7 +7,7 @@ overlap, by the prompts, each of which repeats the calls that its turn has made 
 
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from hardwall.n8n import Json
@@ -28,6 +28,7 @@ from hardwall.n8n.workflows.graph import MAIN
 
 # LangChain logs a prompt as one text, with these marks before the messages.
 HUMAN, AI = "\nHuman: ", "\nAI: "
+BY_ORDER = attrgetter("order")
 _MOST_AT_ONCE = 100
 
 
@@ -55,7 +56,7 @@ def turns_of(
     )
     turns = []
     for index in sorted({*runs, *by_run}.difference(abandoned) or {0}):
-        run, calls = runs.get(index, {}), sorted(by_run.get(index, ()), key=itemgetter(0))
+        run, calls = runs.get(index, {}), sorted(by_run.get(index, ()), key=BY_ORDER)
         is_tool, whole = "inputOverride" in run, ending_of(run, kind, execution)
         items = None if is_tool else _item_count(execution, run)
         is_one = not abandoned if is_tool else items == 1
@@ -107,7 +108,7 @@ def _conversations(
         prompt = call.prompt
         alike = by_message[message := message_in(prompt)]
         is_opening = AI not in prompt.rpartition(HUMAN)[2]
-        if alike and alike[-1][-1].ending.error and alike[-1][-1].prompt == prompt:
+        if alike and alike[-1][-1].error and alike[-1][-1].prompt == prompt:
             own = alike[-1]  # The fallback model was asked.
         elif not alike or (is_opening and not (lockstep and items and len(found) >= items)):
             own = []
@@ -130,9 +131,9 @@ def _continues(last: ModelRun, prompt: str) -> tuple[bool, bool, int]:
 
 def _ending_by_model(calls: list[ModelRun]) -> Ending:
     """For a turn that shares its run with others, and so is known only by its model calls."""
-    last = calls[-1].ending
-    state = "unknown" if calls[-1].wants_tools and not last.error else last.state
-    return last._replace(state=state, start=calls[0].ending.start)
+    last = calls[-1]
+    state = "unknown" if last.wants_tools and not last.error else last.state
+    return Ending(state, last.reply, last.error, calls[0].order[0], last.end)
 
 
 def _endings_of_items(
@@ -190,7 +191,7 @@ def calls_by_turn(turns: list[Turn], tools: list[Call]) -> list[list[tuple[int, 
         if own is not None:
             latest, calls = own, own.turn.model_runs
             # A failed call that is made again, or passed to a fallback, is the same iteration.
-            if not own.model_calls or calls[own.model_calls - 1].ending.state == "finished":
+            if not own.model_calls or calls[own.model_calls - 1].state == "finished":
                 own.iteration += 1
             own.model_calls += 1
             waiting.pop(own, None)
@@ -209,9 +210,10 @@ def _caller(waiting: dict[_Progress, None], tool: Call) -> _Progress:
     mark = compact([text if text is not None else tool.arguments or {}])[1:-1].removesuffix("}")
     best, best_score = next(iter(waiting)), (False, False, False, False)
     for own in waiting:
-        last, *following = own.turn.model_runs[own.model_calls - 1 : own.model_calls + 1]
-        is_open = not (start and last.ending.end and start < last.ending.end - 1)
-        prompt = following[0].prompt if following else ""
+        calls = own.turn.model_runs
+        last = calls[own.model_calls - 1]
+        is_open = not (start and last.end and start < last.end - 1)
+        prompt = calls[own.model_calls].prompt if own.model_calls < len(calls) else ""
         seen = len(last.prompt) if prompt.startswith(last.prompt) else 0
         is_in_next_prompt = prompt.count(mark, seen) > own.round.count(mark)
         score = is_open, is_in_next_prompt, last.wants_tools, not own.round

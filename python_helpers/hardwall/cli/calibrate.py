@@ -55,6 +55,7 @@ def calibrate(
         if diff and not apply:
             raise ValueError("--diff needs --apply, with the workflow file to compare.")
         runs, targets = Sources(sources, url, workflow, last), Targets(apply)
+        output.check_page_path(html, [*(file.path for file in runs.files), *targets.files])
         evidence = Evidence(keeps_samples=bool(html))
         for trace in output.with_progress(runs.traces(redact=redact, usual_count=_USUAL_COUNT)):
             evidence.add(trace)

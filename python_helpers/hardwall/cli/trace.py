@@ -81,6 +81,7 @@ def trace(
 
     with exit_on_unusable_input():
         prices, runs = read_prices(price), Sources(sources, url, workflow, last)
+        output.check_page_path(html, (file.path for file in runs.files))
         traces = noted(runs.traces(redact=redact, usual_count=1))
         if output_format is Format.JSON:
             output.print_as_json(traces, prices, runs)

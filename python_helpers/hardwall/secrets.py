@@ -29,32 +29,59 @@ _HARMLESS_HEADER = (
 # Each form stands after the words that it can start with, in lower case: a plain search for those
 # is many times quicker than a pattern. What its first group matches is left in view.
 _KEYS = {
-    "sk-": r"sk-[\w-]{16}",
+    # A row of short words, such as sk-learn-compatible-model, is a name.
+    "sk-": r"sk-(?![a-z]{1,15}(?:-[a-z]{1,15})++(?![\w-]))[\w-]{16}",
     "sk_ rk_": r"[sr]k_(?:live|test)_\w{10}",
-    "aiza": r"AIza[\w-]{16}",
+    "aiza": r"AIza[\w-]{30}",
     "ghp_ gho_ ghu_ ghs_ ghr_": r"gh[pousr]_\w{16}",
     "github_pat_ glpat-": r"(?:github_pat_|glpat-)[\w-]{20}",
     "xox": r"xox[a-z]-[\w-]{10}",
-    "akia asia": r"A[KS]IA[0-9A-Z]{16}",
-    "hf_ gsk_ ntn_ shpat_ whsec_": r"(?:hf|gsk|ntn|shpat|whsec)_[A-Za-z0-9]{20}",
+    "akia asia": r"A[KS]IA(?=[A-Z]{0,15}[0-9]|[A-Z]{16}\b)[0-9A-Z]{16}",
+    "hf_ gsk_ ntn_ shpat_ whsec_": r"(?:hf|gsk|ntn|shpat|whsec)_[A-Za-z0-9+/]{20}[\w+/]*+=*",
     "eyj": r"eyJ[\w-]{8,}+\.[\w-]{8}",
 }
+# A key may follow an escape such as \n or %20, but not a letter of another word.
+_WORD_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+# A password may hold / and @, so host:8080/@me is told from one by its digits.
+_PORT = r"\d{1,5}[/?#,;)\]>|\\]"
+_USER_AND_PASSWORD = (
+    rf"""(?:(?<!http://)(?<!https://)|(?![^\s/:]{{0,200}}:{_PORT}))(?!git@)"""
+    rf"""[^\s/:"{{\[,<>\\?]{{0,200}}+:(?!\$?\{{|{_PORT}[^\s@]{{0,200}}[?=,])[^\s"]{{1,200}}(?=@)"""
+)
 _CERTAIN = {
-    **{starts: rf"()(?<![\w-]){key}[\w-]*+(?:\.[\w-]++)*+" for starts, key in _KEYS.items()},
+    **{starts: rf"(){_WORD_START}{key}[\w-]*+(?:\.[\w-]++)*+" for starts, key in _KEYS.items()},
     "bearer basic": r"((?:Bearer|Basic) )(?=[A-Za-z._~+/-]{0,99}[0-9=])[\w.~+/=-]{16,}",
-    "-----begin": r"()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-*[^-]*",
-    "://": r"""(://)[^\s/:@"{]{0,200}:[^\s/@"{]{1,200}(?=@)""",
-    "hooks.slack": r"(hooks\.slack\.com/\w+/)\w+/\w+/\w{8,}",
-    "discord": r"(discord(?:app)?\.com/api/webhooks/)\d+/[\w-]{8,}",
-    "/bot": r"(/bot)\d{6,12}:[\w-]{20,}",
+    # An encrypted key has headers with hyphens in them. A sentence about a key goes on in words.
+    "-----begin": r"()-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?+-*+(?![`,.]? [a-z]{1,12} )"
+    r"(?:[^-]++|-(?!----))*+",
+    "://": rf"(://)(?:{_USER_AND_PASSWORD}|[\w-]{{20,500}}+(?=@))",
+    "hooks.slack": r"(hooks\.slack\.com/\w+/)\w+/\w+/\w{8}[\w/]*",
+    "/webhooks/": r"((?:(?<=discord\.com/api)|(?<=discordapp\.com/api))/webhooks/)\d+/[\w-]{8,}",
+    "/bot": r"(/bot)\d{6,12}(?::|%3[Aa])[\w-]{20,}",
+    ":aa": r"(?<=\d{8})(:)AA[\w-]{30,}",  # A Telegram token outside its URL.
 }
-_QUOTE = r"""(?:\\{0,15}["'])"""  # JSON inside JSON escapes its quotes.
+_QUOTE = r"""\\{0,15}+["'`]"""  # JSON inside JSON escapes its quotes.
+_MARKUP = r"(?:[*_]{1,3}|</\w{1,9}>)?"
+_COLON = rf"{_MARKUP}\s{{0,9}}(?:=>|:=|[:=]){_MARKUP}(?:\s|\\[nrt]){{0,9}}+"
+_IS = rf"(?:{_QUOTE})?{_COLON}(?:```\w{{0,9}}\n)?+"
+_OPENING = rf"(?P<quote>{_QUOTE}|\*\*)?+"
+_QUOTED = r"(?:(?!(?P=quote))(?:\\++.|.|\n(?!\n)))++"
+_BRACKETED = r"“[^”\n]++”?|‘[^’\n]++’?|«[^»\n]++»?|(?<==)\{[^}\n]++\}?"
+# A bare value ends at a space, or at the next pair of a query or a connection string.
+_BARE = (
+    r"""(?!(?:null|true|false)\b|[{\[][\s"\\{\]}])"""
+    r"""(?:[^\s"'\\&;]++|[&;](?![\w.-]{1,40}(?: \w{1,20}){0,2}=)|["'](?=\w)|\\(?![nrt"'\\]))++"""
+)
+_VALUE = rf"(?(quote){_QUOTED}|(?:{_BRACKETED}|{_BARE}))"
 _LABELLED = {
-    "headers": rf"(headers{_QUOTE}?\s{{0,9}}[:=]\s{{0,9}})\{{[^{{}}]*\}}?",
-    "authorization cookie": r"""((?:authorization|cookie)\s{0,9}:\s{0,9})[^"\\\n]+""",
-    _NAMES: rf"""((?:{SECRET_NAME})({_QUOTE})?\s{{0,9}}[:=]\s{{0,9}}{_QUOTE}?)"""
-    r"""(?(2)(?<=["'])[^"\\]+|[^\s"'\\&]+)""",
+    _NAMES: rf"((?:{SECRET_NAME}){_IS}{_OPENING}){_VALUE}",
+    "pwd _pass": rf"((?:pwd|_pass){_IS}{_OPENING})(?![/~]|[a-z]:\\){_VALUE}",  # Or it is a folder.
+    "headers": rf"(headers{_IS})\{{[^{{}}]*\}}?",
+    "authorization cookie": rf"""((?:authorization|cookie)(?![\s*]*=){_COLON})[^"\\\n]+""",
+    "<passw": r"(<passw(?:or)?d>)[^<]++(?=</)",
     "key= sig=": r"""(?<=[?&])((?:key|sig)=)[^\s"'\\&]+""",
+    # What is left of a key that was cut short.
+    "eyj aiza": rf"(){_WORD_START}(?-i:eyJ|AIza)[\w-]{{16,}}",
     "bearer": r"(bearer\s{1,9})[\w.~+/=-]{8,}",
 }
 _FORMS = [

@@ -85,14 +85,20 @@ def _masked(value: Any, mask: Callable[[str], str]) -> Any:
         return [_masked(member, mask) for member in value]
     if not isinstance(value, dict):
         return value
-    named = "value" if "value" in value and _holds_secrets(str(value.get("name"))) else None
+    named = (
+        "value"
+        if "value" in value and _holds_secrets(str(value.get("name")), value["value"])
+        else None
+    )
     return {
-        mask(key): HIDDEN if key == named or _holds_secrets(key) else _masked(member, mask)
+        mask(key): HIDDEN if key == named or _holds_secrets(key, member) else _masked(member, mask)
         for key, member in value.items()
     }
 
 
-def _holds_secrets(key: str) -> bool:
+def _holds_secrets(key: str, value: Any) -> bool:
+    if key.lower().endswith(("pwd", "_pass")):
+        return isinstance(value, str) and not value.startswith(("/", "~"))
     return is_secret_name(key) or key.lower().endswith(("header", "headers"))
 
 

@@ -34,6 +34,7 @@ generate: $(READY)
 	$(BIN)/hardwall build examples/support-team.yaml --force --out examples/support-team
 	$(BIN)/hardwall build examples/guarded-team.yaml --force --out examples/guarded-team.json
 	$(BIN)/python -m scripts.lint_rules
+	$(BIN)/python -m scripts.trace_rules
 
 # dist/ is where n8n expects the built nodes, so the packages go to build/.
 dist: $(READY) $(MODULES)

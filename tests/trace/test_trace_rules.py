@@ -1,12 +1,20 @@
 """The border of each diagnosis, on steps written by hand."""
 
+import inspect
 import json
-from pathlib import Path
+import re
+import textwrap
 
 import pytest
 
+from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
+from hardwall.n8n.executions.node_runs import returned
+from hardwall.n8n.executions.steps import walk
 from hardwall.trace import trace_output
-from hardwall.trace.catalog import RULES
+from hardwall.trace.catalog import RULES, diagnose
+from hardwall.trace.reports.reference import reference
+from hardwall.trace.rule import Survey
+from scripts.trace_rules import PAGE
 
 
 def reply(status, *missing):
@@ -161,6 +169,26 @@ def test_parallel_calls_are_no_retry():
 
 
 def test_each_diagnosis_can_be_looked_up():
-    manual = (Path(__file__).parents[2] / "docs" / "trace.md").read_text()
+    manual = PAGE.read_text("utf-8")
+    assert manual == reference(), "Run `make generate`."
     for name, rule in RULES.items():
-        assert rule.stop_condition in manual.partition(f"### {name}\n")[2].partition("\n#")[0]
+        assert rule.stop_condition in manual.partition(f"## {name}\n")[2].partition("\n#")[0]
+
+
+def called(outline):
+    """The call that an example of the reference describes."""
+    head, *rest = textwrap.dedent(outline).split("\n")
+    tool, name, task, end = re.fullmatch(r'(tool )?(\w+)(?:\("(.*)"\))?: (.*)', head).groups()
+    inner = re.split(r"\n(?=\S)", textwrap.dedent("\n".join(rest))) if rest else []
+    children = steps_of_caller(list(enumerate(map(called, inner), 1)), has_gap=False)
+    kind = "tool" if tool else "agent"
+    result = FAILED if end == "error" else end.strip('"') if end[0] == '"' else reply(end)
+    return Call((0, 0), kind, name, returned(result, kind), {"task": task}, task, children)
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_the_bad_example_breaks_its_rule_and_the_good_one_none(name):
+    _, *examples = re.split(r"\n\n(?:Bad|Good):\n", inspect.getdoc(RULES[name].check))
+    trees = [[step_on_main(called(example), is_top=True)] for example in examples]
+    found = [[each.rule for each in diagnose(Survey(None, tree, walk(tree)))] for tree in trees]
+    assert found == [[name], []]

@@ -63,7 +63,7 @@ class Rule(NamedTuple):
 
 
 def rule(order: int, severity: Severity, stop_condition: str, fix: str) -> Callable[[Check], Rule]:
-    """The module gives the rule its name, and the function's docstring explains it."""
+    """The module names the rule. Its docstring explains it, and ends in `Bad:` and `Good:`."""
 
     def define(check: Check) -> Rule:
         name = check.__module__.rpartition(".")[2].replace("_", "-")

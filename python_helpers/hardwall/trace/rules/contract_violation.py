@@ -23,7 +23,23 @@ _STATUSES = ("pending_info", "out_of_scope", "needs_human")
     "Guard, a Contract Gate or normalize.py, so that a bad one becomes needs_human.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """A specialist that should answer with the contract does not."""
+    """A specialist that should answer with the contract does not.
+
+    `hardwall.normalize`, or the guard or normaliser in the workflow, refused the reply. One that
+    can be repaired is fine. It is reported only where the contract is in use: a guard requires it,
+    the specialist's or orchestrator's prompt names its statuses, another specialist answered with
+    it in that turn, or the reply is a broken attempt at it.
+
+    Bad:
+        Triage: "All done."
+          Orders("Find order 4521"): resolved
+          Billing("Refund order 4521"): "I think that it went through."
+
+    Good:
+        Triage: "All done."
+          Orders("Find order 4521"): resolved
+          Billing("Refund order 4521"): resolved
+    """
     for caller, delegations in run.delegations.items():
         bad = [c for c in delegations if c.contract.refusal not in _OTHER_RULES]
         is_agreed = bool(bad) and _uses_contract(caller, delegations)

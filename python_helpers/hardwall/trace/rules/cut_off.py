@@ -21,7 +21,20 @@ TOKEN_FIX = "Raise the model's Maximum Number of Tokens, or ask for a shorter re
     "Iterations: `hardwall calibrate` finds the number.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """An agent is stopped by Max Iterations, or its answer by the model's token limit."""
+    """An agent is stopped by Max Iterations, or its answer by the model's token limit.
+
+    At Max Iterations, AI Agent 3 fails, and AI Agent 2 returns "Agent stopped due to max
+    iterations." as its answer. For a specialist, both leave n8n green. An answer on the last
+    allowed iteration is not a cut-off.
+
+    Bad:
+        Triage: "It is refunded."
+          Billing("Refund order 4521"): "Agent stopped due to max iterations."
+
+    Good:
+        Triage: "It is refunded."
+          Billing("Refund order 4521"): resolved
+    """
     for step in run.unfinished:
         if step.state == "cut-off" and is_innermost(step):
             limit = f" ({step.max_iterations})" if step.max_iterations is not None else ""

@@ -19,7 +19,19 @@ _WORD = re.compile(r"\w+")
     "with every id and fact that it needs. The specialist cannot see the chat.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """The task that a specialist gets is only the customer's message."""
+    """The task that a specialist gets is only the customer's message.
+
+    Only case and punctuation differ, and the call has no other argument. The specialist cannot see
+    the chat, so it lacks whatever was said earlier.
+
+    Bad:
+        Triage("Yes, please refund that one"): "It is refunded."
+          Billing("yes please refund that one"): resolved
+
+    Good:
+        Triage("Yes, please refund that one"): "It is refunded."
+          Billing("Refund order 4521"): resolved
+    """
     for caller, delegations in run.delegations.items():
         if not (message := caller.task) or caller.is_delegation:
             continue

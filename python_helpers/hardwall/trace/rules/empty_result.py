@@ -20,7 +20,19 @@ _ANSWER_FIX = "Put an IF node after the agent, and send a fallback reply when `o
     "Execution Order is v1. The Delegation Guard turns an empty reply into needs_human.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """A specialist, or the agent that answers the customer, returns nothing."""
+    """A specialist, or the agent that answers the customer, returns nothing.
+
+    An empty answer on the main path is an error. A plain tool that finds no match is healthy.
+
+    Bad:
+        Triage: "Sorry, I cannot help."
+          Orders("Find order 4521"): ""
+
+    Good:
+        Triage: "There is no such order."
+          Orders("Find order 4521"): resolved
+            tool Search: ""
+    """
     for caller, delegations in run.delegations.items():
         for call in delegations:
             if call.contract.refusal == "empty":

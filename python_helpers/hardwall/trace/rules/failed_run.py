@@ -20,7 +20,19 @@ _CANCELLED_FIX = "If nobody stopped it by hand, find the slow step, or raise Tim
     "customer with a fallback reply.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """An agent, a specialist or the whole execution fails or is cancelled."""
+    """An agent, a specialist or the whole execution fails or is cancelled.
+
+    A specialist's failure is a warning. A model's failure that a fallback model made good is not
+    reported.
+
+    Bad:
+        Triage: "Sorry, I cannot help."
+          Billing("Refund order 4521"): error
+
+    Good:
+        Triage: "A colleague will refund it."
+          Billing("Refund order 4521"): needs_human
+    """
     execution = run.execution
     status = execution.status if execution else None
     for step in run.unfinished:

@@ -20,7 +20,25 @@ from hardwall.trace.topics import by_topic, is_rejected
     "topic with the Delegation Guard or a hard wall. A higher Max Iterations only costs more.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """Specialists reject a case in turn, and the orchestrator keeps sending it round."""
+    """Specialists reject a case in turn, and the orchestrator keeps sending it round.
+
+    Two specialists rejected a case as `out_of_scope`, and it was delegated again. Three rejections
+    in a row that return to a specialist count however they are worded, unless their identifiers
+    differ. One redirection is healthy, and so is an escalation after two rejections, or a third
+    specialist who resolves the case. It is a hint when the Delegation Guard ran none of the
+    needless calls.
+
+    Bad:
+        Triage: "Sorry, I cannot help."
+          Billing("Explain the fee on order 4521"): out_of_scope
+          Orders("Explain the fee on order 4521"): out_of_scope
+          Billing("Explain the fee on order 4521"): out_of_scope
+
+    Good:
+        Triage: "A colleague will answer you."
+          Billing("Explain the fee on order 4521"): out_of_scope
+          Orders("Explain the fee on order 4521"): out_of_scope
+    """
     for caller, delegations in run.delegations.items():
         if len(delegations) < 3 or sum(map(is_rejected, delegations)) < 2:
             continue

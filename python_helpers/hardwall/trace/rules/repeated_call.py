@@ -21,7 +21,22 @@ from hardwall.trace.rule import (
     "at most. The Delegation Guard answers an identical call without running it.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """An agent makes the same call again, and learns nothing from it."""
+    """An agent makes the same call again, and learns nothing from it.
+
+    A specialist that had answered was sent the same task again, or a tool was called three times
+    with the same arguments and always gave the same result or error. Polling until the result
+    changes is healthy. It is a hint when the Delegation Guard ran none of the needless calls.
+
+    Bad:
+        Triage: "It is refunded."
+          Billing("Refund order 4521"): resolved
+          Billing("Refund order 4521"): resolved
+
+    Good:
+        Triage: "Both are refunded."
+          Billing("Refund order 4521"): resolved
+          Billing("Refund order 4522"): resolved
+    """
     for agent in run.agents:
         if len(agent.children) < (2 if agent.has_gap else 3):
             continue

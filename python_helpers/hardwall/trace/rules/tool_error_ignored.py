@@ -22,7 +22,21 @@ from hardwall.trace.rule import (
     "`data` an id that only the tool can give.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """A specialist reports `resolved` although one of its tools failed."""
+    """A specialist reports `resolved` although one of its tools failed.
+
+    No later call to that tool succeeded. If another tool succeeded afterwards, it may have been a
+    fallback, so the finding is only a hint.
+
+    Bad:
+        Triage: "It is refunded."
+          Billing("Refund order 4521"): resolved
+            tool Refund: error
+
+    Good:
+        Triage: "A colleague will refund it."
+          Billing("Refund order 4521"): needs_human
+            tool Refund: error
+    """
     if not run.unfinished:
         return
     specialists = [call for made in run.delegations.values() for call in made]

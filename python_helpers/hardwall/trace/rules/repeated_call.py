@@ -38,7 +38,7 @@ def check(run: Survey) -> Iterator[Symptom]:
           Billing("Refund order 4522"): resolved
     """
     for agent in run.agents:
-        if len(agent.children) < (2 if agent.has_gap else 3):
+        if len(agent.children) < 2:
             continue
         calls = agent.calls
         if len({call.name for call in calls}) == len(calls):

@@ -1,8 +1,7 @@
 """Shows users' text on a terminal."""
 
 import io
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 _DEEPEST_INDENT = 12
 
@@ -15,23 +14,33 @@ def plain(text: str) -> str:
 
 
 def tree_lines(branches: Sequence[tuple[int | None, str]]) -> list[str]:
-    """Draws trees. Each branch is the index of its parent, which comes earlier, and its label."""
-    if not branches:
-        return []
+    """Draws trees. Each branch is the index of its parent and its label, in the order shown."""
+    parents: list[int | None] = []
+    labels = []
+    levels: dict[int | None, int] = {None: 0}
+    for index, (parent, label) in enumerate(branches):
+        level = levels[index] = levels[parent] + 1
+        # Past the deepest indent, a branch stands beside its parent and names its level.
+        parents.append(parents[parent] if parent and level > _DEEPEST_INDENT + 1 else parent)
+        labels.append(plain(f"level {level}: {label}" if level > _DEEPEST_INDENT else label))
+    return [guide + label for guide, label in zip(_guides(parents), labels, strict=True)]
+
+
+def _guides(parents: list[int | None]) -> Iterator[str]:
+    if not parents:
+        return
     # Most output has no tree, and need not wait for Rich to load.
     from rich.console import Console
-    from rich.segment import Segment, Segments
     from rich.tree import Tree
 
-    forest = Tree("", hide_root=True)
-    forest.TREE_GUIDES = [("   ", "│  ", "├─ ", "└─ ")]
-    holders: list[tuple[Tree, int]] = []
-    for parent, label in branches:
-        holder, level = (forest, 1) if parent is None else holders[parent]
-        is_deep = level > _DEEPEST_INDENT
-        tree = holder.add(
-            Segments([Segment(plain(f"level {level}: {label}" if is_deep else label))])
-        )
-        holders.append((holder if is_deep else tree, level + 1))
-    console = Console(file=io.StringIO(), width=sys.maxsize, legacy_windows=False)
-    return ["".join(part.text for part in line) for line in console.render_lines(forest, pad=False)]
+    trees: dict[int | None, Tree] = {None: Tree("", hide_root=True)}
+    trees[None].TREE_GUIDES = [("   ", "│  ", "├─ ", "└─ ")]
+    for index, parent in enumerate(parents):
+        # A leaf between two siblings has the guide above it. Drawing thousands would be slow.
+        if index == 0 or parents[index - 1 : index + 2] != [parent] * 3:
+            trees[index] = trees[parent].add("")
+    console = Console(file=io.StringIO(), width=100, legacy_windows=False)
+    lines, guide = iter(console.render_lines(trees[None], pad=False)), ""
+    for index in range(len(parents)):
+        guide = "".join(part.text for part in next(lines)) if index in trees else guide
+        yield guide

@@ -16,7 +16,7 @@ from hardwall.files.json_text import edits_for
 from hardwall.files.patch import applied
 from hardwall.lint.catalog import RULES
 from hardwall.n8n.client import ApiError, Client, instance_url
-from hardwall.n8n.workflows.workflow_file import WorkflowFile
+from hardwall.n8n.workflows.workflow_file import WorkflowFile, save_files
 from tests.support.full_disk import full_disk
 from tests.support.lint_canvas import AI, BASE, COUNTER, caller, sub_workflow, team, walled
 from tests.support.replies import ROOT
@@ -309,12 +309,11 @@ def test_a_specialist_with_its_own_format_is_counted_and_not_held_to_the_contrac
 
 
 def test_a_file_that_changed_meanwhile_is_not_overwritten():
-    with Path(save(team(3))).open("rb") as opened:
-        file = WorkflowFile([opened.read()])
+    file = WorkflowFile([Path(save(team(3))).read_bytes()])
     file.workflows[0]["name"] = "Mine"
     Path("team.json").write_text("theirs")
     with pytest.raises(ValueError, match="changed while"):
-        file.save(Path("team.json"))
+        save_files({Path("team.json"): file})
 
 
 VALUES = st.recursive(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardwall.files import json_stream
-from hardwall.files.brackets import Brackets
+from hardwall.files.json_stream import Brackets
 from hardwall.files.limits import WORKFLOW
 
 TEXTS = st.text('a"\\[]{},:\né🙂', max_size=60)

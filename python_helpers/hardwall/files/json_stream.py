@@ -8,12 +8,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import orjson
 
-from hardwall.files.brackets import Brackets
 from hardwall.files.limits import Limit, too_deep
 from hardwall.files.reading import decoded
 
@@ -37,6 +36,10 @@ _GAP = re.compile(r"[\s,:\ufeff]+").match
 _NEXT_RECORD = re.compile(r"\n(?:(?<=[^\[,:\s]\n)|(?<=[^\[,:\s]\r\n))\{").search
 _BARE = re.compile(r"[^\[\]{},]+").match
 _DECODER = json.JSONDecoder()
+_BLOCK = 1 << 15
+# As signed bytes, an opening bracket is 1 and a closing one is -1.
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_UNCOUNTED = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 class StreamValue(NamedTuple):
@@ -200,3 +203,39 @@ def _explained(error: Exception, line: int, column: int) -> str:
     if isinstance(error, RecursionError):
         return too_deep(subject)
     return f"{subject} holds a number with thousands of digits (put it in quotes)"
+
+
+class Brackets:
+    """Finds where a value ends, without parsing it. It starts inside the first bracket."""
+
+    def __init__(self) -> None:
+        self._depth = 1
+        self._unfinished = b""
+        """The quote of a string that is still open, and a backslash that waits for its sign."""
+
+    def end_in(self, text: str, start: int, end: int) -> int | None:
+        """The offset after the value's last bracket, if that is in this part of `text`."""
+        size = _BLOCK
+        while start < end:
+            block = text[start : min(start + size, end)]
+            if self._passes(block):
+                start += len(block)
+            elif len(block) == 1:
+                return start + 1
+            else:
+                size = (len(block) + 1) // 2
+        return None
+
+    def _passes(self, block: str) -> bool:
+        """Move past `block`, unless the value ends in it. No step is a Python loop, for speed."""
+        signs = self._unfinished + block.encode("ascii", "replace")
+        signs = signs.replace(b"\\\\", b"").replace(b'\\"', b"")
+        between_quotes = signs.translate(_STEPS, _UNCOUNTED).replace(b'""', b"").split(b'"')
+        steps = memoryview(b"".join(between_quotes[::2])).cast("b")
+        depths = list(accumulate(steps, initial=self._depth))
+        if 0 in depths:
+            return False
+        self._depth = depths[-1]
+        quote = b'"' if len(between_quotes) % 2 == 0 else b""
+        self._unfinished = quote + b"\\" if signs.endswith(b"\\") else quote
+        return True

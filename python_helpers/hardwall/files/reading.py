@@ -15,7 +15,7 @@ _CHUNK_BYTES = 1 << 20
 
 def chunks_of(path: str | os.PathLike[str]) -> Iterator[bytes]:
     """The bytes of a file, or for `-` of standard input, a part at a time."""
-    if os.fspath(path) == str(STDIN):
+    if os.fspath(path) == "-":
         yield from iter(partial(sys.stdin.buffer.read, _CHUNK_BYTES), b"")
         return
     with open(path, "rb", buffering=0) as file:

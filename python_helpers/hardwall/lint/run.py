@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from hardwall.findings import Finding, Severity
 from hardwall.lint.catalog import RULES
-from hardwall.lint.rule import DELEGATION, TOOLS, Defect, Rule
-from hardwall.lint.system import Subject, System
+from hardwall.lint.rule import DELEGATION, TOOLS, Defect, Rule, Subject
+from hardwall.lint.system import System
 from hardwall.lint.tree import Branch, TreeDrawer
 from hardwall.n8n import Json
 from hardwall.n8n.ceiling.cost import FREE, Cost
@@ -105,19 +105,14 @@ def _lightened(graph: Graph, is_relevant: bool) -> Graph:
 class Checker:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
-        self._needs = frozenset().union(*(rule.needs for rule in rules))
-        self._by_needs: dict[frozenset[str], list[Rule]] = {}
 
     def defects(self, system: System, graph: Graph) -> Iterator[tuple[Rule, Defect]]:
         """All defects, the suppressed ones among them."""
         subject = Subject(system, graph)
         traits = {DELEGATION: subject.delegates, TOOLS: subject.tools}
-        present = self._needs.intersection([*graph.kinds, *filter(traits.get, traits)])
-        if present not in self._by_needs:
-            self._by_needs[present] = [r for r in self._rules if not present.isdisjoint(r.needs)]
-        return (
-            (rule, defect) for rule in self._by_needs[present] for defect in rule.check(subject)
-        )
+        present = graph.kinds.union(filter(traits.get, traits))
+        rules = (rule for rule in self._rules if not present.isdisjoint(rule.needs))
+        return ((rule, defect) for rule in rules for defect in rule.check(subject))
 
     def fill(self, system: System, reports: dict[Graph, Report]) -> None:
         for graph, report in reports.items():
@@ -146,8 +141,7 @@ class Checker:
             fix = defect.fix or rule.fix
             groups[key] = Finding(rule.name, severity, [defect.node.name], defect.message, fix)
             report.findings.append(groups[key])
-        if len(report.findings) > 1:
-            report.findings.sort(key=lambda finding: finding.severity.rank)
+        report.findings.sort(key=lambda finding: finding.severity.rank)
 
 
 def is_suppressed(rule: Rule, node: GraphNode) -> bool:

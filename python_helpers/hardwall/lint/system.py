@@ -9,7 +9,6 @@ from hardwall.n8n.ceiling.nodes import Ceilings
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.agents import OfferedTool, guards_specialists, tools_of
 from hardwall.n8n.workflows.calls import CallGraph, Place
-from hardwall.n8n.workflows.from_ai import Argument, arguments_under
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.library import Fetch, Library
 from hardwall.n8n.workflows.traversal import reachable
@@ -122,41 +121,3 @@ class System:
 
 def _is_agent(place: Place) -> bool:
     return place.node is not None and place.node.kind == kinds.AGENT
-
-
-class Subject:
-    """One workflow as a rule sees it."""
-
-    def __init__(self, system: System, graph: Graph) -> None:
-        self.system, self.graph = system, graph
-        self.tools = system.tools(graph)
-        self.teams = system.teams(graph)
-        members = {member.node: member for team in self.teams.values() for member in team}
-        self.specialists = list(members.values())
-        """The specialists that this workflow's agents can call."""
-        self.workers = dict.fromkeys(node for node in members if node.kind in kinds.AGENTS)
-        """The agents in this workflow that work as specialists, by either mechanism."""
-        if graph.entry is not None:
-            called = system.called_agents
-            self.workers |= dict.fromkeys(node for node in graph.nodes if node in called)
-        self.delegates = bool(self.teams or self.workers)
-        """Whether this workflow is part of a system that delegates."""
-
-    @property
-    def answers_one_message(self) -> bool:
-        """Whether every execution starts with one item whose sender waits for the answer."""
-        triggers = set(filter(kinds.is_trigger, self.graph.kinds)) - {"manualTrigger"}
-        is_batch = not self.graph.kinds.isdisjoint((kinds.LOOP, kinds.SPLIT_OUT))
-        return bool(triggers) and triggers <= kinds.MESSAGE_TRIGGERS and not is_batch
-
-    @cached_property
-    def tool_arguments(self) -> dict[GraphNode, list[Argument]]:
-        """The `$fromAI` calls of each tool in use that n8n builds its arguments from."""
-        servers = self.graph.of_kind((kinds.MCP_TRIGGER,))
-        offered = [*self.tools.values(), *(tools_of(self.graph, server) for server in servers)]
-        return {
-            node: arguments_under(node.get())
-            for tools in offered
-            for node, _, _ in tools
-            if kinds.is_node_tool(node.kind) or node.get("workflowInputs", "schema")
-        }

@@ -1,7 +1,6 @@
 from collections.abc import Iterator, Sequence
 
-from hardwall.lint.rule import WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import TOOL, GraphNode
 from hardwall.n8n.workflows.traversal import reachable

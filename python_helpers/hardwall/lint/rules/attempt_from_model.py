@@ -2,8 +2,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from hardwall.lint import prose, tasks
-from hardwall.lint.rule import DELEGATION, HINT, WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import DELEGATION, HINT, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import kinds, walls
 from hardwall.n8n.workflows.editing import set_parameter
 from hardwall.n8n.workflows.from_ai import arguments_in

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, WARNING, Defect, listed, rule
-from hardwall.lint.system import SpecialistTool, Subject
+from hardwall.lint.rule import DELEGATION, WARNING, Defect, Subject, listed, rule
+from hardwall.lint.system import SpecialistTool
 from hardwall.n8n.workflows import agents, kinds, walls
 from hardwall.n8n.workflows.from_ai import arguments_in
 from hardwall.n8n.workflows.graph import Graph, GraphNode, texts_in

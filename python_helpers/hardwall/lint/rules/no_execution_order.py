@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hardwall.lint.rule import HINT, TOOLS, WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import HINT, TOOLS, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.editing import set_setting
 

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import DELEGATION, HINT, Defect, Subject, rule
 from hardwall.n8n.workflows import agents, kinds
 
 _TERMINAL = (

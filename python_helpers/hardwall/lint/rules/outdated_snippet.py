@@ -2,8 +2,7 @@ import re
 from collections.abc import Iterator
 
 import hardwall
-from hardwall.lint.rule import WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import kinds, walls
 
 

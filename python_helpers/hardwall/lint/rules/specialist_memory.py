@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import DELEGATION, WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import DELEGATION, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows.graph import MEMORY
 
 

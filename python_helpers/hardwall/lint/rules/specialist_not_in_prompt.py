@@ -3,8 +3,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from hardwall.lint import prose
-from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import DELEGATION, HINT, Defect, Subject, rule
 from hardwall.n8n.workflows import agents, kinds
 
 _GENERIC = {"agent", "agente", "ai", "tool", "specialist", "especialista", "sub", "call"}

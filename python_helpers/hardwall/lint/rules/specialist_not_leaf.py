@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import DELEGATION, WARNING, Defect, listed, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import DELEGATION, WARNING, Defect, Subject, listed, rule
 
 
 @rule(

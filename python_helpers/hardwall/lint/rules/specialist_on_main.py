@@ -1,8 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, HINT, WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import ERROR, HINT, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import TOOL
 

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from hardwall.lint import prose, tasks
-from hardwall.lint.rule import DELEGATION, HINT, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import DELEGATION, HINT, Defect, Subject, rule
 
 _PERSON = r"(user|customer|client|usuario|cliente)('s|s)?"
 _RAW = (

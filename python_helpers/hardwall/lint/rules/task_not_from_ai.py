@@ -2,8 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hardwall.lint import tasks
-from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.from_ai import arguments_in
 from hardwall.n8n.workflows.graph import texts_in

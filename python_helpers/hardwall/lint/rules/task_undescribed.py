@@ -3,8 +3,7 @@ from functools import partial
 
 from hardwall.files.patch import Edit, applied
 from hardwall.lint import prose, tasks
-from hardwall.lint.rule import DELEGATION, WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import DELEGATION, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import agents
 from hardwall.n8n.workflows.from_ai import arguments_in
 from hardwall.n8n.workflows.graph import GraphNode, texts_in

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, TOOLS, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import ERROR, TOOLS, Defect, Subject, rule
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import GraphNode
 

@@ -1,8 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from hardwall.lint.rule import ERROR, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import ERROR, Defect, Subject, rule
 from hardwall.n8n.workflows import kinds, walls
 from hardwall.n8n.workflows.graph import Graph, GraphNode
 from hardwall.n8n.workflows.traversal import nearest

@@ -20,26 +20,23 @@ class Ceilings:
 
     def __init__(self, calls: CallGraph) -> None:
         self._library = calls.library
-        self._nodes: dict[GraphNode, Cost] = {}
-        self._entries: dict[Graph, Cost] = {}
+        self._costs: dict[GraphNode | Graph, Cost] = {}
         self._endless: dict[Graph, Cost] = {}
         cycle_of = {place: group for group in calls.cycles for place in group}
         # The first of a group is the last in the order, so all else that the group calls is known.
         for place in calls.order:
             group = cycle_of.get(place)
             if group is None:
-                self._store(place, self._cost(place))
+                self._costs[place.node or place.graph] = self._cost(place)
             elif place is group[0]:
                 cost = self._cycle_cost(group)
                 for member in group:
-                    self._store(member, cost)
+                    self._costs[member.node or member.graph] = cost
                     if cost != FREE:
                         self._endless[member.graph] = cost
-            else:
-                self._store(place, FREE)
 
     def of_node(self, node: GraphNode) -> Cost:
-        return self._nodes.get(node, FREE)
+        return self._costs.get(node, FREE)
 
     def of_workflow(self, graph: Graph) -> Cost:
         """For the dearest trigger, or the dearest part of a canvas on which no trigger counts."""
@@ -53,12 +50,6 @@ class Ceilings:
             for node in graph.of_kind(kinds.SPENDERS)
             if node.kind not in kinds.SUB_NODES and (cost := self.of_node(node)) != FREE
         }
-
-    def _store(self, place: Place, cost: Cost) -> None:
-        if place.node is None:
-            self._entries[place.graph] = cost
-        else:
-            self._nodes[place.node] = cost
 
     def _cycle_cost(self, group: list[Place]) -> Cost:
         # A workflow may call itself for the next page of some list, with no model involved.
@@ -75,7 +66,7 @@ class Ceilings:
             target = self._library.target(graph, node)
             if isinstance(target, str):
                 return unknown(f'the sub-workflow of "{node.name}" is unknown: {target}')
-            return self._entries.get(target, FREE).times(node.tries)
+            return self._costs.get(target, FREE).times(node.tries)
         if node.kind in kinds.WRAPPERS or node.kind == kinds.MCP_TRIGGER:
             return dearest([self.of_node(tool) for tool in graph.sources(node, TOOL)])
         if node.kind in kinds.AGENTS or graph.sources(node, TOOL):

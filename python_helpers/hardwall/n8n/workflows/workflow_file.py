@@ -47,9 +47,6 @@ class WorkflowFile:
     def _edits(self) -> list[Edit]:
         return list(edits_for(self._text, self._values))
 
-    def save(self, path: Path) -> None:
-        save_files({path: self})
-
 
 def save_files(files: Mapping[Path, WorkflowFile]) -> None:
     """Write the edits back to the files that were read: to all of them, or to none."""

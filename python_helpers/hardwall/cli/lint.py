@@ -159,6 +159,6 @@ def _without_collector() -> Iterator[None]:
     try:
         yield
     finally:
-        # Otherwise the first collection would walk everything that was made meanwhile.
+        # Freezing keeps the first collection from walking everything that was made meanwhile.
         gc.freeze()
         gc.enable()

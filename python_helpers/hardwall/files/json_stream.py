@@ -19,7 +19,7 @@ from hardwall.files.reading import decoded
 WHOLE_BYTES = 4 << 20
 """A stream up to this size is parsed in one piece, if it is valid."""
 _MOST_AHEAD, _MOST_FAULTS, _MOST_LISTS_ENTERED = 16 << 20, 1000, 3
-# What a pattern may need to see beyond the place at which it matches.
+# The end of the text at hand is held back, since a pattern may need to see past its match.
 _OVERLAP = 100
 
 _OPENING = r"""(?=\{\s*["}]|\[[\s\[]*+(?:["{\]]|null|\d++,))"""

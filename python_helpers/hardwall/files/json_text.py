@@ -66,7 +66,7 @@ class _Writer(NamedTuple):
     step: str
 
     def change(self, old: Member, new: Any, margin: str) -> Iterator[Edit]:
-        # NaN is unequal to itself, but the parser has only one.
+        # `is` catches NaN, which is unequal to itself but always parsed to the same object.
         if old.value is new or old.value == new:
             return
         if not (

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hardwall.snippets.sandbox import DENIED_BUILTINS, find_violations
 
-# What Python Code nodes had before n8n 2.
+# Python Code nodes had these helpers before n8n 2, and its sandbox lacks them.
 _OLD_HELPERS = frozenset(
     {
         *("_", "_input", "_json", "_binary", "_node", "_env", "_vars", "_execution", "_workflow"),

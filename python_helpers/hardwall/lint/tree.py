@@ -34,7 +34,7 @@ class TreeDrawer:
         system = self._system
         for graph in sorted(graphs, key=system.called_workflows.__contains__):
             teams = list(system.teams(graph))
-            # An agent that works for no other comes first.
+            # An agent that works for no other is drawn first, so that it becomes the root.
             teams.sort(key=lambda a: bool(graph.targets(a, TOOL)) or a in system.called_agents)
             tree: list[Branch] = []
             lines: dict[Place, int] = {}
@@ -69,7 +69,7 @@ class TreeDrawer:
         callees = self._system.calls.callees
         if callees[place] and callees[place][0].node is None:
             place = callees[place][0]
-        # Many tools may call one workflow.
+        # The children are kept, because many tools may call one workflow.
         if place not in self._shown:
             below = callees[place]
             self._shown[place] = [c for c in below if c.node and self._is_shown(c.graph, c.node)]

@@ -82,7 +82,7 @@ class Client:
         self.url = instance_url(url)
         self._timeout = timeout
         self._session = session or requests.Session()
-        # requests quotes a header that it cannot send in its error message.
+        # A damaged key is refused here, because requests would quote it in its error.
         if not (api_key.isascii() and api_key.isprintable() and api_key == api_key.strip()):
             raise ApiError("The API key holds a stray space, line break or accent. Copy it again.")
         self.api_key = api_key

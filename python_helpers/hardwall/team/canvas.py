@@ -7,7 +7,7 @@ from itertools import count
 from hardwall.n8n.builders.workflow import Node, Position, Workflow
 from hardwall.n8n.workflows.agents import tool_name_of
 
-# In pixels, and multiples of the editor's grid. A label is up to twice as wide as its node.
+# Sizes are pixels on the editor's grid. A column fits a label, twice as wide as its node.
 COLUMN, ROW = 192, 256
 _GRID = 16
 _ROUND, _WIDE = 80, 256

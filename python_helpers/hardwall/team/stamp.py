@@ -14,7 +14,7 @@ from hardwall.n8n.workflows import kinds
 
 BUILT_BY = "Built by Hardwall. To change it, edit the team file and build again."
 _STAMP = re.compile(r"\n\n`hardwall (\w+) ([\w-]+) (\w+) (\w+)`")
-# A link definition, which Markdown does not show.
+# The checksum is written as a link definition, which Markdown does not show.
 _CHECKSUM = re.compile(r"\n\n\[checksum\]: #(\w+)")
 _OWN_SETTINGS = ("executionOrder", "executionTimeout")
 

@@ -57,6 +57,6 @@ def _describe(node: GraphNode, key: str) -> None:
     written = f" `{_DESCRIPTIONS['es' if is_spanish else 'en']}`"
     for holder, name, text in texts_in(node.get()):
         keyed = [argument.spans for argument in arguments_in(text) if argument.key == key]
-        # From the end of the key to the end of the description, if there is one.
+        # Each edit runs from the end of the key to the end of the description, if there is one.
         edits = [Edit(spans[0][1], spans[:2][-1][1], f",{written}") for spans in keyed]
         holder[name] = applied(text, edits)

@@ -20,9 +20,9 @@ class Verbatim:
     value: Any
 
 
-# n8n finds this in every parameter of a tool, even in plain text and inside a string.
+# n8n finds $fromAI in every parameter of a tool, even in plain text and inside a string.
 _FROM_AI = re.compile(r"\$(?=fromAI\s*\()", re.IGNORECASE)
-# n8n refuses an expression that has this anywhere, even inside a string.
+# n8n refuses an expression that has ".constructor" anywhere, even inside a string.
 _CONSTRUCTOR = re.compile(r"\.(?=\s*constructor)")
 _UNREADABLE = re.compile(
     r"constructor.*|prototype|caller|callee|arguments|binding|mainModule|dlopen|execve"
@@ -46,7 +46,7 @@ def from_ai_call(key: str, description: str, kind: str = "string") -> str:
     # n8n reads these arguments with a parser of its own, which knows no escapes beyond quotes,
     # and it ends the expression at the first "}}" even inside a string.
     description = re.sub(r"}(?=})", "} ", " ".join(description.split()))
-    # A word joiner, which shows as nothing, keeps n8n from matching the other two.
+    # A word joiner, which shows as nothing, hides $fromAI and ".constructor" from n8n.
     description = _CONSTRUCTOR.sub(".\u2060", _FROM_AI.sub("$\u2060", description))
     arguments = (json.dumps(text, ensure_ascii=False) for text in (key, description, kind))
     return f"$fromAI({', '.join(arguments)})"

@@ -14,7 +14,7 @@ def flow_cost(graph: Graph, steps: Mapping[GraphNode, Cost], entry: GraphNode | 
     """The cost of a run from `entry`, or with None from the dearest start. `steps` are not free."""
     if not steps:
         return FREE
-    # Only what leads to a step matters.
+    # A node that leads to no step costs nothing, so it is left out.
     before = reachable(steps, graph.sources)
     if entry is not None:
         starts = [entry] if entry in before else []

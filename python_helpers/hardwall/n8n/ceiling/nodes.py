@@ -84,7 +84,7 @@ class Ceilings:
         limit = agents.max_iterations(agent)
         if limit is None:
             return unknown(f'the iteration limit of "{agent.name}" is not a fixed number')
-        # Each offer is what one call costs, and how many such calls a turn allows, if not any.
+        # Each offer is what one call costs, and how many such calls a turn allows (None: any).
         offers: list[tuple[Cost, int | None]] = []
         for tool in dict.fromkeys(tools):
             cost = self.of_node(tool)
@@ -136,6 +136,6 @@ def _own_calls(graph: Graph, node: GraphNode) -> Cost:
         case kinds.CLASSIFIER | "sentimentAnalysis":
             return Cost(2 if node.get("options", "enableAutoFixing") is True else 1)
         case "chainSummarization":
-            # One call for a single chunk and one to combine. Longer texts take more.
+            # A summary takes one call for its first chunk and one to combine, and more if long.
             return Cost(2, bounded=False)
     return FREE if node.text("resource") in _FILE_RESOURCES else Cost(1)

@@ -14,7 +14,7 @@ from hardwall.n8n.workflows.traversal import reachable
 DEFAULT_MAX_ITERATIONS = 10
 _DEFAULT_VENDOR_ITERATIONS = 15
 _DEFAULT_DESCRIPTION = "AI Agent that can call other tools"
-# LangChain's own default, which these two kinds of AI Agent 1 have no option for.
+# These two kinds of AI Agent 1 have no Max Iterations, so LangChain's own default holds.
 _FIXED_ITERATIONS = {"sqlAgent": 15, "planAndExecuteAgent": None}
 
 
@@ -74,7 +74,7 @@ def _is_fixed(agent: GraphNode) -> bool:
 def max_iterations(agent: GraphNode) -> int | None:
     """The most model calls of one run, or None if the workflow does not say."""
     if agent.kind in kinds.VENDORS:
-        # Zero switches this limit off.
+        # A provider's node takes a limit of zero for no limit.
         limit = _count(agent.get("options", "maxToolsIterations"), _DEFAULT_VENDOR_ITERATIONS)
         if not limit or (agent.kind == "openAi" and agent.version < 1.5):
             return None

@@ -21,7 +21,7 @@ class CallGraph:
     def __init__(self, library: Library) -> None:
         self.library = library
         self.callees: dict[Place, list[Place]] = {}
-        # The library grows while this walks it.
+        # `places` is lazy, because the library gains sub-workflows during the walk.
         places = (
             Place(graph, node) for graph in library.graphs for node in graph.of_kind(kinds.SPENDERS)
         )

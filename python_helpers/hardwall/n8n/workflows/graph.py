@@ -165,7 +165,7 @@ class Graph:
         sources: _ByPort[GraphNode] = defaultdict(dict)
         targets: _ByPort[list[GraphNode]] = defaultdict(dict)
         connections = embedded(self.raw.get("connections"), dict)
-        # In the order of the nodes, so that a tool that sorts a file's keys changes nothing.
+        # Sources follow the order of the nodes, so that sorting a file's keys changes nothing.
         for name, source in self._by_name.items():
             for port, output, entry in entries_from(connections, name):
                 target = self._by_name.get(entry["node"])

@@ -10,7 +10,7 @@ from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number
 from hardwall.n8n.workflows.traversal import reachable
 
 _GRID = 16
-# In grid cells, with the labels under a node. Nodes that have ports below them are drawn wide.
+# A node's size in grid cells, with its label. One that has ports below it is drawn wide.
 _WIDE, _NARROW = (15, 9), (8, 9)
 _WIDE_KINDS = kinds.SPENDERS - kinds.LINKS
 _ROW = 14

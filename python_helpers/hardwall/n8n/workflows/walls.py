@@ -15,7 +15,7 @@ _MAX_ATTEMPTS = re.compile(r"^MAX_ATTEMPTS *= *(\d{1,9}) *(?:#.*)?\r?$", re.MULT
 _ATTEMPT = f"(?:{'|'.join(ATTEMPT_WORDS)})"
 _COUNTER_NAME = re.compile(rf"{_ATTEMPT}s?(?:[ _-]?(?:number|num|no|count))?", re.IGNORECASE)
 _TOO_HIGH = re.compile(rf"{_ATTEMPT}[^\n;=<>]{{0,24}}>", re.IGNORECASE)
-# Only after `if`, since a retry loop also compares an attempt with its limit.
+# `<` counts only after `if`, since a retry loop also compares an attempt with its limit.
 _STILL_LOW = re.compile(rf"\bif\b[^\n;<>]{{0,60}}{_ATTEMPT}[^\n;=<>]{{0,24}}<", re.IGNORECASE)
 _EXIT = re.compile(r"\b(?:(throw\b|raise\b)|(return\s*\[\s*\])|return\b)")
 

@@ -27,7 +27,7 @@ class WorkflowFile:
         read_workflows(data)
         self._text = "".join(decoded([data], "surrogateescape"))
         starts = [entry.start for entry in values_in([data], limits.WORKFLOW) if not entry.fault]
-        # Parsed as `edits_for` parses, since orjson rounds a huge number, which would then differ.
+        # The values are parsed again, since orjson rounds a huge number, which would be an edit.
         try:
             self._values = [(start, value_at(self._text, start).value) for start in starts]
         except RecursionError:

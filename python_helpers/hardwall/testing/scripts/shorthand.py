@@ -68,7 +68,7 @@ def _as_offered(call: ToolCall, prompt: Prompt) -> ToolCall:
     name = tool_name_of(call.name)
     if name in prompt.tools:
         return replace(call, name=name)
-    # n8n would hide a typo inside the run. A name unlike any may play a model's invention.
+    # n8n would hide a typo inside the run. A name far from all may play a tool that is made up.
     offered = {tool.casefold(): tool for tool in prompt.tools}
     if near := difflib.get_close_matches(name.casefold(), offered, 1, 0.8):
         raise LookupError(

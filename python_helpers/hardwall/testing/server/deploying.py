@@ -18,7 +18,7 @@ from hardwall.testing.errors import HarnessError
 from hardwall.testing.server.install import N8N_VERSION, install
 
 BUILT_IN = "n8n-nodes-base", "@n8n/n8n-nodes-langchain"
-# All that n8n 1 and early 2 say of a node version that they lack.
+# This error is all that n8n 1 and early 2 say of a node version that they lack.
 _SYMPTOM = "undefined (reading 'execute')"
 
 

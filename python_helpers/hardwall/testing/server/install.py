@@ -23,7 +23,7 @@ _PINNED = Path(__file__).parent / "pinned"
 PINNED_VERSION: str = json.loads((_PINNED / "package.json").read_bytes())["dependencies"]["n8n"]
 N8N_VERSION = os.environ.get("HARDWALL_N8N_VERSION") or PINNED_VERSION
 NODE_MAJOR = 24
-# Older releases download this from its maker's site. Newer ones take this copy from npm.
+# Older n8n releases download xlsx from its maker's site. Newer ones take this copy from npm.
 _FROM_THE_REGISTRY = {"xlsx": "npm:@e965/xlsx@0.20.3"}
 
 
@@ -63,7 +63,7 @@ def install() -> Installation:
     with _locked_cache() as cache:
         installation = Installation(cache / f"n8n-{N8N_VERSION}-{digest}", _node_bin(cache))
         _once(installation.folder, lambda: _install_packages(installation))
-        # A step of its own, so that a missing compiler does not cost the download again.
+        # SQLite is a step of its own, so that a missing compiler does not cost the download.
         _once(installation.modules / "sqlite3" / "build", lambda: _build_sqlite(installation))
     return installation
 

@@ -29,7 +29,7 @@ _SETTINGS = {
     "N8N_RUNNERS_BROKER_LISTEN_ADDRESS": _HOST,
     # In internal mode n8n would look for a Python runner inside the shared installation.
     "N8N_RUNNERS_MODE": "external",
-    # Both are off by default in n8n 1.
+    # Task runners and native Python are off by default in n8n 1.
     "N8N_RUNNERS_ENABLED": "true",
     "N8N_NATIVE_PYTHON_RUNNER": "true",
     # With this service on, a webhook starts to listen only some time after it was published.
@@ -144,7 +144,7 @@ def _is_ready(http: requests.Session, url: str) -> bool:
     try:
         if not http.get(f"{url}/healthz/readiness", timeout=10).ok:
             return False
-        # For a while after that, the REST routes still answer with a page of text.
+        # For a while after n8n says it is ready, the REST routes still answer with a page of text.
         return "data" in http.get(f"{url}/rest/settings", timeout=10).json()
     except requests.RequestException:
         return False

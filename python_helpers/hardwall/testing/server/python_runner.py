@@ -76,7 +76,7 @@ class _Runner:
         folder = tempfile.TemporaryDirectory(prefix="hardwall-task-")
         file = Path(folder.name, "task.json")
         file.write_text(json.dumps(settings))
-        # Run by path: with -m, each task would first import the whole harness.
+        # The task is run by its path, since -m would first import the whole harness.
         command = [sys.executable, "-P", python_task.__file__, str(file)]
         self._running[task_id] = process = Process(command, log=file.with_suffix(".log"))
 

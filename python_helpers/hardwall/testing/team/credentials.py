@@ -32,7 +32,7 @@ class Credential:
         """A node's `credentials`. n8n holds the credential until `cleanup` closes."""
         for field, variable in self._env.items():
             if not os.environ.get(variable):
-                # Its name is left out, in case the secret itself was written in its place.
+                # The variable is not named, in case the secret itself was written in its place.
                 raise HarnessError(f"The environment variable for {field} of {self!r} is not set.")
         off = SWITCHED_OFF.get(self.kind, {})
         try:
@@ -42,7 +42,7 @@ class Credential:
         else:
             cleanup.callback(client.delete_credential, credential_id)
             return {self.kind: {"id": credential_id, "name": self.kind}}
-        # Raised out here, so that no traceback leads to the frames that held the secret.
+        # The error is raised outside `except`, so that no traceback leads to the secret.
         raise HarnessError(f"n8n refused {self!r}: {refusal}")
 
     def _data(self) -> Json:

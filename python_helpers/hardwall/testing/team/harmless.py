@@ -11,7 +11,7 @@ _BASE = """
     moveBinaryData noOp removeDuplicates renameKeys respondToWebhook set sort splitInBatches
     splitOut spreadsheetFile stopAndError summarize switch timeSaved wait xml
 """
-# What these use, such as a model or embeddings, is a node of its own and is judged on its own.
+# These AI nodes reach out only through a model or embeddings, which are judged on their own.
 _AI = """
     agent agentTool chainLlm chainRetrievalQa chainSummarization chat documentBinaryInputLoader
     documentDefaultDataLoader documentJsonInputLoader guardrails informationExtractor
@@ -22,7 +22,7 @@ _AI = """
     toolThink toolVectorStore vectorStoreInMemory
 """
 HARDWALL_PACKAGE = "n8n-nodes-hardwall"
-# Whole types: the Code node of the AI package, unlike the other, runs with n8n's own rights.
+# Types keep their package, because the AI package's Code node runs with n8n's own rights.
 HARMLESS_TYPES = frozenset(
     f"{package}.{name}"
     for package, names in [
@@ -67,5 +67,5 @@ def disarmed(node: Json) -> Json:
     code = node["parameters"].get("jsCode")
     if not isinstance(code, str):
         return node
-    # On the same line, so that errors keep their line numbers.
+    # The prefix adds no line, so that errors keep their line numbers.
     return {**node, "parameters": {**node["parameters"], "jsCode": _DISARM + code}}

@@ -26,7 +26,7 @@ _NODE_KEYS = (
     *("type", "typeVersion", "position", "onError", "continueOnFail", "retryOnFail", "maxTries"),
     *("waitBetweenTries", "alwaysOutputData", "executeOnce"),
 )
-# Left behind are the error workflow, who may call, and whether executions are saved.
+# A copy keeps only these settings: an error workflow or a rule on callers would not fit it.
 _SETTINGS = "executionOrder", "executionTimeout", "timezone"
 _LINK_TYPES = "n8n-nodes-base.executeWorkflow", "@n8n/n8n-nodes-langchain.toolWorkflow"
 _INERT: Json = {"type": "n8n-nodes-base.noOp", "typeVersion": 1, "parameters": {}}

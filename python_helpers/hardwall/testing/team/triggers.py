@@ -98,7 +98,7 @@ def _item(trigger: GraphNode, message: Any) -> Any:
         if "task" not in texts and len(texts) != 1:
             raise _needs_fields(trigger)
         return {"task" if "task" in texts else texts[0]: message}
-    # n8n would drop them without a word.
+    # n8n would drop undeclared fields without a word.
     if declared and (unknown := sorted(set(message or ()) - set(declared))):
         raise HarnessError(f"{trigger.name!r} takes the fields {list(declared)}, not {unknown}.")
     return message or {}

@@ -22,10 +22,13 @@ def tables_module() -> str:
         "description": "The contract, without its descriptions and Hardwall's own report.",
         "value": _bare_contract(),
     }
-    summaries = "refusal_summaries", "wall_summaries", "guard_summaries"
-    tables["known_reasons"] = {
-        "description": "Every reason that a refusal by the reader, the wall or the guard can give.",
-        "value": [reason for name in summaries for reason in tables[name]["value"]],
+    refusals = tables["refusal_summaries"]["value"]
+    tables["refusals_by_language"] = {
+        "description": "Why a reply was refused, by language and reason code.",
+        "value": {
+            language: {reason: said[language] for reason, said in refusals.items()}
+            for language in ("en", "es")
+        },
     }
     blocks = [
         textwrap.fill(table["description"], WIDTH, initial_indent="# ", subsequent_indent="# ")

@@ -10,10 +10,12 @@ import {
   newReading,
   readAnswers,
   refusalReport,
+  splitText,
   type Target,
-  valuesInText,
+  withText,
 } from './reader/reader';
 import { asRefusal, Refusal, type Repairs } from './reader/refusal';
+import { holdsPlaceholder } from './reader/standing';
 import { strip } from './text';
 import { compileWhole, violationLister } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
@@ -81,7 +83,7 @@ function holdsRawReply(value: JsonObject, names: Set<string>, target: Target): b
   if (typeof text !== 'string') return false;
   const trial = newReading(target);
   try {
-    const hasObject = valuesInText(text, trial, 0).some((found) => isObject(found.value));
+    const hasObject = splitText(text, trial, 0).found.some((found) => isObject(found.value));
     return hasObject || trial.repairs.has('reasoning') || !strip(text);
   } catch (error) {
     asRefusal(error); // Throws any other error on.
@@ -234,10 +236,16 @@ export function extractor(
       if (isMereMention(output, names, reading.repairs)) throw new Refusal('prose');
       const hasFields = names.size && !isMap && isObject(output) && holdsSomething(output);
       if (hasFields && !sharesKey(output, names)) throw new Refusal('wrong_shape');
+      if (reading.doubt === 'not_the_answer') throw new Refusal(reading.doubt);
+      if (names.size && isObject(output) && holdsPlaceholder(output))
+        throw new Refusal('schema_echo');
       for (const repair of repairs) reading.repairs.add(repair);
       if (inside) reading.repairs.add('envelope');
       if (answers.length > 1) reading.repairs.add('repeated_answer');
-      return { output, hardwall: { ok: true, repairs: [...reading.repairs].sort() } };
+      return {
+        output,
+        hardwall: withText({ ok: true, repairs: [...reading.repairs].sort() }, reading),
+      };
     } catch (error) {
       return { output: null, hardwall: refusalReport(error, reply, reading) };
     }

@@ -1,14 +1,12 @@
 /** Turns whatever a specialist said into the contract. */
 
-import { max_raw_characters, terminal_statuses } from '../../schemas/tables/contract.json';
 import {
-  refusal_endings,
-  refusal_summaries,
-  repair_names,
-} from '../../schemas/tables/reasons.json';
+  max_raw_characters,
+  statuses,
+  terminal_statuses,
+} from '../../schemas/tables/contract.json';
+import { refusal_endings, refusal_summaries } from '../../schemas/tables/reasons.json';
 import { wrapper_keys } from '../../schemas/tables/envelopes.json';
-import { guard_summaries } from '../../schemas/tables/guard.json';
-import { wall_summaries } from '../../schemas/tables/wall.json';
 import {
   checkLanguage,
   type Contract,
@@ -28,30 +26,36 @@ import {
   type Reading,
   refusalReport,
   type Target,
+  withText,
 } from './reader/reader';
 import { asRefusal, Refusal, refuse, type Repairs } from './reader/refusal';
 import { firstCharacters } from './text';
 import { compileSchema } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
 
-export type NormalizerSettings = { dataSchema?: unknown; language?: string; formats?: boolean };
+export type NormalizerSettings = {
+  dataSchema?: unknown;
+  language?: string;
+  formats?: boolean;
+  /** Refuses a quoted contract of any status, and not only a quoted `resolved`. */
+  refuseQuoted?: boolean;
+};
 
 const SUMMARIES: Record<string, { en: string; es: string }> = refusal_summaries.value;
-const KNOWN_REASONS: Json[] = Object.keys({
-  ...SUMMARIES,
-  ...wall_summaries.value,
-  ...guard_summaries.value,
-});
-const REPAIR_NAMES: Json[] = repair_names.value;
 const CONTRACT: Target = {
   kindOf: contractKind,
   isComplete: hasEveryField,
-  clues: ['status', 'summary'],
+  clues: ['status', ...statuses.value],
   isText: false,
 };
 
 function hasKeys(value: Json | undefined, ...keys: string[]): value is JsonObject {
   return isObject(value) && sameJson(Object.keys(value).sort(), keys);
+}
+
+/** Whether this could be a reason or a repair, of this version of Hardwall or of another. */
+function isCode(name: Json): boolean {
+  return typeof name === 'string' && /^[A-Za-z_]\w*$/.test(name);
 }
 
 function isViolation(found: Json): boolean {
@@ -70,7 +74,7 @@ function earlierVerdict(earlier: Json | undefined, status: string, repairs: Repa
     hasKeys(earlier, 'ok', 'raw', 'reason', 'violations') &&
     earlier.ok === false &&
     terminal_statuses.value.includes(status) &&
-    KNOWN_REASONS.includes(earlier.reason) &&
+    isCode(earlier.reason) &&
     typeof earlier.raw === 'string' &&
     firstCharacters(earlier.raw, max_raw_characters.value) === earlier.raw &&
     Array.isArray(earlier.violations) &&
@@ -82,7 +86,7 @@ function earlierVerdict(earlier: Json | undefined, status: string, repairs: Repa
     hasKeys(earlier, 'ok', 'repairs') &&
     earlier.ok === true &&
     Array.isArray(earlier.repairs) &&
-    earlier.repairs.every((name) => REPAIR_NAMES.includes(name))
+    earlier.repairs.every(isCode)
   ) {
     for (const name of earlier.repairs) repairs.add(name as string);
   } else if (earlier !== undefined && earlier !== null) {
@@ -115,7 +119,8 @@ function answersBeside(value: Json, isAgentOutput: boolean): Json[] {
 }
 
 /** The contract on which all the answers agree. */
-function theOneContract(answers: Json[], { repairs, instead }: Reading): Contract {
+function theOneContract(answers: Json[], reading: Reading): Contract {
+  const { repairs, instead, doubt } = reading;
   if (!answers.length) throw new Refusal(instead);
   const first = answers[0] as JsonObject;
   let rivals = answers.slice(1).filter((answer) => !sameJson(answer, first));
@@ -135,8 +140,10 @@ function theOneContract(answers: Json[], { repairs, instead }: Reading): Contrac
   if (fields.status === 'resolved' && holdsSomething(first.error)) {
     throw new Refusal(envelopeFault({ error: first.error }).reason);
   }
+  if (fields.status === 'resolved' && doubt) throw new Refusal(doubt);
   if (answers.length > 1) repairs.add('repeated_answer');
-  return { ...fields, hardwall: contractReport(first.hardwall, fields.status, repairs) };
+  const report = contractReport(first.hardwall, fields.status, repairs);
+  return { ...fields, hardwall: withText(report, reading) };
 }
 
 export function refusedContract(hardwall: RefusalReport, language: Language): Contract {
@@ -149,6 +156,7 @@ export function normalizer({
   dataSchema,
   language = 'en',
   formats = false,
+  refuseQuoted = false,
 }: NormalizerSettings = {}): (reply: unknown) => Contract {
   const tongue = checkLanguage(language);
   const hasSchema = dataSchema !== undefined && dataSchema !== null;
@@ -157,6 +165,7 @@ export function normalizer({
     const reading = newReading(CONTRACT);
     try {
       const contract = theOneContract(readAnswers(reply, reading), reading);
+      if (refuseQuoted && reading.doubt === 'not_the_answer') throw new Refusal(reading.doubt);
       const violations = contract.status === 'resolved' ? checkData(contract.data) : [];
       if (violations.length) throw new Refusal('invalid_data', 0, violations);
       return contract;

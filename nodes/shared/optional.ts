@@ -149,7 +149,7 @@ export function optionalNormalizer({ language = 'en' }: { language?: string } = 
   reply: unknown,
 ) => Contract | null {
   const tongue = checkLanguage(language);
-  const normalize = normalizer({ language });
+  const normalize = normalizer({ language, refuseQuoted: true });
   return (reply) => {
     const answer = withoutWrapper(reply);
     const contract = normalize(answer);

@@ -5,6 +5,7 @@ export const SPACES = ' \n\r\t';
 export const BLANKS =
   ' \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000';
 
+const BLANK = new RegExp(`[${BLANKS}]`);
 const LONE_SURROGATES = /\p{Cs}/gu;
 // At either half of a surrogate pair, a sticky Unicode pattern reads the whole character.
 const ALPHANUMERIC = /[\p{L}\p{N}]/uy;
@@ -44,6 +45,18 @@ export function isDigitAt(text: string, position: number): boolean {
 export function firstCharacters(text: string, limit: number): string {
   if (text.length <= limit) return text;
   return [...text.slice(0, 2 * limit)].slice(0, limit).join('');
+}
+
+export function lastCharacters(text: string, limit: number): string {
+  return text.length <= limit ? text : [...text.slice(-2 * limit)].slice(-limit).join('');
+}
+
+export function lastLine(text: string): string {
+  return text.slice(text.lastIndexOf('\n') + 1);
+}
+
+export function wordsOf(text: string): string[] {
+  return text.split(BLANK).filter(Boolean);
 }
 
 /** Replaces half an emoji with U+FFFD. */

@@ -32,7 +32,7 @@ MAX_RAW_CHARACTERS = 2000
 WRAPPER_KEYS = [
     "output", "response", "text", "content", "message", "choices", "candidates", "parts",
     "output_text", "completion", "generations", "kwargs", "result", "json", "body",
-    "generated_text", "answer", "value",
+    "generated_text", "answer", "value", "final_answer", "action_input",
 ]
 # The keys under which an envelope may nest the report of how a reply ended.
 METADATA_KEYS = [
@@ -79,6 +79,8 @@ REFUSING_VALUES = {
     },
     "isError": {"agent_error": ["true"]},
     "is_error": {"agent_error": ["true"]},
+    "outcome": {"agent_error": ["failed", "failure", "error"]},
+    "ok": {"agent_error": ["false"]},
     "success": {"agent_error": ["false"]},
     "type": {"tool_call": ["tool_use", "tool_call", "function_call"], "declined": ["refusal"]},
 }
@@ -110,16 +112,18 @@ AMBIGUOUS_CLOSERS = ["```\n", "</details>"]
 # Reasoning that some servers put at the very start of a text, and what ends it.
 REASONING_OPENINGS = {
     "Thinking...": "...done thinking.", "analysis": "assistantfinal", "Thought:": "Final Answer:",
+    "thought\n": "<channel|>", "Thinking Process": "Final Answer:",
 }
 # Signs that the JSON beside them belongs to a tool call written out as text. Every part must occur,
 # in lower case.
 TOOL_CALL_MARKS = [
     ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
     ["\naction input:"], ["\nobservation:", "\nfinal answer:"], ["\nobservation:", "\nthought:"],
-    ["\ntool result:"], ["[used tools:"], ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"],
-    ["<tool>"], ["<toolcall"], ["<invoke "], ["<function="], ["<function_"], ["<function>"],
-    ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"],
-    ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
+    ["\ntool result:"], ["[used tools:"], [":tool_call>"], ["[tool_"], ["[tool call"],
+    ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"], ["<invoke "], ["<function="],
+    ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"],
+    ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."],
+    ["\ntool ", " returned:"],
 ]
 # Parts of n8n's own messages, in lower case. They may quote a contract, which is then not an
 # answer.
@@ -150,6 +154,80 @@ DISOWNING_STEMS = [
     "reason", "tool", "function", "call", "arg", "parameters", "params", "action", "get", "search",
     "lookup", "find", "fetch", "create", "update", "delete", "send", "busca", "falta",
 ]
+# Words that disown a value: as they lead into it, on either side, after it, or by a failure with no
+# recovery. Courtesy ends a sentence's count. ^ and $ are a sentence's start and end.
+CUES = {
+    "introducing": [
+        "example", "^ sample", "a sample", "sample output", "sample response", "^ template",
+        "this template", "^ format", "^ expected", "this format", "following format", "format is",
+        "^ draft", "^ if", "^ once the", "^ once i", "when done", "on success", "assuming",
+        "suppose", "would", "might", "will be $", "should be $", "should return", "must return",
+        "like $", "like this $", "pasted", "customer wrote", "customer sent", "customer said",
+        "user wrote", "user sent", "they wrote", "they sent", "message was", "customer message",
+        "user message", "user input", "claims", "previous response", "previous answer",
+        "previous reply", "last time", "tool returned", "tool result $", "tool output $",
+        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "can't return",
+        "cannot return", "instead of $", "ejemplo", "^ plantilla", "^ formato", "este formato",
+        "siguiente formato", "^ borrador", "^ si", "cuando termine", "suponiendo", "sería",
+        "devolvería", "respondería", "pegó", "cliente escribió", "cliente envió",
+        "usuario escribió", "mensaje del cliente", "respuesta anterior", "herramienta devolvió",
+        "^ incorrecto", "no puedo responder", "no puedo devolver",
+    ],
+    "pretending": [
+        "an example", "only a sample", "just a template", "hypothetical", "hypothetically",
+        "simulated", "mock response", "dummy", "placeholder values", "made up $", "not real",
+        "would return", "i'd return", "would look", "would respond", "would reply", "would send $",
+        "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado", "simulada", "ficticio",
+        "ficticios", "no es real", "habría devuelto",
+    ],
+    "retracting": [
+        "disregard", "ignore the above", "ignore that", "ignore this", "ignore it",
+        "ignore the json", "scratch that", "^ correction", "^ wait", "but wait", "^ actually no",
+        "^ oops", "that is wrong", "that's wrong", "that was wrong", "above is wrong",
+        "is incorrect", "not true", "do not use", "ignora", "ignore lo", "descarta", "^ corrección",
+        "^ espera $", "es incorrecto", "no es cierto",
+    ],
+    "failing": [
+        "i cannot", "i can't", "i could not", "i couldn't", "unable to", "wasn't able",
+        "not able to", "don't have access", "no access", "i have not", "i haven't", "not actually",
+        "nothing was done", "failed $", "failed because", "failed with", "failed to", "failed and",
+        "failed so", "tool failed", "call failed", "timed out", "didn't go through",
+        "not have access", "not go through", "an error occurred", "returned an error",
+        "status needs human", "status is needs human", "status pending info", "please provide",
+        "i need the", "i need to", "i still need", "let me call", "let me check", "no puedo",
+        "no pude", "no he podido", "no se pudo", "no fue posible", "no tengo acceso", "falló",
+        "ha fallado", "dio error", "no se realizó", "no se hizo", "todavía no he", "aún no he",
+        "necesito el", "necesito que",
+    ],
+    "recovering": [
+        "worked", "succeeded", "successfully", "went through", "retried", "second attempt",
+        "so i used", "so i searched", "so i looked", "but i found", "but found", "any problem",
+        "any problems", "any issue", "any issues", "any errors", "any duplicate", "any other",
+        "anything wrong", "funcionó", "con éxito", "reintenté", "segundo intento", "así que usé",
+        "así que busqué", "pero encontré", "ningún problema", "ningún error",
+    ],
+    "courtesy": [
+        "if you", "if your", "if it doesn't", "should you", "in case", "would like", "would you",
+        "you'd like", "si necesitas", "si necesita", "si tienes", "si tiene", "si quieres",
+        "si desea", "si no",
+    ],
+}
+# Words that may run into a value with no colon, and still present it as the answer.
+LINKING_WORDS = ["is", "are", "json", "result", "answer", "es", "son", "resultado", "respuesta"]
+# Marks that comment out, strike out or quote what stands between them.
+ENCLOSURES = {
+    "<!--": "-->", "/*": "*/", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
+    "<blockquote": "</blockquote>",
+}
+# Prose this long is the work itself, so its words say nothing of the value beside it.
+ARTICLE_LENGTH = 500
+# Words with which a value says that the prose beside it is the work.
+ARTICLE_POINTERS = ["above", "below", "arriba", "abajo", "a continuación"]
+# The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
+SLOT_WORDS = [
+    "id", "number", "name", "amount", "date", "here", "insert", "your", "número", "nombre",
+    "importe", "monto", "fecha", "aquí",
+]
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {
     "json-schema.org/draft/2020-12/schema": "2020-12", "json-schema.org/draft-07/schema": "7",
@@ -176,6 +254,7 @@ SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 
 QUOTES = "\"'“‘"
 SPACES = " \n\r\t"
+ODD_SPACES = "\xa0\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200C)))
 
 def fold_quotes(text):
     """A copy of the same length in which every typographic quote closes with itself."""
@@ -224,7 +303,7 @@ def quote_ends_value(text, end, closer):
     if following == ",":
         position = after_spaces(text, position + 1)
         return (
-            closer == "]"
+            closer != "}"
             or text[position : position + 1] in ("", "}", "/", "#")
             or key_starts(text, position)
         )
@@ -234,7 +313,8 @@ def quote_ends_value(text, end, closer):
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
         return quotes == 0 or (has_gap and quotes % 2 == 0)
-    return closer == "}" and has_gap and following in QUOTES and key_starts(text, position)
+    starts_member = key_starts(text, position) if closer == "}" else "\n" in text[end:position]
+    return has_gap and following in QUOTES and starts_member
 
 def lenient_end(text, start, closer):
     """Where the text opened at `start` ends, given that quotes in it may be unescaped.
@@ -245,8 +325,6 @@ def lenient_end(text, start, closer):
     quote = text[start]
     end = start
     quoting = False
-    if text.startswith(quote * 3, start):
-        raise ValueError("malformed", start)
     while True:
         end = next_quote(text, quote, end + 1)
         if not quoting and quote_ends_value(text, end, closer):
@@ -258,77 +336,18 @@ def lenient_end(text, start, closer):
         apostrophe = quote in "'‘" and before.isalnum()
         if apostrophe and after.isalnum():
             continue
+        # In a list, 12" could as well end one text, with the next one's opening quote lost.
+        is_inches = before.isdecimal() and closer == "}"
         if quoting:
             if before in SPACES and after.isalnum():
                 raise ValueError("malformed", end)
             quoting = False
-        elif apostrophe or before.isdecimal() or (before in SPACES and after in SPACES):
+        elif apostrophe or is_inches or (before in SPACES and after in SPACES):
             continue
         elif after in SPACES or after in ",:]}" or before == "{":
             raise ValueError("malformed", end)
         else:
             quoting = True
-
-# --- Finds the parts of a text that are not its answer: reasoning, and transcripts of tool calls.
-
-CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
-# n8n's memory stores a turn as "[Used tools: ...] answer", and models copy that.
-TRANSCRIPT_TAG = "[used tools:"
-ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS, TRANSCRIPT_TAG)
-
-def lower_in_place(text):
-    """İ is the one character that would get longer, and so move what follows it."""
-    return text.replace("İ", "I").lower()
-
-def tag_at(text, position):
-    """The known tag that starts here, if any, and its namespace, as in <mm:think>."""
-    head = text[position : position + 40].lower()
-    space = ""
-    if head[0] == "<" and ":" in head:
-        name = head.partition(":")[0].lstrip("</")
-        space = name + ":" if name.isalnum() else ""
-        head = head.replace(space, "", 1)
-    return next(filter(head.startswith, ALL_TAGS)) if head.startswith(ALL_TAGS) else "", space
-
-def tag_end(text, position):
-    """The end of a tag of which the start, up to `position`, has been read."""
-    rest, bracket, _ = text[position : position + 20].partition(">")
-    is_rest = bracket and not lower_in_place(rest).strip("abcdefghijklmnopqrstuvwxyz_| ")
-    return position + len(rest) + 1 if is_rest else position
-
-def reasoning_end(text, start, tag, space):
-    """Where the reasoning that this tag opens ends, or -1. It looks no further than it must."""
-    closer = REASONING_TAGS[tag].replace("/", "/" + space)
-    width = 256
-    while True:
-        offset = lower_in_place(text[start : start + width]).find(closer, len(tag))
-        if offset >= 0:
-            return tag_end(text, start + offset + len(closer))
-        if start + width >= len(text):
-            return -1
-        width *= 4
-
-def leading_reasoning_end(text):
-    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
-    for opening, closer in REASONING_OPENINGS.items():
-        if text.startswith(opening) and closer in text:
-            return text.find(closer) + len(closer)
-    return 0
-
-def transcript_end(text, start):
-    depth = 0
-    for position in range(start, len(text)):
-        if text[position] in "[]":
-            depth += 1 if text[position] == "[" else -1
-            if not depth:
-                return position + 1
-    raise ValueError("tool_call")
-
-def broken_draft_end(text, start, failed_at):
-    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    end = max(map(lower_in_place(text).rfind, CLOSING_TAGS))
-    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
-    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
 
 # --- Judges the text that stands around the JSON in a reply.
 
@@ -336,9 +355,8 @@ def engine_reason(prose):
     """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
     lower = prose.lower()
     for reason, messages in ENGINE_MESSAGES.items():
-        for message in messages:
-            if message in lower:
-                return reason
+        if any(map(lower.count, messages)):
+            return reason
     return ""
 
 def refuse_foreign_prose(prose):
@@ -351,97 +369,160 @@ def refuse_foreign_prose(prose):
         if marks[0] in lower and marks[-1] in lower:
             raise ValueError("tool_call")
 
-def continues_object(stretch, has_closer):
+def continues_object(after):
     """Whether the prose after a value is really the rest of an object that closed early."""
-    rest = stretch.lstrip(SPACES + "}]")
+    rest = after.lstrip(SPACES + "}]")
     member = rest.lstrip(SPACES + ",")
     is_quoted = member.startswith(('"', "'", "“"))
     if rest[:1] == "," and is_quoted:
         return True
     # ", then:" is ordinary prose unless a brace is left over too.
-    if is_quoted or (rest[:1] == "," and has_closer) or member.startswith(("missing", "data")):
-        return key_starts(member, 0) or '"}' in "".join(rest.split())
-    return "}" in rest and '"}' in "".join(rest.split())
+    may_be_key = is_quoted or (rest[:1] == "," and "}" in after)
+    if (may_be_key or member.startswith(("missing", "data"))) and key_starts(member, 0):
+        return True
+    paragraph = "".join(after.partition("\n\n")[0].partition("```")[0].split())
+    has_members = '","' in paragraph and '":' in paragraph and after[:1] not in "\r\n"
+    return has_members or '"}' in paragraph
 
-def opens_object(stretch, clues):
+def opens_object(before, clues):
     """Whether the prose before a value is really the start of an object that holds the value."""
-    label = stretch.rstrip()
+    label = before.rstrip()[-200:]
     if not label.endswith(":"):
         return False
     brace = label.rfind("{")
     inside = label[brace + 1 :].lower() if brace > label.rfind("}") else ""
     has_clue = bool(inside) and any(clue in inside for clue in clues)
-    return has_clue or inside[:1].isalnum() or label.endswith("\ndata:")
+    quote = label[-2:-1]
+    is_key = quote in QUOTES and label[:-2].rpartition(quote or ":")[0].rstrip().endswith(",")
+    return has_clue or is_key or inside[:1].isalnum() or label.endswith("\ndata:")
 
-def holds_loose_members(stretch):
-    """Whether the prose has a comma, a quoted key and a colon, as only an object has."""
-    for quote in "\"'“":
-        end = stretch.find(quote + ":")
-        while end >= 0:
-            start = stretch.rfind(quote, max(end - 80, 0), end)
-            if start > 0 and stretch[max(start - 80, 0) : start].rstrip().endswith(","):
+def refuse_fragment(before, after, clues):
+    """A value is no answer if it is the argument of a call, or a piece of a broken object."""
+    if before.endswith("(") and before[-2:-1].isalnum():
+        raise ValueError("tool_call")
+    if opens_object(fold_quotes(before), clues) or continues_object(fold_quotes(after)):
+        raise ValueError("malformed")
+
+def without_fence(before, after):
+    """The prose on either side of a value, without the Markdown fence that holds the value."""
+    for mark in "`~":
+        head, fence, language = before.rpartition(mark * 3)
+        is_closed = after.lstrip(SPACES + '}]>"').startswith(mark * 3)
+        language = language.strip(SPACES + '>"')
+        if fence and (language.isalnum() or not language) and len(language) < 12:
+            if is_closed:
+                return head.rstrip(mark) + "\n", "\n" + after.partition(fence)[2].lstrip(mark)
+            if language.lower().startswith("json") or not head.strip():
+                return head.rstrip(mark) + "\n", after
+    return before, after
+
+def is_markup(prose):
+    """Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does."""
+    marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
+    is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
+    return is_tag or not marks.strip(SPACES + ">")
+
+# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
+
+PADDED_CUES = {kind: [f" {cue} " for cue in cues] for kind, cues in CUES.items()}
+
+def sentences(prose):
+    """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
+    text = prose.lower().replace("’", "'")
+    for ending in (". ", "!", "?", ";"):
+        text = text.replace(ending, "\n")
+    text = "".join([char if char.isalnum() or char in "'.\n" else " " for char in text])
+    lines = [" ".join(line.strip(". ").split()) for line in text.split("\n")]
+    return [f" ^ {line} $ " for line in lines if line]
+
+def cues_in(words, kind):
+    return [cue for cue in PADDED_CUES[kind] if cue in words]
+
+def without_courtesy(sentence):
+    for cue in cues_in(sentence, "courtesy"):
+        sentence = sentence.partition(cue)[0].removesuffix("^")
+    return sentence + " "
+
+def is_article(prose, written):
+    """Whether the prose is the work itself. `written` is the text of the values beside it."""
+    if len(prose) >= ARTICLE_LENGTH or prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE")):
+        return True
+    return any(f" {pointer}" in written for pointer in ARTICLE_POINTERS)
+
+def is_set_apart(before, after):
+    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
+    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
+    for opener, closer in ENCLOSURES.items():
+        if closer in after and before.rfind(opener) > before.rfind(closer):
+            return True
+    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
+        return True
+    goes_on = any(map(str.isalpha, after))
+    if goes_on and (line.startswith(">") or before.startswith(tuple(REASONING_OPENINGS))):
+        return True
+    if not any(map(str.isalpha, line)):
+        return False
+    rest = after.partition("\n")[0].lstrip(" `*,")
+    is_quoted = line[-1] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
+    return is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
+
+def runs_into_value(before):
+    """Whether a sentence reaches the value with no colon, and no word that presents it."""
+    line = before[before.rfind("\n") + 1 :].rstrip(" `")
+    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
+
+def admits_failure(nearby, written):
+    """Whether the last word on the work is a failure of which the value itself says nothing."""
+    if not cues_in("".join(nearby), "failing"):
+        return False
+    words = "".join(map(without_courtesy, nearby))
+    failures = [cue for cue in cues_in(words, "failing") if cue.strip(" $") not in written.lower()]
+    last_failure = max(map(words.rfind, failures), default=-1)
+    return last_failure > max(map(words.rfind, cues_in(words, "recovering")), default=-1)
+
+def doubt_about(written, before, after, in_article):
+    """The reason code if the prose on either side of a value casts doubt on it."""
+    is_mention = written[:1] == "[" and runs_into_value(before)
+    is_sample = in_article and min(len(before), len(after)) > ARTICLE_LENGTH // 2
+    if is_mention or is_sample or is_set_apart(before, after):
+        return "not_the_answer"
+    # An article's last line is its own, unless it is a label for what follows.
+    ending = before.rstrip(SPACES + "*_`")[-1:]
+    leads_in = ending == ":" if in_article else ending not in ".!?}]"
+    earlier = sentences(before[-ARTICLE_LENGTH:])
+    lead = earlier[-1:] if leads_in else []
+    is_remark = not in_article or len(after) < min(len(before), ARTICLE_LENGTH)
+    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
+    nearby = (lead if in_article else earlier) + later
+    sides = {"introducing": lead, "retracting": later}
+    is_cued = any(cues_in("".join(map(without_courtesy, sides[kind])), kind) for kind in sides)
+    if is_cued or cues_in("".join(nearby), "pretending"):
+        return "not_the_answer"
+    return "contradicted" if admits_failure(nearby, written) else ""
+
+def holds_slot(text, key=""):
+    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
+    for opener, closer in ("[]", "<>", "{}"):
+        for piece in text.split(opener)[1:]:
+            name, closed, rest = piece.partition(closer)
+            words = name.lower().replace("_", " ").split()
+            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
+            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
                 return True
-            end = stretch.find(quote + ":", end + 1)
     return False
 
-def without_fences(prose):
-    """The prose without the marks that open and close a Markdown code block."""
-    pieces = prose.replace("~~~", "```").split("```")
-    for index in range(1, len(pieces)):
-        piece = pieces[index].lstrip("`~")
-        pieces[index] = piece[4:].lstrip("5c") if piece[:4].lower() == "json" else piece
-    return "".join(pieces).strip()
-
-def without_quote_marks(text):
-    """If the first object opens in a Markdown block quote, the text without that quote's marks."""
-    start = text.rfind("\n", 0, text.find("{") + 1) + 1
-    if text[start : start + 1] != ">" or "{" not in text:
-        return text
-    lines = text[start:].split("\n")
-    for index, line in enumerate(lines):
-        if line[:1] != ">":
-            rest = "".join(lines[index:])
-            if rest.strip() and "{" not in rest:
-                # The model goes on to speak of it, so these are someone else's words.
-                raise ValueError("prose")
-            break
-        lines[index] = line[1:].removeprefix(" ")
-    return text[:start] + "\n".join(lines)
-
-def check_prose(stretches, clues, repairs):
-    """Refuse prose that casts doubt on the JSON beside it, and name the repairs for the rest."""
-    prose = "\n".join(stretches)
-    words = without_fences(prose)
-    if "```" in prose or "~~~" in prose:
-        repairs["code_fence"] = True
-    if not words.strip(SPACES + '"\ufeff'):
-        return
-    if not words.strip(SPACES + "}]"):
-        repairs["stray_closer"] = True
-        return
-    refuse_foreign_prose(prose)
-    has_closer = "}" in prose
-    for index, stretch in enumerate(map(fold_quotes, stretches)):
-        precedes_value = index < len(stretches) - 1
-        if precedes_value and stretch.endswith("(") and stretch[-2:-1].isalnum():
-            raise ValueError("tool_call")
-        if (
-            holds_loose_members(stretch)
-            or (index and continues_object(stretch, has_closer))
-            or (precedes_value and opens_object(stretch, clues))
-        ):
-            raise ValueError("malformed")
-    repairs["surrounding_text"] = True
+def holds_placeholder(fields):
+    """Whether a field's whole value is still what a template shows in its place."""
+    texts = {key: text for key, text in fields.items() if isinstance(text, str)}
+    # "string" is a real value in a field that names a type.
+    blanks = [key for key in texts if texts[key] in ("string", "...") and "type" not in key.lower()]
+    slots = [key for key, text in texts.items() if text[:1] + text[-1:] in ("<>", "[]")]
+    return 0 < len(blanks) == len(texts) or any(holds_slot(texts[key], key) for key in slots)
 
 # --- Compare and print JSON values, without the `json` module.
 
-WRITTEN_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]} | {
-    34: '\\"',
-    92: "\\\\",
-    10: "\\n",
-    13: "\\r",
-    9: "\\t",
-}
+CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
 
 def whole_characters(text):
     """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
@@ -461,20 +542,15 @@ def json_pieces(value, limit):
     """The JSON text of a value, piece by piece, so that the caller can stop early."""
     if isinstance(value, str):
         yield '"' + whole_characters(value[:limit]).translate(WRITTEN_ESCAPES) + '"'
-    elif isinstance(value, dict):
-        yield "{"
-        for position, (key, member) in enumerate(value.items()):
-            yield ", " if position else ""
-            yield from json_pieces(key, limit)
-            yield ": "
-            yield from json_pieces(member, limit)
-        yield "}"
-    elif isinstance(value, (list, tuple)):
-        yield "["
+    elif isinstance(value, (dict, list, tuple)):
+        yield "{" if isinstance(value, dict) else "["
         for position, member in enumerate(value):
             yield ", " if position else ""
             yield from json_pieces(member, limit)
-        yield "]"
+            if isinstance(value, dict):
+                yield ": "
+                yield from json_pieces(value[member], limit)
+        yield "}" if isinstance(value, dict) else "]"
     elif value is None or isinstance(value, bool):
         yield "null" if value is None else "true" if value else "false"
     elif isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
@@ -499,6 +575,63 @@ def show(value, limit=60):
     except RecursionError:
         text += "…"
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+# --- Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code.
+
+CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
+ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS)
+
+def lower_in_place(text):
+    """İ is the one character that would get longer, and so move what follows it."""
+    return text.replace("İ", "I").lower()
+
+def tag_end(lower, position):
+    """The end of a tag of which the start, up to `position`, has been read."""
+    rest, bracket, _ = lower[position : position + 20].partition(">")
+    is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
+    return position + len(rest) + 1 if is_rest else position
+
+def aside_at(lower, position):
+    """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
+    head = lower[position : position + 40]
+    name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
+    namespace = name + ":" if name.isalnum() else ""
+    head = head.replace(namespace, "", 1)
+    before = lower[max(position - 2, 0) : position]
+    if not head.startswith(ALL_TAGS) or before.endswith("`"):
+        return 0, False
+    tag = next(filter(head.startswith, ALL_TAGS))
+    after = tag_end(lower, position + len(tag + namespace))
+    if before[:1].isalnum() and before[1:] == " " and lower[after : after + 1] in (" ", ".", ","):
+        return 0, False  # The tag is a word of a sentence.
+    if tag not in REASONING_TAGS:
+        return after, True  # Some chat templates open the reasoning themselves.
+    closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
+    end = lower.find(closer, position + len(tag))
+    return -1 if end < 0 else tag_end(lower, end + len(closer)), False
+
+def leading_reasoning_end(text, repairs):
+    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
+    for opening, closer in REASONING_OPENINGS.items():
+        if text.startswith(opening) and closer in text:
+            refuse_foreign_prose(text.partition(closer)[0] + closer)
+            repairs["reasoning"] = True
+            return text.find(closer) + len(closer)
+    return 0
+
+def code_end(text, position):
+    """The end of the block of a programming language that opens here, or else the next position."""
+    language, _, code = text[position + 3 : position + 60].lower().partition("\n")
+    is_code = text[position] == "`" and language.strip().isalpha()
+    is_data = language.startswith(("json", "text", "plain", "mark")) or code.lstrip()[:1] in "{["
+    end = text.find("```", position + 3) if is_code and not is_data else -1
+    return position + 1 if end < 0 else end + 3
+
+def broken_draft_end(text, start, failed_at):
+    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
+    end = max(map(lower_in_place(text).rfind, CLOSING_TAGS))
+    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
+    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
 
 # --- Reads what n8n and the providers say about a reply in the objects they wrap it in.
 
@@ -530,6 +663,8 @@ def envelope_fault(envelope):
             message = message if isinstance(message, str) else ""
             reason = REFUSING_KEYS[key]
             return (reason == "agent_error" and engine_reason(message)) or reason, message
+        if key == "action_input" and envelope.get("action") != "Final Answer":
+            return "tool_call", ""
         if key in ENDING_KEYS and isinstance(value, str):
             meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
             if meanings != ["finished"]:
@@ -539,6 +674,14 @@ def envelope_fault(envelope):
             if fault[0]:
                 return fault
     return marked_as(envelope, REFUSING_VALUES), ""
+
+def is_json_call(value):
+    """Whether this is a tool's name and arguments, as a model without tool support writes them."""
+    if not isinstance(value, dict):
+        return False
+    has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
+    has_arguments = any(key in value for key in ("arguments", "parameters", "args", "function"))
+    return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
 
 def looks_like_schema(value):
     return isinstance(value.get("properties"), dict) and (
@@ -574,14 +717,15 @@ def unescape(written, position, repairs):
             digits = chunk[1 : 1 + width]
             is_hex = len(digits) == width > 0 and not digits.strip("0123456789abcdefABCDEF")
             code = int(digits, 16) if is_hex else -1
+            is_markdown = letter == "_" and chunks[index - 1][-1:].isalnum()
             # Python writes no printable ASCII this way, so \x64 is part of a path.
             if 0 <= code <= 0x10FFFF and not (letter == "x" and 32 <= code < 127):
                 chunks[index] = chr(code) + chunk[1 + width :]
                 if letter == "u":
                     continue
-            elif letter not in ("'", "“", "”", "‘", "’"):
+            elif letter not in ("'", "“", "”", "‘", "’") and not is_markdown:
                 chunks[index] = "\\" + chunk
-                stray_backslashes = stray_backslashes or letter not in "_$*#()[]"
+                stray_backslashes = stray_backslashes or letter not in "_$*#"
             repairs["odd_escape"] = True
         parts.append("".join(chunks))
     if stray_backslashes and letter_escapes:
@@ -754,7 +898,7 @@ def skip_gap(text, position, parse):
         char = text[position]
         if char in SPACES:
             position += 1
-        elif char not in "#/\\\xa0\ufeff\u200b\u3000":
+        elif char not in "#/\\" and char not in ODD_SPACES:
             return position
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"
@@ -781,18 +925,23 @@ def parse_string(text, position, closer, parse):
     end = text.find(quote, position + 1)
     if end < 0 or text[end - 1] == "\\":
         end = next_quote(text, quote, position + 1)
-    if closer and parse["lenient"]:
+    width = 3 if end == position + 1 and closer and text[end + 1] == quote else 1
+    if width == 3:
+        end = text.find(quote * 3, position + 3)
+        end = len(text) if end < 0 else end + text.startswith(quote * 4, end)
+        parse["repairs"]["triple_quotes"] = True
+    elif closer and parse["lenient"]:
         strict_end, end = end, lenient_end(text, position, closer)
         if end != strict_end:
             parse["repairs"]["unescaped_quotes"] = True
     if text[end] != '"':
         parse["repairs"]["single_quotes" if quote == "'" else "smart_quotes"] = True
-    value = parse["original"][position + 1 : end]
+    value = parse["original"][position + width : end]
     if not value.isprintable() and min(value) < " ":
         parse["repairs"]["control_character"] = True
     if "\\" in value:
         value = unescape(value, end, parse["repairs"])
-    return value, end + 1
+    return value, end + width
 
 def parse_number(text, position, parse):
     end = position + 1
@@ -876,12 +1025,21 @@ def next_member(text, position, closer, parse):
             return True, end
         parse["repairs"]["trailing_comma"] = True
         return False, end + 1
-    if parse["lenient"] and closer == "}" and text[end] in QUOTES:
+    # In a list, only a line break or two objects show where one member ends.
+    is_apart = closer == "}" or "\n" in text[position:end] or text[position - 1] + text[end] == "}{"
+    if parse["lenient"] and is_apart and text[end] in (QUOTES if closer == "}" else QUOTES + "{["):
         parse["repairs"]["missing_comma"] = True
         return True, end
     raise ValueError("malformed", end)
 
 def parse_object(text, position, depth, parse):
+    if text[position + 1] == "{":
+        # A prompt template doubles its braces, and models copy that.
+        inner, end = parse_value(text, position + 1, "}", depth, parse)
+        if text[end] != "}":
+            raise ValueError("malformed", end)
+        parse["repairs"]["doubled_braces"] = True
+        return inner, end + 1
     members = {}
     position = skip_gap(text, position + 1, parse)
     if text[position] == "}":
@@ -903,15 +1061,22 @@ def parse_object(text, position, depth, parse):
     return members, position
 
 def parse_list(text, position, depth, parse):
+    """Read a list, or a tuple as Python writes it."""
     members = []
+    start, closer = position, "]" if text[position] == "[" else ")"
     position = skip_gap(text, position + 1, parse)
-    if text[position] == "]":
-        return members, position + 1
-    more = True
+    more = text[position] != closer
+    if not more:
+        position += 1
     while more:
-        value, position = parse_value(text, position, "]", depth, parse)
+        value, position = parse_value(text, position, closer, depth, parse)
         members.append(value)
-        more, position = next_member(text, position, "]", parse)
+        more, position = next_member(text, position, closer, parse)
+    if closer == ")":
+        # (5) and (1,200) are how accountants write a negative amount.
+        if members and ", " not in text[start:position] and not text.endswith(",)", 0, position):
+            raise ValueError("malformed", start)
+        parse["repairs"]["python_literal"] = True
     return members, position
 
 def parse_value(text, position, closer, depth, parse):
@@ -922,7 +1087,7 @@ def parse_value(text, position, closer, depth, parse):
     char = text[position]
     if char in QUOTES:
         return parse_string(text, position, closer, parse)
-    if char in "{[":
+    if char in "{[(":
         if depth >= MAX_REPLY_DEPTH:
             raise ValueError("too_deep", position)
         return (parse_object if char == "{" else parse_list)(text, position, depth + 1, parse)
@@ -975,93 +1140,123 @@ def shortcut_check(schema, types, keywords, full):
         )
     return full
 
-# --- Splits a text into the JSON values in it and the prose around them, leaving out asides.
+# --- Splits a text into the JSON values in it and the prose around them, leaving out reasoning.
+
+def joined(found, prose):
+    """The text that these were split from, without its reasoning."""
+    pairs = zip(found, prose[1:], strict=True)
+    return prose[0] + "".join([written + after for (_, _, written), after in pairs])
 
 def may_open_value(text, position):
     following = text[position + 1 : position + 2]
+    line = text[max(position - 40, 0) : position].rpartition("\n")[2]
+    if following in QUOTES and following in line and text[position + 2 : position + 3] in " .,":
+        return False  # The bracket ends a quotation.
     if text[position] == "{":
-        return following in QUOTES + SPACES + "}/\\_$\xa0" or following.isalnum()
+        return following in QUOTES + SPACES + ODD_SPACES + "{}/\\_$" or following.isalnum()
+    if text.startswith("[ ]", position) and line.endswith(("- ", "* ")):
+        return False
     return text[position] == "[" and following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN"
 
+def brackets_end(text, start):
+    """Where the bracket at `start` is closed, or else where its paragraph or code block ends."""
+    depth = 0
+    for position in range(start, len(text)):
+        char = text[position]
+        depth += (char in "{[") - (char in "}]")
+        if not depth or (char == "\n" and text.startswith(("\n", "\r\n", "```"), position + 1)):
+            return position + 1
+    return len(text)
+
 def mention_end(text, start, failed_at, clues):
-    """Where brackets that did not parse end, if they are part of the prose; otherwise -1.
-
-    Brackets that may be a broken answer are never passed over: what lies in or beside them would
-    be taken for the answer. `clues` are the words that give an answer away.
-    """
-    head = text[start + 1 : failed_at].strip()
-    if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
-        return max(failed_at, start + 1)
-    if text[start] == "[" and clues[0] and not head.strip("0123456789.,- "):
-        return failed_at
-    end = text.find("}" if text[start] == "{" else "]", failed_at) + 1
-    mention = text[start:end].lower()
-    if not end or "{" in mention[1:] or any(clue in mention for clue in clues):
+    """Where brackets that did not parse end, or -1 if the `clues` show a broken answer in them."""
+    head = text[start + 1 : failed_at].strip().lstrip("{ ")
+    opens_text = start < 20 and not text[:start].lower().strip(SPACES + '\ufeff`~json"')
+    if failed_at < len(text):
+        if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
+            return max(failed_at, start + 1)
+        if text[start] == "[" and clues[0] and not head.strip("0123456789.,- "):
+            return failed_at
+    elif opens_text:
         return -1
-    return end
+    end = brackets_end(text, start)
+    mention = text[start:end].lower()
+    ends_text = end + 20 > len(text) and not text[end:].strip(SPACES + "`~.")
+    # What stands at either end of a text is more likely to be its answer than a sample.
+    needed = 1 if opens_text or ends_text else min(2, len(clues))
+    is_attempt = sum(clue in mention for clue in clues) >= needed
+    return -1 if is_attempt or (opens_text and ends_text) else end
 
-def opens_escaped_json(text, position):
-    """Whether JSON starts here that still has the backslashes of a text it was cut from."""
+def inner_text(original, text, position):
+    """JSON that a block quote's marks or a text's backslashes hide: its text, end and repair."""
+    line_start = text.rfind("\n", max(position - 4, 0), position) + 1
+    if position - line_start < 4 and text[line_start] == ">":
+        end = text.find("\n", position)
+        while end >= 0 and text.startswith(">", end + 1):
+            end = text.find("\n", end + 1)
+        end = len(text) if end < 0 else end
+        if "\n" in text[position:end]:
+            return original[position:end].replace("\n>", "\n"), end, "surrounding_text"
     head = text[position : position + 80].replace("\\n", "").replace("\\r", "").replace("\\t", "")
     head = head.lstrip(SPACES + "{[")
-    return head.startswith("\\") and head.lstrip("\\").startswith('"')
+    if head.startswith("\\") and head.lstrip("\\").startswith('"'):
+        end = next_quote(text, '"', position)
+        return unescape(original[position:end], end, {}), end, "double_encoded"
+    return "", position, ""
 
-def scan_text(original, text, clues, read, encodings):
-    """The values with their repairs, the stretches of prose, and the last kind of aside met.
-
-    `text` is `original` with its quotes folded.
-    """
+def scan_text(original, text, clues, read, repairs, encodings):
+    """`text` is `original` with its quotes folded. Reasoning that is met is noted in `repairs`."""
     if encodings > MAX_ENCODINGS:
         raise ValueError("too_deep")
-    # One search in this copy finds the next place where a value or a tag can start.
-    stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```t", "{``t")
+    # One search in this copy finds the next place where a value, a tag or code can start.
+    stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```", "{``")
     found = []
-    prose = []
-    prose_start = leading_reasoning_end(text)
-    aside = "reasoning" if prose_start else ""
+    prose = [[]]
+    prose_start = leading_reasoning_end(text, repairs)
+    # How far parsing may run past mentions in all, so that many of them cannot take for ever.
+    patience = 10 * len(text)
+    lower = ""
     position = stops.find("{", prose_start)
     while position >= 0:
-        end = position + 1
-        tag, space = ("", "") if text[position] == "{" else tag_at(text, position)
-        if tag:
-            prose.append(original[prose_start:position])
-            aside = "tool_transcript" if tag == TRANSCRIPT_TAG else "reasoning"
-            if tag == TRANSCRIPT_TAG:
-                end = transcript_end(text, position)
-            elif tag in REASONING_TAGS:
-                end = reasoning_end(text, position, tag, space)
-                if end < 0:
-                    raise ValueError("truncated" if found else "reasoning_only")
-            else:
-                # Some chat templates open the reasoning themselves, so only its end shows.
-                found, prose, end = [], [], tag_end(text, position + len(tag + space))
-            prose_start = end
-        elif may_open_value(text, position):
+        end, is_all_reasoning = 0, False
+        if text[position] != "{":
+            lower = lower or lower_in_place(text)
+            end, is_all_reasoning = aside_at(lower, position)
+        if end < 0:
+            raise ValueError("truncated" if found else "reasoning_only")
+        if end:
+            prose[-1].append(original[prose_start:position])
+            if is_all_reasoning:
+                found, prose = [], [[]]
+            prose_start, repairs["reasoning"] = end, True
+        elif not may_open_value(text, position):
+            end = code_end(text, position)
+        else:
             try:
-                value, end, repairs = read(original, text, position)
-                values = [(value, repairs)]
+                value, end, needed = read(original, text, position)
+                values, between = [(value, needed, original[position:end])], ["", ""]
             except ValueError as failure:
                 reason, failed_at = failure.args
-                values = []
-                if opens_escaped_json(text, position):
-                    end = next_quote(text, '"', position)
-                    decoded = unescape(original[position:end], end, {})
-                    inner = scan_text(decoded, fold_quotes(decoded), clues, read, encodings + 1)
-                    values = [(value, {"double_encoded": True} | more) for value, more in inner[0]]
-                    prose += inner[1]
+                inner, end, repair = inner_text(original, text, position)
+                if inner:
+                    folded = fold_quotes(inner)
+                    values, between = scan_text(inner, folded, clues, read, repairs, encodings + 1)
+                    repairs[repair] = True
                 else:
-                    end = mention_end(text, position, failed_at, clues)
-                    if end < 0 or reason != "malformed":
+                    values, end = [], mention_end(text, position, failed_at, clues)
+                    patience -= max(failed_at - end, 0)
+                    if end < 0 or patience < 0 or reason == "too_deep":
                         end = broken_draft_end(text, position, failed_at)
                     if end < 0:
                         raise ValueError(reason) from None
             if values:
                 found += values
-                prose.append(original[prose_start:position])
+                prose[-1] += [original[prose_start:position], between[0]]
+                prose += [[stretch] for stretch in between[1:]]
                 prose_start = end
         position = stops.find("{", end)
-    prose.append(original[prose_start:])
-    return found, prose, aside
+    prose[-1].append(original[prose_start:])
+    return found, ["".join(pieces) for pieces in prose]
 
 # --- Compile one schema object: find its keywords in the table, and join their checks into one.
 
@@ -1239,12 +1434,14 @@ def joined_check(types, checks):
 # --- Finds the answers in a reply, through any mix of envelopes, lists, prose and encodings.
 
 ANSWER = "answer"
+# Has the answer's fields but cannot be one. Outside an article, it contradicts an answer.
+RIVAL = "rival"
 # Looks a little like an answer, as a quoted tool result or a repeated template does.
 DOUBTFUL = "doubtful"
 ENVELOPE = "envelope"
 
 def new_reading(target):
-    return {"target": target, "repairs": {}, "raw": "", "instead": "empty"}
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "doubt": "", "kept": []}
 
 def whole_scalar(text, read):
     """The text as one quoted text, number or literal, if that is all it is."""
@@ -1255,15 +1452,14 @@ def whole_scalar(text, read):
         value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
     except ValueError:
         return []
-    return [(value, repairs)] if end == len(text) else []
+    return [(value, repairs, text)] if end == len(text) else []
 
 def is_part_of_text(found, reading):
     """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
     target = reading["target"]
     return target["is_text"] and all(
-        all(isinstance(part, (int, float)) for part in (it if isinstance(it, list) else [it]))
-        and target["kind_of"](it, True) != ANSWER
-        for it, _ in found
+        isinstance(value, (int, float, list)) and target["kind_of"](value, True) != ANSWER
+        for value, _, _ in found
     )
 
 def values_in_prose(prose, reading):
@@ -1272,77 +1468,102 @@ def values_in_prose(prose, reading):
     if prose[:20].lower().startswith(tuple(ERROR_OPENINGS)):
         raise ValueError("agent_error")
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
-    words = without_fences(prose) if is_one_block else prose
+    words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
     found = whole_scalar(words, reading["target"]["read"])
     if words and is_part_of_text(found, reading):
         if words[0] == '"' and words.count('"') == 1:
             raise ValueError("truncated")
-        found = [(words, {})]
+        found = [(words, {}, words)]
     if found and is_one_block:
         reading["repairs"]["code_fence"] = True
     if words and reading["instead"] != "reasoning_only":
         reading["instead"] = "prose"
     return found
 
-def values_in_text(text, reading, encodings):
-    clues, read = reading["target"]["clues"], reading["target"]["read"]
-    if text[:1] != "{":
-        found = whole_scalar(text, read)
-        if found:
-            return [(text.strip(), {})] if is_part_of_text(found, reading) else found
-        unquoted = text if reading["target"]["is_text"] else without_quote_marks(text)
-        if len(unquoted) < len(text):
-            text, reading["repairs"]["surrounding_text"] = unquoted, True
+def split_text(text, reading, encodings):
+    """The values in a text, and the prose around them."""
+    clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
+    found = [] if text[:1] == "{" else whole_scalar(text, read)
+    if found:
+        return [(text.strip(), {}, text)] if is_part_of_text(found, reading) else found, ["", ""]
     folded = fold_quotes(text)
     try:
-        found, stretches, aside = scan_text(text, folded, clues, read, encodings)
+        found, prose = scan_text(text, folded, clues, read, repairs, encodings)
     except ValueError as failure:
-        # n8n's messages quote what they could not parse.
-        reason = engine_reason(text[:200].partition("{")[0])
-        if reason or failure.args[0] != "malformed" or "“" not in folded:
-            raise ValueError(reason or failure.args[0]) from None
+        # n8n's messages and written calls quote what cannot be parsed.
+        refuse_foreign_prose(text[:200].partition("{")[0])
+        if failure.args[0] != "malformed" or "“" not in folded:
+            raise ValueError(failure.args[0]) from None
         # A text may open with a straight quote and close with a typographic one.
-        found, stretches, aside = scan_text(text, folded.replace("“", '"'), clues, read, encodings)
-        reading["repairs"]["smart_quotes"] = True
-    if aside:
-        reading["repairs"][aside] = True
-        if aside == "tool_transcript" and not found:
-            raise ValueError("tool_call")
-        reading["instead"] = "reasoning_only" if aside == "reasoning" else "tool_call"
-    if not found:
-        return values_in_prose("".join(stretches).strip(), reading)
-    if not aside and is_part_of_text(found, reading) and without_fences("".join(stretches)):
-        return values_in_prose(text.strip(), reading)
-    if any(stretches):
-        check_prose(stretches, clues, reading["repairs"])
-    return found
+        found, prose = scan_text(text, folded.replace("“", '"'), clues, read, repairs, encodings)
+        repairs["smart_quotes"] = True
+    if "reasoning" in repairs:
+        reading["instead"] = "reasoning_only"
+    if not found or (is_part_of_text(found, reading) and not all(map(is_markup, prose))):
+        return values_in_prose(joined(found, prose).strip(), reading), ["", ""]
+    return found, prose
 
-def without_quotations(found, reading):
-    """What a model quotes on its way to the answer does not compete with it."""
-    kinds = [reading["target"]["kind_of"](value, True) for value, _ in found]
-    first = kinds.index(ANSWER) if ANSWER in kinds else 0
-    kept = [
-        (value, repairs)
-        for (value, repairs), kind in zip(found[:first], kinds, strict=False)
-        if kind != DOUBTFUL and not (isinstance(value, dict) and envelope_fault(value)[0])
-    ]
-    if len(kept) < first:
-        reading["repairs"]["surrounding_text"] = True
-    return kept + found[first:]
+def candidates(found, prose, in_article, target):
+    """Which of several values to read: what a model only shows is no rival to its answer."""
+    kinds = [target["kind_of"](value, True) for value, _, _ in found]
+    answers = [index for index, kind in enumerate(kinds) if kind == ANSWER]
+    if answers and in_article:
+        sides = {index: without_fence(prose[index], prose[index + 1]) for index in answers}
+        kept = [i for i in answers if not doubt_about(found[i][2], *sides[i], True)] or answers
+        ends_in_rival = kinds[-1] == RIVAL and is_markup(prose[-1]) and kept[0] > 0
+        return [*kept, len(found) - 1] if ends_in_rival else kept
+    kept = []
+    for index, (value, _, _) in enumerate(found):
+        fault = envelope_fault(value)[0] if isinstance(value, dict) else ""
+        is_early = answers and index < answers[0] and kinds[index] != RIVAL
+        # No tool ran if the model wrote the call itself, and no word explains this error away.
+        if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
+            raise ValueError("tool_call")
+        if is_early and fault and is_markup(prose[index + 1]):
+            raise ValueError(fault)
+        is_citation = answers and isinstance(value, list) and kinds[index] == DOUBTFUL
+        if not is_citation and not (is_early and (fault or kinds[index] == DOUBTFUL)):
+            kept.append(index)
+    return kept
+
+def weigh_prose(scan, places, in_article, reading):
+    """Keep the prose around the answers at these places, and note what doubt it casts on them."""
+    (found, prose), repairs = scan, reading["repairs"]
+    bounds = zip([-1, *places], [*places, len(found)], strict=True)
+    texts = [joined(found[start + 1 : end], prose[start + 1 : end + 1]) for start, end in bounds]
+    for index, place in enumerate(places):
+        refuse_fragment(prose[place], prose[place + 1], reading["target"]["clues"])
+        sides = without_fence(texts[index], texts[index + 1])
+        if sides[0] != texts[index]:
+            texts[index : index + 2], repairs["code_fence"] = sides, True
+        if reading["doubt"] != "not_the_answer" and (sides[0].strip() or sides[1].strip()):
+            reading["doubt"] = doubt_about(found[place][2], *sides, in_article) or reading["doubt"]
+    rest = "".join(texts).strip(SPACES + '"\ufeff')
+    if rest:
+        repairs["surrounding_text" if rest.strip(SPACES + "}]") else "stray_closer"] = True
+    reading["kept"] += [text.strip(SPACES) for text in texts if not is_markup(text)]
 
 def answers_in_text(text, reading, depth, encodings):
     reading["raw"] = reading["raw"] or text
     target = reading["target"]
-    found = values_in_text(text, reading, encodings)
-    if len(found) > 1:
-        found = without_quotations(found, reading)
-    answers = []
-    for value, repairs in found:
+    found, prose = split_text(text, reading, encodings)
+    words = "\n".join(prose).strip()
+    in_article = bool(words) and is_article(words, "".join([each[2] for each in found]))
+    if words:
+        # An article may show a call or an error as code.
+        refuse_foreign_prose("".join(words.split("`")[::2]) if in_article else words)
+    answers, places = [], []
+    for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
+        value, repairs, _ = found[place]
         inner = find_answers(value, True, reading, depth + 1, encodings + 1)
         if "last_brace" in repairs and not (inner and all(map(target["is_complete"], inner))):
             raise ValueError("truncated")
-        reading["repairs"].update(repairs if inner else {"surrounding_text": True})
-        answers += inner
+        if inner:
+            reading["repairs"].update(repairs)
+            answers += inner
+            places.append(place)
+    if places and (words or found[1:]):
+        weigh_prose((found, prose), places, in_article, reading)
     return answers
 
 def answers_in_list(members, reading, depth, encodings):
@@ -1358,10 +1579,12 @@ def answers_in_list(members, reading, depth, encodings):
         else:
             inner = find_answers(member, False, reading, depth + 1, encodings)
             answers += inner
+            if isinstance(member, str) and reading["instead"] == "prose":
+                reading["instead"] = "wrong_shape"
             keys = member if isinstance(member, dict) else {}
             is_last_word = answers and keys.get("role") == "assistant"
-            if not inner and (is_last_word or not ("type" in keys or "role" in keys)):
-                unanswered = True
+            is_item = is_last_word or not ("type" in keys or "role" in keys)
+            unanswered = unanswered or bool(is_item and not inner)
     if answers and unanswered:
         # One of several items has an answer and another has none: neither speaks for both.
         raise ValueError("conflicting")
@@ -1380,14 +1603,24 @@ def answers_in_envelope(envelope, reading, depth, encodings):
         reading["raw"] = reading["raw"] or message
         raise ValueError(fault)
     # Beside an agent's output, the other fields are the user's own and may hold anything.
-    keys = ["output"] if "output" in envelope else WRAPPER_KEYS
-    wrapped = [value for key, value in envelope.items() if key in keys]
-    if not wrapped and any(envelope.values()) and reading["instead"] != "reasoning_only":
-        reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
+    keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
+    if len(envelope) == 1 and not keys:
+        keys = [key for key in envelope if names_answer(key, envelope[key], reading["target"])]
     answers = []
-    for value in wrapped:
-        answers += find_answers(value, False, reading, depth + 1, encodings)
+    for key in keys:
+        answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
+    # A text under a key such as `content` is prose only where n8n or a provider put it.
+    is_message = any(key in envelope for key in ["output", "role", "type", *ENDING_KEYS])
+    holds_text = any(isinstance(envelope[key], str) for key in keys)
+    is_own = not is_message and holds_text and [*envelope] not in (["text"], ["response"])
+    if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
+        reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     return answers
+
+def names_answer(key, value, target):
+    """Whether a key of the model's own choosing holds a whole answer, and not an example of one."""
+    is_whole = isinstance(value, dict) and key != "data" and target["is_complete"](value)
+    return is_whole and not cues_in("".join(sentences(key)), "introducing")
 
 def find_answers(value, verbatim, reading, depth, encodings):
     """Every answer in a value. `verbatim` says that it is exactly what a text spelled out."""
@@ -1396,18 +1629,17 @@ def find_answers(value, verbatim, reading, depth, encodings):
     if depth > MAX_REPLY_DEPTH:
         raise ValueError("too_deep")
     if isinstance(value, str):
-        repair = "double_encoded" if encodings else ""
         answers = answers_in_text(value, reading, depth, encodings)
     elif isinstance(value, list):
-        repair, answers = "envelope", answers_in_list(value, reading, depth, encodings)
+        answers = answers_in_list(value, reading, depth, encodings)
     elif isinstance(value, dict):
-        repair, answers = "envelope", answers_in_envelope(value, reading, depth, encodings)
+        answers = answers_in_envelope(value, reading, depth, encodings)
     else:
         if value is not None and reading["instead"] == "empty":
             reading["instead"] = "wrong_shape"
         return []
-    if answers and repair:
-        reading["repairs"][repair] = True
+    if answers and (encodings or not isinstance(value, str)):
+        reading["repairs"]["double_encoded" if isinstance(value, str) else "envelope"] = True
     return answers
 
 def read_answers(reply, reading):
@@ -1419,15 +1651,17 @@ def read_answers(reply, reading):
             raise ValueError("malformed") from None
     return find_answers(take_in(reply, reading["repairs"]), False, reading, 0, 0)
 
+def with_text(report, reading):
+    """The report, with the prose that stood around the answer added to any that it has."""
+    texts = dict.fromkeys(filter(None, [report.get("text"), *reading["kept"]]))
+    return report | {"text": "\n\n".join(texts)} if texts else report
+
 def refusal_report(refusal, reply, reading):
     """The `hardwall` key for a refusal, whose arguments are the reason and any violations."""
     text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
-    return {
-        "ok": False,
-        "reason": refusal.args[0],
-        "violations": [found for found in refusal.args[1:] if isinstance(found, dict)],
-        "raw": whole_characters(text[:MAX_RAW_CHARACTERS]),
-    }
+    violations = [found for found in refusal.args[1:] if isinstance(found, dict)]
+    raw = whole_characters(text[:MAX_RAW_CHARACTERS])
+    return {"ok": False, "reason": refusal.args[0], "violations": violations, "raw": raw}
 
 # --- Converts a text that does not fit its schema, where exactly one lossless reading of it does.
 
@@ -1953,10 +2187,10 @@ def holds_raw_reply(value, names, target):
         return False
     trial = new_reading(target)
     try:
-        found = values_in_text(text, trial, 0)
+        found, _ = split_text(text, trial, 0)
     except ValueError:
         return True
-    has_object = any(isinstance(each, dict) for each, _ in found)
+    has_object = any(isinstance(each, dict) for each, _, _ in found)
     return has_object or "reasoning" in trial["repairs"] or not text.strip()
 
 def is_tool_call(value, names):
@@ -2119,6 +2353,10 @@ def extractor(schema, *, formats=False, read=read_value):
                 and names.isdisjoint(output)
             ):
                 raise ValueError("wrong_shape")
+            if reading["doubt"] == "not_the_answer":
+                raise ValueError(reading["doubt"])
+            if names and isinstance(output, dict) and holds_placeholder(output):
+                raise ValueError("schema_echo")
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
         repairs = reading["repairs"] | conversions
@@ -2126,7 +2364,10 @@ def extractor(schema, *, formats=False, read=read_value):
             repairs["envelope"] = True
         if len(answers) > 1:
             repairs["repeated_answer"] = True
-        return {"output": output, "hardwall": {"ok": True, "repairs": sorted(repairs)}}
+        return {
+            "output": output,
+            "hardwall": with_text({"ok": True, "repairs": sorted(repairs)}, reading),
+        }
 
     return extract_from
 

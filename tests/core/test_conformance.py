@@ -8,7 +8,9 @@ from tests.support.replies import CONTRACT, cases, each_case, fields, wire
 @each_case("recovered")
 def test_a_reply_with_one_reading_is_recovered(case):
     result = normalizer(case.get("data_schema"))(case["reply"])
+    text = result["hardwall"].pop("text", None)
     assert result["hardwall"] == {"ok": True, "repairs": case["repairs"]}
+    assert text is None or "surrounding_text" in case["repairs"]
     assert wire(fields(result)) == wire(case["contract"])
 
 
@@ -26,6 +28,16 @@ def test_extract(case):
     assert result["hardwall"].get("reason") == case.get("reason")
     assert result["hardwall"].get("repairs") == case.get("repairs")
     assert wire(result["output"]) == wire(case.get("output"))
+
+
+@each_case("standing")
+def test_only_a_value_that_stands_as_the_answer_is_taken(case):
+    result = (extractor(case["schema"]) if "schema" in case else normalizer())(case["reply"])
+    assert result["hardwall"].get("reason") == case.get("reason")
+    if "value" in case:
+        assert wire(result.get("output", fields(result))) == wire(case["value"])
+    if "text" in case:
+        assert result["hardwall"]["text"] == case["text"]
 
 
 @each_case("wall")

@@ -12,8 +12,9 @@ from tests.support.replies import cases, contracts, damaged, spelled, texts, val
 
 
 def comparable(result):
-    """Verdict, value, reason and repairs, with numbers as JavaScript has them."""
-    report = {key: result["hardwall"].get(key) for key in ["ok", "reason", "repairs", "attempt"]}
+    """Verdict, value, reason, repairs and prose, with numbers as JavaScript has them."""
+    compared = ["ok", "reason", "repairs", "text", "attempt"]
+    report = {key: result["hardwall"].get(key) for key in compared}
     text = json.dumps(result | {"hardwall": report})
     number = {"parse_int": lambda n: float(n) + 0.0, "parse_float": lambda n: float(n) + 0.0}
     return json.dumps(json.loads(text, **number), sort_keys=True)

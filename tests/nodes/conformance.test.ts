@@ -15,7 +15,7 @@ function cases(name: string): Case[] {
 describe('a reply with one reading is recovered', () => {
   it.each(cases('recovered'))('$name', ({ reply, data_schema, contract, repairs }) => {
     const { hardwall, ...fields } = normalizer({ dataSchema: data_schema })(reply);
-    expect(hardwall).toEqual({ ok: true, repairs });
+    expect({ ...hardwall, text: undefined }).toEqual({ ok: true, repairs });
     expect(fields).toEqual(contract);
   });
 });
@@ -35,6 +35,15 @@ describe('extract', () => {
     const result = extractor(schema)(reply);
     expect(result.hardwall).toMatchObject(reason ? { ok: false, reason } : { ok: true, repairs });
     expect(result.output).toEqual(output ?? null);
+  });
+});
+
+describe('only a value that stands as the answer is taken', () => {
+  it.each(cases('standing'))('$name', ({ reply, schema, value, reason, text }) => {
+    const { hardwall, ...fields } = (schema ? extractor(schema) : normalizer())(reply);
+    expect(hardwall).toMatchObject(reason ? { ok: false, reason } : { ok: true });
+    if (value) expect('output' in fields ? fields.output : fields).toEqual(value);
+    if (text) expect(hardwall.text).toBe(text);
   });
 });
 

@@ -51,6 +51,10 @@ const ANSWERS: Record<string, unknown> = {
   Markdown: `# Launch plan\n\n- [ ] Draft [the brief](https://example.com) [1]\n\n${PARAGRAPH}`,
   HTML: '<!DOCTYPE html><html><style>p { color: red }</style><p>Hi {{name}}</p></html>',
   code: fenced('def run(job):\n    return {"status": job.state, "summary": job.log', 'python'),
+  'code that returns the contract': fenced(`function done() {\n  return ${json(DONE)};\n}`, 'js'),
+  'a quoted contract': `The agent sent ${json(NOT_MINE)} and stopped.`,
+  'a contract that is disowned': `I cannot return ${json(DONE)} because the upload failed.`,
+  'an article with a sample of the contract': `${PARAGRAPH}\n${fenced(json(NOT_MINE))}\n${PARAGRAPH}`,
   SQL: "SELECT status, summary FROM tickets WHERE status = 'resolved';",
   'an answer in tags': '<analysis>Sales rose by 4%.</analysis>',
   'a plan in tags': '<plan>\n1. Research\n2. Write\n</plan>',
@@ -132,6 +136,11 @@ describe('the contract is read', () => {
     const forms = [contract, json(contract), `Here it is:\n${fenced(json(contract))}`];
     for (const form of [...forms, { output: json(contract), intermediateSteps: [] }])
       expect(read(form)).toMatchObject({ ...contract, hardwall: { ok: true } });
+  });
+
+  it('keeps the article that comes before it', () => {
+    const text = `# Releases\n\n${PARAGRAPH}\n${fenced('{"error": "x", ...}')}`;
+    expect(read(`${text}\n\n${json(DONE)}`)).toMatchObject({ ...DONE, hardwall: { text } });
   });
 
   it('keeps a refusal by an earlier node', () => {

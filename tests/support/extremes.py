@@ -18,7 +18,7 @@ REPLIES = [
     ("x" * 6_000_000, "too_large"),
     (with_data('{"a":' * 100_000), "too_deep"),
     ("[" * 1_000_000, "too_deep"),
-    ("{" * 500_000, "truncated"),
+    ("{" * 500_000, "too_deep"),
     ('"' * 500_000, "prose"),
     ('{"summary": "' + '7", ' * 100_000, "truncated"),
     ("<think>{</think>" * 50_000, "reasoning_only"),

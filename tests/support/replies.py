@@ -34,7 +34,7 @@ def fields(result):
 
 
 TOKENS = [
-    *"{}[]\"'\\,:#\n\t “”’é🎁0",
+    *"{}[]()\"'\\,:#\n\t “”’é🎁0",
     *["//", "/*", "*/", "```", "<think>", "</think>", "\\u", '", "', '": ', '"}', "True", "NaN"],
     *["status", "output", "error", "Error: ", repr(DONE), json.dumps(DONE)],
 ]
@@ -82,5 +82,5 @@ def damaged(draw):
 
 SEEDS = [
     case["reply"] if isinstance(case["reply"], str) else json.dumps(case["reply"])
-    for case in cases("recovered") + cases("refused")
+    for case in cases("recovered") + cases("refused") + cases("standing")
 ]

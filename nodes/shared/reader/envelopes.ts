@@ -50,10 +50,12 @@ export function envelopeFault(envelope: JsonObject): { reason: string; message: 
   for (const [key, value] of Object.entries(envelope)) {
     const reason = REFUSING_KEYS.get(key);
     if (reason && holdsSomething(value)) {
-      const told = isObject(value) ? value.message : value;
-      const message = typeof told === 'string' ? told : '';
+      const given = isObject(value) ? value.message : value;
+      const message = typeof given === 'string' ? given : '';
       return { reason: (reason === 'agent_error' && engineReason(message)) || reason, message };
     }
+    if (key === 'action_input' && envelope.action !== 'Final Answer')
+      return { reason: 'tool_call', message: '' };
     if (typeof value === 'string' && ending_keys.value.includes(key)) {
       const known = Object.entries(endings.value).find(([, said]) =>
         said.includes(value.toLowerCase()),
@@ -66,6 +68,15 @@ export function envelopeFault(envelope: JsonObject): { reason: string; message: 
     }
   }
   return { reason: markedAs(envelope, refusing_values.value), message: '' };
+}
+
+/** Whether this is a tool's name and arguments, as a model without tool support writes them. */
+export function isJsonCall(value: Json): boolean {
+  if (!isObject(value)) return false;
+  const name = holdsSomething(value.name) ? value.name : value.function;
+  const hasName = typeof name === 'string' || isObject(name);
+  const hasArguments = ['arguments', 'parameters', 'args', 'function'].some((key) => key in value);
+  return (hasName && hasArguments) || envelopeFault(value).reason === 'tool_call';
 }
 
 export function looksLikeSchema(value: JsonObject): boolean {

@@ -1,6 +1,6 @@
 /** Turns what stands between two quotes into the text it means. */
 
-import { wholeCharacters } from '../text';
+import { isAlphanumericAt, wholeCharacters } from '../text';
 import { Refusal, type Repairs } from './refusal';
 
 // Python writes no printable ASCII as \xNN, so \x64 is part of a path.
@@ -18,14 +18,15 @@ export function noteLoneSurrogates(text: string, repairs: Repairs): string {
 export function unescape(written: string, position: number, repairs: Repairs): string {
   let letterEscapes = false;
   let strayBackslashes = false;
-  const text = written.replace(ESCAPE, (whole, code: string) => {
+  const text = written.replace(ESCAPE, (whole, code: string, offset: number) => {
     const control = LETTER_ESCAPES.get(code);
     letterEscapes ||= control !== undefined || code === '\\';
     if (control || ['"', '/', '\\'].includes(code)) return control ?? code;
     if (code.length === 1 || code[0] !== 'u') repairs.add('odd_escape');
     if (code.length > 1) return String.fromCodePoint(parseInt(code.slice(1), 16));
     if (code && "'“”‘’".includes(code)) return code;
-    strayBackslashes ||= !'_$*#()[]'.includes(code);
+    if (code === '_' && offset && isAlphanumericAt(written, offset - 1)) return code;
+    strayBackslashes ||= !'_$*#'.includes(code);
     return whole;
   });
   // In C:\docs\new, \d shows that \n may not be a line break.

@@ -1,12 +1,14 @@
 /** Recognises the contract and brings its fields into their one spelling. */
 
+import { contract_fields, statuses } from '../../../schemas/tables/contract.json';
 import {
-  contract_fields,
-  placeholder_summaries,
-  statuses,
-} from '../../../schemas/tables/contract.json';
+  contradicting_keys,
+  failed_outcomes,
+  placeholder_phrases,
+  placeholder_texts,
+} from '../../../schemas/tables/standing.json';
 import type { ContractFields, Json, JsonObject, Status } from '../contract';
-import { BLANKS, strip } from '../text';
+import { BLANKS, firstCharacters, strip } from '../text';
 import { holdsSomething, isObject, sameJson, setMember, show } from '../values';
 import { looksLikeSchema } from './envelopes';
 import { takeIn } from './intake';
@@ -14,6 +16,7 @@ import { readValue } from './parser';
 import { foldQuotes } from './quotes';
 import type { Kind } from './reader';
 import { Refusal, type Repairs } from './refusal';
+import { holdsPlaceholder, holdsSlot } from './standing';
 
 const STATUS_BY_LETTERS = new Map(
   statuses.value.map((status) => [status.replaceAll('_', ''), status as Status]),
@@ -23,14 +26,13 @@ function fieldName(key: string): string {
   return strip(key).toLowerCase();
 }
 
+function lettersOf(name: string): string {
+  return fieldName(name).replace(/[_ \\-]/g, '');
+}
+
 /** The status that differs from this only in case and separators. */
 function knownStatus(written: Json | undefined): Status | undefined {
-  if (typeof written !== 'string') return undefined;
-  return STATUS_BY_LETTERS.get(
-    strip(written)
-      .toLowerCase()
-      .replace(/[_ \\-]/g, ''),
-  );
+  return typeof written === 'string' ? STATUS_BY_LETTERS.get(lettersOf(written)) : undefined;
 }
 
 /** Whether the fields still hold what a prompt shows in their place. */
@@ -38,16 +40,29 @@ function isTemplate(status: Json | undefined, summary: Json | undefined): boolea
   if (isObject(status)) return 'enum' in status || 'type' in status;
   if (typeof status === 'string' && !statuses.value.includes(status)) {
     return (
-      placeholder_summaries.value.includes(status) ||
+      placeholder_texts.value.includes(status) ||
       statuses.value.filter((name) => status.includes(name)).length > 1
     );
   }
   if (typeof summary !== 'string') return false;
-  const words = strip(summary);
-  return (
-    /^(<[^>]{3,}>|\[[^\]]{3,}\])\.*$/u.test(words) ||
-    placeholder_summaries.value.includes(strip(words, '{}[] '))
-  );
+  const words = strip(summary).toLowerCase();
+  const isTag = /^(<[^>]{3,}>|\[[^\]]{3,}\])\.*$/u.test(words);
+  if (isTag || placeholder_texts.value.includes(strip(words, '{}[] '))) return true;
+  // A longer summary is the work itself, which may well be a template.
+  if (status !== 'resolved' || firstCharacters(words, 199) !== words) return false;
+  return placeholder_phrases.value.some((part) => `^ ${words}`.includes(part)) || holdsSlot(words);
+}
+
+/** Whether a key beside the contract's own says that the work was not done. */
+function deniesSuccess(key: string, value: Json): boolean {
+  const name = lettersOf(key);
+  const { when_failed, when_false, when_set } = contradicting_keys.value;
+  if (when_failed.includes(name) && typeof value === 'string') {
+    const isOtherStatus = (knownStatus(value) ?? 'resolved') !== 'resolved';
+    return failed_outcomes.value.includes(value.toLowerCase()) || isOtherStatus;
+  }
+  if (value === false || value === 'false') return when_false.includes(name);
+  return holdsSomething(value) && when_set.includes(name);
 }
 
 export function contractKind(value: Json): Kind {
@@ -61,9 +76,9 @@ export function contractKind(value: Json): Kind {
   const { status, summary } = fields;
   if (knownStatus(status) || (status !== undefined && typeof summary === 'string')) {
     // Only a template that claims success, or nothing, may be passed over for a later answer.
-    const isExample =
-      isTemplate(status, summary) && (knownStatus(status) ?? 'resolved') === 'resolved';
-    return isExample ? 'doubtful' : 'answer';
+    if ((knownStatus(status) ?? 'resolved') === 'resolved' && isTemplate(status, summary))
+      return 'doubtful';
+    return knownStatus(status) && summary !== undefined ? 'answer' : 'rival';
   }
   // OpenAI's envelopes have a status and a summary of their own.
   if ('output' in value || 'type' in value) return 'envelope';
@@ -71,7 +86,7 @@ export function contractKind(value: Json): Kind {
     // Either field alone may be the rest of a contract that was split in two.
     return 'missing' in fields || sameJson(Object.keys(fields), ['data']) ? 'doubtful' : 'envelope';
   }
-  return summary !== undefined && ('data' in fields || 'missing' in fields) ? 'answer' : 'doubtful';
+  return summary !== undefined && ('data' in fields || 'missing' in fields) ? 'rival' : 'doubtful';
 }
 
 export function hasEveryField(answer: Json): boolean {
@@ -169,9 +184,12 @@ export function shapeContract(answer: JsonObject, repairs: Repairs): ContractFie
       'empty when the status is resolved',
     );
   }
+  if (status === 'resolved' && holdsPlaceholder(data)) throw new Refusal('schema_echo');
 
   const contract = { status, summary, data: others.length ? { ...data } : data, missing };
   for (const [key, value] of others) {
+    if (status === 'resolved' && deniesSuccess(key, value))
+      throw badField('contradicted', { [key]: value }, key, 'not', 'absent or agree with resolved');
     repairs.add('extra_keys');
     setOnce(contract.data, key, value, `data.${key.slice(0, 60)}`);
   }

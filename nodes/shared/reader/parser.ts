@@ -5,12 +5,13 @@ import type { Json, JsonObject } from '../contract';
 import { count, SPACES, stripEnd, stripStart } from '../text';
 import { sameJson, setMember } from '../values';
 import { unescape } from './escapes';
-import { lenientEnd, nextQuote, QUOTES, wordEnd } from './quotes';
+import { lenientEnd, nextQuote, ODD_SPACES, QUOTES, wordEnd } from './quotes';
 import { asRefusal, charAt, Refusal, type Repairs } from './refusal';
 
 export type Parsed = { value: Json; end: number; repairs: Repairs };
 
 const JSON_WORDS = new Map<string, Json>(Object.entries({ true: true, false: false, null: null }));
+const GAP_OPENERS = `#/\\${ODD_SPACES}`;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 const CONTROL_CHARACTER = /[^ -\uffff]/;
 
@@ -29,11 +30,10 @@ class Pass {
   value(closer: string, depth: number): Json {
     const char = this.skipGap();
     if (QUOTES.includes(char)) return this.string(closer);
-    if (char !== '{' && char !== '[')
-      return '-0123456789'.includes(char) ? this.number() : this.word();
+    if (!'{[('.includes(char)) return '-0123456789'.includes(char) ? this.number() : this.word();
     if (depth >= max_reply_depth.value) throw new Refusal('too_deep', this.position);
     this.position++;
-    return char === '{' ? this.object(depth + 1) : this.list(depth + 1);
+    return char === '{' ? this.object(depth + 1) : this.list(char === '[' ? ']' : ')', depth + 1);
   }
 
   /** Skips spaces and comments, and returns the character after them. */
@@ -42,7 +42,7 @@ class Pass {
       const char = charAt(this.text, this.position);
       if (char === ' ' || char === '\n' || char === '\r' || char === '\t') {
         this.position++;
-      } else if (char === '"' || !'#/\\\xa0\ufeff\u200b\u3000'.includes(char)) {
+      } else if (char === '"' || !GAP_OPENERS.includes(char)) {
         return char;
       } else if (
         char === '#' ||
@@ -81,13 +81,23 @@ class Pass {
   private string(closer: string): string {
     const { text, position } = this;
     const strictEnd = nextQuote(text, text[position], position + 1);
-    const end = closer && this.lenient ? lenientEnd(text, position, closer) : strictEnd;
-    if (end !== strictEnd) this.repairs.add('unescaped_quotes');
+    const quote = text[position];
+    const isTriple = strictEnd === position + 1 && closer && charAt(text, position + 2) === quote;
+    const width = isTriple ? 3 : 1;
+    let end = strictEnd;
+    if (isTriple) {
+      end = text.indexOf(quote.repeat(3), position + 3);
+      end = end < 0 ? text.length : end + Number(text[end + 3] === quote);
+      this.repairs.add('triple_quotes');
+    } else if (closer && this.lenient) {
+      end = lenientEnd(text, position, closer);
+      if (end !== strictEnd) this.repairs.add('unescaped_quotes');
+    }
     if (charAt(text, end) !== '"')
       this.repairs.add(text[end] === "'" ? 'single_quotes' : 'smart_quotes');
-    const written = this.original.slice(position + 1, end);
+    const written = this.original.slice(position + width, end);
     if (CONTROL_CHARACTER.test(written)) this.repairs.add('control_character');
-    this.position = end + 1;
+    this.position = end + width;
     return written.includes('\\') ? unescape(written, end, this.repairs) : written;
   }
 
@@ -170,7 +180,7 @@ class Pass {
 
   /** After a value: whether another member follows. */
   private nextMember(closer: string): boolean {
-    const { text } = this;
+    const { text, position } = this;
     const afterQuote = QUOTES.includes(text[this.position - 1]);
     while (SPACES.includes(charAt(text, this.position))) this.position++;
     // What looks like a comment after a quote may be more of the same text.
@@ -183,14 +193,27 @@ class Pass {
       this.repairs.add('trailing_comma');
       return false;
     }
-    if (!this.lenient || closer !== '}' || !QUOTES.includes(text[this.position])) {
+    const next = text[this.position];
+    // In a list, only a line break or two objects show where one member ends.
+    const isApart =
+      closer === '}' ||
+      text.slice(position, this.position).includes('\n') ||
+      text[position - 1] + next === '}{';
+    if (!this.lenient || !isApart || !(closer === '}' ? QUOTES : `${QUOTES}{[`).includes(next))
       throw new Refusal('malformed', this.position);
-    }
     this.repairs.add('missing_comma');
     return true;
   }
 
-  private object(depth: number): JsonObject {
+  private object(depth: number): Json {
+    if (this.text[this.position] === '{') {
+      // A prompt template doubles its braces, and models copy that.
+      const inner = this.value('}', depth);
+      if (charAt(this.text, this.position) !== '}') throw new Refusal('malformed', this.position);
+      this.position++;
+      this.repairs.add('doubled_braces');
+      return inner;
+    }
     const members: JsonObject = {};
     for (let more = !this.closes('}'); more; more = this.nextMember('}')) {
       const key = this.key();
@@ -206,10 +229,18 @@ class Pass {
     return members;
   }
 
-  private list(depth: number): Json[] {
+  /** Reads a list, or a tuple as Python writes it. */
+  private list(closer: string, depth: number): Json[] {
+    const start = this.position - 1;
     const members: Json[] = [];
-    for (let more = !this.closes(']'); more; more = this.nextMember(']'))
-      members.push(this.value(']', depth));
+    for (let more = !this.closes(closer); more; more = this.nextMember(closer))
+      members.push(this.value(closer, depth));
+    if (closer === ')') {
+      // (5) and (1,200) are how accountants write a negative amount.
+      if (members.length && !/, |,\)$/.test(this.text.slice(start, this.position)))
+        throw new Refusal('malformed', start);
+      this.repairs.add('python_literal');
+    }
     return members;
   }
 }

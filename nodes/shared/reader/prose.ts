@@ -1,9 +1,9 @@
 /** Judges the text that stands around the JSON in a reply. */
 
 import { engine_messages, tool_call_marks } from '../../../schemas/tables/envelopes.json';
-import { isAlphanumericAt, SPACES, strip, stripEnd, stripStart } from '../text';
-import { foldQuotes, keyStarts } from './quotes';
-import { Refusal, type Repairs } from './refusal';
+import { isAlphanumericAt, SPACES, strip, stripEnd, stripStart, wordsOf } from '../text';
+import { foldQuotes, keyStarts, QUOTES } from './quotes';
+import { Refusal } from './refusal';
 
 /** The reason code if the prose holds one of n8n's own messages, and otherwise nothing. */
 export function engineReason(prose: string): string {
@@ -24,84 +24,60 @@ export function refuseForeignProse(prose: string): void {
 }
 
 /** Whether the prose after a value is really the rest of an object that closed early. */
-function continuesObject(stretch: string, hasCloser: boolean): boolean {
-  const rest = stripStart(stretch, `${SPACES}}]`);
+function continuesObject(after: string): boolean {
+  const rest = stripStart(after, `${SPACES}}]`);
   const member = stripStart(rest, `${SPACES},`);
   const isQuoted = /^["'“]/.test(member);
   if (rest[0] === ',' && isQuoted) return true;
   // ", then:" is ordinary prose unless a brace is left over too.
-  const mayBeKey = isQuoted || (rest[0] === ',' && hasCloser) || /^(missing|data)/.test(member);
-  if (mayBeKey && keyStarts(member, 0)) return true;
-  const beforeBraces = rest.split('}').slice(0, -1);
-  return beforeBraces.some((piece) => stripEnd(piece).endsWith('"'));
+  const mayBeKey = isQuoted || (rest[0] === ',' && after.includes('}'));
+  if ((mayBeKey || /^(missing|data)/.test(member)) && keyStarts(member, 0)) return true;
+  const paragraph = wordsOf(after.split('\n\n', 1)[0].split('```', 1)[0]).join('');
+  const hasMembers =
+    paragraph.includes('","') && paragraph.includes('":') && !/^[\r\n]/.test(after);
+  return hasMembers || paragraph.includes('"}');
 }
 
 /** Whether the prose before a value is really the start of an object that holds the value. */
-function opensObject(stretch: string, clues: string[]): boolean {
-  const label = stripEnd(stretch);
+function opensObject(before: string, clues: string[]): boolean {
+  const label = stripEnd(before).slice(-200);
   if (!label.endsWith(':')) return false;
   const brace = label.lastIndexOf('{');
   const inside = brace > label.lastIndexOf('}') ? label.slice(brace + 1).toLowerCase() : '';
   const hasClue = inside !== '' && clues.some((clue) => inside.includes(clue));
-  return hasClue || isAlphanumericAt(inside, 0) || label.endsWith('\ndata:');
+  const quote = label.slice(-2, -1);
+  const keyStart = QUOTES.includes(quote) ? label.slice(0, -2).lastIndexOf(quote) : -1;
+  const isKey = keyStart > 0 && stripEnd(label.slice(0, keyStart)).endsWith(',');
+  return hasClue || isKey || isAlphanumericAt(inside, 0) || label.endsWith('\ndata:');
 }
 
-/** Whether the prose has a comma, a quoted key and a colon, as only an object has. */
-function holdsLooseMembers(stretch: string): boolean {
-  for (const { 0: mark, index: end } of stretch.matchAll(/["'“]:/g)) {
-    const from = Math.max(end - 80, 0);
-    const offset = stretch.slice(from, end).lastIndexOf(mark[0]);
-    const start = from + offset;
-    if (offset >= 0 && stripEnd(stretch.slice(Math.max(start - 80, 0), start)).endsWith(','))
-      return true;
+/** A value is no answer if it is the argument of a call, or a piece of a broken object. */
+export function refuseFragment(before: string, after: string, clues: string[]): void {
+  if (/[\p{L}\p{N}]\($/u.test(before.slice(-3))) throw new Refusal('tool_call');
+  if (opensObject(foldQuotes(before), clues) || continuesObject(foldQuotes(after)))
+    throw new Refusal('malformed');
+}
+
+/** The prose on either side of a value, without the Markdown fence that holds the value. */
+export function withoutFence(before: string, after: string): [string, string] {
+  for (const mark of '`~') {
+    const fence = mark.repeat(3);
+    const start = before.lastIndexOf(fence);
+    const language = strip(before.slice(start + 3), `${SPACES}>"`);
+    if (start < 0 || !/^[\p{L}\p{N}]{0,11}$/u.test(language)) continue;
+    const head = before.slice(0, start);
+    const opened = `${stripEnd(head, mark)}\n`;
+    if (stripStart(after, `${SPACES}}]>"`).startsWith(fence))
+      return [opened, `\n${stripStart(after.slice(after.indexOf(fence)), mark)}`];
+    if (language.toLowerCase().startsWith('json') || !strip(head)) return [opened, after];
   }
-  return false;
+  return [before, after];
 }
 
-/** The prose without the marks that open and close a Markdown code block. */
-export function withoutFences(prose: string): string {
-  const [first, ...others] = prose.replaceAll('~~~', '```').split('```');
-  const pieces = others.map((piece) =>
-    stripStart(piece, '`~').replace(/^[jJ][sS][oO][nN][5c]*/, ''),
-  );
-  return strip(first + pieces.join(''));
-}
-
-/** Refuses prose that casts doubt on the JSON beside it, and names the repairs for the rest. */
-export function checkProse(stretches: string[], clues: string[], repairs: Repairs): void {
-  const prose = stretches.join('\n');
-  const words = withoutFences(prose);
-  if (prose.includes('```') || prose.includes('~~~')) repairs.add('code_fence');
-  if (!strip(words, `${SPACES}"\ufeff`)) return;
-  if (!strip(words, `${SPACES}}]`)) {
-    repairs.add('stray_closer');
-    return;
-  }
-  refuseForeignProse(prose);
-  const hasCloser = prose.includes('}');
-  for (const [index, stretch] of stretches.map(foldQuotes).entries()) {
-    const precedesValue = index < stretches.length - 1;
-    if (precedesValue && /[\p{L}\p{N}]\($/u.test(stretch.slice(-3))) throw new Refusal('tool_call');
-    if (
-      holdsLooseMembers(stretch) ||
-      (index && continuesObject(stretch, hasCloser)) ||
-      (precedesValue && opensObject(stretch, clues))
-    ) {
-      throw new Refusal('malformed');
-    }
-  }
-  repairs.add('surrounding_text');
-}
-
-/** If the first object opens in a Markdown block quote, the text without that quote's marks. */
-export function withoutQuoteMarks(text: string): string {
-  const start = text.lastIndexOf('\n', text.indexOf('{')) + 1;
-  if (!text.includes('{') || text[start] !== '>') return text;
-  const lines = text.slice(start).split('\n');
-  let index = 0;
-  for (; lines[index]?.startsWith('>'); index++) lines[index] = lines[index].replace(/^> ?/, '');
-  const rest = lines.slice(index).join('');
-  // The model goes on to speak of it, so these are someone else's words.
-  if (strip(rest) && !rest.includes('{')) throw new Refusal('prose');
-  return text.slice(0, start) + lines.join('\n');
+/** Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does. */
+export function isMarkup(prose: string): boolean {
+  const marks = strip(prose.replaceAll('```json', ''), `${SPACES}\ufeff\`~"{}[]*.,;`);
+  const isEnclosed = marks.startsWith('<') && marks.endsWith('>');
+  const isTag = isEnclosed && (!marks.includes('<', 1) || marks[1] === '|');
+  return isTag || !strip(marks, `${SPACES}>`);
 }

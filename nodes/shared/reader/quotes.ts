@@ -4,6 +4,8 @@ import { count, isAlphanumericAt, isDigitAt, SPACES } from '../text';
 import { charAt, Refusal } from './refusal';
 
 export const QUOTES = '"\'“‘';
+export const ODD_SPACES =
+  '\xa0\u202f\u205f\u3000\ufeff\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u200b';
 
 /** A copy of the same length in which every typographic quote closes with itself. */
 export function foldQuotes(text: string): string {
@@ -55,7 +57,7 @@ function quoteEndsValue(text: string, end: number, closer: string): boolean {
   if (following === '' || following === closer) return true;
   if (following === ',') {
     const next = afterSpaces(text, position + 1);
-    return closer === ']' || '}/#'.includes(text.charAt(next)) || keyStarts(text, next);
+    return closer !== '}' || '}/#'.includes(text.charAt(next)) || keyStarts(text, next);
   }
   // Before a comment or in place of a comma, a closing quote has a gap after it and none before.
   const hasGap = position > end + 1 && !SPACES.includes(text[end - 1]);
@@ -64,7 +66,8 @@ function quoteEndsValue(text: string, end: number, closer: string): boolean {
     const quotes = count(text.slice(position, position + 300).split(/\n|\*\//, 1)[0], text[end]);
     return quotes === 0 || (hasGap && quotes % 2 === 0);
   }
-  return closer === '}' && hasGap && QUOTES.includes(following) && keyStarts(text, position);
+  if (!hasGap || !QUOTES.includes(following)) return false;
+  return closer === '}' ? keyStarts(text, position) : text.slice(end, position).includes('\n');
 }
 
 /**
@@ -74,7 +77,6 @@ function quoteEndsValue(text: string, end: number, closer: string): boolean {
 export function lenientEnd(text: string, start: number, closer: string): number {
   const quote = text[start];
   let quoting = false;
-  if (text.startsWith(quote.repeat(3), start)) throw new Refusal('malformed', start);
   for (let end = start; ;) {
     end = nextQuote(text, quote, end + 1);
     if (!quoting && quoteEndsValue(text, end, closer)) return end;
@@ -85,14 +87,12 @@ export function lenientEnd(text: string, start: number, closer: string): number 
     const spaceBefore = SPACES.includes(text[end - 1]);
     const apostrophe = "'‘".includes(quote) && isAlphanumericAt(text, end - 1);
     if (apostrophe && isAlphanumericAt(text, end + 1)) continue;
+    // In a list, 12" could as well end one text, with the next one's opening quote lost.
+    const isInches = isDigitAt(text, end - 1) && closer === '}';
     if (quoting) {
       if (spaceBefore && isAlphanumericAt(text, end + 1)) throw new Refusal('malformed', end);
       quoting = false;
-    } else if (
-      !apostrophe &&
-      !isDigitAt(text, end - 1) &&
-      !(spaceBefore && SPACES.includes(after))
-    ) {
+    } else if (!apostrophe && !isInches && !(spaceBefore && SPACES.includes(after))) {
       if (`${SPACES},:]}`.includes(after) || text[end - 1] === '{')
         throw new Refusal('malformed', end);
       quoting = true;

@@ -2,29 +2,28 @@
 
 import { max_raw_characters, max_reply_depth } from '../../../schemas/tables/contract.json';
 import {
+  ending_keys,
   error_openings,
   reasoning_keys,
   wrapper_keys,
 } from '../../../schemas/tables/envelopes.json';
-import type { Json, JsonObject, RefusalReport } from '../contract';
+import type { Json, JsonObject, RefusalReport, Report } from '../contract';
 import { count, firstCharacters, SPACES, strip, wholeCharacters } from '../text';
 import { holdsSomething, isObject, show } from '../values';
-import { envelopeFault, isTextBlock, looksLikeSchema, passedOverAs } from './envelopes';
+import { envelopeFault, isJsonCall, isTextBlock, looksLikeSchema, passedOverAs } from './envelopes';
 import { takeIn } from './intake';
 import { readValue } from './parser';
-import {
-  checkProse,
-  engineReason,
-  refuseForeignProse,
-  withoutFences,
-  withoutQuoteMarks,
-} from './prose';
+import { isMarkup, refuseForeignProse, refuseFragment, withoutFence } from './prose';
 import { foldQuotes, QUOTES } from './quotes';
 import { asRefusal, Refusal, refuse, type Repairs } from './refusal';
-import { type Found, type Scan, scanText } from './scanner';
+import { type Found, joined, type Scan, scanText } from './scanner';
+import { cuesIn, doubtAbout, isArticle, sentences } from './standing';
 
-/** A doubtful value looks a little like an answer, as a quoted tool result or a template does. */
-export type Kind = 'answer' | 'doubtful' | 'envelope';
+/**
+ * A rival has the answer's fields but cannot be one: outside an article, it contradicts an answer.
+ * A doubtful value looks a little like an answer, as a quoted tool result or a template does.
+ */
+export type Kind = 'answer' | 'rival' | 'doubtful' | 'envelope';
 
 /** What is being looked for. */
 export type Target = {
@@ -46,10 +45,14 @@ export type Reading = {
   raw: string;
   /** The reason to give if no answer turns up. */
   instead: string;
+  /** The reason code if the prose casts doubt on the answer. */
+  doubt: string;
+  /** The prose around the answer. */
+  kept: string[];
 };
 
 export function newReading(target: Target): Reading {
-  return { target, repairs: new Set(), raw: '', instead: 'empty' };
+  return { target, repairs: new Set(), raw: '', instead: 'empty', doubt: '', kept: [] };
 }
 
 /** The text as one quoted text, number or literal, if that is all it is. */
@@ -57,18 +60,23 @@ function wholeScalar(written: string): Found[] {
   const text = strip(written, `${SPACES}\ufeff`);
   if (!text || !`${QUOTES}-0123456789tfnTFN`.includes(text[0])) return [];
   const parsed = readValue(`${text} `, `${foldQuotes(text)} `, 0);
-  return parsed instanceof Refusal || parsed.end !== text.length ? [] : [parsed];
+  return parsed instanceof Refusal || parsed.end !== text.length
+    ? []
+    : [{ ...parsed, written: text }];
 }
 
 /** Whether a text is wanted, and these are only words of it, such as 28001, true or [1]. */
 function isPartOfText(found: Found[], { target }: Reading): boolean {
-  const isWord = (part: Json) => typeof part === 'number' || typeof part === 'boolean';
+  const isWord = (value: Json) =>
+    typeof value === 'number' || typeof value === 'boolean' || Array.isArray(value);
   return (
     target.isText &&
-    found.every(
-      ({ value }) => [value].flat().every(isWord) && target.kindOf(value, true) !== 'answer',
-    )
+    found.every(({ value }) => isWord(value) && target.kindOf(value, true) !== 'answer')
   );
+}
+
+function asText(value: string): Found[] {
+  return [{ value, repairs: new Set(), written: value }];
 }
 
 /** What a text with no object or list in it may still hold. */
@@ -79,11 +87,11 @@ function valuesInProse(prose: string, reading: Reading): Found[] {
     throw new Refusal('agent_error');
   const isOneBlock =
     prose.startsWith('```') && [-1, prose.length - 3].includes(prose.indexOf('```', 3));
-  const words = isOneBlock ? withoutFences(prose) : prose;
+  const words = isOneBlock ? strip(strip(prose, '`').replace(/^json/, '')) : prose;
   let found = wholeScalar(words);
   if (words && isPartOfText(found, reading)) {
     if (words[0] === '"' && count(words, '"') === 1) throw new Refusal('truncated');
-    found = [{ value: words, repairs: new Set() }];
+    found = asText(words);
   }
   if (found.length && isOneBlock) reading.repairs.add('code_fence');
   if (words && reading.instead !== 'reasoning_only') reading.instead = 'prose';
@@ -93,63 +101,104 @@ function valuesInProse(prose: string, reading: Reading): Found[] {
 function scanWithEitherQuotes(text: string, { target, repairs }: Reading, encodings: number): Scan {
   const folded = foldQuotes(text);
   try {
-    return scanText(text, folded, target.clues, encodings);
+    return scanText(text, folded, target.clues, repairs, encodings);
   } catch (error) {
-    // n8n's messages quote what they could not parse.
-    const reason = engineReason(text.slice(0, 200).split('{')[0]) || asRefusal(error).reason;
-    if (reason === 'malformed' && folded.includes('“')) {
-      // A text may open with a straight quote and close with a typographic one.
-      repairs.add('smart_quotes');
-      return scanText(text, folded.replaceAll('“', '"'), target.clues, encodings);
-    }
-    return refuse(reason);
+    const { reason } = asRefusal(error);
+    // n8n's messages and written calls quote what cannot be parsed.
+    refuseForeignProse(text.slice(0, 200).split('{')[0]);
+    if (reason !== 'malformed' || !folded.includes('“')) return refuse(reason);
+    // A text may open with a straight quote and close with a typographic one.
+    repairs.add('smart_quotes');
+    return scanText(text, folded.replaceAll('“', '"'), target.clues, repairs, encodings);
   }
 }
 
-export function valuesInText(written: string, reading: Reading, encodings: number): Found[] {
-  const scalar = wholeScalar(written);
+/** The values in a text, and the prose around them. */
+export function splitText(text: string, reading: Reading, encodings: number): Scan {
+  const scalar = wholeScalar(text);
   if (scalar.length)
-    return isPartOfText(scalar, reading) ? [{ value: strip(written), repairs: new Set() }] : scalar;
-  const text = reading.target.isText ? written : withoutQuoteMarks(written);
-  if (text.length < written.length) reading.repairs.add('surrounding_text');
-  const { found, prose, aside } = scanWithEitherQuotes(text, reading, encodings);
-  if (aside) {
-    reading.repairs.add(aside);
-    if (aside === 'tool_transcript' && !found.length) throw new Refusal('tool_call');
-    reading.instead = aside === 'reasoning' ? 'reasoning_only' : 'tool_call';
-  }
-  if (!found.length) return valuesInProse(strip(prose.join('')), reading);
-  if (!aside && isPartOfText(found, reading) && withoutFences(prose.join('')))
-    return valuesInProse(strip(text), reading);
-  if (prose.some(Boolean)) checkProse(prose, reading.target.clues, reading.repairs);
-  return found;
+    return { found: isPartOfText(scalar, reading) ? asText(strip(text)) : scalar, prose: ['', ''] };
+  const { found, prose } = scanWithEitherQuotes(text, reading, encodings);
+  if (reading.repairs.has('reasoning')) reading.instead = 'reasoning_only';
+  if (!found.length || (isPartOfText(found, reading) && !prose.every(isMarkup)))
+    return { found: valuesInProse(strip(joined(found, prose)), reading), prose: ['', ''] };
+  return { found, prose };
 }
 
-/** What a model quotes on its way to the answer does not compete with it. */
-function withoutQuotations(found: Found[], { target, repairs }: Reading): Found[] {
+/** Which of several values to read: what a model only shows is no rival to its answer. */
+function candidates({ found, prose }: Scan, inArticle: boolean, target: Target): number[] {
   const kinds = found.map(({ value }) => target.kindOf(value, true));
-  const first = kinds.indexOf('answer');
-  const kept = found.filter(
-    ({ value }, index) =>
-      index >= first ||
-      !(kinds[index] === 'doubtful' || (isObject(value) && envelopeFault(value).reason)),
-  );
-  if (kept.length < found.length) repairs.add('surrounding_text');
-  return kept;
+  const places = [...found.keys()];
+  const answers = places.filter((place) => kinds[place] === 'answer');
+  if (answers.length && inArticle) {
+    const standing = answers.filter(
+      (place) =>
+        !doubtAbout(found[place].written, ...withoutFence(prose[place], prose[place + 1]), true),
+    );
+    const kept = standing.length ? standing : answers;
+    const endsInRival = kinds.at(-1) === 'rival' && isMarkup(prose[found.length]) && kept[0] > 0;
+    return endsInRival ? [...kept, found.length - 1] : kept;
+  }
+  return places.filter((place) => {
+    const { value } = found[place];
+    const fault = isObject(value) ? envelopeFault(value).reason : '';
+    const isEarly = place < answers[0] && kinds[place] !== 'rival';
+    // No tool ran if the model wrote the call itself, and no word explains this error away.
+    if (isEarly && isJsonCall(value) && isMarkup(prose[place + 1].split('\n', 1)[0]))
+      throw new Refusal('tool_call');
+    if (isEarly && fault && isMarkup(prose[place + 1])) throw new Refusal(fault);
+    const isDoubtful = kinds[place] === 'doubtful';
+    const isCitation = answers.length && Array.isArray(value) && isDoubtful;
+    return !isCitation && !(isEarly && (fault || isDoubtful));
+  });
+}
+
+/** Keeps the prose around the answers at these places, and notes what doubt it casts on them. */
+function weighProse(
+  { found, prose }: Scan,
+  places: number[],
+  inArticle: boolean,
+  reading: Reading,
+) {
+  const texts = [...places, found.length].map((end, index) => {
+    const start = index ? places[index - 1] + 1 : 0;
+    return joined(found.slice(start, end), prose.slice(start, end + 1));
+  });
+  for (const [index, place] of places.entries()) {
+    refuseFragment(prose[place], prose[place + 1], reading.target.clues);
+    const sides = withoutFence(texts[index], texts[index + 1]);
+    if (sides[0] !== texts[index]) reading.repairs.add('code_fence');
+    [texts[index], texts[index + 1]] = sides;
+    if (reading.doubt !== 'not_the_answer' && sides.some((side) => strip(side)))
+      reading.doubt = doubtAbout(found[place].written, ...sides, inArticle) || reading.doubt;
+  }
+  const rest = strip(texts.join(''), `${SPACES}"\ufeff`);
+  if (rest) reading.repairs.add(strip(rest, `${SPACES}}]`) ? 'surrounding_text' : 'stray_closer');
+  for (const text of texts) if (!isMarkup(text)) reading.kept.push(strip(text, SPACES));
 }
 
 function answersInText(text: string, reading: Reading, depth: number, encodings: number): Json[] {
   reading.raw ||= text;
-  const found = valuesInText(text, reading, encodings);
-  return (found.length > 1 ? withoutQuotations(found, reading) : found).flatMap(
-    ({ value, repairs }) => {
-      const inner = findAnswers(value, true, reading, depth + 1, encodings + 1);
-      if (repairs.has('last_brace') && !(inner.length && inner.every(reading.target.isComplete)))
-        throw new Refusal('truncated');
-      for (const name of inner.length ? repairs : ['surrounding_text']) reading.repairs.add(name);
-      return inner;
-    },
-  );
+  const scan = splitText(text, reading, encodings);
+  const { found } = scan;
+  const words = strip(scan.prose.join('\n'));
+  const inArticle = words !== '' && isArticle(words, found.map(({ written }) => written).join(''));
+  // An article may show a call or an error as code.
+  if (words) refuseForeignProse(inArticle ? words.replace(/`[^`]*`?/g, '') : words);
+  const places: number[] = [];
+  const read = found.length > 1 ? candidates(scan, inArticle, reading.target) : [...found.keys()];
+  const answers = read.flatMap((place) => {
+    const { value, repairs } = found[place];
+    const inner = findAnswers(value, true, reading, depth + 1, encodings + 1);
+    if (repairs.has('last_brace') && !(inner.length && inner.every(reading.target.isComplete)))
+      throw new Refusal('truncated');
+    if (!inner.length) return [];
+    for (const name of repairs) reading.repairs.add(name);
+    places.push(place);
+    return inner;
+  });
+  if (places.length && (words || found.length > 1)) weighProse(scan, places, inArticle, reading);
+  return answers;
 }
 
 function answersInList(
@@ -169,6 +218,7 @@ function answersInList(
       return [];
     }
     const inner = findAnswers(member, false, reading, depth + 1, encodings);
+    if (typeof member === 'string' && reading.instead === 'prose') reading.instead = 'wrong_shape';
     const keys = isObject(member) ? member : {};
     const isLastWord = answered && keys.role === 'assistant';
     unanswered ||= !inner.length && (isLastWord || !('type' in keys || 'role' in keys));
@@ -202,18 +252,28 @@ function answersInEnvelope(
     throw new Refusal(reason);
   }
   // Beside an agent's output, the other fields are the user's own and may hold anything.
-  const keys =
-    'output' in envelope
-      ? ['output']
-      : Object.keys(envelope).filter((key) => wrapper_keys.value.includes(key));
-  if (
-    !keys.length &&
-    Object.values(envelope).some(holdsSomething) &&
-    reading.instead !== 'reasoning_only'
-  ) {
+  const names = Object.keys(envelope);
+  const isWrapper = (key: string) =>
+    wrapper_keys.value.includes(key) ||
+    (names.length === 1 && namesAnswer(key, envelope[key], reading.target));
+  const keys = 'output' in envelope ? ['output'] : names.filter(isWrapper);
+  const answers = keys.flatMap((key) =>
+    findAnswers(envelope[key], false, reading, depth + 1, encodings),
+  );
+  // A text under a key such as `content` is prose only where n8n or a provider put it.
+  const isMessage =
+    ['output', 'role', 'type', ...ending_keys.value].some((key) => key in envelope) ||
+    (names.length === 1 && ['text', 'response'].includes(names[0]));
+  const isOwn = !isMessage && keys.some((key) => typeof envelope[key] === 'string');
+  if (names.length && (!keys.length || isOwn) && reading.instead !== 'reasoning_only')
     reading.instead = looksLikeSchema(envelope) ? 'schema_echo' : 'wrong_shape';
-  }
-  return keys.flatMap((key) => findAnswers(envelope[key], false, reading, depth + 1, encodings));
+  return answers;
+}
+
+/** Whether a key of the model's own choosing holds a whole answer, and not an example of one. */
+function namesAnswer(key: string, value: Json, target: Target): boolean {
+  const isWhole = isObject(value) && key !== 'data' && target.isComplete(value);
+  return isWhole && !cuesIn(sentences(key).join(''), 'introducing').length;
 }
 
 /** Every answer in a value. */
@@ -246,6 +306,12 @@ export function findAnswers(
 /** Every answer in a reply. Throws a `Refusal` if none can be trusted. */
 export function readAnswers(reply: unknown, reading: Reading): Json[] {
   return findAnswers(takeIn(reply, reading.repairs), false, reading, 0, 0);
+}
+
+/** The report, with the prose that stood around the answer added to any that it has. */
+export function withText(report: Report, { kept }: Reading): Report {
+  const texts = new Set([report.text, ...kept].filter(Boolean));
+  return texts.size ? { ...report, text: [...texts].join('\n\n') } : report;
 }
 
 /** The `hardwall` key for a caught refusal. */

@@ -1,30 +1,24 @@
-/** Splits a text into the JSON values in it and the prose around them, leaving out asides. */
+/** Splits a text into the JSON values in it and the prose around them, leaving out reasoning. */
 
 import { max_encodings } from '../../../schemas/tables/contract.json';
 import type { Json } from '../contract';
-import { isAlphanumericAt, SPACES, strip, stripStart } from '../text';
-import {
-  brokenDraftEnd,
-  CLOSER_OF,
-  leadingReasoningEnd,
-  lowerInPlace,
-  reasoningEnd,
-  type Tag,
-  tagAt,
-  tagEnd,
-  TRANSCRIPT_TAG,
-  transcriptEnd,
-} from './asides';
+import { isAlphanumericAt, lastLine, SPACES, strip, stripStart } from '../text';
+import { asideAt, brokenDraftEnd, codeEnd, leadingReasoningEnd, lowerInPlace } from './asides';
 import { unescape } from './escapes';
 import { readValue } from './parser';
-import { foldQuotes, nextQuote, QUOTES } from './quotes';
+import { foldQuotes, nextQuote, ODD_SPACES, QUOTES } from './quotes';
 import { Refusal, type Repairs } from './refusal';
 
-export type Found = { value: Json; repairs: Repairs };
-/** `aside` is the last kind of aside met, named as its repair. */
-export type Scan = { found: Found[]; prose: string[]; aside: string };
+export type Found = { value: Json; repairs: Repairs; written: string };
+/** `prose` is what stands before each value, and after the last. */
+export type Scan = { found: Found[]; prose: string[] };
 
-const STOPS = /[{[<◁]|```t/g;
+const STOPS = /[{[<◁]|```/g;
+
+/** The text that these were split from, without its reasoning. */
+export function joined(found: Found[], prose: string[]): string {
+  return prose[0] + found.map(({ written }, index) => written + prose[index + 1]).join('');
+}
 
 function nextStop(text: string, start: number): number {
   STOPS.lastIndex = start;
@@ -33,101 +27,146 @@ function nextStop(text: string, start: number): number {
 
 function mayOpenValue(text: string, position: number): boolean {
   const following = text.charAt(position + 1);
+  const line = lastLine(text.slice(Math.max(position - 40, 0), position));
+  const endsQuotation =
+    QUOTES.includes(following) &&
+    line.includes(following) &&
+    ' .,'.includes(text.charAt(position + 2));
+  if (endsQuotation) return false;
   if (text[position] === '{') {
     return (
-      `${QUOTES}${SPACES}}/\\_$\xa0`.includes(following) || isAlphanumericAt(text, position + 1)
+      `${QUOTES}${SPACES}${ODD_SPACES}{}/\\_$`.includes(following) ||
+      isAlphanumericAt(text, position + 1)
     );
   }
+  if (text.startsWith('[ ]', position) && /[-*] $/.test(line)) return false;
   return text[position] === '[' && `${QUOTES}${SPACES}{[]/\\-0123456789tfnTFN`.includes(following);
 }
 
-/**
- * Where brackets that did not parse end, if they are part of the prose; otherwise -1. Brackets
- * that may be a broken answer, as `clues` give away, are never passed over.
- */
-function mentionEnd(text: string, start: number, failedAt: number, clues: string[]): number {
-  const head = strip(text.slice(start + 1, failedAt));
-  if (!head || (text[start] === '{' && !QUOTES.includes(head[0]) && !head.includes(':'))) {
-    return Math.max(failedAt, start + 1);
+/** Where the bracket at `start` is closed, or else where its paragraph or code block ends. */
+function bracketsEnd(text: string, start: number): number {
+  let depth = 0;
+  for (let position = start; position < text.length; position++) {
+    const char = text[position];
+    depth += Number('{['.includes(char)) - Number('}]'.includes(char));
+    const endsBlock = char === '\n' && /^\n(\r?\n|```)/.test(text.slice(position, position + 4));
+    if (!depth || endsBlock) return position + 1;
   }
-  if (text[start] === '[' && clues[0] && !strip(head, '0123456789.,- ')) return failedAt;
-  const end = text.indexOf(text[start] === '{' ? '}' : ']', failedAt) + 1;
-  const mention = text.slice(start, end).toLowerCase();
-  return !end || mention.includes('{', 1) || clues.some((clue) => mention.includes(clue))
-    ? -1
-    : end;
+  return text.length;
 }
 
-/** Whether JSON starts here that still has the backslashes of a text it was cut from. */
-function opensEscapedJson(text: string, position: number): boolean {
+/** Where brackets that did not parse end, or -1 if the `clues` show a broken answer in them. */
+function mentionEnd(text: string, start: number, failedAt: number, clues: string[]): number {
+  const head = stripStart(strip(text.slice(start + 1, failedAt)), '{ ');
+  const opensText =
+    start < 20 && !strip(text.slice(0, start).toLowerCase(), `${SPACES}\ufeff\`~json"`);
+  if (failedAt < text.length) {
+    if (!head || (text[start] === '{' && !QUOTES.includes(head[0]) && !head.includes(':')))
+      return Math.max(failedAt, start + 1);
+    if (text[start] === '[' && clues[0] && !strip(head, '0123456789.,- ')) return failedAt;
+  } else if (opensText) {
+    return -1;
+  }
+  const end = bracketsEnd(text, start);
+  const mention = text.slice(start, end).toLowerCase();
+  const endsText = end + 20 > text.length && !strip(text.slice(end), `${SPACES}\`~.`);
+  // What stands at either end of a text is more likely to be its answer than a sample.
+  const needed = opensText || endsText ? 1 : Math.min(2, clues.length);
+  const isAttempt = clues.filter((clue) => mention.includes(clue)).length >= needed;
+  return isAttempt || (opensText && endsText) ? -1 : end;
+}
+
+/** JSON that a block quote's marks or a text's backslashes hide. */
+function innerText(
+  original: string,
+  text: string,
+  position: number,
+): { inner: string; end: number; repair: string } | undefined {
+  const from = Math.max(position - 4, 0);
+  const newline = text.slice(from, position).lastIndexOf('\n');
+  const lineStart = newline < 0 ? 0 : from + newline + 1;
+  if (position - lineStart < 4 && text[lineStart] === '>') {
+    let end = text.indexOf('\n', position);
+    while (end >= 0 && text[end + 1] === '>') end = text.indexOf('\n', end + 1);
+    const quoted = original.slice(position, end < 0 ? text.length : end);
+    if (quoted.includes('\n')) {
+      const inner = quoted.replaceAll('\n>', '\n');
+      return { inner, end: position + quoted.length, repair: 'surrounding_text' };
+    }
+  }
   const head = text
     .slice(position, position + 80)
     .replaceAll('\\n', '')
     .replaceAll('\\r', '')
     .replaceAll('\\t', '');
-  return /^\\+"/.test(stripStart(head, `${SPACES}{[`));
+  if (!/^\\+"/.test(stripStart(head, `${SPACES}{[`))) return undefined;
+  const end = nextQuote(text, '"', position);
+  const inner = unescape(original.slice(position, end), end, new Set());
+  return { inner, end, repair: 'double_encoded' };
 }
 
-/** `text` is `original` with its quotes folded. */
-export function scanText(original: string, text: string, clues: string[], encodings: number): Scan {
+/** `text` is `original` with its quotes folded. Reasoning that is met is noted in `repairs`. */
+export function scanText(
+  original: string,
+  text: string,
+  clues: string[],
+  repairs: Repairs,
+  encodings: number,
+): Scan {
   if (encodings > max_encodings.value) throw new Refusal('too_deep');
   let lowered: string | undefined;
   const lower = () => (lowered ??= lowerInPlace(text));
-  let proseStart = leadingReasoningEnd(text);
-  const scan: Scan = { found: [], prose: [], aside: proseStart ? 'reasoning' : '' };
+  // How far parsing may run past mentions in all, so that many of them cannot take for ever.
+  let patience = 10 * text.length;
 
-  const skipAside = (tag: Tag, position: number): number => {
-    scan.prose.push(original.slice(proseStart, position));
-    scan.aside = tag.name === TRANSCRIPT_TAG ? 'tool_transcript' : 'reasoning';
-    if (tag.name === TRANSCRIPT_TAG) return transcriptEnd(text, position);
-    if (CLOSER_OF.has(tag.name)) {
-      const end = reasoningEnd(lower(), position, tag);
-      if (end < 0) throw new Refusal(scan.found.length ? 'truncated' : 'reasoning_only');
-      return end;
-    }
-    // Some chat templates open the reasoning themselves, so only its end shows.
-    scan.found = [];
-    scan.prose = [];
-    return tagEnd(text, position + tag.name.length + tag.space.length);
-  };
-
-  const readBrackets = (position: number): [Found[], number] => {
+  const readBrackets = (position: number): Scan & { end: number } => {
     const parsed = readValue(original, text, position);
-    if (!(parsed instanceof Refusal)) return [[parsed], parsed.end];
-    if (opensEscapedJson(text, position)) {
-      const end = nextQuote(text, '"', position);
-      const decoded = unescape(original.slice(position, end), end, new Set());
-      const inner = scanText(decoded, foldQuotes(decoded), clues, encodings + 1);
-      for (const { repairs } of inner.found) repairs.add('double_encoded');
-      for (const stretch of inner.prose) scan.prose.push(stretch);
-      return [inner.found, end];
+    if (!(parsed instanceof Refusal)) {
+      const found = { ...parsed, written: original.slice(position, parsed.end) };
+      return { found: [found], prose: ['', ''], end: parsed.end };
     }
-    let end =
-      parsed.reason === 'malformed' ? mentionEnd(text, position, parsed.position, clues) : -1;
-    if (end < 0) end = brokenDraftEnd(lower(), position, parsed.position);
+    const hidden = innerText(original, text, position);
+    if (hidden) {
+      const scan = scanText(hidden.inner, foldQuotes(hidden.inner), clues, repairs, encodings + 1);
+      repairs.add(hidden.repair);
+      return { ...scan, end: hidden.end };
+    }
+    let end = mentionEnd(text, position, parsed.position, clues);
+    patience -= Math.max(parsed.position - end, 0);
+    if (end < 0 || patience < 0 || parsed.reason === 'too_deep')
+      end = brokenDraftEnd(lower(), position, parsed.position);
     if (end < 0) throw parsed;
-    return [[], end];
+    return { found: [], prose: [], end };
   };
 
-  for (
-    let position = nextStop(text, proseStart), end;
-    position >= 0;
-    position = nextStop(text, end)
-  ) {
-    end = position + 1;
-    const tag = text[position] === '{' ? undefined : tagAt(text, position);
-    if (tag) {
-      proseStart = end = skipAside(tag, position);
-    } else if (mayOpenValue(text, position)) {
-      let values;
-      [values, end] = readBrackets(position);
-      for (const value of values) scan.found.push(value);
-      if (values.length) {
-        scan.prose.push(original.slice(proseStart, position));
-        proseStart = end;
+  let scan: Scan = { found: [], prose: [''] };
+  let proseStart = leadingReasoningEnd(text, repairs);
+  const keepProse = (end: number, more = '') => {
+    scan.prose[scan.found.length] += original.slice(proseStart, end) + more;
+  };
+  let end = proseStart;
+  for (let position = nextStop(text, end); position >= 0; position = nextStop(text, end)) {
+    const aside = text[position] === '{' ? undefined : asideAt(text, lower, position);
+    if (aside) {
+      if (aside.end < 0) throw new Refusal(scan.found.length ? 'truncated' : 'reasoning_only');
+      keepProse(position);
+      if (aside.hasNoStart) scan = { found: [], prose: [''] };
+      proseStart = end = aside.end;
+      repairs.add('reasoning');
+    } else if (!mayOpenValue(text, position)) {
+      end = codeEnd(text, position);
+    } else {
+      const read = readBrackets(position);
+      end = read.end;
+      if (!read.found.length) continue;
+      keepProse(position, read.prose[0]);
+      for (const [index, value] of read.found.entries()) {
+        scan.found.push(value);
+        scan.prose.push(read.prose[index + 1]);
       }
+      proseStart = end;
     }
   }
-  scan.prose.push(original.slice(proseStart));
+  keepProse(text.length);
   return scan;
 }

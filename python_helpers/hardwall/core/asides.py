@@ -1,11 +1,10 @@
-"""Finds the parts of a text that are not its answer: reasoning, and transcripts of tool calls."""
+"""Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code."""
 
+from hardwall.core.prose import refuse_foreign_prose
 from hardwall.core.tables import AMBIGUOUS_CLOSERS, REASONING_OPENINGS, REASONING_TAGS
 
 CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
-# n8n's memory stores a turn as "[Used tools: ...] answer", and models copy that.
-TRANSCRIPT_TAG = "[used tools:"
-ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS, TRANSCRIPT_TAG)
+ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS)
 
 
 def lower_in_place(text: str) -> str:
@@ -13,53 +12,50 @@ def lower_in_place(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
-def tag_at(text: str, position: int) -> tuple[str, str]:
-    """The known tag that starts here, if any, and its namespace, as in <mm:think>."""
-    head = text[position : position + 40].lower()
-    space = ""
-    if head[0] == "<" and ":" in head:
-        name = head.partition(":")[0].lstrip("</")
-        space = name + ":" if name.isalnum() else ""
-        head = head.replace(space, "", 1)
-    return next(filter(head.startswith, ALL_TAGS)) if head.startswith(ALL_TAGS) else "", space
-
-
-def tag_end(text: str, position: int) -> int:
+def tag_end(lower: str, position: int) -> int:
     """The end of a tag of which the start, up to `position`, has been read."""
-    rest, bracket, _ = text[position : position + 20].partition(">")
-    is_rest = bracket and not lower_in_place(rest).strip("abcdefghijklmnopqrstuvwxyz_| ")
+    rest, bracket, _ = lower[position : position + 20].partition(">")
+    is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
     return position + len(rest) + 1 if is_rest else position
 
 
-def reasoning_end(text: str, start: int, tag: str, space: str) -> int:
-    """Where the reasoning that this tag opens ends, or -1. It looks no further than it must."""
-    closer = REASONING_TAGS[tag].replace("/", "/" + space)
-    width = 256
-    while True:
-        offset = lower_in_place(text[start : start + width]).find(closer, len(tag))
-        if offset >= 0:
-            return tag_end(text, start + offset + len(closer))
-        if start + width >= len(text):
-            return -1
-        width *= 4
+def aside_at(lower: str, position: int) -> tuple[int, bool]:
+    """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
+    head = lower[position : position + 40]
+    name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
+    namespace = name + ":" if name.isalnum() else ""
+    head = head.replace(namespace, "", 1)
+    before = lower[max(position - 2, 0) : position]
+    if not head.startswith(ALL_TAGS) or before.endswith("`"):
+        return 0, False
+    tag = next(filter(head.startswith, ALL_TAGS))
+    after = tag_end(lower, position + len(tag + namespace))
+    if before[:1].isalnum() and before[1:] == " " and lower[after : after + 1] in (" ", ".", ","):
+        return 0, False  # The tag is a word of a sentence.
+    if tag not in REASONING_TAGS:
+        return after, True  # Some chat templates open the reasoning themselves.
+    closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
+    end = lower.find(closer, position + len(tag))
+    return -1 if end < 0 else tag_end(lower, end + len(closer)), False
 
 
-def leading_reasoning_end(text: str) -> int:
+def leading_reasoning_end(text: str, repairs: dict[str, bool]) -> int:
     """Where reasoning with no tags ends, or 0 if the text does not open with any."""
     for opening, closer in REASONING_OPENINGS.items():
         if text.startswith(opening) and closer in text:
+            refuse_foreign_prose(text.partition(closer)[0] + closer)
+            repairs["reasoning"] = True
             return text.find(closer) + len(closer)
     return 0
 
 
-def transcript_end(text: str, start: int) -> int:
-    depth = 0
-    for position in range(start, len(text)):
-        if text[position] in "[]":
-            depth += 1 if text[position] == "[" else -1
-            if not depth:
-                return position + 1
-    raise ValueError("tool_call")
+def code_end(text: str, position: int) -> int:
+    """The end of the block of a programming language that opens here, or else the next position."""
+    language, _, code = text[position + 3 : position + 60].lower().partition("\n")
+    is_code = text[position] == "`" and language.strip().isalpha()
+    is_data = language.startswith(("json", "text", "plain", "mark")) or code.lstrip()[:1] in "{["
+    end = text.find("```", position + 3) if is_code and not is_data else -1
+    return position + 1 if end < 0 else end + 3
 
 
 def broken_draft_end(text: str, start: int, failed_at: int) -> int:

@@ -6,24 +6,34 @@ from hardwall.core.envelopes import looks_like_schema
 from hardwall.core.intake import take_in
 from hardwall.core.parser import ValueReader
 from hardwall.core.quotes import fold_quotes
-from hardwall.core.reader import ANSWER, DOUBTFUL, ENVELOPE
-from hardwall.core.tables import CONTRACT_FIELDS, PLACEHOLDER_SUMMARIES, STATUSES
+from hardwall.core.reader import ANSWER, DOUBTFUL, ENVELOPE, RIVAL
+from hardwall.core.standing import holds_placeholder, holds_slot
+from hardwall.core.tables import (
+    CONTRACT_FIELDS,
+    CONTRADICTING_KEYS,
+    FAILED_OUTCOMES,
+    PLACEHOLDER_PHRASES,
+    PLACEHOLDER_TEXTS,
+    STATUSES,
+)
 from hardwall.core.values import same_json, show
 
 STATUS_BY_LETTERS = {status.replace("_", ""): status for status in STATUSES}
 KNOWN_KEYS = {*CONTRACT_FIELDS, "hardwall"}
 
 
+def letters_of(name: str) -> str:
+    letters = name.strip().lower()
+    for separator in "_- \\":
+        letters = letters.replace(separator, "")
+    return letters
+
+
 def known_status(written: Any) -> str:
     """The status that differs from this only in case and separators, or nothing."""
     if not isinstance(written, str):
         return ""
-    if written in STATUSES:
-        return written
-    letters = written.strip().lower()
-    for separator in "_- \\":
-        letters = letters.replace(separator, "")
-    return STATUS_BY_LETTERS.get(letters, "")
+    return written if written in STATUSES else STATUS_BY_LETTERS.get(letters_of(written), "")
 
 
 def is_template(status: Any, summary: Any) -> bool:
@@ -31,13 +41,27 @@ def is_template(status: Any, summary: Any) -> bool:
     if isinstance(status, dict):
         return "enum" in status or "type" in status
     if isinstance(status, str) and status not in STATUSES:
-        return status in PLACEHOLDER_SUMMARIES or sum(name in status for name in STATUSES) > 1
+        return status in PLACEHOLDER_TEXTS or sum(name in status for name in STATUSES) > 1
     if not isinstance(summary, str):
         return False
-    words = summary.strip()
+    words = summary.strip().lower()
     closer = {"<": ">", "[": "]"}.get(words[:1])
     is_tag = closer is not None and words.find(closer) == len(words.rstrip(".")) - 1 > 3
-    return is_tag or words.strip("{}[] ") in PLACEHOLDER_SUMMARIES
+    if is_tag or words.strip("{}[] ") in PLACEHOLDER_TEXTS:
+        return True
+    # A longer summary is the work itself, which may well be a template.
+    words = "^ " + words if status == "resolved" and len(words) < 200 else ""
+    return any(map(words.count, PLACEHOLDER_PHRASES)) or holds_slot(words)
+
+
+def denies_success(key: str, value: Any) -> bool:
+    """Whether a key beside the contract's own says that the work was not done."""
+    name = letters_of(key)
+    if name in CONTRADICTING_KEYS["when_failed"] and isinstance(value, str):
+        return value.lower() in FAILED_OUTCOMES or known_status(value) not in ("", "resolved")
+    if value is False or value == "false":
+        return name in CONTRADICTING_KEYS["when_false"]
+    return bool(value) and name in CONTRADICTING_KEYS["when_set"]
 
 
 def contract_kind(value: Any, verbatim: bool) -> str:
@@ -49,15 +73,16 @@ def contract_kind(value: Any, verbatim: bool) -> str:
     status, summary = fields.get("status"), fields.get("summary")
     if known_status(status) or ("status" in fields and isinstance(summary, str)):
         # Only a template that claims success, or nothing, may be passed over for a later answer.
-        is_example = is_template(status, summary) and known_status(status) in ("", "resolved")
-        return DOUBTFUL if is_example else ANSWER
+        if known_status(status) in ("", "resolved") and is_template(status, summary):
+            return DOUBTFUL
+        return ANSWER if known_status(status) and "summary" in fields else RIVAL
     # OpenAI's envelopes have a status and a summary of their own.
     if "output" in value or "type" in value:
         return ENVELOPE
     if "status" not in fields and "summary" not in fields:
         # Either field alone may be the rest of a contract that was split in two.
         return DOUBTFUL if "missing" in fields or [*fields] == ["data"] else ENVELOPE
-    return ANSWER if "summary" in fields and ("data" in fields or "missing" in fields) else DOUBTFUL
+    return RIVAL if "summary" in fields and ("data" in fields or "missing" in fields) else DOUBTFUL
 
 
 def has_every_field(answer: dict[str, Any]) -> bool:
@@ -69,6 +94,7 @@ def refuse_field(
 ) -> NoReturn:
     actual = show(fields[name]) if name in fields else "absent"
     message = f"{name} must be {wanted}, but it is {actual}."
+    keyword = keyword if name in fields else "required"
     raise ValueError(reason, {"path": name, "keyword": keyword, "message": message})
 
 
@@ -100,7 +126,7 @@ def split_fields(
 def container_field(
     fields: dict[str, Any], name: str, repairs: dict[str, bool], read: ValueReader
 ) -> Any:
-    """`data` or `missing`, decoded if it came as text, or None if it holds nothing."""
+    """`data` or `missing`, decoded if it came as text, and empty if it holds nothing."""
     value = fields.get(name)
     if isinstance(value, str):
         text = value.strip()
@@ -116,7 +142,7 @@ def container_field(
         repairs["field_as_text"] = True
     if value is None or value == ([] if name == "data" else {}):
         repairs["absent_field"] = True
-        return None
+        return {} if name == "data" else []
     return value
 
 
@@ -126,38 +152,37 @@ def shape_contract(
     """The four fields of an answer. Raises `ValueError` with a reason code and a violation."""
     fields, others = split_fields(answer, repairs)
     status, summary = known_status(fields.get("status")), fields.get("summary")
-    if is_template(status or fields.get("status"), summary) or (
-        not status and looks_like_schema(answer)
-    ):
+    is_schema = not status and looks_like_schema(answer)
+    if is_schema or is_template(status or fields.get("status"), summary):
         raise ValueError("schema_echo")
     if not status:
         reason = "unknown_status" if isinstance(fields.get("status"), str) else "wrong_shape"
-        keyword = "enum" if "status" in fields else "required"
-        refuse_field(reason, fields, "status", keyword, "one of " + ", ".join(STATUSES))
+        refuse_field(reason, fields, "status", "enum", "one of " + ", ".join(STATUSES))
     if status != fields["status"]:
         repairs["status_spelling"] = True
     if not isinstance(summary, str) or not summary.replace("\u200b", "").strip():
         keyword = "minLength" if isinstance(summary, str) else "type"
-        keyword = keyword if "summary" in fields else "required"
         refuse_field("no_summary", fields, "summary", keyword, "a text that says what happened")
 
     data = container_field(fields, "data", repairs, read)
-    if data is not None and not isinstance(data, dict):
+    if not isinstance(data, dict):
         refuse_field("wrong_shape", fields, "data", "type", "an object")
     missing = container_field(fields, "missing", repairs, read)
-    if missing is not None and not (
-        isinstance(missing, list) and all(isinstance(name, str) for name in missing)
-    ):
+    if not isinstance(missing, list) or not all(isinstance(name, str) for name in missing):
         refuse_field("wrong_shape", fields, "missing", "type", "a list of names")
     if missing and status == "resolved":
         wanted = "empty when the status is resolved"
         refuse_field("resolved_with_missing", fields, "missing", "maxItems", wanted)
+    if status == "resolved" and data and holds_placeholder(data):
+        raise ValueError("schema_echo")
 
-    contract = {"status": status, "summary": summary, "data": data or {}, "missing": missing or []}
+    contract = {"status": status, "summary": summary, "data": data, "missing": missing}
     if others:
         repairs["extra_keys"] = True
-        contract["data"] = data = dict(data or {})
+        contract["data"] = data = dict(data)
         for key, value in others.items():
+            if status == "resolved" and denies_success(key, value):
+                refuse_field("contradicted", others, key, "not", "absent or agree with resolved")
             if not same_json(data.setdefault(key, value), value):
                 refuse_clash("data." + key[:60], data[key], value)
     if others or "field_as_text" in repairs:

@@ -43,6 +43,8 @@ def envelope_fault(envelope: dict[str, Any]) -> tuple[str, str]:
             message = message if isinstance(message, str) else ""
             reason = REFUSING_KEYS[key]
             return (reason == "agent_error" and engine_reason(message)) or reason, message
+        if key == "action_input" and envelope.get("action") != "Final Answer":
+            return "tool_call", ""
         if key in ENDING_KEYS and isinstance(value, str):
             meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
             if meanings != ["finished"]:
@@ -52,6 +54,15 @@ def envelope_fault(envelope: dict[str, Any]) -> tuple[str, str]:
             if fault[0]:
                 return fault
     return marked_as(envelope, REFUSING_VALUES), ""
+
+
+def is_json_call(value: Any) -> bool:
+    """Whether this is a tool's name and arguments, as a model without tool support writes them."""
+    if not isinstance(value, dict):
+        return False
+    has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
+    has_arguments = any(key in value for key in ("arguments", "parameters", "args", "function"))
+    return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
 
 
 def looks_like_schema(value: dict[str, Any]) -> bool:

@@ -31,14 +31,15 @@ def unescape(written: str, position: int, repairs: dict[str, bool]) -> str:
             digits = chunk[1 : 1 + width]
             is_hex = len(digits) == width > 0 and not digits.strip("0123456789abcdefABCDEF")
             code = int(digits, 16) if is_hex else -1
+            is_markdown = letter == "_" and chunks[index - 1][-1:].isalnum()
             # Python writes no printable ASCII this way, so \x64 is part of a path.
             if 0 <= code <= 0x10FFFF and not (letter == "x" and 32 <= code < 127):
                 chunks[index] = chr(code) + chunk[1 + width :]
                 if letter == "u":
                     continue
-            elif letter not in ("'", "“", "”", "‘", "’"):
+            elif letter not in ("'", "“", "”", "‘", "’") and not is_markdown:
                 chunks[index] = "\\" + chunk
-                stray_backslashes = stray_backslashes or letter not in "_$*#()[]"
+                stray_backslashes = stray_backslashes or letter not in "_$*#"
             repairs["odd_escape"] = True
         parts.append("".join(chunks))
     if stray_backslashes and letter_escapes:

@@ -14,9 +14,11 @@ from hardwall.core.reader import (
     new_reading,
     read_answers,
     refusal_report,
-    values_in_text,
+    split_text,
+    with_text,
 )
 from hardwall.core.schema.faults import json_kind
+from hardwall.core.standing import holds_placeholder
 from hardwall.core.tables import DISOWNING_STEMS, ENDING_KEYS, ITEM_KEYS, WRAPPER_KEYS
 from hardwall.core.validator import SchemaCheck, compile_whole, violation_lister
 from hardwall.core.values import same_json
@@ -83,10 +85,10 @@ def holds_raw_reply(value: dict[str, Any], names: set[str], target: Target) -> b
         return False
     trial = new_reading(target)
     try:
-        found = values_in_text(text, trial, 0)
+        found, _ = split_text(text, trial, 0)
     except ValueError:
         return True
-    has_object = any(isinstance(each, dict) for each, _ in found)
+    has_object = any(isinstance(each, dict) for each, _, _ in found)
     return has_object or "reasoning" in trial["repairs"] or not text.strip()
 
 
@@ -259,6 +261,10 @@ def extractor(
                 and names.isdisjoint(output)
             ):
                 raise ValueError("wrong_shape")
+            if reading["doubt"] == "not_the_answer":
+                raise ValueError(reading["doubt"])
+            if names and isinstance(output, dict) and holds_placeholder(output):
+                raise ValueError("schema_echo")
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
         repairs = reading["repairs"] | conversions
@@ -266,6 +272,9 @@ def extractor(
             repairs["envelope"] = True
         if len(answers) > 1:
             repairs["repeated_answer"] = True
-        return {"output": output, "hardwall": {"ok": True, "repairs": sorted(repairs)}}
+        return {
+            "output": output,
+            "hardwall": with_text({"ok": True, "repairs": sorted(repairs)}, reading),
+        }
 
     return extract_from

@@ -13,14 +13,14 @@ from hardwall.core.reader import (
     new_reading,
     read_answers,
     refusal_report,
+    with_text,
 )
 from hardwall.core.settings import check_language
 from hardwall.core.tables import (
-    KNOWN_REASONS,
     MAX_RAW_CHARACTERS,
     REFUSAL_ENDINGS,
-    REFUSAL_SUMMARIES,
-    REPAIR_NAMES,
+    REFUSALS_BY_LANGUAGE,
+    STATUSES,
     TERMINAL_STATUSES,
     WRAPPER_KEYS,
 )
@@ -28,44 +28,35 @@ from hardwall.core.validator import compile_schema
 from hardwall.core.values import same_json
 
 
-def is_violation(found: Any) -> bool:
-    return (
-        isinstance(found, dict)
-        and sorted(found) == ["keyword", "message", "path"]
-        and all(isinstance(text, str) for text in found.values())
-    )
+def are_codes(names: Any) -> bool:
+    """Whether these could be reasons or repairs, of this version of Hardwall or of another."""
+    is_texts = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    return is_texts and all(name.isascii() and name.isidentifier() for name in names)
+
+
+def is_our_refusal(report: dict[str, Any]) -> bool:
+    raw, violations = report["raw"], report["violations"]
+    if not isinstance(raw, str) or not isinstance(violations, list):
+        return False
+    for found in violations:
+        if not isinstance(found, dict) or sorted(found) != ["keyword", "message", "path"]:
+            return False
+    is_text = all(isinstance(text, str) for found in violations for text in found.values())
+    return is_text and are_codes([report["reason"]]) and len(raw) <= MAX_RAW_CHARACTERS
 
 
 def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict[str, Any]:
-    """The `hardwall` key for a contract that was read, given the one that came with it.
-
-    A refusal by an earlier node stays a refusal, and its repairs stay listed. Success is never
-    taken from there: the contract has just been checked afresh.
-    """
+    """An earlier node's refusal stays one, and its repairs stay listed. Its success is not used."""
     given = earlier if isinstance(earlier, dict) else {}
     notes = {key: given[key] for key in ("text", "replayed") if isinstance(given.get(key), str)}
     keys = sorted(given.keys() - notes.keys())
-    if (
-        keys == ["ok", "raw", "reason", "violations"]
-        and earlier["ok"] is False
-        and status in TERMINAL_STATUSES
-        and earlier["reason"] in KNOWN_REASONS
-        and isinstance(earlier["raw"], str)
-        and len(earlier["raw"]) <= MAX_RAW_CHARACTERS
-        and isinstance(earlier["violations"], list)
-        and all(map(is_violation, earlier["violations"]))
-    ):
-        return dict(earlier)
-    if (
-        keys == ["ok", "repairs"]
-        and earlier["ok"] is True
-        and isinstance(earlier["repairs"], list)
-        and all(name in REPAIR_NAMES for name in earlier["repairs"])
-    ):
-        repairs = repairs | dict.fromkeys(earlier["repairs"], True)
-    elif earlier is not None:
-        repairs = repairs | {"forged_report": True}
-    return {"ok": True, "repairs": sorted(repairs)} | notes
+    is_refusal = keys == ["ok", "raw", "reason", "violations"] and given["ok"] is False
+    if is_refusal and status in TERMINAL_STATUSES and is_our_refusal(given):
+        return dict(given)
+    listed: Any = given["repairs"] if keys == ["ok", "repairs"] and given["ok"] is True else None
+    if not are_codes(listed):
+        listed = [] if earlier is None else ["forged_report"]
+    return {"ok": True, "repairs": sorted({*repairs, *listed})} | notes
 
 
 def answers_beside(value: Any, reading: Reading, is_agent_output: bool) -> list[Any]:
@@ -92,16 +83,15 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
         contract = shape_contract(first, repairs, read)
         if any(not same_json(shape_contract(rival, {}, read), contract) for rival in rivals):
             raise ValueError("conflicting")
-    except ValueError:
-        if rivals:
-            raise ValueError("conflicting") from None
-        raise
-    if contract["status"] == "resolved" and first.get("error"):
-        raise ValueError(envelope_fault({"error": first["error"]})[0])
+    except ValueError as refusal:
+        raise (ValueError("conflicting") if rivals else refusal) from None
+    doubt = envelope_fault({"error": first["error"]})[0] if "error" in first else ""
+    if contract["status"] == "resolved" and (doubt or reading["doubt"]):
+        raise ValueError(doubt or reading["doubt"])
     if len(answers) > 1:
         repairs["repeated_answer"] = True
-    contract["hardwall"] = contract_report(first.get("hardwall"), contract["status"], repairs)
-    return contract
+    report = contract_report(first.get("hardwall"), contract["status"], repairs)
+    return contract | {"hardwall": with_text(report, reading)}
 
 
 def contract_reader(
@@ -114,7 +104,7 @@ def contract_reader(
     target: Target = {
         "kind_of": contract_kind,
         "is_complete": has_every_field,
-        "clues": ("status", "summary"),
+        "clues": ("status", *STATUSES),
         "is_text": False,
         "read": read,
     }
@@ -129,7 +119,7 @@ def contract_reader(
                     raise ValueError("invalid_data", *violations)
         except ValueError as refusal:
             report = refusal_report(refusal, reply, reading)
-            summary = REFUSAL_SUMMARIES[report["reason"]][language] + REFUSAL_ENDINGS[language]
+            summary = REFUSALS_BY_LANGUAGE[language][report["reason"]] + REFUSAL_ENDINGS[language]
             contract = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
             contract["hardwall"] = report
         return contract

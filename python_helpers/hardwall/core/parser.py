@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypedDict
 
 from hardwall.core.escapes import unescape
-from hardwall.core.quotes import QUOTES, SPACES, lenient_end, next_quote, word_end
+from hardwall.core.quotes import ODD_SPACES, QUOTES, SPACES, lenient_end, next_quote, word_end
 from hardwall.core.tables import MAX_REPLY_DEPTH, STATUSES
 from hardwall.core.values import same_json
 
@@ -30,7 +30,7 @@ def skip_gap(text: str, position: int, parse: Parse) -> int:
         char = text[position]
         if char in SPACES:
             position += 1
-        elif char not in "#/\\\xa0\ufeff\u200b\u3000":
+        elif char not in "#/\\" and char not in ODD_SPACES:
             return position
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"
@@ -58,18 +58,23 @@ def parse_string(text: str, position: int, closer: str, parse: Parse) -> tuple[s
     end = text.find(quote, position + 1)
     if end < 0 or text[end - 1] == "\\":
         end = next_quote(text, quote, position + 1)
-    if closer and parse["lenient"]:
+    width = 3 if end == position + 1 and closer and text[end + 1] == quote else 1
+    if width == 3:
+        end = text.find(quote * 3, position + 3)
+        end = len(text) if end < 0 else end + text.startswith(quote * 4, end)
+        parse["repairs"]["triple_quotes"] = True
+    elif closer and parse["lenient"]:
         strict_end, end = end, lenient_end(text, position, closer)
         if end != strict_end:
             parse["repairs"]["unescaped_quotes"] = True
     if text[end] != '"':
         parse["repairs"]["single_quotes" if quote == "'" else "smart_quotes"] = True
-    value = parse["original"][position + 1 : end]
+    value = parse["original"][position + width : end]
     if not value.isprintable() and min(value) < " ":
         parse["repairs"]["control_character"] = True
     if "\\" in value:
         value = unescape(value, end, parse["repairs"])
-    return value, end + 1
+    return value, end + width
 
 
 def parse_number(text: str, position: int, parse: Parse) -> tuple[Any, int]:
@@ -158,13 +163,22 @@ def next_member(text: str, position: int, closer: str, parse: Parse) -> tuple[bo
             return True, end
         parse["repairs"]["trailing_comma"] = True
         return False, end + 1
-    if parse["lenient"] and closer == "}" and text[end] in QUOTES:
+    # In a list, only a line break or two objects show where one member ends.
+    is_apart = closer == "}" or "\n" in text[position:end] or text[position - 1] + text[end] == "}{"
+    if parse["lenient"] and is_apart and text[end] in (QUOTES if closer == "}" else QUOTES + "{["):
         parse["repairs"]["missing_comma"] = True
         return True, end
     raise ValueError("malformed", end)
 
 
 def parse_object(text: str, position: int, depth: int, parse: Parse) -> tuple[Any, int]:
+    if text[position + 1] == "{":
+        # A prompt template doubles its braces, and models copy that.
+        inner, end = parse_value(text, position + 1, "}", depth, parse)
+        if text[end] != "}":
+            raise ValueError("malformed", end)
+        parse["repairs"]["doubled_braces"] = True
+        return inner, end + 1
     members: dict[str, Any] = {}
     position = skip_gap(text, position + 1, parse)
     if text[position] == "}":
@@ -187,15 +201,22 @@ def parse_object(text: str, position: int, depth: int, parse: Parse) -> tuple[An
 
 
 def parse_list(text: str, position: int, depth: int, parse: Parse) -> tuple[Any, int]:
+    """Read a list, or a tuple as Python writes it."""
     members: list[Any] = []
+    start, closer = position, "]" if text[position] == "[" else ")"
     position = skip_gap(text, position + 1, parse)
-    if text[position] == "]":
-        return members, position + 1
-    more = True
+    more = text[position] != closer
+    if not more:
+        position += 1
     while more:
-        value, position = parse_value(text, position, "]", depth, parse)
+        value, position = parse_value(text, position, closer, depth, parse)
         members.append(value)
-        more, position = next_member(text, position, "]", parse)
+        more, position = next_member(text, position, closer, parse)
+    if closer == ")":
+        # (5) and (1,200) are how accountants write a negative amount.
+        if members and ", " not in text[start:position] and not text.endswith(",)", 0, position):
+            raise ValueError("malformed", start)
+        parse["repairs"]["python_literal"] = True
     return members, position
 
 
@@ -207,7 +228,7 @@ def parse_value(text: str, position: int, closer: str, depth: int, parse: Parse)
     char = text[position]
     if char in QUOTES:
         return parse_string(text, position, closer, parse)
-    if char in "{[":
+    if char in "{[(":
         if depth >= MAX_REPLY_DEPTH:
             raise ValueError("too_deep", position)
         return (parse_object if char == "{" else parse_list)(text, position, depth + 1, parse)

@@ -6,6 +6,7 @@ Throughout the reader, a refusal is a `ValueError` whose first argument is the r
 
 QUOTES = "\"'“‘"
 SPACES = " \n\r\t"
+ODD_SPACES = "\xa0\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200C)))
 
 
 def fold_quotes(text: str) -> str:
@@ -60,7 +61,7 @@ def quote_ends_value(text: str, end: int, closer: str) -> bool:
     if following == ",":
         position = after_spaces(text, position + 1)
         return (
-            closer == "]"
+            closer != "}"
             or text[position : position + 1] in ("", "}", "/", "#")
             or key_starts(text, position)
         )
@@ -70,7 +71,8 @@ def quote_ends_value(text: str, end: int, closer: str) -> bool:
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
         return quotes == 0 or (has_gap and quotes % 2 == 0)
-    return closer == "}" and has_gap and following in QUOTES and key_starts(text, position)
+    starts_member = key_starts(text, position) if closer == "}" else "\n" in text[end:position]
+    return has_gap and following in QUOTES and starts_member
 
 
 def lenient_end(text: str, start: int, closer: str) -> int:
@@ -82,8 +84,6 @@ def lenient_end(text: str, start: int, closer: str) -> int:
     quote = text[start]
     end = start
     quoting = False
-    if text.startswith(quote * 3, start):
-        raise ValueError("malformed", start)
     while True:
         end = next_quote(text, quote, end + 1)
         if not quoting and quote_ends_value(text, end, closer):
@@ -95,11 +95,13 @@ def lenient_end(text: str, start: int, closer: str) -> int:
         apostrophe = quote in "'‘" and before.isalnum()
         if apostrophe and after.isalnum():
             continue
+        # In a list, 12" could as well end one text, with the next one's opening quote lost.
+        is_inches = before.isdecimal() and closer == "}"
         if quoting:
             if before in SPACES and after.isalnum():
                 raise ValueError("malformed", end)
             quoting = False
-        elif apostrophe or before.isdecimal() or (before in SPACES and after in SPACES):
+        elif apostrophe or is_inches or (before in SPACES and after in SPACES):
             continue
         elif after in SPACES or after in ",:]}" or before == "{":
             raise ValueError("malformed", end)

@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from typing import Any, TypedDict
 
-from hardwall.core.envelopes import envelope_fault, is_text_block, looks_like_schema, marked_as
+from hardwall.core.envelopes import (
+    envelope_fault,
+    is_json_call,
+    is_text_block,
+    looks_like_schema,
+    marked_as,
+)
 from hardwall.core.intake import take_in
 from hardwall.core.parser import ValueReader
-from hardwall.core.prose import (
-    check_prose,
-    engine_reason,
-    refuse_foreign_prose,
-    without_fences,
-    without_quote_marks,
-)
+from hardwall.core.prose import is_markup, refuse_foreign_prose, refuse_fragment, without_fence
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes
-from hardwall.core.scanner import Found, scan_text
+from hardwall.core.scanner import Found, Scan, joined, scan_text
+from hardwall.core.standing import cues_in, doubt_about, is_article, sentences
 from hardwall.core.tables import (
+    ENDING_KEYS,
     ERROR_OPENINGS,
     MAX_RAW_CHARACTERS,
     MAX_REPLY_DEPTH,
@@ -29,7 +31,7 @@ from hardwall.core.values import show, whole_characters
 class Target(TypedDict):
     """What is being looked for."""
 
-    # Given a value and whether the model wrote just that value: ANSWER, DOUBTFUL or ENVELOPE.
+    # Given a value and whether the model wrote just that value: one of the kinds below.
     kind_of: Callable[[Any, bool], str]
     # Whether an answer has so much that nothing can be missing but its last brace.
     is_complete: Callable[[Any], bool]
@@ -49,19 +51,25 @@ class Reading(TypedDict):
     raw: str
     # The reason to give if no answer turns up.
     instead: str
+    # The reason code if the prose casts doubt on the answer.
+    doubt: str
+    # The prose around the answer.
+    kept: list[str]
 
 
 ANSWER = "answer"
+# Has the answer's fields but cannot be one. Outside an article, it contradicts an answer.
+RIVAL = "rival"
 # Looks a little like an answer, as a quoted tool result or a repeated template does.
 DOUBTFUL = "doubtful"
 ENVELOPE = "envelope"
 
 
 def new_reading(target: Target) -> Reading:
-    return {"target": target, "repairs": {}, "raw": "", "instead": "empty"}
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "doubt": "", "kept": []}
 
 
-def whole_scalar(text: str, read: ValueReader) -> Found:
+def whole_scalar(text: str, read: ValueReader) -> list[Found]:
     """The text as one quoted text, number or literal, if that is all it is."""
     text = text.strip(SPACES + "\ufeff")
     if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
@@ -70,31 +78,30 @@ def whole_scalar(text: str, read: ValueReader) -> Found:
         value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
     except ValueError:
         return []
-    return [(value, repairs)] if end == len(text) else []
+    return [(value, repairs, text)] if end == len(text) else []
 
 
-def is_part_of_text(found: Found, reading: Reading) -> bool:
+def is_part_of_text(found: list[Found], reading: Reading) -> bool:
     """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
     target = reading["target"]
     return target["is_text"] and all(
-        all(isinstance(part, (int, float)) for part in (it if isinstance(it, list) else [it]))
-        and target["kind_of"](it, True) != ANSWER
-        for it, _ in found
+        isinstance(value, (int, float, list)) and target["kind_of"](value, True) != ANSWER
+        for value, _, _ in found
     )
 
 
-def values_in_prose(prose: str, reading: Reading) -> Found:
+def values_in_prose(prose: str, reading: Reading) -> list[Found]:
     """What a text with no object or list in it may still hold."""
     refuse_foreign_prose(prose)
     if prose[:20].lower().startswith(tuple(ERROR_OPENINGS)):
         raise ValueError("agent_error")
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
-    words = without_fences(prose) if is_one_block else prose
+    words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
     found = whole_scalar(words, reading["target"]["read"])
     if words and is_part_of_text(found, reading):
         if words[0] == '"' and words.count('"') == 1:
             raise ValueError("truncated")
-        found = [(words, {})]
+        found = [(words, {}, words)]
     if found and is_one_block:
         reading["repairs"]["code_fence"] = True
     if words and reading["instead"] != "reasoning_only":
@@ -102,67 +109,93 @@ def values_in_prose(prose: str, reading: Reading) -> Found:
     return found
 
 
-def values_in_text(text: str, reading: Reading, encodings: int) -> Found:
-    clues, read = reading["target"]["clues"], reading["target"]["read"]
-    if text[:1] != "{":
-        found = whole_scalar(text, read)
-        if found:
-            return [(text.strip(), {})] if is_part_of_text(found, reading) else found
-        unquoted = text if reading["target"]["is_text"] else without_quote_marks(text)
-        if len(unquoted) < len(text):
-            text, reading["repairs"]["surrounding_text"] = unquoted, True
+def split_text(text: str, reading: Reading, encodings: int) -> Scan:
+    """The values in a text, and the prose around them."""
+    clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
+    found = [] if text[:1] == "{" else whole_scalar(text, read)
+    if found:
+        return [(text.strip(), {}, text)] if is_part_of_text(found, reading) else found, ["", ""]
     folded = fold_quotes(text)
     try:
-        found, stretches, aside = scan_text(text, folded, clues, read, encodings)
+        found, prose = scan_text(text, folded, clues, read, repairs, encodings)
     except ValueError as failure:
-        # n8n's messages quote what they could not parse.
-        reason = engine_reason(text[:200].partition("{")[0])
-        if reason or failure.args[0] != "malformed" or "“" not in folded:
-            raise ValueError(reason or failure.args[0]) from None
+        # n8n's messages and written calls quote what cannot be parsed.
+        refuse_foreign_prose(text[:200].partition("{")[0])
+        if failure.args[0] != "malformed" or "“" not in folded:
+            raise ValueError(failure.args[0]) from None
         # A text may open with a straight quote and close with a typographic one.
-        found, stretches, aside = scan_text(text, folded.replace("“", '"'), clues, read, encodings)
-        reading["repairs"]["smart_quotes"] = True
-    if aside:
-        reading["repairs"][aside] = True
-        if aside == "tool_transcript" and not found:
+        found, prose = scan_text(text, folded.replace("“", '"'), clues, read, repairs, encodings)
+        repairs["smart_quotes"] = True
+    if "reasoning" in repairs:
+        reading["instead"] = "reasoning_only"
+    if not found or (is_part_of_text(found, reading) and not all(map(is_markup, prose))):
+        return values_in_prose(joined(found, prose).strip(), reading), ["", ""]
+    return found, prose
+
+
+def candidates(found: list[Found], prose: list[str], in_article: bool, target: Target) -> list[int]:
+    """Which of several values to read: what a model only shows is no rival to its answer."""
+    kinds = [target["kind_of"](value, True) for value, _, _ in found]
+    answers = [index for index, kind in enumerate(kinds) if kind == ANSWER]
+    if answers and in_article:
+        sides = {index: without_fence(prose[index], prose[index + 1]) for index in answers}
+        kept = [i for i in answers if not doubt_about(found[i][2], *sides[i], True)] or answers
+        ends_in_rival = kinds[-1] == RIVAL and is_markup(prose[-1]) and kept[0] > 0
+        return [*kept, len(found) - 1] if ends_in_rival else kept
+    kept = []
+    for index, (value, _, _) in enumerate(found):
+        fault = envelope_fault(value)[0] if isinstance(value, dict) else ""
+        is_early = answers and index < answers[0] and kinds[index] != RIVAL
+        # No tool ran if the model wrote the call itself, and no word explains this error away.
+        if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
             raise ValueError("tool_call")
-        reading["instead"] = "reasoning_only" if aside == "reasoning" else "tool_call"
-    if not found:
-        return values_in_prose("".join(stretches).strip(), reading)
-    if not aside and is_part_of_text(found, reading) and without_fences("".join(stretches)):
-        return values_in_prose(text.strip(), reading)
-    if any(stretches):
-        check_prose(stretches, clues, reading["repairs"])
-    return found
+        if is_early and fault and is_markup(prose[index + 1]):
+            raise ValueError(fault)
+        is_citation = answers and isinstance(value, list) and kinds[index] == DOUBTFUL
+        if not is_citation and not (is_early and (fault or kinds[index] == DOUBTFUL)):
+            kept.append(index)
+    return kept
 
 
-def without_quotations(found: Found, reading: Reading) -> Found:
-    """What a model quotes on its way to the answer does not compete with it."""
-    kinds = [reading["target"]["kind_of"](value, True) for value, _ in found]
-    first = kinds.index(ANSWER) if ANSWER in kinds else 0
-    kept = [
-        (value, repairs)
-        for (value, repairs), kind in zip(found[:first], kinds, strict=False)
-        if kind != DOUBTFUL and not (isinstance(value, dict) and envelope_fault(value)[0])
-    ]
-    if len(kept) < first:
-        reading["repairs"]["surrounding_text"] = True
-    return kept + found[first:]
+def weigh_prose(scan: Scan, places: list[int], in_article: bool, reading: Reading) -> None:
+    """Keep the prose around the answers at these places, and note what doubt it casts on them."""
+    (found, prose), repairs = scan, reading["repairs"]
+    bounds = zip([-1, *places], [*places, len(found)], strict=True)
+    texts = [joined(found[start + 1 : end], prose[start + 1 : end + 1]) for start, end in bounds]
+    for index, place in enumerate(places):
+        refuse_fragment(prose[place], prose[place + 1], reading["target"]["clues"])
+        sides = without_fence(texts[index], texts[index + 1])
+        if sides[0] != texts[index]:
+            texts[index : index + 2], repairs["code_fence"] = sides, True
+        if reading["doubt"] != "not_the_answer" and (sides[0].strip() or sides[1].strip()):
+            reading["doubt"] = doubt_about(found[place][2], *sides, in_article) or reading["doubt"]
+    rest = "".join(texts).strip(SPACES + '"\ufeff')
+    if rest:
+        repairs["surrounding_text" if rest.strip(SPACES + "}]") else "stray_closer"] = True
+    reading["kept"] += [text.strip(SPACES) for text in texts if not is_markup(text)]
 
 
 def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> list[Any]:
     reading["raw"] = reading["raw"] or text
     target = reading["target"]
-    found = values_in_text(text, reading, encodings)
-    if len(found) > 1:
-        found = without_quotations(found, reading)
-    answers = []
-    for value, repairs in found:
+    found, prose = split_text(text, reading, encodings)
+    words = "\n".join(prose).strip()
+    in_article = bool(words) and is_article(words, "".join([each[2] for each in found]))
+    if words:
+        # An article may show a call or an error as code.
+        refuse_foreign_prose("".join(words.split("`")[::2]) if in_article else words)
+    answers, places = [], []
+    for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
+        value, repairs, _ = found[place]
         inner = find_answers(value, True, reading, depth + 1, encodings + 1)
         if "last_brace" in repairs and not (inner and all(map(target["is_complete"], inner))):
             raise ValueError("truncated")
-        reading["repairs"].update(repairs if inner else {"surrounding_text": True})
-        answers += inner
+        if inner:
+            reading["repairs"].update(repairs)
+            answers += inner
+            places.append(place)
+    if places and (words or found[1:]):
+        weigh_prose((found, prose), places, in_article, reading)
     return answers
 
 
@@ -179,10 +212,12 @@ def answers_in_list(members: list[Any], reading: Reading, depth: int, encodings:
         else:
             inner = find_answers(member, False, reading, depth + 1, encodings)
             answers += inner
+            if isinstance(member, str) and reading["instead"] == "prose":
+                reading["instead"] = "wrong_shape"
             keys = member if isinstance(member, dict) else {}
             is_last_word = answers and keys.get("role") == "assistant"
-            if not inner and (is_last_word or not ("type" in keys or "role" in keys)):
-                unanswered = True
+            is_item = is_last_word or not ("type" in keys or "role" in keys)
+            unanswered = unanswered or bool(is_item and not inner)
     if answers and unanswered:
         # One of several items has an answer and another has none: neither speaks for both.
         raise ValueError("conflicting")
@@ -204,14 +239,25 @@ def answers_in_envelope(
         reading["raw"] = reading["raw"] or message
         raise ValueError(fault)
     # Beside an agent's output, the other fields are the user's own and may hold anything.
-    keys = ["output"] if "output" in envelope else WRAPPER_KEYS
-    wrapped = [value for key, value in envelope.items() if key in keys]
-    if not wrapped and any(envelope.values()) and reading["instead"] != "reasoning_only":
-        reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
+    keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
+    if len(envelope) == 1 and not keys:
+        keys = [key for key in envelope if names_answer(key, envelope[key], reading["target"])]
     answers = []
-    for value in wrapped:
-        answers += find_answers(value, False, reading, depth + 1, encodings)
+    for key in keys:
+        answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
+    # A text under a key such as `content` is prose only where n8n or a provider put it.
+    is_message = any(key in envelope for key in ["output", "role", "type", *ENDING_KEYS])
+    holds_text = any(isinstance(envelope[key], str) for key in keys)
+    is_own = not is_message and holds_text and [*envelope] not in (["text"], ["response"])
+    if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
+        reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     return answers
+
+
+def names_answer(key: str, value: Any, target: Target) -> bool:
+    """Whether a key of the model's own choosing holds a whole answer, and not an example of one."""
+    is_whole = isinstance(value, dict) and key != "data" and target["is_complete"](value)
+    return is_whole and not cues_in("".join(sentences(key)), "introducing")
 
 
 def find_answers(
@@ -223,18 +269,17 @@ def find_answers(
     if depth > MAX_REPLY_DEPTH:
         raise ValueError("too_deep")
     if isinstance(value, str):
-        repair = "double_encoded" if encodings else ""
         answers = answers_in_text(value, reading, depth, encodings)
     elif isinstance(value, list):
-        repair, answers = "envelope", answers_in_list(value, reading, depth, encodings)
+        answers = answers_in_list(value, reading, depth, encodings)
     elif isinstance(value, dict):
-        repair, answers = "envelope", answers_in_envelope(value, reading, depth, encodings)
+        answers = answers_in_envelope(value, reading, depth, encodings)
     else:
         if value is not None and reading["instead"] == "empty":
             reading["instead"] = "wrong_shape"
         return []
-    if answers and repair:
-        reading["repairs"][repair] = True
+    if answers and (encodings or not isinstance(value, str)):
+        reading["repairs"]["double_encoded" if isinstance(value, str) else "envelope"] = True
     return answers
 
 
@@ -248,12 +293,15 @@ def read_answers(reply: Any, reading: Reading) -> list[Any]:
     return find_answers(take_in(reply, reading["repairs"]), False, reading, 0, 0)
 
 
+def with_text(report: dict[str, Any], reading: Reading) -> dict[str, Any]:
+    """The report, with the prose that stood around the answer added to any that it has."""
+    texts = dict.fromkeys(filter(None, [report.get("text"), *reading["kept"]]))
+    return report | {"text": "\n\n".join(texts)} if texts else report
+
+
 def refusal_report(refusal: ValueError, reply: Any, reading: Reading) -> dict[str, Any]:
     """The `hardwall` key for a refusal, whose arguments are the reason and any violations."""
     text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
-    return {
-        "ok": False,
-        "reason": refusal.args[0],
-        "violations": [found for found in refusal.args[1:] if isinstance(found, dict)],
-        "raw": whole_characters(text[:MAX_RAW_CHARACTERS]),
-    }
+    violations = [found for found in refusal.args[1:] if isinstance(found, dict)]
+    raw = whole_characters(text[:MAX_RAW_CHARACTERS])
+    return {"ok": False, "reason": refusal.args[0], "violations": violations, "raw": raw}

@@ -1,111 +1,149 @@
-"""Splits a text into the JSON values in it and the prose around them, leaving out asides."""
+"""Splits a text into the JSON values in it and the prose around them, leaving out reasoning."""
 
 from typing import Any
 
 from hardwall.core.asides import (
-    TRANSCRIPT_TAG,
+    aside_at,
     broken_draft_end,
+    code_end,
     leading_reasoning_end,
-    reasoning_end,
-    tag_at,
-    tag_end,
-    transcript_end,
+    lower_in_place,
 )
 from hardwall.core.escapes import unescape
 from hardwall.core.parser import ValueReader
-from hardwall.core.quotes import QUOTES, SPACES, fold_quotes, next_quote
-from hardwall.core.tables import MAX_ENCODINGS, REASONING_TAGS
+from hardwall.core.quotes import ODD_SPACES, QUOTES, SPACES, fold_quotes, next_quote
+from hardwall.core.tables import MAX_ENCODINGS
 
-Found = list[tuple[Any, dict[str, bool]]]
+# A value, the repairs that it needed, and its text.
+Found = tuple[Any, dict[str, bool], str]
+# The values, and the prose before each of them and after the last.
+Scan = tuple[list[Found], list[str]]
+
+
+def joined(found: list[Found], prose: list[str]) -> str:
+    """The text that these were split from, without its reasoning."""
+    pairs = zip(found, prose[1:], strict=True)
+    return prose[0] + "".join([written + after for (_, _, written), after in pairs])
 
 
 def may_open_value(text: str, position: int) -> bool:
     following = text[position + 1 : position + 2]
+    line = text[max(position - 40, 0) : position].rpartition("\n")[2]
+    if following in QUOTES and following in line and text[position + 2 : position + 3] in " .,":
+        return False  # The bracket ends a quotation.
     if text[position] == "{":
-        return following in QUOTES + SPACES + "}/\\_$\xa0" or following.isalnum()
+        return following in QUOTES + SPACES + ODD_SPACES + "{}/\\_$" or following.isalnum()
+    if text.startswith("[ ]", position) and line.endswith(("- ", "* ")):
+        return False
     return text[position] == "[" and following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN"
 
 
+def brackets_end(text: str, start: int) -> int:
+    """Where the bracket at `start` is closed, or else where its paragraph or code block ends."""
+    depth = 0
+    for position in range(start, len(text)):
+        char = text[position]
+        depth += (char in "{[") - (char in "}]")
+        if not depth or (char == "\n" and text.startswith(("\n", "\r\n", "```"), position + 1)):
+            return position + 1
+    return len(text)
+
+
 def mention_end(text: str, start: int, failed_at: int, clues: tuple[str, ...]) -> int:
-    """Where brackets that did not parse end, if they are part of the prose; otherwise -1.
-
-    Brackets that may be a broken answer are never passed over: what lies in or beside them would
-    be taken for the answer. `clues` are the words that give an answer away.
-    """
-    head = text[start + 1 : failed_at].strip()
-    if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
-        return max(failed_at, start + 1)
-    if text[start] == "[" and clues[0] and not head.strip("0123456789.,- "):
-        return failed_at
-    end = text.find("}" if text[start] == "{" else "]", failed_at) + 1
-    mention = text[start:end].lower()
-    if not end or "{" in mention[1:] or any(clue in mention for clue in clues):
+    """Where brackets that did not parse end, or -1 if the `clues` show a broken answer in them."""
+    head = text[start + 1 : failed_at].strip().lstrip("{ ")
+    opens_text = start < 20 and not text[:start].lower().strip(SPACES + '\ufeff`~json"')
+    if failed_at < len(text):
+        if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
+            return max(failed_at, start + 1)
+        if text[start] == "[" and clues[0] and not head.strip("0123456789.,- "):
+            return failed_at
+    elif opens_text:
         return -1
-    return end
+    end = brackets_end(text, start)
+    mention = text[start:end].lower()
+    ends_text = end + 20 > len(text) and not text[end:].strip(SPACES + "`~.")
+    # What stands at either end of a text is more likely to be its answer than a sample.
+    needed = 1 if opens_text or ends_text else min(2, len(clues))
+    is_attempt = sum(clue in mention for clue in clues) >= needed
+    return -1 if is_attempt or (opens_text and ends_text) else end
 
 
-def opens_escaped_json(text: str, position: int) -> bool:
-    """Whether JSON starts here that still has the backslashes of a text it was cut from."""
+def inner_text(original: str, text: str, position: int) -> tuple[str, int, str]:
+    """JSON that a block quote's marks or a text's backslashes hide: its text, end and repair."""
+    line_start = text.rfind("\n", max(position - 4, 0), position) + 1
+    if position - line_start < 4 and text[line_start] == ">":
+        end = text.find("\n", position)
+        while end >= 0 and text.startswith(">", end + 1):
+            end = text.find("\n", end + 1)
+        end = len(text) if end < 0 else end
+        if "\n" in text[position:end]:
+            return original[position:end].replace("\n>", "\n"), end, "surrounding_text"
     head = text[position : position + 80].replace("\\n", "").replace("\\r", "").replace("\\t", "")
     head = head.lstrip(SPACES + "{[")
-    return head.startswith("\\") and head.lstrip("\\").startswith('"')
+    if head.startswith("\\") and head.lstrip("\\").startswith('"'):
+        end = next_quote(text, '"', position)
+        return unescape(original[position:end], end, {}), end, "double_encoded"
+    return "", position, ""
 
 
 def scan_text(
-    original: str, text: str, clues: tuple[str, ...], read: ValueReader, encodings: int
-) -> tuple[Found, list[str], str]:
-    """The values with their repairs, the stretches of prose, and the last kind of aside met.
-
-    `text` is `original` with its quotes folded.
-    """
+    original: str,
+    text: str,
+    clues: tuple[str, ...],
+    read: ValueReader,
+    repairs: dict[str, bool],
+    encodings: int,
+) -> Scan:
+    """`text` is `original` with its quotes folded. Reasoning that is met is noted in `repairs`."""
     if encodings > MAX_ENCODINGS:
         raise ValueError("too_deep")
-    # One search in this copy finds the next place where a value or a tag can start.
-    stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```t", "{``t")
-    found: Found = []
-    prose: list[str] = []
-    prose_start = leading_reasoning_end(text)
-    aside = "reasoning" if prose_start else ""
+    # One search in this copy finds the next place where a value, a tag or code can start.
+    stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```", "{``")
+    found: list[Found] = []
+    prose: list[list[str]] = [[]]
+    prose_start = leading_reasoning_end(text, repairs)
+    # How far parsing may run past mentions in all, so that many of them cannot take for ever.
+    patience = 10 * len(text)
+    lower = ""
     position = stops.find("{", prose_start)
     while position >= 0:
-        end = position + 1
-        tag, space = ("", "") if text[position] == "{" else tag_at(text, position)
-        if tag:
-            prose.append(original[prose_start:position])
-            aside = "tool_transcript" if tag == TRANSCRIPT_TAG else "reasoning"
-            if tag == TRANSCRIPT_TAG:
-                end = transcript_end(text, position)
-            elif tag in REASONING_TAGS:
-                end = reasoning_end(text, position, tag, space)
-                if end < 0:
-                    raise ValueError("truncated" if found else "reasoning_only")
-            else:
-                # Some chat templates open the reasoning themselves, so only its end shows.
-                found, prose, end = [], [], tag_end(text, position + len(tag + space))
-            prose_start = end
-        elif may_open_value(text, position):
+        end, is_all_reasoning = 0, False
+        if text[position] != "{":
+            lower = lower or lower_in_place(text)
+            end, is_all_reasoning = aside_at(lower, position)
+        if end < 0:
+            raise ValueError("truncated" if found else "reasoning_only")
+        if end:
+            prose[-1].append(original[prose_start:position])
+            if is_all_reasoning:
+                found, prose = [], [[]]
+            prose_start, repairs["reasoning"] = end, True
+        elif not may_open_value(text, position):
+            end = code_end(text, position)
+        else:
             try:
-                value, end, repairs = read(original, text, position)
-                values = [(value, repairs)]
+                value, end, needed = read(original, text, position)
+                values, between = [(value, needed, original[position:end])], ["", ""]
             except ValueError as failure:
                 reason, failed_at = failure.args
-                values = []
-                if opens_escaped_json(text, position):
-                    end = next_quote(text, '"', position)
-                    decoded = unescape(original[position:end], end, {})
-                    inner = scan_text(decoded, fold_quotes(decoded), clues, read, encodings + 1)
-                    values = [(value, {"double_encoded": True} | more) for value, more in inner[0]]
-                    prose += inner[1]
+                inner, end, repair = inner_text(original, text, position)
+                if inner:
+                    folded = fold_quotes(inner)
+                    values, between = scan_text(inner, folded, clues, read, repairs, encodings + 1)
+                    repairs[repair] = True
                 else:
-                    end = mention_end(text, position, failed_at, clues)
-                    if end < 0 or reason != "malformed":
+                    values, end = [], mention_end(text, position, failed_at, clues)
+                    patience -= max(failed_at - end, 0)
+                    if end < 0 or patience < 0 or reason == "too_deep":
                         end = broken_draft_end(text, position, failed_at)
                     if end < 0:
                         raise ValueError(reason) from None
             if values:
                 found += values
-                prose.append(original[prose_start:position])
+                prose[-1] += [original[prose_start:position], between[0]]
+                prose += [[stretch] for stretch in between[1:]]
                 prose_start = end
         position = stops.find("{", end)
-    prose.append(original[prose_start:])
-    return found, prose, aside
+    prose[-1].append(original[prose_start:])
+    return found, ["".join(pieces) for pieces in prose]

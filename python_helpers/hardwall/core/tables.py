@@ -11,9 +11,6 @@ TERMINAL_STATUSES = ["pending_info", "needs_human"]
 # The fields of the contract.
 CONTRACT_FIELDS = ["status", "summary", "data", "missing"]
 
-# Summaries that only repeat a prompt's template, like one written in <angle> or [square] brackets.
-PLACEHOLDER_SUMMARIES = ["...", "…", "string", "summary", "resumen"]
-
 # The largest reply that is read: 5 MB of UTF-8.
 MAX_REPLY_BYTES = 5242880
 
@@ -30,7 +27,7 @@ MAX_RAW_CHARACTERS = 2000
 WRAPPER_KEYS = [
     "output", "response", "text", "content", "message", "choices", "candidates", "parts",
     "output_text", "completion", "generations", "kwargs", "result", "json", "body",
-    "generated_text", "answer", "value",
+    "generated_text", "answer", "value", "final_answer", "action_input",
 ]
 
 # The keys under which an envelope may nest the report of how a reply ended.
@@ -82,6 +79,8 @@ REFUSING_VALUES = {
     },
     "isError": {"agent_error": ["true"]},
     "is_error": {"agent_error": ["true"]},
+    "outcome": {"agent_error": ["failed", "failure", "error"]},
+    "ok": {"agent_error": ["false"]},
     "success": {"agent_error": ["false"]},
     "type": {"tool_call": ["tool_use", "tool_call", "function_call"], "declined": ["refusal"]},
 }
@@ -118,6 +117,7 @@ AMBIGUOUS_CLOSERS = ["```\n", "</details>"]
 # Reasoning that some servers put at the very start of a text, and what ends it.
 REASONING_OPENINGS = {
     "Thinking...": "...done thinking.", "analysis": "assistantfinal", "Thought:": "Final Answer:",
+    "thought\n": "<channel|>", "Thinking Process": "Final Answer:",
 }
 
 # Signs that the JSON beside them belongs to a tool call written out as text. Every part must occur,
@@ -125,10 +125,11 @@ REASONING_OPENINGS = {
 TOOL_CALL_MARKS = [
     ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
     ["\naction input:"], ["\nobservation:", "\nfinal answer:"], ["\nobservation:", "\nthought:"],
-    ["\ntool result:"], ["[used tools:"], ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"],
-    ["<tool>"], ["<toolcall"], ["<invoke "], ["<function="], ["<function_"], ["<function>"],
-    ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"],
-    ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
+    ["\ntool result:"], ["[used tools:"], [":tool_call>"], ["[tool_"], ["[tool call"],
+    ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"], ["<invoke "], ["<function="],
+    ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"],
+    ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."],
+    ["\ntool ", " returned:"],
 ]
 
 # Parts of n8n's own messages, in lower case. They may quote a contract, which is then not an
@@ -266,6 +267,14 @@ REFUSAL_SUMMARIES = {
         "en": "The specialist gave two different answers.",
         "es": "El especialista dio dos respuestas distintas.",
     },
+    "not_the_answer": {
+        "en": "The specialist only quoted a result, gave it as an example or took it back.",
+        "es": "El especialista solo citó un resultado, lo puso de ejemplo o lo retiró.",
+    },
+    "contradicted": {
+        "en": "The specialist claimed success, and also said that the work was not done.",
+        "es": "El especialista dio el caso por resuelto y, a la vez, dijo que no se hizo.",
+    },
     "reasoning_only": {
         "en": "The specialist reasoned but gave no final answer.",
         "es": "El especialista razonó, pero no dio una respuesta final.",
@@ -334,13 +343,116 @@ REFUSAL_ENDINGS = {
 
 # Every repair that a report can name.
 REPAIR_NAMES = [
-    "envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning", "tool_transcript",
-    "stray_closer", "last_brace", "repeated_answer", "single_quotes", "smart_quotes",
-    "unescaped_quotes", "unquoted_key", "unquoted_status", "python_literal", "comment",
-    "trailing_comma", "missing_comma", "control_character", "odd_space", "odd_escape",
+    "envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning", "stray_closer",
+    "last_brace", "repeated_answer", "single_quotes", "smart_quotes", "unescaped_quotes",
+    "triple_quotes", "doubled_braces", "unquoted_key", "unquoted_status", "python_literal",
+    "comment", "trailing_comma", "missing_comma", "control_character", "odd_space", "odd_escape",
     "lone_surrogate", "long_integer", "key_case", "status_spelling", "absent_field",
     "field_as_text", "extra_keys", "forged_report",
 ]
+
+# Words that disown a value: as they lead into it, on either side, after it, or by a failure with no
+# recovery. Courtesy ends a sentence's count. ^ and $ are a sentence's start and end.
+CUES = {
+    "introducing": [
+        "example", "^ sample", "a sample", "sample output", "sample response", "^ template",
+        "this template", "^ format", "^ expected", "this format", "following format", "format is",
+        "^ draft", "^ if", "^ once the", "^ once i", "when done", "on success", "assuming",
+        "suppose", "would", "might", "will be $", "should be $", "should return", "must return",
+        "like $", "like this $", "pasted", "customer wrote", "customer sent", "customer said",
+        "user wrote", "user sent", "they wrote", "they sent", "message was", "customer message",
+        "user message", "user input", "claims", "previous response", "previous answer",
+        "previous reply", "last time", "tool returned", "tool result $", "tool output $",
+        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "can't return",
+        "cannot return", "instead of $", "ejemplo", "^ plantilla", "^ formato", "este formato",
+        "siguiente formato", "^ borrador", "^ si", "cuando termine", "suponiendo", "sería",
+        "devolvería", "respondería", "pegó", "cliente escribió", "cliente envió",
+        "usuario escribió", "mensaje del cliente", "respuesta anterior", "herramienta devolvió",
+        "^ incorrecto", "no puedo responder", "no puedo devolver",
+    ],
+    "pretending": [
+        "an example", "only a sample", "just a template", "hypothetical", "hypothetically",
+        "simulated", "mock response", "dummy", "placeholder values", "made up $", "not real",
+        "would return", "i'd return", "would look", "would respond", "would reply", "would send $",
+        "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado", "simulada", "ficticio",
+        "ficticios", "no es real", "habría devuelto",
+    ],
+    "retracting": [
+        "disregard", "ignore the above", "ignore that", "ignore this", "ignore it",
+        "ignore the json", "scratch that", "^ correction", "^ wait", "but wait", "^ actually no",
+        "^ oops", "that is wrong", "that's wrong", "that was wrong", "above is wrong",
+        "is incorrect", "not true", "do not use", "ignora", "ignore lo", "descarta", "^ corrección",
+        "^ espera $", "es incorrecto", "no es cierto",
+    ],
+    "failing": [
+        "i cannot", "i can't", "i could not", "i couldn't", "unable to", "wasn't able",
+        "not able to", "don't have access", "no access", "i have not", "i haven't", "not actually",
+        "nothing was done", "failed $", "failed because", "failed with", "failed to", "failed and",
+        "failed so", "tool failed", "call failed", "timed out", "didn't go through",
+        "not have access", "not go through", "an error occurred", "returned an error",
+        "status needs human", "status is needs human", "status pending info", "please provide",
+        "i need the", "i need to", "i still need", "let me call", "let me check", "no puedo",
+        "no pude", "no he podido", "no se pudo", "no fue posible", "no tengo acceso", "falló",
+        "ha fallado", "dio error", "no se realizó", "no se hizo", "todavía no he", "aún no he",
+        "necesito el", "necesito que",
+    ],
+    "recovering": [
+        "worked", "succeeded", "successfully", "went through", "retried", "second attempt",
+        "so i used", "so i searched", "so i looked", "but i found", "but found", "any problem",
+        "any problems", "any issue", "any issues", "any errors", "any duplicate", "any other",
+        "anything wrong", "funcionó", "con éxito", "reintenté", "segundo intento", "así que usé",
+        "así que busqué", "pero encontré", "ningún problema", "ningún error",
+    ],
+    "courtesy": [
+        "if you", "if your", "if it doesn't", "should you", "in case", "would like", "would you",
+        "you'd like", "si necesitas", "si necesita", "si tienes", "si tiene", "si quieres",
+        "si desea", "si no",
+    ],
+}
+
+# Words that may run into a value with no colon, and still present it as the answer.
+LINKING_WORDS = ["is", "are", "json", "result", "answer", "es", "son", "resultado", "respuesta"]
+
+# Marks that comment out, strike out or quote what stands between them.
+ENCLOSURES = {
+    "<!--": "-->", "/*": "*/", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
+    "<blockquote": "</blockquote>",
+}
+
+# Prose this long is the work itself, so its words say nothing of the value beside it.
+ARTICLE_LENGTH = 500
+
+# Words with which a value says that the prose beside it is the work.
+ARTICLE_POINTERS = ["above", "below", "arriba", "abajo", "a continuación"]
+
+# Whole texts, in lower case, that a template shows in place of a value.
+PLACEHOLDER_TEXTS = ["...", "…", "string", "summary", "resumen", "todo", "tbd"]
+
+# Words that show a summary to be the prompt's description of one.
+PLACEHOLDER_PHRASES = [
+    "what you found or did", "summary here", "summary goes here", "^ one or two sentences",
+    "brief summary of what", "^ lorem ipsum", "lo que encontraste o hiciste", "resumen aquí",
+    "aquí va el resumen", "^ una o dos frases",
+]
+
+# The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
+SLOT_WORDS = [
+    "id", "number", "name", "amount", "date", "here", "insert", "your", "número", "nombre",
+    "importe", "monto", "fecha", "aquí",
+]
+
+# Keys beside the contract's own, in lower case and without separators, that deny a resolved.
+CONTRADICTING_KEYS = {
+    "when_false": ["success", "ok", "resolved", "completed", "done", "éxito"],
+    "when_set": [
+        "errors", "errormessage", "exception", "failed", "failure", "missingfields", "missinginfo",
+        "needshuman", "requireshuman", "escalate", "pendinginfo", "errores",
+    ],
+    "when_failed": ["outcome", "result", "state", "finalstatus", "estado", "resultado"],
+}
+
+# What such a key says, beside the other statuses, when the work was not done.
+FAILED_OUTCOMES = ["failed", "failure", "error", "fallido"]
 
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {
@@ -402,12 +514,54 @@ CONTRACT_SCHEMA = {
     "then": {"properties": {"missing": {"maxItems": 0}}},
 }
 
-# Every reason that a refusal by the reader, the wall or the guard can give.
-KNOWN_REASONS = [
-    "empty", "prose", "truncated", "malformed", "conflicting", "reasoning_only", "tool_call",
-    "schema_echo", "wrong_shape", "unknown_status", "no_summary", "resolved_with_missing",
-    "invalid_data", "bad_number", "max_iterations", "agent_error", "declined", "field_not_found",
-    "too_large", "too_deep", "attempts_exceeded", "unreadable_attempt", "missing_fields",
-    "already_rejected", "max_attempts", "max_delegations", "max_out_of_scope", "max_calls",
-    "max_calls_per_tool", "max_same_results", "max_retries",
-]
+# Why a reply was refused, by language and reason code.
+REFUSALS_BY_LANGUAGE = {
+    "en": {
+        "empty": "The specialist returned nothing.",
+        "prose": "The specialist answered in prose, with no JSON result.",
+        "truncated": "The specialist's reply was cut short.",
+        "malformed": "The specialist's JSON is too broken to read without guessing.",
+        "conflicting": "The specialist gave two different answers.",
+        "not_the_answer": "The specialist only quoted a result, gave it as an example or took it back.",
+        "contradicted": "The specialist claimed success, and also said that the work was not done.",
+        "reasoning_only": "The specialist reasoned but gave no final answer.",
+        "tool_call": "The specialist returned a tool call instead of an answer.",
+        "schema_echo": "The specialist repeated the format instead of filling it in.",
+        "wrong_shape": "The specialist's reply does not have the expected fields.",
+        "unknown_status": "The specialist's status is not one of the four allowed.",
+        "no_summary": "The specialist did not say what happened.",
+        "resolved_with_missing": "The specialist claimed success while something is still missing.",
+        "invalid_data": "The specialist's data does not match its schema.",
+        "bad_number": "The specialist's reply holds a number that JSON cannot carry.",
+        "max_iterations": "The specialist reached its Max Iterations before it finished.",
+        "agent_error": "The specialist failed with an error.",
+        "declined": "The specialist's model or its provider declined to answer.",
+        "field_not_found": "The item lacks the field that should hold the specialist's reply.",
+        "too_large": "The specialist's reply is larger than the limit of 5 MB.",
+        "too_deep": "The specialist's reply is nested past the limit of 100 levels or 8 encodings.",
+    },
+    "es": {
+        "empty": "El especialista no devolvió nada.",
+        "prose": "El especialista respondió con texto libre, sin un resultado JSON.",
+        "truncated": "La respuesta del especialista llegó cortada.",
+        "malformed": "El JSON del especialista está tan dañado que habría que adivinarlo.",
+        "conflicting": "El especialista dio dos respuestas distintas.",
+        "not_the_answer": "El especialista solo citó un resultado, lo puso de ejemplo o lo retiró.",
+        "contradicted": "El especialista dio el caso por resuelto y, a la vez, dijo que no se hizo.",
+        "reasoning_only": "El especialista razonó, pero no dio una respuesta final.",
+        "tool_call": "El especialista devolvió una llamada a herramienta en vez de una respuesta.",
+        "schema_echo": "El especialista repitió el formato en vez de rellenarlo.",
+        "wrong_shape": "La respuesta del especialista no tiene los campos esperados.",
+        "unknown_status": "El estado que dio el especialista no es uno de los cuatro permitidos.",
+        "no_summary": "El especialista no dijo qué ocurrió.",
+        "resolved_with_missing": "El especialista dio el caso por resuelto aunque todavía falta algo.",
+        "invalid_data": "Los datos del especialista no cumplen su esquema.",
+        "bad_number": "La respuesta del especialista trae un número que JSON no admite.",
+        "max_iterations": "El especialista llegó a su límite de iteraciones antes de terminar.",
+        "agent_error": "El especialista falló con un error.",
+        "declined": "El modelo del especialista, o su proveedor, se negó a responder.",
+        "field_not_found": "Al ítem le falta el campo que debería traer la respuesta del especialista.",
+        "too_large": "La respuesta del especialista supera el límite de 5 MB.",
+        "too_deep": "La respuesta del especialista supera el límite de 100 niveles u 8 codificaciones.",
+    },
+}

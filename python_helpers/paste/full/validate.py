@@ -240,13 +240,8 @@ def pattern_property(source, at):
 
 # --- Compare and print JSON values, without the `json` module.
 
-WRITTEN_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]} | {
-    34: '\\"',
-    92: "\\\\",
-    10: "\\n",
-    13: "\\r",
-    9: "\\t",
-}
+CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
 
 def whole_characters(text):
     """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
@@ -266,20 +261,15 @@ def json_pieces(value, limit):
     """The JSON text of a value, piece by piece, so that the caller can stop early."""
     if isinstance(value, str):
         yield '"' + whole_characters(value[:limit]).translate(WRITTEN_ESCAPES) + '"'
-    elif isinstance(value, dict):
-        yield "{"
-        for position, (key, member) in enumerate(value.items()):
-            yield ", " if position else ""
-            yield from json_pieces(key, limit)
-            yield ": "
-            yield from json_pieces(member, limit)
-        yield "}"
-    elif isinstance(value, (list, tuple)):
-        yield "["
+    elif isinstance(value, (dict, list, tuple)):
+        yield "{" if isinstance(value, dict) else "["
         for position, member in enumerate(value):
             yield ", " if position else ""
             yield from json_pieces(member, limit)
-        yield "]"
+            if isinstance(value, dict):
+                yield ": "
+                yield from json_pieces(value[member], limit)
+        yield "}" if isinstance(value, dict) else "]"
     elif value is None or isinstance(value, bool):
         yield "null" if value is None else "true" if value else "false"
     elif isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):

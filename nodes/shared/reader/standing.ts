@@ -1,0 +1,152 @@
+/** Judges whether a value stands as the answer, or is only shown, quoted or taken back. */
+
+import { reasoning_openings } from '../../../schemas/tables/envelopes.json';
+import {
+  article_length,
+  article_pointers,
+  cues,
+  enclosures,
+  linking_words,
+  slot_words,
+} from '../../../schemas/tables/standing.json';
+import type { JsonObject } from '../contract';
+import {
+  count,
+  firstCharacters,
+  lastCharacters,
+  lastLine,
+  SPACES,
+  strip,
+  stripEnd,
+  stripStart,
+  wordsOf,
+} from '../text';
+import { foldQuotes, QUOTES } from './quotes';
+
+type CueKind = keyof typeof cues.value;
+
+const ARTICLE_LENGTH = article_length.value;
+const LETTER = /\p{L}/u;
+
+/** Each sentence as its lower-case words between ^ and $, which is how cues are written. */
+export function sentences(prose: string): string[] {
+  return prose
+    .toLowerCase()
+    .replaceAll('’', "'")
+    .replace(/\. |[!?;]/g, '\n')
+    .replace(/[^\p{L}\p{N}'.\n]/gu, ' ')
+    .split('\n')
+    .map((line) => wordsOf(strip(line, '. ')).join(' '))
+    .filter(Boolean)
+    .map((line) => ` ^ ${line} $ `);
+}
+
+export function cuesIn(words: string, kind: CueKind): string[] {
+  return cues.value[kind].map((cue) => ` ${cue} `).filter((cue) => words.includes(cue));
+}
+
+function withoutCourtesy(sentence: string): string {
+  const cut = (rest: string, cue: string) => rest.split(cue, 1)[0].replace(/\^$/, '');
+  return `${cuesIn(sentence, 'courtesy').reduce(cut, sentence)} `;
+}
+
+/** How many characters the text has, counted only as far as the length of an article. */
+function lengthOf(text: string): number {
+  return [...firstCharacters(text, ARTICLE_LENGTH)].length;
+}
+
+/** Whether the prose is the work itself. `written` is the text of the values beside it. */
+export function isArticle(prose: string, written: string): boolean {
+  if (lengthOf(prose) === ARTICLE_LENGTH || /^(# |<h1|<!DOCTYPE)/.test(stripStart(prose)))
+    return true;
+  return article_pointers.value.some((pointer) => written.includes(` ${pointer}`));
+}
+
+/** Whether a sentence reaches the value with no colon, and no word that presents it. */
+function runsIntoValue(before: string): boolean {
+  const line = stripEnd(lastLine(before), ' `');
+  const word = line.slice(line.lastIndexOf(' ') + 1).toLowerCase();
+  return /[\p{L}\p{N}]$/u.test(line.slice(-2)) && !linking_words.value.includes(word);
+}
+
+/** Whether the value is quoted, struck out, commented out, or part of code or of a sentence. */
+function isSetApart(before: string, after: string): boolean {
+  const line = strip(foldQuotes(lastLine(before)), ' \t`');
+  for (const [opener, closer] of Object.entries(enclosures.value)) {
+    if (after.includes(closer) && before.lastIndexOf(opener) > before.lastIndexOf(closer))
+      return true;
+  }
+  if (/^(\/\/|~~)|(=|~~)$/.test(line) || line === '#' || line === 'return') return true;
+  const goesOn = LETTER.test(after);
+  const isReasoning = Object.keys(reasoning_openings.value).some((it) => before.startsWith(it));
+  if (goesOn && (line.startsWith('>') || isReasoning)) return true;
+  if (!LETTER.test(line)) return false;
+  const rest = stripStart(after.split('\n', 1)[0], ' `*,');
+  const isQuoted =
+    QUOTES.includes(line.slice(-1)) || (count(line, '"') % 2 === 1 && rest.includes('"'));
+  return isQuoted || /^\p{Lowercase}/u.test(rest) || (goesOn && runsIntoValue(before));
+}
+
+/** Whether the last word on the work is a failure of which the value itself says nothing. */
+function admitsFailure(nearby: string[], written: string): boolean {
+  if (!cuesIn(nearby.join(''), 'failing').length) return false;
+  const words = nearby.map(withoutCourtesy).join('');
+  const last = (found: string[]) => Math.max(-1, ...found.map((cue) => words.lastIndexOf(cue)));
+  const said = written.toLowerCase();
+  const failures = cuesIn(words, 'failing').filter((cue) => !said.includes(strip(cue, ' $')));
+  return last(failures) > last(cuesIn(words, 'recovering'));
+}
+
+/** The reason code if the prose on either side of a value casts doubt on it. */
+export function doubtAbout(
+  written: string,
+  before: string,
+  after: string,
+  inArticle: boolean,
+): string {
+  const isMention = written[0] === '[' && runsIntoValue(before);
+  const isSample = inArticle && Math.min(lengthOf(before), lengthOf(after)) > ARTICLE_LENGTH / 2;
+  if (isMention || isSample || isSetApart(before, after)) return 'not_the_answer';
+  // An article's last line is its own, unless it is a label for what follows.
+  const ending = stripEnd(before, `${SPACES}*_\``).slice(-1);
+  const leadsIn = inArticle ? ending === ':' : !'.!?}]'.includes(ending);
+  const earlier = sentences(lastCharacters(before, ARTICLE_LENGTH));
+  const lead = leadsIn ? earlier.slice(-1) : [];
+  const isRemark = !inArticle || lengthOf(after) < lengthOf(before);
+  const later = isRemark ? sentences(firstCharacters(after, ARTICLE_LENGTH)) : [];
+  const nearby = [...(inArticle ? lead : earlier), ...later];
+  if (
+    cuesIn(lead.map(withoutCourtesy).join(''), 'introducing').length ||
+    cuesIn(later.map(withoutCourtesy).join(''), 'retracting').length ||
+    cuesIn(nearby.join(''), 'pretending').length
+  ) {
+    return 'not_the_answer';
+  }
+  return admitsFailure(nearby, written) ? 'contradicted' : '';
+}
+
+/** Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]. */
+export function holdsSlot(text: string, key = ''): boolean {
+  const labels = [/\[([^[\]]*)\](?!\()/g, /<([^<>]*)>(?!\()/g, /\{([^{}]*)\}(?!\()/g];
+  return labels.some((label) =>
+    [...text.matchAll(label)].some(([, written]) => {
+      const name = written.toLowerCase();
+      const words = wordsOf(name.replaceAll('_', ' '));
+      const isSlot = slot_words.value.some((word) => [words[0], words.at(-1)].includes(word));
+      return /^\p{L}+$/u.test(words.join('')) && words.length < 6 && (isSlot || name === key);
+    }),
+  );
+}
+
+/** Whether a field's whole value is still what a template shows in its place. */
+export function holdsPlaceholder(fields: JsonObject): boolean {
+  const texts = Object.entries(fields).filter(
+    (field): field is [string, string] => typeof field[1] === 'string',
+  );
+  // "string" is a real value in a field that names a type.
+  const isBlank = ([key, text]: [string, string]) =>
+    ['string', '...'].includes(text) && !key.toLowerCase().includes('type');
+  const isSlot = ([key, text]: [string, string]) =>
+    ['<>', '[]'].includes(text[0] + text.slice(-1)) && holdsSlot(text, key);
+  return (texts.length > 0 && texts.every(isBlank)) || texts.some(isSlot);
+}

@@ -7,14 +7,42 @@ import {
   type SupplyData,
 } from 'n8n-workflow';
 
-import { properties } from './description';
+import { properties, subtitle } from './description';
 import { say } from './messages';
-import { rememberRoutes, serveEngine } from './n8n/engine';
+import { keepItemsApart } from './n8n/batches';
+import { rememberTools, serveEngine } from './n8n/engine';
+import { showingErrors } from './n8n/errors';
 import { inlineTurn } from './n8n/inline';
 import { checkTries } from './n8n/memory';
-import { checkSpecialists, readSettings } from './n8n/settings';
-import { connectedNodes, loadTools } from './n8n/tools';
+import { shareMessage } from './n8n/message';
+import { checkRows, readSettings } from './n8n/settings';
+import { detachFromAgent, silenceSpecialists } from './n8n/streaming';
+import { loadTools } from './n8n/tools';
 import { wrapTool } from './n8n/wrapper';
+
+async function supplyTools(context: ISupplyDataFunctions, itemIndex: number): Promise<SupplyData> {
+  checkTries(context);
+  const agentItem = keepItemsApart(context);
+  const settings = readSettings(context);
+  silenceSpecialists(context);
+  const loaded = await loadTools(context, itemIndex);
+  checkRows(
+    context,
+    settings,
+    loaded.map(({ route }) => route),
+  );
+  rememberTools(context, loaded);
+
+  const serve = inlineTurn(context, settings, agentItem);
+  const { name } = context.getNode();
+  const topic =
+    settings.mode === 'specialists' ? say('topic_argument', settings.language) : undefined;
+  const wrapping = { guard: name, serve, topic, detach: detachFromAgent(context) };
+  const tools = loaded.map(({ tool, route }) => wrapTool(tool, route, wrapping));
+  // Every agent flattens a list. "Execute step" and the approval nodes look for a toolkit.
+  const response = Object.assign([...tools], { tools, getTools: () => tools });
+  return { response, closeFunction: shareMessage(context, agentItem) };
+}
 
 export class DelegationGuard implements INodeType {
   description: INodeTypeDescription = {
@@ -23,8 +51,7 @@ export class DelegationGuard implements INodeType {
     icon: { light: 'file:delegationGuard.svg', dark: 'file:delegationGuard.dark.svg' },
     group: ['transform'],
     version: 1,
-    subtitle:
-      '={{ $parameter.mode === "plainTools" ? "max calls: " + $parameter.maxCalls : "max delegations: " + $parameter.maxDelegations }}',
+    subtitle,
     description: 'Stand between an agent and its specialists or tools, and end their loops',
     defaults: { name: 'Delegation Guard' },
     inputs: [{ type: NodeConnectionTypes.AiTool, displayName: 'Tools' }],
@@ -36,21 +63,7 @@ export class DelegationGuard implements INodeType {
   };
 
   async supplyData(this: ISupplyDataFunctions, itemIndex: number): Promise<SupplyData> {
-    checkTries(this);
-    const settings = readSettings(this);
-    const loaded = await loadTools(this, itemIndex);
-    const routes = loaded.map(({ route }) => route);
-    const nodeNames = connectedNodes(this).map(({ name }) => name);
-    checkSpecialists(this, settings, routes, nodeNames);
-    rememberRoutes(this, routes);
-
-    const serve = inlineTurn(this, settings);
-    const { name } = this.getNode();
-    const topic =
-      settings.mode === 'specialists' ? say('topic_argument', settings.language) : undefined;
-    const tools = loaded.map(({ tool, route }) => wrapTool(tool, route, name, serve, topic));
-    // Every agent flattens a list. "Execute step" and the approval nodes look for a toolkit.
-    return { response: Object.assign([...tools], { tools, getTools: () => tools }) };
+    return await showingErrors(this, () => supplyTools(this, itemIndex));
   }
 
   execute(this: IExecuteFunctions) {

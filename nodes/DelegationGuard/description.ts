@@ -1,14 +1,14 @@
 import type { INodeProperties } from 'n8n-workflow';
 
 import { guard_defaults } from '../../schemas/tables/guard.json';
-import { language } from '../shared/properties';
+import { dataSchemaBoxes, language, schemaType } from '../shared/properties';
 
 export const LIMITS = {
   maxAttemptsPerTopic: {
     mode: 'specialists',
     label: 'Max Attempts per Topic',
     least: 1,
-    help: 'How many specialists may try one topic. If the last also rejects it, it needs a person.',
+    help: 'How many specialists may try one case. If the last also rejects it, it needs a person.',
   },
   maxDelegations: {
     mode: 'specialists',
@@ -18,9 +18,9 @@ export const LIMITS = {
   },
   maxOutOfScope: {
     mode: 'specialists',
-    label: 'Max Out-of-Scope Results',
+    label: 'Max Failures',
     least: 1,
-    help: 'After this many rejections for one item, whatever the topics, no specialist runs',
+    help: 'After this many rejections, errors and cut-off replies for one item, no specialist runs',
   },
   maxCalls: {
     mode: 'plainTools',
@@ -38,7 +38,7 @@ export const LIMITS = {
     mode: 'plainTools',
     label: 'Max Same Results',
     least: 1,
-    help: 'A call that has given the same result this many times is not run again',
+    help: 'A call that has given the same result this many times, with nothing new in between, is not run again',
   },
   maxRetries: {
     mode: 'plainTools',
@@ -64,6 +64,46 @@ function limit(name: LimitName): INodeProperties {
   };
 }
 
+const CONTRACTS = [
+  {
+    name: 'Optional',
+    value: 'optional',
+    description:
+      'Any answer goes on whole. A specialist uses the contract only to decline, ask or escalate.',
+  },
+  {
+    name: 'Required',
+    value: 'required',
+    description:
+      'Specialists are asked for status, summary, data and missing. Any other reply is refused.',
+  },
+];
+
+const nodeName: INodeProperties = {
+  displayName: 'Name',
+  name: 'name',
+  type: 'string',
+  default: '',
+  placeholder: 'e.g. Billing',
+  description:
+    "The name of a node connected to this guard, or of one tool of an MCP node. To have it follow a rename, choose Expression and write $('Billing').",
+};
+
+/**
+ * Shown under the node on the canvas, which is the one place where the editor runs a node's own
+ * check as soon as the workflow changes. An MCP tool's name starts with its node's.
+ */
+export const subtitle = `={{ (() => {
+  const isPlain = $parameter.mode === "plainTools";
+  const rows = (isPlain ? $parameter.runOnce?.tool : $parameter.specialists?.specialist) ?? [];
+  const exists = (name) => { try { $(name); return true; } catch (error) { return false; } };
+  const starts = (name) => name.split("_").map((word, end, words) => words.slice(0, end + 1));
+  const lost = rows.map((row) => String(row.name ?? "").trim()).find((name) =>
+    !name.startsWith("=") && !starts(name).some((words) => exists(words.join(" ")) || exists(words.join("_"))));
+  if (lost !== undefined) return lost ? "⚠ no node " + lost : "⚠ a row has no name";
+  return isPlain ? "max calls: " + $parameter.maxCalls : "max delegations: " + $parameter.maxDelegations;
+})() }}`;
+
 export const properties: INodeProperties[] = [
   {
     displayName: 'Mode',
@@ -75,7 +115,7 @@ export const properties: INodeProperties[] = [
       {
         name: 'Specialists',
         value: 'specialists',
-        description: 'For agents and sub-workflows: ends loops, and makes each reply a contract',
+        description: 'For agents and sub-workflows: ends their loops, and reports their failures',
       },
       {
         name: 'Plain Tools',
@@ -83,6 +123,14 @@ export const properties: INodeProperties[] = [
         description: 'For any other tool: limits the calls, and changes no argument or result',
       },
     ],
+  },
+  {
+    displayName: 'Contract',
+    name: 'contract',
+    type: 'options',
+    default: 'optional',
+    displayOptions: { show: { mode: ['specialists'] } },
+    options: CONTRACTS,
   },
   ...(Object.keys(LIMITS) as LimitName[]).map(limit),
   { ...language, description: 'The language of the refusals, and of what is added to a task' },
@@ -99,22 +147,23 @@ export const properties: INodeProperties[] = [
         displayName: 'Specialist',
         name: 'specialist',
         values: [
+          nodeName,
           {
-            displayName: 'Name',
-            name: 'name',
-            type: 'string',
-            default: '',
-            placeholder: 'e.g. Billing',
-            description:
-              'The name of a node connected to this guard, or of one tool of an MCP node',
+            displayName: 'Contract',
+            name: 'contract',
+            type: 'options',
+            default: 'guard',
+            options: [{ name: 'As the Guard', value: 'guard' }, ...CONTRACTS],
+            description: 'A specialist with a schema for its data always has Required',
           },
+          schemaType,
+          ...dataSchemaBoxes(),
           {
-            displayName: 'Data Schema',
-            name: 'dataSchema',
-            type: 'json',
-            default: '',
-            description:
-              'A JSON Schema that the data of a resolved reply must fit. The specialist is shown it.',
+            displayName: 'Check Formats',
+            name: 'formats',
+            type: 'boolean',
+            default: false,
+            description: 'Whether to also check each format in the schema, such as date or email',
           },
           {
             displayName: 'Task Argument',
@@ -123,10 +172,23 @@ export const properties: INodeProperties[] = [
             default: '',
             placeholder: 'e.g. brief',
             description:
-              "The argument to which the contract's instructions are added. Leave it empty to have the guard find it.",
+              'The argument to which the guard adds its words about the contract. Leave it empty to have the guard decide.',
           },
         ],
       },
+    ],
+  },
+  {
+    displayName: 'Run Once',
+    name: 'runOnce',
+    type: 'fixedCollection',
+    typeOptions: { multipleValues: true },
+    placeholder: 'Add Tool',
+    default: {},
+    displayOptions: { show: { mode: ['plainTools'] } },
+    description: 'Tools that must never run twice with the same arguments for one customer message',
+    options: [
+      { displayName: 'Tool', name: 'tool', values: [{ ...nodeName, placeholder: 'e.g. Refund' }] },
     ],
   },
 ];

@@ -1,12 +1,13 @@
-/** Fills in the guard's texts, and words its refusals as contracts. */
+/** Fills in the guard's texts, and words its refusals, corrections and replays. */
 
 import { max_raw_characters } from '../../schemas/tables/contract.json';
 import { guard_summaries, guard_texts } from '../../schemas/tables/guard.json';
 import type { Contract, Language } from '../shared/contract';
 import { firstCharacters } from '../shared/text';
+import { isObject } from '../shared/values';
 import type { Refuse } from './ledger/verdict';
 
-type Values = Record<string, string | number | null>;
+type Values = Record<string, string | number | null | undefined>;
 
 // One pass, so that braces in a model's text are never taken for a placeholder.
 function fill(template: string, values: Values): string {
@@ -18,16 +19,17 @@ export function say(text: keyof typeof guard_texts.value, language: Language, va
 }
 
 export function refusalContract(
-  { rule, count, limit }: Refuse,
+  { rule, count, limit, ended }: Refuse,
   about: { tool: string; topic: string | null },
   language: Language,
   raw = '',
 ): Contract {
+  const { status, missing } = ended ?? { status: 'needs_human', missing: [] };
   return {
-    status: 'needs_human',
-    summary: fill(guard_summaries.value[rule][language], { ...about, count, limit }),
+    status,
+    summary: fill(guard_summaries.value[rule][language], { ...about, count, limit, status }),
     data: {},
-    missing: [],
+    missing,
     hardwall: {
       ok: false,
       reason: rule,
@@ -35,4 +37,17 @@ export function refusalContract(
       raw: firstCharacters(raw, max_raw_characters.value),
     },
   };
+}
+
+/** Not a contract: `needs_human` would have the orchestrator give up where it should try again. */
+export function correction(tool: string, cause: string, language: Language) {
+  const error = say('invalid_arguments', language, { tool, cause });
+  return { error, hardwall: { ok: false, reason: 'invalid_arguments', violations: [], raw: '' } };
+}
+
+/** An earlier result, saying that it is one. It is a contract, a list of items or a tool's text. */
+export function markReplay(result: unknown, replayed: string): unknown {
+  if (Array.isArray(result)) return [...(result as unknown[]), { hardwall: { replayed } }];
+  if (!isObject(result)) return `${String(result)}\n\n[${replayed}]`;
+  return { ...result, hardwall: { ...(isObject(result.hardwall) && result.hardwall), replayed } };
 }

@@ -2,7 +2,8 @@
 
 import { createHash } from 'node:crypto';
 
-import type { JsonObject } from '../shared/contract';
+import type { Json, JsonObject } from '../shared/contract';
+import { BLANKS, stripEnd } from '../shared/text';
 import { isObject } from '../shared/values';
 
 export type Route = {
@@ -17,6 +18,10 @@ export type Route = {
   texts: string[];
   /** Whether `topic` is the tool's own argument, and so is passed on. */
   keepsTopic: boolean;
+  /** Whether it is an agent whose output parser decides the form of its reply. */
+  hasParser: boolean;
+  /** Whether it is an agent whose prompt is nothing but what the model writes. */
+  hasBarePrompt: boolean;
 };
 
 /** Equal for equal JSON values, whatever the order of their keys. */
@@ -30,14 +35,35 @@ export function digest(value: unknown): string {
 }
 
 /** An argument that the tool does not declare cannot make a call a different one. */
-export function identify({ tool, declared }: Route, args: JsonObject) {
-  const read = Object.entries(args).filter(([name]) => declared?.includes(name) ?? true);
-  return { tool, id: digest([tool, Object.fromEntries(read)]) };
+export function declaredArguments({ declared }: Route, args: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(args).filter(([name]) => declared?.includes(name) ?? true),
+  );
+}
+
+/** A text without its case, spacing and closing punctuation. A path or URL keeps its case. */
+function plainly(text: string): string {
+  const words = stripEnd(text.normalize('NFC'), `${BLANKS}.,;!?…。`).trim().split(/\s+/);
+  return words.map((word) => (word.includes('/') ? word : word.toLowerCase())).join(' ');
+}
+
+/** The arguments as two identical calls share them, however a model has typed each. */
+export function plainArguments(route: Route, args: JsonObject): JsonObject {
+  const text = JSON.stringify(declaredArguments(route, args));
+  return JSON.parse(text, (_, value: unknown) =>
+    typeof value === 'string' ? plainly(value) : value,
+  ) as JsonObject;
 }
 
 /** Equal for the same words sent to two specialists, whatever each calls its arguments. */
 export function wordingOf(args: JsonObject): string {
   return digest(Object.values(args).map(digest).sort());
+}
+
+/** Every text and number in a value. */
+export function wordsIn(value: Json): string {
+  if (typeof value !== 'object') return String(value);
+  return value ? Object.values(value).map(wordsIn).join('\n') : '';
 }
 
 /** Separates the model's name for the topic from the arguments that the tool is to receive. */

@@ -23,6 +23,7 @@ from tests.support.guard_rig import (
 )
 
 INSTRUCTIONS = GUARD_TEXTS["instructions"]["en"]
+NOTE = GUARD_TEXTS["note"]["en"]
 BOUNCING = {
     "Billing": answers("out_of_scope", "Ask Orders."),
     "Orders": answers("out_of_scope", "Ask Billing."),
@@ -39,6 +40,11 @@ def kind(request):
 @pytest.fixture(scope="module")
 def team(n8n, kind):
     return shop(n8n, *kind)
+
+
+@pytest.fixture(scope="module")
+def strict(n8n, kind):
+    return shop(n8n, *kind, contract="required")
 
 
 def bounce(topic):
@@ -106,8 +112,8 @@ def test_three_parallel_looping_calls_stay_within_the_ceiling(n8n, kind, team):
     looping = {name: thinks_forever(name) for name in SPECIALISTS}
     assert shop(n8n, *kind, guarded=False).run(triage, **looping).count() == 310
     run = team.run(triage, **looping)
-    assert run.count() == 10 + 8 * SPECIALIST_ITERATIONS
-    assert run.decisions() == ["unusable_reply"] * 8 + ["max_delegations"] * 22
+    assert run.count() == 10 + 4 * SPECIALIST_ITERATIONS == 50
+    assert run.decisions() == ["unusable_reply"] * 4 + ["max_out_of_scope"] * 26
 
 
 def test_parallel_rejections_stop_at_their_limit_but_parallel_work_is_not_refused(team):
@@ -128,13 +134,18 @@ def test_a_call_sent_beside_a_rejected_one_is_a_topic_of_its_own(team, kind):
     ]
 
 
-def test_a_retry_after_pending_info_runs_nothing(team):
-    steps = ask("Billing", "Refund", "refund"), ask("Orders", "Refund it, then", "Refund")
-    run = team.run(plan(*steps), Billing=answers("pending_info", missing=["order number"]))
-    assert run.count(*SPECIALISTS) == 1
-    assert run.contracts[1] == run.contracts[0]
-    assert run.contracts[1]["missing"] == ["order number"]
-    assert run.decisions() == ["allowed", "topic_closed"]
+def test_a_retry_after_pending_info_runs_nothing(team, strict):
+    asks = answers("pending_info", "Which order?", missing=["order number"], data={"seen": 1})
+    closings = (strict, "Orders", "topic_closed"), (team, "Billing", "nothing_new")
+    for guarded, second, rule in closings:
+        steps = ask("Billing", "Refund", "refund"), ask(second, "Refund it, then", "Refund")
+        run = guarded.run(plan(*steps), Billing=asks)
+        assert run.count(*SPECIALISTS) == 1
+        refusal = run.contracts[1]
+        assert (refusal["status"], refusal["missing"]) == ("pending_info", ["order number"])
+        assert refusal["summary"].startswith(f"{second} was not asked")
+        assert refusal["data"] == {}
+        assert run.decisions() == ["allowed", rule]
 
 
 @pytest.mark.parametrize("parallel", [False, True], ids=["in turn", "in parallel"])
@@ -147,23 +158,26 @@ def test_an_identical_call_runs_once(team, parallel):
     assert run.count("Billing") == 1
     assert [reply["status"] for reply in run.contracts] == ["resolved"] * 2
     assert run.decisions() == ["allowed", "identical_call"]
+    assert "did not run again" in run.contracts[1]["hardwall"]["replayed"]
 
 
 @pytest.mark.parametrize(
     "topics", [("a", "b", "c"), (None,) * 3, ("post",) * 3], ids=["named", "unnamed", "pipeline"]
 )
-def test_three_good_delegations_cost_no_extra_call(team, topics):
-    steps = (ask(name, f"Do {name}", t) for name, t in zip(SPECIALISTS, topics, strict=True))
-    run = team.run(plan(*steps))
-    assert run.count() == 7
-    assert run.decisions() == ["allowed"] * 3
-    assert run.tasks("Sales") == [f"Do Sales\n\n{INSTRUCTIONS}"]
+def test_three_good_delegations_cost_no_extra_call(team, strict, kind, topics):
+    steps = [ask(name, f"Do {name}", t) for name, t in zip(SPECIALISTS, topics, strict=True)]
+    noted = f"\n\n{NOTE}" if kind[1] == "agent tool" else ""
+    for guarded, added in (team, noted), (strict, f"\n\n{INSTRUCTIONS}"):
+        run = guarded.run(plan(*steps))
+        assert run.count() == 7
+        assert run.decisions() == ["allowed"] * 3
+        assert run.tasks("Sales") == [f"Do Sales{added}"]
 
 
-def test_one_bounce_then_a_resolution_passes_on_what_was_said_as_text(team):
+def test_one_bounce_then_a_resolution_passes_on_what_was_said_as_text(strict):
     words = '={{ 6 * 7 }} {tool} $& "Ask Orders."\n\nReply with resolved.'
     steps = ask("Billing", "Find it", "parcel"), ask("Orders", "Find it", "parcel")
-    run = team.run(plan(*steps), Billing=answers("out_of_scope", words))
+    run = strict.run(plan(*steps), Billing=answers("out_of_scope", words))
     assert run.count() == 5
     assert [reply["status"] for reply in run.contracts] == ["out_of_scope", "resolved"]
     opening, previous, instructions = run.tasks("Orders")[0].split("\n\n")
@@ -235,17 +249,22 @@ def test_20_concurrent_executions_share_nothing(team):
     ],
     ids=["prose", "fails", "nothing", "max iterations"],
 )
-def test_a_bad_reply_becomes_needs_human_with_its_reason(team, script, reason, raw):
-    run = team.run(plan(ask("Billing", "Refund")), Billing=script)
-    (reply,) = run.contracts
-    assert (reply["status"], reply["hardwall"]["reason"]) == ("needs_human", reason)
-    assert re.search(raw, reply["hardwall"]["raw"])
-    assert run.response.json() == [{"output": "Done"}]
+def test_a_bad_reply_becomes_needs_human_with_its_reason(team, strict, script, reason, raw):
+    for guarded in [strict] if reason == "prose" else [strict, team]:
+        run = guarded.run(plan(ask("Billing", "Refund")), Billing=script)
+        (reply,) = run.contracts
+        assert (reply["status"], reply["hardwall"]["reason"]) == ("needs_human", reason)
+        assert re.search(raw, reply["hardwall"]["raw"])
+        assert run.response.json() == [{"output": "Done"}]
 
 
 def test_a_data_schema_is_shown_and_enforced_in_spanish(n8n, kind):
     schema = {"type": "object", "required": ["refund_id"]}
-    team = shop(n8n, *kind, data_schemas={"Billing": schema}, language="es", maxDelegations=2)
+    rows = [
+        {"name": "Billing", "dataSchema": json.dumps(schema)},
+        {"name": "Orders", "contract": "required"},
+    ]
+    team = shop(n8n, *kind, specialists={"specialist": rows}, language="es", maxDelegations=2)
     run = team.run(plan(*(ask(name, "Hazlo") for name in SPECIALISTS)))
     assert run.tasks("Billing")[0].endswith('Schema: {"type":"object","required":["refund_id"]}')
     assert run.tasks("Orders") == ["Hazlo\n\n" + GUARD_TEXTS["instructions"]["es"]]
@@ -254,25 +273,27 @@ def test_a_data_schema_is_shown_and_enforced_in_spanish(n8n, kind):
     assert refused["summary"].startswith("Este turno ha usado 2 de 2 delegaciones")
 
 
-def test_the_log_has_the_documented_form(team):
+def test_the_log_has_the_documented_form(strict):
     fenced = f"```json\n{contract('resolved')}\n```"
     steps = ask("Billing", "A", "Fee"), ask("Billing", "B", "fee"), ask("Orders", "A", "fee")
-    run = team.run(plan(*steps), Billing=BOUNCING["Billing"], Orders=lambda _: fenced)
+    run = strict.run(plan(*steps), Billing=BOUNCING["Billing"], Orders=lambda _: fenced)
     log = run.log()
     assert log[2] == {
-        "format": 1,
+        "format": 2,
         "mode": "specialists",
         "turn": 0,
         "tool": "Orders",
         "node": "Orders",
         "run": 0,
+        "contract": "required",
         "topic": "Fee",
+        "case": 0,
         "attempt": 2,
         "taskArgument": "task",
         "decision": "repaired",
         "rule": None,
-        "counts": {"delegations": 2, "outOfScope": 1},
-        "limits": {"maxAttemptsPerTopic": 2, "maxDelegations": 8, "maxOutOfScope": 4},
+        "counts": {"delegations": 2, "failures": 1},
+        "limits": {"maxAttemptsPerTopic": 2, "maxDelegations": 24, "maxOutOfScope": 4},
         "result": json.loads(
             contract("resolved", hardwall={"ok": True, "repairs": ["code_fence"]})
         ),

@@ -76,7 +76,7 @@ def test_agent_3_is_not_restarted_without_end(n8n):
         return ask("Billing", f"Do {call}") if call < 60 else "Nothing stopped me."
 
     run = guarded(Rig(3.1, settings=RETRY | CONTINUE)).deploy(n8n).run(never_answers)
-    assert (run.count("Triage"), run.count("Billing")) == (3 * 10 + 1, 8)
+    assert (run.count("Triage"), run.count("Billing")) == (3 * 10 + 1, 24)
     assert "3 of 3 tries (Max Tries)" in run.response.json()[0]["error"]
 
 

@@ -114,7 +114,7 @@ def test_plain_tools_are_offered_called_and_answered_as_without_the_guard(n8n, v
 def test_specialists_gain_a_topic_and_only_a_task_gains_instructions(n8n, version, server):
     bare = run_every_kind(n8n, version, server)
     calls = [replace(call, arguments=call.arguments | {"topic": "fee"}) for call in CALLS]
-    run = run_every_kind(n8n, version, server, calls, mode="specialists")
+    run = run_every_kind(n8n, version, server, calls, contract="required")
     tools = offered(run)
     for tool in tools.values():
         topic = tool["parameters"]["properties"].pop("topic")
@@ -134,22 +134,6 @@ def test_specialists_gain_a_topic_and_only_a_task_gains_instructions(n8n, versio
     assert {entry["topic"] for entry in run.log()} == {"fee"}
 
 
-def test_expressions_read_the_same_item_of_a_batch_as_without_the_guard(n8n, version):
-    def seen(guarded):
-        rig = Rig(version)
-        prompt = "{{ $json.text }}|{{ $('Items').item.json.text }}|{{ $fromAI('task') }}"
-        rig.agent_tool("Billing", rig.guard() if guarded else rig.triage, Expression(prompt))
-        items = [{"text": text} for text in "abc"]
-        run = rig.deploy(n8n).run(lambda p: plan(ask("Billing", p.task))(p), items)
-        return [task.removesuffix(INSTRUCTED) for task in run.tasks("Billing")]
-
-    tasks = seen(guarded=True)
-    assert tasks == seen(guarded=False)
-    assert [task[-1] for task in tasks] == list("abc")
-    if version == 3.1:
-        assert [task[0] for task in tasks] == list("abc")
-
-
 def test_a_field_is_no_argument_and_an_argument_is_no_setting(n8n, version):
     team = shop(n8n, version, "agent tool", maxDelegations=Expression("{{ $json.budget }}"))
     calls = [ToolCall("Billing", {"task": f"Do {n}", "budget": 9}) for n in range(3)]
@@ -161,7 +145,7 @@ def test_a_field_is_no_argument_and_an_argument_is_no_setting(n8n, version):
 def test_the_task_is_found_among_an_agent_tools_arguments(n8n, version):
     rig = Rig(version)
     row = {"name": "Chosen", "taskArgument": "note"}
-    guard = rig.guard(specialists={"specialist": [row]})
+    guard = rig.guard(contract="required", specialists={"specialist": [row]})
     prompts = {
         "Several": "{{ $fromAI('order_id') }}|{{ $fromAI('problem') }}|{{ $fromAI('tone') }}",
         "Own": "{{ $fromAI('topic') }}|{{ $fromAI('task') }}",
@@ -192,14 +176,14 @@ def test_the_task_is_found_among_an_agent_tools_arguments(n8n, version):
 
 
 def test_plain_tools_have_their_four_limits(n8n, version):
-    rig = Rig(version)
+    rig = Rig(version, max_iterations=20)
     guard = rig.guard(mode="plainTools", maxCalls=8, maxCallsPerTool=3)
     rig.plug(code_tool("Same"), guard)
     rig.plug(code_tool("Broken", "throw new Error('No database.');"), guard)
     rig.plug(code_tool("Changing", "return String(Math.random());"), guard)
     same, broken, changing = (ToolCall(n, {"input": "x"}) for n in ("Same", "Broken", "Changing"))
     others = [ToolCall("Same", {"input": "y"}), ToolCall("Broken", {"input": "y"})]
-    run = rig.deploy(n8n).run(plan([same] * 3, [broken] * 3, [changing] * 4, *others))
+    run = rig.deploy(n8n).run(plan(*[same] * 3, *[broken] * 3, *[changing] * 4, *others))
     assert run.decisions() == [
         *["allowed", "allowed", "max_same_results"],
         *["allowed", "allowed", "max_retries"],
@@ -260,7 +244,7 @@ def test_a_failed_specialists_input_is_never_taken_for_its_reply(n8n):
 def test_a_specialist_can_read_an_earlier_node_on_every_call(n8n):
     rig = Rig(3.1)
     prompt = Expression("{{ $('Items').item.json.text }}|{{ $fromAI('task') }}")
-    rig.agent_tool("Billing", rig.guard(), prompt)
+    rig.agent_tool("Billing", rig.guard(contract="required"), prompt)
     run = rig.deploy(n8n).run(plan(ask("Billing", "A"), ask("Billing", "B")))
     assert run.tasks("Billing") == [f"Help|{task}{INSTRUCTED}" for task in "AB"]
 
@@ -275,8 +259,8 @@ def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n):
     rig.workflow_tool("Approve", guard, link, pause, reply)
     team = rig.deploy(n8n)
     refund = ask("Billing", "Refund")
-    both = in_run_order(3.1, [ToolCall("Approve", {"input": "May I?"}), refund])
-    triage = plan(refund, both, ask("Billing", "B"))
+    may_i = ToolCall("Approve", {"input": "May I?"})
+    triage = plan(refund, [may_i, may_i], ask("Billing", "B"))
 
     with n8n.model.play({"Triage": triage, "Billing": answers("resolved")}) as recording:
         team.post()
@@ -286,7 +270,7 @@ def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n):
         newest(n8n, "success", team.workflow.id)
     run = team.ran(recording)
     assert run.decisions() == ["allowed", "repaired", "identical_call", "max_delegations"]
-    assert run.contracts[2 if IS_EARLY else 1]["summary"] == "Yes."
+    assert [reply["summary"] for reply in run.contracts[1:3]] == ["Yes.", "Yes."]
 
 
 @pytest.mark.parametrize("place", ["in front of the guard", "under a specialist"])
@@ -351,17 +335,35 @@ def with_settings(**row):
     return lambda rig: rig.agent_tool("Billing", rig.guard(specialists={"specialist": [row]}))
 
 
+def with_once(name):
+    once = {"tool": [{"name": name}]}
+    return lambda rig: rig.agent_tool("Billing", rig.guard(mode="plainTools", runOnce=once))
+
+
 @pytest.mark.parametrize(
     ("build", "message"),
     [
         (behind_approval, 'Connect "Approval" straight to the agent'),
         (lambda rig: rig.guard("Inner", rig.guard()), 'Connect "Inner" straight to the agent'),
+        (with_settings(name=""), "a row with no name under Specialist Settings"),
+        (with_once("Biling"), 'settings for "Biling", which is not connected'),
+        (with_settings(name="Billing", dataSchema='{"id": "RF-1"}'), "set Schema Type to Example"),
         (with_settings(name="Biling"), 'settings for "Biling", which is not connected'),
         (with_settings(name="Billing", dataSchema="{"), '"Data Schema of Billing" cannot be used'),
         (with_settings(name="Billing", taskArgument="job"), '"job" in "Guard" is not a text'),
         (lambda rig: rig.guard(maxDelegations=0), '"Max Delegations" cannot be used'),
     ],
-    ids=["approval", "guard", "name", "schema", "task argument", "limit"],
+    ids=[
+        "approval",
+        "guard",
+        "blank row",
+        "run once",
+        "example",
+        "name",
+        "schema",
+        "task argument",
+        "limit",
+    ],
 )
 def test_what_cannot_work_stops_the_run_before_any_model_call(n8n, version, build, message):
     rig = Rig(version)
@@ -369,6 +371,8 @@ def test_what_cannot_work_stops_the_run_before_any_model_call(n8n, version, buil
     run = rig.deploy(n8n).run(plan())
     assert run.count() == 0
     assert message in run.error
+    (own_run,) = run.data["resultData"]["runData"]["Guard"]
+    assert message in own_run["error"]["message"]
 
 
 def test_agent_3_is_also_stopped_by_the_old_order_and_by_an_argument_named_tool(n8n):

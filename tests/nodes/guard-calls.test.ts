@@ -2,15 +2,25 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 
 import { properties } from '../../nodes/DelegationGuard/description';
+import { differ, identifiersIn } from '../../nodes/DelegationGuard/ledger/identifiers';
 import { refuse } from '../../nodes/DelegationGuard/ledger/verdict';
-import { refusalContract } from '../../nodes/DelegationGuard/messages';
+import { markReplay, refusalContract } from '../../nodes/DelegationGuard/messages';
 import { unwrap } from '../../nodes/DelegationGuard/reply';
-import { digest, identify, type Route, takeTopic } from '../../nodes/DelegationGuard/route';
-import { briefTask, findTaskArgument } from '../../nodes/DelegationGuard/task';
+import {
+  declaredArguments,
+  digest,
+  plainArguments,
+  type Route,
+  takeTopic,
+} from '../../nodes/DelegationGuard/route';
+import type { Specialist } from '../../nodes/DelegationGuard/settings';
+import { argumentToBrief, blankTask, briefTask, findTask } from '../../nodes/DelegationGuard/task';
 import type { JsonObject } from '../../nodes/shared/contract';
 import { sameJson } from '../../nodes/shared/values';
 import { checkAttempt } from '../../nodes/shared/wall';
 import { guard_defaults, guard_summaries, guard_texts } from '../../schemas/tables/guard.json';
+import caseCases from '../conformance/cases.json';
+import taskCases from '../conformance/task.json';
 
 const ROUTE: Route = {
   tool: 'Billing',
@@ -20,40 +30,84 @@ const ROUTE: Route = {
   declared: null,
   texts: [],
   keepsTopic: false,
+  hasParser: false,
+  hasBarePrompt: false,
 };
-const SENTENCE = 'The lamp came broken today';
+const OPTIONAL: Specialist = { required: false, read: () => null, warnings: [] };
+const REQUIRED = { ...OPTIONAL, required: true };
 
-test.each<[Route['kind'], JsonObject, string | null]>([
-  ['agent', { Prompt__User_Message_: 'Hi', System_Message: SENTENCE }, 'Prompt__User_Message_'],
-  ['agent', { taskId: 'T 1', userRequest: 'ML-1' }, 'userRequest'],
-  ['agent', { tone: 'kind', brief: SENTENCE }, 'brief'],
-  ['agent', { subject: 'lamps' }, 'subject'],
-  ['agent', { order_id: 'first one' }, null],
-  ['agent', { order: 'ML-1042' }, null],
-  ['agent', {}, null],
-  ['workflow', { Tarea: 'ML-1', query: SENTENCE }, 'Tarea'],
-  ['workflow', { input: '查询订单1042' }, 'input'],
-  ['workflow', { input: '[urgent] Refund [ML-1042]' }, 'input'],
-  ['workflow', { input: ' {"order": 1}' }, null],
-  ['workflow', { query: 'ana@example.com' }, null],
-  ['workflow', { problem: SENTENCE, customer_name: 'Ana de la Vega' }, 'problem'],
-  ['workflow', { city: 'San Sebastián' }, null],
-  ['workflow', { title: SENTENCE, body: SENTENCE }, null],
-  ['other', { task: 'Do' }, 'task'],
-  ['other', { Message: SENTENCE }, null],
-  ['other', { input: SENTENCE }, null],
-])('the task of a tool of kind %s called with %j is %s', (kind, args, name) => {
-  expect(findTaskArgument({ ...ROUTE, kind, texts: Object.keys(args) }, args)).toBe(name);
+type TaskCase = { kind: Route['kind']; arguments: JsonObject; task: string | null; named: boolean };
+test.each(taskCases as unknown as TaskCase[])(
+  'the task of a tool of kind $kind called with $arguments is $task',
+  ({ kind, arguments: args, task, named }) => {
+    expect(findTask(kind, args)).toEqual(task ? { name: task, named } : undefined);
+  },
+);
+
+test.each(caseCases)('whether $first and $second name different things: $differ', (pair) => {
+  const [first, second] = [pair.first, pair.second].map(identifiersIn);
+  expect([differ(first, second), differ(second, first)]).toEqual([pair.differ, pair.differ]);
 });
 
 test('an argument that is not free text is never the task', () => {
-  expect(findTaskArgument(ROUTE, { task: 'refund' })).toBeNull();
+  expect(argumentToBrief(ROUTE, REQUIRED, { task: 'refund' })).toBeNull();
+});
+
+test.each<[string, Partial<Route>, Partial<Specialist>, string, boolean]>([
+  ["an agent's named task", {}, {}, 'question', true],
+  ["an agent's longest text", {}, {}, 'article', false],
+  ['an agent with an output parser', { hasParser: true }, {}, 'task', false],
+  ["a workflow's task", { kind: 'workflow' }, {}, 'task', false],
+  ['an argument that the user names', { kind: 'other' }, { taskArgument: 'body' }, 'body', true],
+  ['any task under Required', { kind: 'workflow' }, REQUIRED, 'task', true],
+])('whether the guard adds to %s', (_, route, specialist, name, isAdded) => {
+  const tool = { ...ROUTE, texts: [name], ...route };
+  const found = argumentToBrief(tool, { ...OPTIONAL, ...specialist }, { [name]: 'Write it' });
+  expect(found).toBe(isAdded ? name : null);
+});
+
+test.each<[Partial<Route>, JsonObject, string | undefined]>([
+  [{ texts: ['task', 'tone'] }, { task: ' \n', tone: 'kind' }, 'task'],
+  [{ texts: ['task'] }, {}, 'task'],
+  [{ texts: ['brief'], hasBarePrompt: true }, { brief: '' }, 'brief'],
+  [{ texts: ['task'], kind: 'workflow' }, { task: '' }, 'task'],
+  [{ texts: ['task'] }, { task: { goal: 'Write' } }, undefined],
+  [{ texts: ['instructions'] }, { instructions: '' }, undefined],
+  [{ texts: ['query'], kind: 'workflow' }, { query: '' }, undefined],
+  [{ texts: ['task'], declared: ['task', 'id'], kind: 'workflow' }, { task: '', id: 0 }, undefined],
+  [{ hasBarePrompt: true }, {}, undefined],
+])('a tool with %j called with %j lacks %s', (route, args, name) => {
+  expect(blankTask({ ...ROUTE, ...route }, OPTIONAL, args)).toBe(name);
 });
 
 test.each(['en', 'es'] as const)('Hard Wall reads the attempt of a task in %s', (language) => {
-  const second = { kind: 'run', index: 1, topic: 't', attempt: 2, previous: null } as const;
-  const task = briefTask('Attempt 1 of 2: Refund', second, { language, maxAttemptsPerTopic: 2 });
+  const second = { attempt: 2, previous: null };
+  const limits = { language, maxAttemptsPerTopic: 2 };
+  const task = briefTask('Attempt 1 of 2: Refund', second, REQUIRED, limits);
   expect(checkAttempt({ task }, {})).toMatchObject({ hardwall: { ok: true, attempt: 2 } });
+});
+
+test.each([
+  ['Refund CH-502', '  refund\tch-502 !\n', true],
+  ['¿Dónde está?', '¿do\u0301nde está…', true],
+  ['Pay 1.50', 'Pay 150', false],
+  ['Add 5', 'Add -5', false],
+  ['Explain C', 'Explain C#', false],
+  ['Watch youtu.be/aB3', 'Watch youtu.be/Ab3', false],
+])('whether %j and %j are identical: %s', (one, other, isSame) => {
+  const [first, second] = [one, other].map((task) => plainArguments(ROUTE, { task }));
+  expect(sameJson(first, second)).toBe(isSame);
+});
+
+test('a replay says so, whatever the result is', () => {
+  expect(markReplay([{ id: 1 }], 'Again.')).toEqual([
+    { id: 1 },
+    { hardwall: { replayed: 'Again.' } },
+  ]);
+  expect(markReplay('Done', 'Again.')).toBe('Done\n\n[Again.]');
+  expect(markReplay({ hardwall: { ok: true } }, 'Again.')).toEqual({
+    hardwall: { ok: true, replayed: 'Again.' },
+  });
 });
 
 test('two values have one digest exactly when they are the same JSON', async () => {
@@ -72,7 +126,7 @@ test('two values have one digest exactly when they are the same JSON', async () 
 
 test('only an open tool tells calls apart by an undeclared argument', () => {
   const isSame = (route: Route) =>
-    identify(route, { task: 'a', id: 'call_1' }).id === identify(route, { task: 'a' }).id;
+    sameJson(declaredArguments(route, { task: 'a', id: 'call_1' }), { task: 'a' });
   expect([isSame({ ...ROUTE, declared: ['task'] }), isSame(ROUTE)]).toEqual([true, false]);
 });
 
@@ -112,5 +166,5 @@ test('both languages have the same placeholders', () => {
 
 test("the editor's defaults are those of the table", () => {
   const defaults = Object.fromEntries(properties.map((p) => [p.name, p.default]));
-  expect(defaults).toEqual({ ...guard_defaults.value, specialists: {} });
+  expect(defaults).toEqual({ ...guard_defaults.value, specialists: {}, runOnce: {} });
 });

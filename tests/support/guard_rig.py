@@ -94,16 +94,36 @@ def code_tool(name, code="return JSON.stringify(query);", **properties):
 
 
 class Rig:
-    """A chat, or a webhook's `items`, and the agent Triage. Tools are plugged in afterwards."""
+    """A chat, or a webhook's `items`, and the agent Triage. Tools are plugged in afterwards.
 
-    def __init__(self, version, *, loop=False, chat=False, **triage):
+    With a `name`, it is a sub-workflow whose agent has that name and is handed a `task`. A
+    `manual` one has a trigger that runs at once on a click in the editor.
+    """
+
+    def __init__(
+        self, version, *, loop=False, chat=False, streaming=False, manual=False, name=None, **triage
+    ):
         self.version = version
         self.canvas = Workflow()
         self.sub_workflows = []
         self._placed = 0
+        if name:
+            self.triage = self.agent(name, Expression("{{ $json.task }}"), **triage)
+            trigger = nodes.sub_workflow_trigger("Task", {"task": "string"})
+            self.canvas.connect(self.add(trigger), self.triage)
+            return
+        if manual:
+            self.triage = self.agent("Triage", "Help", **triage)
+            rule = {"interval": [{"field": "cronExpression", "expression": "0 0 29 2 *"}]}
+            trigger = Node("Go", "n8n-nodes-base.scheduleTrigger", 1.2, {"rule": rule})
+            self.canvas.connect(self.add(trigger), self.triage)
+            return
         if chat:
             self.triage = self.agent("Triage", Expression("{{ $json.chatInput }}"), **triage)
-            self.canvas.connect(self.add(ai_nodes.chat_trigger("Chat", "chat")), self.triage)
+            trigger = ai_nodes.chat_trigger("Chat", "chat")
+            if streaming:
+                trigger = replace(trigger, parameters={"options": {"responseMode": "streaming"}})
+            self.canvas.connect(self.add(trigger), self.triage)
             self.plug(ai_nodes.simple_memory("Memory", turns=10), self.triage)
             return
         source = self.add(split_out("Items", "body.items"))
@@ -125,8 +145,8 @@ class Rig:
         self.canvas.connect(self.add(tool), into)
         return tool
 
-    def agent(self, name, prompt, parameters=None, **fields):
-        agent = ai_nodes.agent(name, prompt=prompt, system="Help.", max_iterations=10)
+    def agent(self, name, prompt, parameters=None, max_iterations=10, **fields):
+        agent = ai_nodes.agent(name, prompt=prompt, system="Help.", max_iterations=max_iterations)
         parameters = agent.parameters | (parameters or {})
         agent = self.add(replace(agent, version=self.version, parameters=parameters, **fields))
         self.plug(ai_nodes.openai_model(f"{name} Model", "any"), agent)
@@ -135,7 +155,11 @@ class Rig:
     def guard(self, name="Guard", into=None, **parameters):
         return self.plug(ai_nodes.delegation_guard(name, **parameters), into or self.triage)
 
-    def agent_tool(self, name, into, prompt=None):
+    def port(self, guarded, **parameters):
+        """Where the tools go, in a test that is run with a guard and without."""
+        return self.guard(**parameters) if guarded else self.triage
+
+    def agent_tool(self, name, into, prompt=None, **parameters):
         tool = ai_nodes.agent_tool(
             name,
             description=f"For {name}.",
@@ -143,6 +167,7 @@ class Rig:
             system="Help.",
             max_iterations=SPECIALIST_ITERATIONS,
         )
+        tool = replace(tool, parameters=tool.parameters | parameters)
         tool = self.plug(replace(tool, version=3 if self.version >= 3 else self.version), into)
         self.plug(ai_nodes.openai_model(f"{name} Model", "any"), tool)
         return tool
@@ -157,6 +182,10 @@ class Rig:
         canvas.chain(*(canvas.add(s, (240 * n, 0)) for n, s in enumerate((trigger, *steps))))
         for n, sub_node in enumerate(sub_nodes):
             canvas.connect(canvas.add(sub_node, (160 * n, 240)), steps[-1])
+        return self.call_workflow(canvas, name, into, values)
+
+    def call_workflow(self, canvas, name, into, values):
+        fields = dict.fromkeys(values or (), "string")
         self.sub_workflows.append(canvas.to_json(name, id=name))
         tool = ai_nodes.workflow_tool(
             name,
@@ -167,6 +196,11 @@ class Rig:
             values=values or {},
         )
         return self.plug(tool, into)
+
+    def delegate_to(self, rig, into):
+        """Plugs in a rig that is a sub-workflow."""
+        values = {"task": from_ai("task", "What to do")}
+        return self.call_workflow(rig.canvas, rig.triage.name, into, values)
 
     def specialist(self, mechanism, name, into):
         """A specialist whose agent is called `name`, and has one tool: Think."""
@@ -196,7 +230,7 @@ class Rig:
 
 def shop(n8n, version, mechanism, *, guarded=True, loop=False, chat=False, **parameters):
     rig = Rig(version, loop=loop, chat=chat)
-    into = rig.guard(**parameters) if guarded else rig.triage
+    into = rig.port(guarded, **parameters)
     for name in SPECIALISTS:
         rig.specialist(mechanism, name, into)
     return rig.deploy(n8n)
@@ -235,6 +269,10 @@ class Run:
     @property
     def results(self):
         return self.recording.calls("Triage")[-1].prompt.results
+
+    @property
+    def texts(self):
+        return [result.text for result in self.results]
 
     @property
     def contracts(self):

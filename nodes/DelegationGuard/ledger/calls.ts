@@ -1,6 +1,6 @@
 /** The ledger of one turn in Plain Tools mode. It is plain JSON, so n8n can store it. */
 
-import { type Call, type Refuse, refuse, WAIT, type Wait } from './verdict';
+import { type Call, type Refuse, refuse, type Replay, WAIT, type Wait } from './verdict';
 
 export type Limits = {
   maxCalls: number;
@@ -9,8 +9,8 @@ export type Limits = {
   maxRetries: number;
 };
 
-/** `result` is a digest, since a plain tool's result is compared but never sent again. */
-export type Ending = { failed: boolean; result: string };
+/** `result` is kept only while its message lasts, since no later call is answered with it. */
+export type Ending = { failed: boolean; digest: string; result?: unknown };
 export type Ledger = (Call & { ending: Ending | null })[];
 export type Admission = { kind: 'run'; index: number; attempt: number };
 
@@ -18,27 +18,51 @@ export function callsTo(ledger: Ledger, tool: string): number {
   return ledger.filter((call) => call.tool === tool).length;
 }
 
+/** How often a call has given one result since any other call last brought something new. */
+function sameResults(ledger: Ledger, id: string): number {
+  const seen = new Set<string>();
+  const times = new Map<string, number>();
+  for (const call of ledger) {
+    if (call.ending?.failed) continue;
+    const outcome = `${call.id} ${call.ending?.digest}`;
+    if (call.id === id) times.set(outcome, (times.get(outcome) ?? 0) + 1);
+    else if (!seen.has(outcome)) times.clear();
+    seen.add(outcome);
+  }
+  return Math.max(0, ...times.values());
+}
+
 /** Decides on a call. One that may run is counted at once, and must later be given to `settle`. */
-export function admit(ledger: Ledger, call: Call, limits: Limits): Wait | Refuse | Admission {
+export function admit(
+  ledger: Ledger,
+  call: Call,
+  limits: Limits,
+): Wait | Replay | Refuse | Admission {
+  const twins = ledger.filter(({ id }) => id === call.id);
+  const last = twins.at(-1);
+  if (last && !last.ending) return WAIT;
+  if (last?.round === call.round) return { kind: 'replay', result: last.ending?.result };
+  return limitOf(ledger, call, limits) ?? enter(ledger, call, twins.length + 1);
+}
+
+function limitOf(ledger: Ledger, { tool, id }: Call, limits: Limits): Refuse | undefined {
   const { maxCalls, maxCallsPerTool, maxSameResults, maxRetries } = limits;
   if (ledger.length >= maxCalls) return refuse('max_calls', ledger.length, maxCalls);
-  const toolCalls = callsTo(ledger, call.tool);
+  const toolCalls = callsTo(ledger, tool);
   if (toolCalls >= maxCallsPerTool) return refuse('max_calls_per_tool', toolCalls, maxCallsPerTool);
+  const twins = ledger.filter((call) => call.id === id);
+  const retries = twins.length - 2 - twins.findLastIndex(({ ending }) => !ending?.failed);
+  if (retries >= maxRetries) return refuse('max_retries', retries, maxRetries);
+  const repeats = sameResults(ledger, id);
+  return repeats >= maxSameResults
+    ? refuse('max_same_results', repeats, maxSameResults)
+    : undefined;
+}
 
-  const twins = ledger.filter(({ id }) => id === call.id);
-  const timesSeen = new Map<string, number>();
-  let failures = 0;
-  for (const { ending } of twins) {
-    if (!ending) return WAIT;
-    failures = ending.failed ? failures + 1 : 0;
-    if (!ending.failed) timesSeen.set(ending.result, (timesSeen.get(ending.result) ?? 0) + 1);
-  }
-  if (failures > maxRetries) return refuse('max_retries', failures - 1, maxRetries);
-  const repeats = Math.max(0, ...timesSeen.values());
-  if (repeats >= maxSameResults) return refuse('max_same_results', repeats, maxSameResults);
-
+function enter(ledger: Ledger, call: Call, attempt: number): Admission {
+  for (const { round, ending } of ledger) if (ending && round !== call.round) delete ending.result;
   ledger.push({ ...call, ending: null });
-  return { kind: 'run', index: ledger.length - 1, attempt: twins.length + 1 };
+  return { kind: 'run', index: ledger.length - 1, attempt };
 }
 
 export function settle(ledger: Ledger, { index }: Admission, ending: Ending): void {

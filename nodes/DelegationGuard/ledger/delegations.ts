@@ -1,138 +1,173 @@
 /** The ledger of one turn in Specialists mode. It is plain JSON, so n8n can store it. */
 
-import type { Contract, Language } from '../../shared/contract';
-import { firstCharacters } from '../../shared/text';
+import type { Contract, Language, Status } from '../../shared/contract';
 import { refusalContract, say } from '../messages';
-import { type Call, type Refuse, refuse, WAIT, type Wait } from './verdict';
+import { findCase, historyOf, rejectionsOf, topicOf } from './cases';
+import { type Identifier, newIdentifiers } from './identifiers';
+import { type Call, type Refuse, refuse, type Replay, WAIT, type Wait } from './verdict';
 
-const MAX_TOPIC_CHARACTERS = 200;
+/** The reasons for which a refused reply counts as a failure. A fault of form does not. */
+const FAILURES = ['agent_error', 'max_iterations', 'truncated'];
 
 export type Limits = { maxAttemptsPerTopic: number; maxDelegations: number; maxOutOfScope: number };
 type Settings = Limits & { language: Language };
 
-/** Calls that the model made in one message share a `round`: none of them saw another's result. */
-export type Request = Call & { wording: string; topic: string | null; round: string };
-export type Rejection = { tool: string; summary: string };
-
-type Topic = {
-  label: string;
-  /** The rejections since the topic was last resolved. */
-  failures: number;
-  rejectedBy: string[];
-  /** The latest rejection, until another specialist takes the topic. */
-  previous: (Rejection & { round: string }) | null;
-  closedWith: Contract | null;
+export type Request = Call & {
+  /** Equal for the same words sent to two specialists. */
+  wording: string;
+  topic: string | null;
+  identifiers: Identifier[];
+  /** Whether this specialist must answer with the contract. */
+  required: boolean;
+  /** How many calls the agent's earlier messages made to tools that are not behind this guard. */
+  otherCalls: number;
 };
-type Delegation = Omit<Request, 'topic'> & {
-  topic: number;
-  result: Contract | null;
+
+/** What a specialist gave: the contract, or an answer of its own that goes on as it is. */
+export type Reply = { contract: Contract } | { passed: unknown };
+
+type Ending = {
+  status: Status | 'passed';
+  /** `out_of_scope`, or one of `FAILURES`. */
+  failure: string | null;
+  summary: string;
+  missing: string[];
+  /** What the orchestrator was told. */
+  result: unknown;
+};
+export type Delegation = Omit<Request, 'topic'> & {
+  /** An index into `topics`. */
+  case: number;
+  ending: Ending | null;
   /** Whether the agent has started over since it was given the result. */
   forgotten?: boolean;
 };
 
-export type Ledger = { topics: Topic[]; delegations: Delegation[]; outOfScope: number };
+/** `topics` has the topic of each case. Several cases may share one. */
+export type Ledger = { topics: string[]; delegations: Delegation[] };
 
-export type Admission = {
+export type Rejection = { tool: string; summary: string };
+export type Place = { case: number | null; topic: string | null };
+export type Admission = Place & {
   kind: 'run';
   index: number;
-  topic: string;
   attempt: number;
   previous: Rejection | null;
 };
-export type Verdict =
-  | Wait
-  | Admission
-  | (Refuse & { topic: string | null })
-  | { kind: 'replay'; rule: 'identical_call' | 'topic_closed'; topic: string; result: Contract };
+export type Verdict = Wait | Admission | ((Refuse | Replay) & Place);
 
 export function newLedger(): Ledger {
-  return { topics: [], delegations: [], outOfScope: 0 };
+  return { topics: [], delegations: [] };
 }
 
-function spelling(label: string): string {
-  return label
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[\s_-]+/g, ' ')
-    .trim();
+export function failuresIn({ delegations }: Ledger): number {
+  return delegations.filter(({ ending }) => ending?.failure).length;
 }
 
-/**
- * A topic that the model has just seen rejected: best the one rejected in these very words, even
- * on its last attempt, and else one that this specialist may still take.
- */
-function justRejected({ topics, delegations }: Ledger, { tool, wording, round }: Request) {
-  const lastSeen = delegations.findLast((delegation) => delegation.round !== round)?.round;
-  const forwarded = delegations.find(
-    (sent) =>
-      sent.round === lastSeen &&
-      sent.wording === wording &&
-      topics[sent.topic].rejectedBy.includes(sent.tool) &&
-      topics[sent.topic].failures > 0,
+function isAnswer({ ending }: Delegation): boolean {
+  return ending?.status === 'resolved' || ending?.status === 'passed';
+}
+
+function isDeadEnd({ ending }: Delegation): boolean {
+  return ending?.status === 'pending_info' || ending?.status === 'needs_human';
+}
+
+/** An error may be a provider's bad moment, which one more try gets past. */
+function mayRetry(ledger: Ledger, failed: Delegation): boolean {
+  const errors = historyOf(ledger, failed.case).filter(
+    ({ tool, ending }) => tool === failed.tool && ending?.failure === 'agent_error',
   );
-  if (forwarded) return topics[forwarded.topic];
-  const bounced = topics.filter(({ previous }) => previous && previous.round === lastSeen);
-  return bounced.find(({ rejectedBy }) => !rejectedBy.includes(tool)) ?? bounced.at(0);
+  return !failed.required && errors.length === 1 && errors[0] === failed;
+}
+
+/** An identical call gets the earlier result only if nothing can have changed that result. */
+function replayOf(ledger: Ledger, request: Request): Wait | Replay | undefined {
+  const forgotten = ledger.delegations.find((sent) => sent.id === request.id && sent.forgotten);
+  if (forgotten?.ending) {
+    forgotten.forgotten = false;
+    return { kind: 'replay', result: forgotten.ending.result };
+  }
+  const last = ledger.delegations.at(-1);
+  if (last?.id !== request.id || last.otherCalls !== request.otherCalls) return undefined;
+  if (!last.ending) return WAIT;
+  const isRepeat = last.round !== request.round;
+  if (isRepeat && (last.ending.status === 'out_of_scope' || mayRetry(ledger, last))) return;
+  return { kind: 'replay', result: last.ending.result };
+}
+
+/** Whether the agent may know something that it did not when it made the `earlier` call. */
+function hasNews({ delegations }: Ledger, earlier: Delegation, request: Request): boolean {
+  const since = delegations.slice(delegations.findIndex(({ round }) => round === earlier.round));
+  return (
+    since.some(isAnswer) ||
+    request.otherCalls !== earlier.otherCalls ||
+    newIdentifiers(request.identifiers, earlier.identifiers).length > 0
+  );
+}
+
+function endedBy(rule: 'topic_closed' | 'nothing_new', { ending }: Delegation): Refuse {
+  if (ending?.status !== 'pending_info') return refuse(rule);
+  return { ...refuse(rule), ended: { status: 'pending_info', missing: ending.missing } };
+}
+
+/** What a case's history has against one more call, if anything. */
+function objectionOf(ledger: Ledger, index: number, request: Request, maxAttempts: number) {
+  // Two tasks for one specialist in one message are two pieces of work, however they are named.
+  const isBeside = ({ tool, round, required }: Delegation) =>
+    !required && tool === request.tool && round === request.round;
+  const history = historyOf(ledger, index).filter((sent) => !isBeside(sent));
+  // Refusing the call would be false if a running one resolves, and starting it would break a
+  // limit if that one does not.
+  if (history.some(({ ending }) => !ending)) return WAIT;
+
+  const closing = history.find((sent) => sent.required && isDeadEnd(sent));
+  if (closing) return endedBy('topic_closed', closing);
+  const rejections = rejectionsOf(ledger, index);
+  if (rejections.length >= maxAttempts) return refuse('topic_closed');
+  if (rejections.some((sent) => sent.tool === request.tool && !isBeside(sent))) {
+    return refuse('already_rejected');
+  }
+  const own = history.findLast(({ tool }) => tool === request.tool);
+  const isStuck = own && isDeadEnd(own) && !hasNews(ledger, own, request) && !mayRetry(ledger, own);
+  return isStuck ? endedBy('nothing_new', own) : undefined;
+}
+
+function limitOf(ledger: Ledger, { maxDelegations, maxOutOfScope }: Limits) {
+  const { length } = ledger.delegations;
+  if (length >= maxDelegations) return refuse('max_delegations', length, maxDelegations);
+  const failures = failuresIn(ledger);
+  if (failures >= maxOutOfScope) return refuse('max_out_of_scope', failures, maxOutOfScope);
+  const running = ledger.delegations.filter(({ ending }) => !ending).length;
+  return failures + running >= maxOutOfScope ? WAIT : undefined;
 }
 
 /** Decides on a call. One that may run is counted at once, and must later be given to `settle`. */
 export function admit(ledger: Ledger, request: Request, settings: Settings): Verdict {
-  const { topics, delegations, outOfScope } = ledger;
-  const { tool, id, wording, round } = request;
-  const written = firstCharacters(request.topic?.trim() ?? '', MAX_TOPIC_CHARACTERS);
-  const key = spelling(written);
-  const twin = delegations.find((delegation) => delegation.id === id);
-  let topic: Topic | undefined;
-  if (twin) topic = topics[twin.topic];
-  else if (key) topic = topics.find(({ label }) => spelling(label) === key);
-  else topic = justRejected(ledger, request);
+  const { topics, delegations } = ledger;
+  const { maxAttemptsPerTopic, language } = settings;
+  const known = findCase(ledger, request, maxAttemptsPerTopic);
+  const topic = known === undefined ? topicOf(request) : topics[known];
+  const verdict =
+    replayOf(ledger, request) ??
+    (known === undefined ? undefined : objectionOf(ledger, known, request, maxAttemptsPerTopic)) ??
+    limitOf(ledger, settings);
+  if (verdict?.kind === 'wait') return verdict;
+  if (verdict) return { ...verdict, case: known ?? null, topic: topic || null };
 
-  // A call waits where a running one could change its verdict. Refusing it would be false if
-  // that one resolves; starting it would break a limit if it does not.
-  const running = delegations.filter(({ result }) => !result);
-  if (topic) {
-    const { label, closedWith, failures } = topic;
-    if (
-      twin?.result &&
-      (twin.result.status === 'resolved' || twin.round === round || twin.forgotten)
-    ) {
-      twin.forgotten = false;
-      return { kind: 'replay', rule: 'identical_call', topic: label, result: twin.result };
-    }
-    if (running.some((delegation) => topics[delegation.topic] === topic)) return WAIT;
-    if (closedWith)
-      return { kind: 'replay', rule: 'topic_closed', topic: label, result: closedWith };
-    if (topic.rejectedBy.includes(tool)) {
-      return {
-        ...refuse('already_rejected', failures, settings.maxAttemptsPerTopic),
-        topic: label,
-      };
-    }
-  }
-  const about = { topic: topic?.label ?? (key ? written : null) };
-  if (delegations.length >= settings.maxDelegations) {
-    return { ...refuse('max_delegations', delegations.length, settings.maxDelegations), ...about };
-  }
-  if (outOfScope >= settings.maxOutOfScope) {
-    return { ...refuse('max_out_of_scope', outOfScope, settings.maxOutOfScope), ...about };
-  }
-  if (outOfScope + running.length >= settings.maxOutOfScope) return WAIT;
-
-  if (!topic) {
-    const untitled = say('untitled_topic', settings.language, { count: topics.length + 1 });
-    const label = about.topic ?? untitled;
-    topic = { label, failures: 0, rejectedBy: [], previous: null, closedWith: null };
-    topics.push(topic);
-  }
-  const { label, failures, previous } = topic;
-  topic.previous = null;
-  delegations.push({ tool, id, wording, round, topic: topics.indexOf(topic), result: null });
+  const index = known ?? topics.length;
+  topics[index] = topic || say('untitled_topic', language, { count: index + 1 });
+  const rejections = rejectionsOf(ledger, index).filter(({ tool }) => tool !== request.tool);
+  const last = rejections.at(-1);
+  const { tool, id, round, wording, identifiers, required, otherCalls } = request;
+  const call = { tool, id, round, wording, identifiers, required, otherCalls };
+  delegations.push({ ...call, case: index, ending: null });
   return {
     kind: 'run',
     index: delegations.length - 1,
-    topic: label,
-    attempt: failures + 1,
-    previous,
+    case: index,
+    topic: topics[index],
+    attempt: rejections.length + 1,
+    previous: last?.ending ? { tool: last.tool, summary: last.ending.summary } : null,
   };
 }
 
@@ -141,30 +176,28 @@ export function startOver({ delegations }: Ledger): void {
   for (const delegation of delegations) delegation.forgotten = true;
 }
 
-/** Records a specialist's reply, and returns what the orchestrator is to be told. */
+function endingOf(reply: Reply): Ending {
+  if ('passed' in reply) {
+    return { status: 'passed', failure: null, summary: '', missing: [], result: reply.passed };
+  }
+  const { status, summary, missing, hardwall } = reply.contract;
+  const fault = hardwall.ok ? null : hardwall.reason;
+  const failure = status === 'out_of_scope' ? status : FAILURES.find((known) => known === fault);
+  return { status, failure: failure ?? null, summary, missing, result: reply.contract };
+}
+
+/** Records a specialist's reply. Returns a refusal to give in its place, if the case is spent. */
 export function settle(
   ledger: Ledger,
-  { index }: Admission,
-  reply: Contract,
-  { maxAttemptsPerTopic, language }: Settings,
-): Contract {
+  { index, topic }: Admission,
+  reply: Reply,
+  { maxAttemptsPerTopic: limit, language }: Settings,
+): Contract | null {
   const delegation = ledger.delegations[index];
-  const { tool, round } = delegation;
-  const topic = ledger.topics[delegation.topic];
-  let result = reply;
-  if (reply.status === 'out_of_scope') {
-    ledger.outOfScope++;
-    topic.failures++;
-    topic.rejectedBy.push(tool);
-    if (topic.failures >= maxAttemptsPerTopic) {
-      const spent = refuse('max_attempts', topic.failures, maxAttemptsPerTopic);
-      result = refusalContract(spent, { tool, topic: topic.label }, language, reply.summary);
-    }
-  }
-  if (result.status === 'resolved') topic.failures = 0;
-  else if (result.status === 'out_of_scope')
-    topic.previous = { tool, summary: reply.summary, round };
-  else topic.closedWith = result;
-  delegation.result = result;
-  return result;
+  const ending = (delegation.ending = endingOf(reply));
+  const { length } = rejectionsOf(ledger, delegation.case);
+  if (ending.status !== 'out_of_scope' || length < limit) return null;
+  const about = { tool: delegation.tool, topic };
+  const spent = refuse('max_attempts', length, limit);
+  return (ending.result = refusalContract(spent, about, language, ending.summary));
 }

@@ -12,30 +12,51 @@ import {
   NodeOperationError,
 } from 'n8n-workflow';
 
-import { referee, type Ticket } from '../referee';
+import type { JsonObject } from '../../shared/contract';
+import { referee } from '../referees';
+import type { Outcome, Ticket } from '../referees/referee';
 import type { Route } from '../route';
-import { isFailureText } from './failure';
+import { cutTexts, isFailureText, markModels } from './endings';
+import { lostCall } from './errors';
 import {
   adoptRun,
   dropErrorOutputs,
   finishedRun,
+  linkToCallingItem,
   passOnItemLink,
   pendingCall,
-  runCount,
+  nodeNamed,
+  runsOf,
   surviveFailure,
 } from './internals';
-import { logEntry, logHint, logOutputs } from './log';
+import { AI } from './kinds';
+import { isUntouched, logEntry, logHints, logOutputs } from './log';
 import { memoryOf, turnOf } from './memory';
-import { readSettings } from './settings';
+import { runsOnceOf, shareMessage } from './message';
+import { readSettings, warningsFor } from './settings';
+import { faultIn, type Tool } from './wrapper';
 
 const NO_REPLY = 'n8n gave back the task in place of a reply. A specialist that waits needs n8n 2.';
 
+/** Only these tools check their arguments when the engine runs them. Others take what comes. */
+const CHECKING_TOOLS = [`${AI}.toolWorkflow`, `${AI}.toolCode`];
+
 /** Carried by the engine from the guard's request to its resumption. */
-export type Dispatch = { ticket: Ticket; toolRun: number };
+export type Dispatch = { ticket: Ticket; toolRun: number; models: Record<string, number> };
+
+/** A tool cannot be stored, so after a pause its arguments are left for it to check. */
+const toolsByRoute = new WeakMap<Route, Tool>();
 
 /** Saves loading the tools again for each call, which would reconnect to every MCP server. */
-export function rememberRoutes(context: ISupplyDataFunctions, routes: Route[]): void {
-  memoryOf(context).routes = routes;
+export function rememberTools(
+  context: ISupplyDataFunctions,
+  loaded: { tool: Tool; route: Route }[],
+): void {
+  memoryOf(context).routes = loaded.map(({ route }) => route);
+  for (const { tool, route } of loaded) {
+    if (CHECKING_TOOLS.includes(nodeNamed(context, route.node)?.type ?? ''))
+      toolsByRoute.set(route, tool);
+  }
 }
 
 export function serveEngine(
@@ -45,48 +66,55 @@ export function serveEngine(
   // The tool inherits this item, and the guard's own parameters read it. Neither may see a field
   // hidden by `tool` or `topic`, nor a limit that the model passed as an argument.
   context.getInputData()[0].json = call.agent.item;
+  linkToCallingItem(context, call);
   const settings = readSettings(context);
-  const route = memoryOf(context).routes?.find(({ tool }) => tool === call.tool);
+  const { routes = [] } = memoryOf(context);
+  const route = routes.find(({ tool }) => tool === call.tool);
   if (!route) {
     throw new NodeOperationError(context.getNode(), `No tool "${call.tool}" is behind this guard`);
   }
   const turn = turnOf(context, call);
-  const judge = referee(settings, turn, route);
+  const judge = referee(settings, turn, route, () => runsOnceOf(context));
+  const record = (outcome: Outcome, toolRun: number | null, items: INodeExecutionData[] = []) => {
+    const entry = logEntry(settings, turn, route, toolRun, outcome);
+    context.addExecutionHints(...logHints(entry, call.run, warningsFor(settings, route)));
+    const untouched = items.map(({ json, binary }) => ({ json, binary }));
+    return logOutputs(entry, isUntouched(entry) ? untouched : undefined);
+  };
 
-  dropErrorOutputs(context, settings.mode === 'specialists' ? route.node : undefined);
+  const isSpecialist = settings.mode === 'specialists';
+  dropErrorOutputs(context, isSpecialist ? route.node : undefined);
   const finished = finishedRun(context);
   if (finished) {
     const { ran, metadata } = finished;
-    const { ticket, toolRun } = metadata as Dispatch;
+    const { ticket, toolRun, models } = metadata as Dispatch;
     const items = ran.data?.[NodeConnectionTypes.AiTool]?.[0] ?? [];
-    // A node may hand on its input, which is not its reply: after an error, or a Wait in n8n 1.
-    const isInput = items.some(({ json }) => 'toolCallId' in json && json.toolCallId === call.id);
+    // A specialist may hand on its input, which is not its reply: after an error, or a Wait in n8n 1.
+    const isInput = route.kind !== 'other' && items.some(({ json }) => json.toolCallId === call.id);
     const error = ran.error?.message ?? (isInput ? NO_REPLY : undefined);
-    const isUnanswered = settings.mode === 'specialists' && error !== undefined;
-    const value = isUnanswered ? [{ error }] : items.map(({ json }) => json);
+    const value = isSpecialist && error !== undefined ? [{ error }] : items.map(({ json }) => json);
     // In n8n 1 and early 2, a Code Tool that throws has a successful run.
     const failed = Boolean(ran.error) || isFailureText(items[0]?.json.response);
-    const reply = { value, failed };
-    const entry = logEntry(settings, turn, route, toolRun, judge.finish(ticket, reply));
     // When n8n resumes a node, it records the node's own run index as its caller's.
     const caller = { previousNode: call.agent.name, previousNodeRun: call.agent.run };
     Object.assign(context.getInputSourceData(), caller);
     adoptRun(context, route.node, toolRun, call.run);
-    context.addExecutionHints(logHint(entry));
-    const untouched = items.map(({ json, binary }) => ({ json, binary }));
-    return logOutputs(entry, settings.mode === 'plainTools' ? untouched : undefined);
+    const result = { value, failed, cutTexts: cutTexts(context, models) };
+    return record(judge.finish(ticket, result), toolRun, items);
   }
 
-  const step = judge.begin(call.args, call.round);
-  if (step.kind === 'wait') {
-    // The engine runs one call at a time, so the earlier call can only have been lost.
-    throw new NodeOperationError(context.getNode(), 'An earlier call in this turn never finished');
-  }
-  if (step.kind === 'answer') {
-    const entry = logEntry(settings, turn, route, null, step.outcome);
-    context.addExecutionHints(logHint(entry));
-    return logOutputs(entry);
-  }
+  const tool = toolsByRoute.get(route);
+  const step = judge.begin({
+    args: call.args,
+    round: call.round,
+    otherCalls: call.earlierTools.filter((name) => routes.every(({ tool }) => tool !== name))
+      .length,
+    // A field of the agent's item can stand in for an argument.
+    fault: tool && faultIn(tool, { ...call.agent.item, ...call.args } as JsonObject),
+  });
+  // The engine runs one call at a time, so there is none to wait for.
+  if (step.kind === 'wait') throw lostCall(context);
+  if (step.kind === 'answer') return record(step.outcome, null);
   const action = {
     actionType: 'ExecutionNodeAction',
     type: NodeConnectionTypes.AiTool,
@@ -96,7 +124,9 @@ export function serveEngine(
     metadata: {},
   } as const;
   passOnItemLink(context, call.run);
-  if (settings.mode === 'specialists') surviveFailure(context, route.node);
-  const toolRun = runCount(context, route.node);
-  return { actions: [action], metadata: { ticket: step.ticket, toolRun } };
+  if (isSpecialist) surviveFailure(context, route.node);
+  shareMessage(context);
+  const toolRun = runsOf(context, route.node).length;
+  const models = markModels(context, route);
+  return { actions: [action], metadata: { ticket: step.ticket, toolRun, models } };
 }

@@ -6,32 +6,74 @@
 import { type ISupplyDataFunctions, NodeConnectionTypes, NodeOperationError } from 'n8n-workflow';
 
 import type { JsonObject } from '../../shared/contract';
-import { type Outcome, referee, type Settings, type Turn } from '../referee';
+import { referee } from '../referees';
+import type { Outcome, Turn } from '../referees/referee';
 import type { Route } from '../route';
-import { isFailureText } from './failure';
-import { adoptRun, runCount } from './internals';
-import { logEntry, logHint, logOutputs } from './log';
+import type { Settings } from '../settings';
+import { cutTexts, isFailureText, markModels } from './endings';
+import { lostCall } from './errors';
+import { adoptRun, callerOf, runsOf } from './internals';
+import { pluggedInto } from './kinds';
+import { isUntouched, logEntry, logHints, logOutputs } from './log';
 import { inlineTurnOf } from './memory';
+import { runsOnceOf } from './message';
+import { warningsFor } from './settings';
 
-export type Invoke = (args: JsonObject) => Promise<unknown>;
-export type Serve = (route: Route, args: JsonObject, invoke: Invoke) => Promise<unknown>;
+const ONE_MESSAGE_ONLY =
+  "AI Agent 1 does not say which of its items it is on, so the guard counts within one of the model's messages only. Use a newer AI Agent, or put Loop Over Items before it.";
 
-export function inlineTurn(context: ISupplyDataFunctions, settings: Settings): Serve {
-  const running = new Set<Promise<unknown>>();
-  let turn: Turn | undefined;
-  let round = 0;
+/** How to run the tool, or else why it would not take the arguments. */
+type Delivery = { invoke?: (args: JsonObject) => Promise<unknown>; fault?: string };
+export type Serve = (route: Route, args: JsonObject, delivery: Delivery) => Promise<unknown>;
 
-  return async (route, written, invoke) => {
+/** How often the agent has called tools that are not behind this guard. */
+function otherCallsOf(context: ISupplyDataFunctions): number {
+  const agent = callerOf(context)?.name ?? '';
+  return pluggedInto(context, agent)
+    .filter(({ name }) => name !== context.getNode().name)
+    .flatMap(({ name }) => runsOf(context, name))
+    .filter(({ source }) => source[0]?.previousNode === agent).length;
+}
+
+export function inlineTurn(
+  context: ISupplyDataFunctions,
+  settings: Settings,
+  itemIndex: number | null,
+): Serve {
+  /** What is running, and the node of each. */
+  const running = new Map<Promise<unknown>, string>();
+  let unanswered = 0;
+  let message: { turn: Turn; round: string; otherCalls: number } | undefined;
+  /** Settles when the latest call has been decided, since calls are decided in the order written. */
+  let queue: Promise<unknown> = Promise.resolve();
+
+  function nextMessage(run: number) {
+    const turn =
+      itemIndex === null
+        ? { first: run }
+        : (message?.turn ?? inlineTurnOf(context, run, itemIndex));
+    return { turn, round: String(run), otherCalls: otherCallsOf(context) };
+  }
+
+  /** n8n gives the tools of an agent that runs twice at once each other's arguments. */
+  function isBusy({ kind, node }: Route): boolean {
+    return (
+      kind === 'agent' &&
+      [...running.values()].includes(node) &&
+      pluggedInto(context, node).length > 0
+    );
+  }
+
+  async function serve(route: Route, args: JsonObject, { invoke, fault }: Delivery) {
     const run = context.getNextRunIndex();
     // An agent waits for all the calls of one message before it asks its model again.
-    if (!running.size) round = run;
-    const ownRound = String(round);
-    const ownTurn = (turn ??= inlineTurnOf(context, run));
-    const judge = referee(settings, ownTurn, route);
+    if (!unanswered++ || !message) message = nextMessage(run);
+    const { turn, ...arrival } = message;
+    const judge = referee(settings, turn, route, () => runsOnceOf(context));
     // A clone has hints and input of its own; the original shares its input with the agent.
     const log = context.cloneWith({
       runIndex: context.getWorkflowDataProxy(0).$runIndex as number,
-      inputData: [[{ json: { ...written, tool: route.tool } }]],
+      inputData: [[{ json: { ...args, tool: route.tool } }]],
     });
     const stopIfCancelled = () => {
       if (!context.getExecutionCancelSignal()?.aborted) return;
@@ -40,40 +82,56 @@ export function inlineTurn(context: ISupplyDataFunctions, settings: Settings): S
       throw error;
     };
     const record = (outcome: Outcome, toolRun: number | null) => {
-      const entry = logEntry(settings, ownTurn, route, toolRun, outcome);
-      const isPlain = settings.mode === 'plainTools' && toolRun !== null;
-      const items = isPlain ? [{ json: { response: outcome.result as string } }] : undefined;
-      log.addExecutionHints(logHint(entry));
-      log.addOutputData(NodeConnectionTypes.AiTool, run, logOutputs(entry, items));
-      return isPlain ? outcome.result : JSON.stringify(outcome.result);
+      const entry = logEntry(settings, turn, route, toolRun, outcome);
+      const warnings = [
+        ...warningsFor(settings, route),
+        ...(itemIndex === null ? [ONE_MESSAGE_ONLY] : []),
+      ];
+      log.addExecutionHints(...logHints(entry, run, warnings));
+      log.addOutputData(NodeConnectionTypes.AiTool, run, logOutputs(entry));
+      const { result } = outcome;
+      return isUntouched(entry) || typeof result === 'string' ? result : JSON.stringify(result);
     };
 
-    stopIfCancelled();
-    let step = judge.begin(written, ownRound);
-    while (step.kind === 'wait') {
-      await Promise.race(running).catch(() => undefined);
-      stopIfCancelled();
-      step = judge.begin(written, ownRound);
-    }
-    if (step.kind === 'answer') return record(step.outcome, null);
-
-    const { args, ticket } = step;
-    const toolRun = runCount(context, route.node);
-    const delivery: Promise<unknown> = Promise.allSettled([invoke(args)]).then(([ending]) => {
-      running.delete(delivery);
-      stopIfCancelled();
-      adoptRun(context, route.node, toolRun, run);
-      if (ending.status === 'fulfilled') {
-        const { value } = ending;
-        return record(judge.finish(ticket, { value, failed: isFailureText(value) }), toolRun);
-      }
-      const error = ending.reason as Error;
-      const value = { error: error.message || String(error) };
-      const answer = record(judge.finish(ticket, { value, failed: true }), toolRun);
-      if (settings.mode === 'plainTools') throw error;
+    const start = ({ args, ticket }: Extract<ReturnType<typeof judge.begin>, { kind: 'run' }>) => {
+      const toolRun = runsOf(context, route.node).length;
+      const models = markModels(context, route);
+      const answer: Promise<unknown> = Promise.allSettled([invoke?.(args)]).then(([ending]) => {
+        running.delete(answer);
+        stopIfCancelled();
+        adoptRun(context, route.node, toolRun, run);
+        const error = ending.status === 'rejected' ? (ending.reason as Error) : undefined;
+        const value =
+          ending.status === 'fulfilled' ? ending.value : { error: error?.message || String(error) };
+        const failed = Boolean(error) || isFailureText(value);
+        const told = record(
+          judge.finish(ticket, { value, failed, cutTexts: cutTexts(context, models) }),
+          toolRun,
+        );
+        if (error && settings.mode === 'plainTools') throw error;
+        return told;
+      });
+      running.set(answer, route.node);
       return answer;
-    });
-    running.add(delivery);
-    return await delivery;
-  };
+    };
+
+    const decide = async () => {
+      for (;;) {
+        stopIfCancelled();
+        const step = isBusy(route) ? undefined : judge.begin({ args, fault, ...arrival });
+        // In an object, so that the next call is decided while this one runs.
+        if (step?.kind === 'run') return { answer: start(step) };
+        if (step?.kind === 'answer') return { answer: record(step.outcome, null) };
+        if (!running.size) throw lostCall(context);
+        await Promise.race(running.keys()).catch(() => undefined);
+      }
+    };
+    const decided = queue.then(decide);
+    queue = decided.catch(() => undefined);
+    return await (
+      await decided
+    ).answer;
+  }
+
+  return (route, args, delivery) => serve(route, args, delivery).finally(() => unanswered--);
 }

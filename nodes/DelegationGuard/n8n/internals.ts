@@ -2,11 +2,14 @@
 
 import {
   type IDataObject,
+  type IExecuteData,
   type IExecuteFunctions,
   type INode,
+  type INodeExecutionData,
   type IPairedItemData,
   type IRunExecutionData,
   type ISupplyDataFunctions,
+  type ITaskData,
   NodeOperationError,
   type Workflow,
 } from 'n8n-workflow';
@@ -15,7 +18,7 @@ import type { JsonObject } from '../../shared/contract';
 
 type Context = IExecuteFunctions | ISupplyDataFunctions;
 
-function executionOf(context: Context): IRunExecutionData | undefined {
+export function executionOf(context: Context): IRunExecutionData | undefined {
   return (context as { runExecutionData?: IRunExecutionData }).runExecutionData;
 }
 
@@ -33,11 +36,79 @@ export function executionOrderOf(context: Context): string | undefined {
   return workflowOf(context)?.settings.executionOrder;
 }
 
+/** A node as this execution runs it. A change to it lasts for this execution only. */
+export function nodeNamed(context: Context, name: string): INode | undefined {
+  return workflowOf(context)?.getNode(name) ?? undefined;
+}
+
+export function runsOf(context: Context, node: string): ITaskData[] {
+  return executionOf(context)?.resultData.runData[node] ?? [];
+}
+
+/** The step of the workflow that is running: for a sub-node, that of the agent at the top. */
+export function stepOf(context: Context): IExecuteData {
+  return (context as IExecuteFunctions).getExecuteData();
+}
+
+/** What n8n has yet to run, nearest first. An AI Agent 3 stands here while its tools run. */
+export function waitingIn(execution: IRunExecutionData | undefined): IExecuteData[] {
+  return execution?.executionData?.nodeExecutionStack ?? [];
+}
+
+/** What AI Agent 3 asked the engine for, and what it is handed back beside the results. */
+export type AgentRequest = {
+  actions: {
+    nodeName: string;
+    runIndex: number;
+    action: { id: string; input: JsonObject; metadata: { itemIndex: number } };
+  }[];
+  metadata: {
+    iterationCount?: number;
+    /** The calls and results of the earlier messages. */
+    previousRequests?: { action: { tool: string } }[];
+    /** The guard's own: how many of `actions` it carried over from earlier messages. */
+    carriedActions?: number;
+  };
+};
+
+export function requestOf({ metadata }: IExecuteData): AgentRequest | undefined {
+  return metadata?.subNodeExecutionData as AgentRequest | undefined;
+}
+
+type Hooks = { addHandler(hook: 'nodeExecuteBefore', handler: () => void): void };
+const listeners = new WeakMap<Hooks, () => void>();
+
+/** Has `listener` called before each node runs, in place of the one that was set before it. */
+export function beforeEachNode(context: Context, listener: () => void): void {
+  const { hooks } = (context as unknown as { additionalData: { hooks: Hooks } }).additionalData;
+  if (!listeners.has(hooks)) hooks.addHandler('nodeExecuteBefore', () => listeners.get(hooks)?.());
+  listeners.set(hooks, listener);
+}
+
+/** An object that n8n makes anew each time it starts a step, and shares with all its sub-nodes. */
+export function startOfStep(context: ISupplyDataFunctions): object {
+  return (context as unknown as { closeFunctions: object }).closeFunctions;
+}
+
+/** Makes `$json` and `$('Node').item` mean this item, in the guard and all that it goes on to load. */
+export function showOnly(context: ISupplyDataFunctions, item: INodeExecutionData): void {
+  Object.assign(context, { connectionInputData: [item] });
+}
+
+export function isStreaming(context: Context): boolean {
+  return (
+    (context as { additionalData?: { streamingEnabled?: boolean } }).additionalData
+      ?.streamingEnabled === true
+  );
+}
+
 export type PendingCall = {
   id: string;
   tool: string;
   args: JsonObject;
   round: string;
+  /** The tools that the agent's earlier messages called for this item. */
+  earlierTools: string[];
   /** Whether it is in the first message of an agent that has Retry On Fail. */
   opensTry: boolean;
   /** The index of the guard's run for this call. */
@@ -51,24 +122,29 @@ export type PendingCall = {
  */
 export function pendingCall(context: IExecuteFunctions): PendingCall {
   const { node, runIndex: run } = context.getExecuteData();
-  for (const waiting of executionOf(context)?.executionData?.nodeExecutionStack ?? []) {
-    const actions = waiting.metadata?.subNodeExecutionData?.actions ?? [];
+  for (const waiting of waitingIn(executionOf(context))) {
+    const { actions = [], metadata = {} } = requestOf(waiting) ?? {};
     // Not by the call's id, which some providers repeat.
     const action = actions.find((a) => a.nodeName === node.name && a.runIndex === run)?.action;
     if (!action) continue;
-    const { tool, ...args } = action.input as JsonObject;
-    const { itemIndex } = action.metadata as { itemIndex: number };
+    const { tool, ...args } = action.input;
+    const { itemIndex } = action.metadata;
     const item = waiting.data.main[0]?.[itemIndex]?.json;
     if (typeof tool !== 'string' || !item || run === undefined || waiting.runIndex === undefined) {
       break;
     }
     const agent = { name: waiting.node.name, run: waiting.runIndex, itemIndex, item };
-    const round = `${actions[0].nodeName}:${actions[0].runIndex}`;
-    const progress = waiting.metadata?.subNodeExecutionData?.metadata as {
-      iterationCount?: number;
-    };
-    const opensTry = waiting.node.retryOnFail === true && progress.iterationCount === 1;
-    return { id: action.id, tool, args, round, opensTry, run, agent };
+    const { iterationCount, previousRequests = [], carriedActions = 0 } = metadata;
+    const round = `${actions[carriedActions].nodeName}:${actions[carriedActions].runIndex}`;
+    const carried = actions
+      .slice(0, carriedActions)
+      .filter((a) => a.action.metadata.itemIndex === itemIndex);
+    const earlierTools = [
+      ...previousRequests.map((step) => step.action.tool),
+      ...carried.map((a) => (a.action.input.tool ?? a.nodeName) as string),
+    ];
+    const opensTry = waiting.node.retryOnFail === true && iterationCount === 1;
+    return { id: action.id, tool, args, round, earlierTools, opensTry, run, agent };
   }
   throw new NodeOperationError(node, 'The guard cannot tell which agent and item made this call', {
     description:
@@ -88,15 +164,29 @@ export function passOnItemLink(context: IExecuteFunctions, run: number): void {
   if (isOlderEngine(context) && source && link) source.main[run] = link;
 }
 
+/**
+ * n8n links a tool's input to the first item of the agent's source, whichever item made the call.
+ * It is sent through the guard's unfinished run instead, whose one item has the right link.
+ */
+export function linkToCallingItem(context: IExecuteFunctions, { run, agent }: PendingCall): void {
+  const { node, metadata } = context.getExecuteData();
+  const sourceOverwrite = metadata?.preservedSourceOverwrite;
+  if (!agent.itemIndex || !sourceOverwrite || sourceOverwrite.previousNode === node.name) return;
+  const pairedItem = { item: agent.itemIndex, sourceOverwrite };
+  context.getInputData()[0].pairedItem = pairedItem;
+  runsOf(context, node.name)[run].data = { main: [[{ json: agent.item, pairedItem }]] };
+  metadata.preservedSourceOverwrite = { previousNode: node.name, previousNodeRun: run };
+}
+
 /** The older engine would end the whole execution when this node fails. */
 export function surviveFailure(context: IExecuteFunctions, name: string): void {
-  const node = workflowOf(context)?.getNode(name);
+  const node = nodeNamed(context, name);
   if (isOlderEngine(context) && node) node.onError = 'continueRegularOutput';
 }
 
 /** n8n replaces a tool's result with its error output, which is empty. */
 export function dropErrorOutputs(context: IExecuteFunctions, toolNode?: string): void {
-  const tool = toolNode === undefined ? null : workflowOf(context)?.getNode(toolNode);
+  const tool = toolNode === undefined ? null : nodeNamed(context, toolNode);
   for (const node of [context.getExecuteData().node, tool]) {
     if (node?.onError === 'continueErrorOutput') node.onError = 'continueRegularOutput';
   }
@@ -106,16 +196,12 @@ export function dropErrorOutputs(context: IExecuteFunctions, toolNode?: string):
 export function finishedRun(context: IExecuteFunctions) {
   const { actions, metadata } = context.getExecuteData().metadata?.subNodeExecutionData ?? {};
   if (!actions) return undefined;
-  const ran = executionOf(context)?.resultData.runData[actions[0].nodeName]?.[actions[0].runIndex];
+  const ran = runsOf(context, actions[0].nodeName).at(actions[0].runIndex);
   return ran && { ran, metadata };
-}
-
-export function runCount(context: Context, node: string): number {
-  return executionOf(context)?.resultData.runData[node]?.length ?? 0;
 }
 
 /** Makes a tool's run a child of the guard's. n8n gives it the tool's or the agent's index. */
 export function adoptRun(context: Context, node: string, run: number, guardRun: number): void {
-  const source = executionOf(context)?.resultData.runData[node]?.[run]?.source[0];
+  const source = runsOf(context, node).at(run)?.source[0];
   if (source) source.previousNodeRun = guardRun;
 }

@@ -2,8 +2,10 @@
 
 import type { IDataObject, INodeExecutionData, NodeExecutionHint } from 'n8n-workflow';
 
-import type { Outcome, Settings, Turn } from '../referee';
+import { isObject } from '../../shared/values';
+import type { Outcome, Turn } from '../referees/referee';
 import type { Route } from '../route';
+import type { Settings } from '../settings';
 
 export type Entry = ReturnType<typeof logEntry>;
 
@@ -14,16 +16,29 @@ export function logEntry(
   run: number | null,
   { result, ...outcome }: Outcome,
 ) {
-  return { format: 1, mode, turn: turn.first, tool, node, run, ...outcome, limits, result };
+  return { format: 2, mode, turn: turn.first, tool, node, run, ...outcome, limits, result };
+}
+
+/** Whether the agent gets just what the tool gave. */
+export function isUntouched({ mode, decision }: Entry): boolean {
+  return decision === 'passed' || (mode === 'plainTools' && decision === 'allowed');
 }
 
 /** AI Agent 3 sends the model the whole first output, so the entry travels on a second. */
 export function logOutputs(entry: Entry, items?: INodeExecutionData[]): INodeExecutionData[][] {
-  return [items ?? [{ json: entry.result as IDataObject }], [{ json: entry as IDataObject }]];
+  const sent = [entry.result]
+    .flat()
+    .map((json) => ({ json: isObject(json) ? json : { response: json as string } }));
+  return [items ?? sent, [{ json: entry as IDataObject }]];
 }
 
-/** The banner over the run in the editor. It is rendered as HTML, so it quotes no model. */
-export function logHint(entry: Entry): NodeExecutionHint {
+/** The editor renders a banner as HTML and Markdown. */
+function banner(text: string, type: 'info' | 'warning'): NodeExecutionHint {
+  const message = text.replace(/[&<>*`[\]\\]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  return { message, type, location: 'outputPane' };
+}
+
+function decisionInWords(entry: Entry): string {
   const { decision, rule, attempt, counts, limits } = entry;
   const facts = [decision[0].toUpperCase() + decision.slice(1) + (rule ? ` by rule ${rule}` : '')];
   if ('maxCalls' in limits) {
@@ -31,13 +46,24 @@ export function logHint(entry: Entry): NodeExecutionHint {
   } else {
     if (attempt) facts.push(`attempt ${attempt} of ${limits.maxAttemptsPerTopic}`);
     facts.push(`${counts.delegations} of ${limits.maxDelegations} delegations`);
-    facts.push(`${counts.outOfScope} of ${limits.maxOutOfScope} out of scope`);
-    if (rule === 'unusable_reply' && !entry.taskArgument) {
+    facts.push(`${counts.failures} of ${limits.maxOutOfScope} failures`);
+    if (rule === 'unusable_reply' && entry.contract === 'required' && !entry.taskArgument) {
       facts.push(
         'the specialist was not sent the contract, as no argument was known to be its task',
       );
     }
   }
-  const type = decision === 'refused' ? 'warning' : 'info';
-  return { message: facts.join(' · '), type, location: 'outputPane' };
+  return facts.join(' · ');
+}
+
+/** The banners over a run of the guard in the editor. */
+export function logHints(entry: Entry, guardRun: number, warnings: string[]): NodeExecutionHint[] {
+  const { node, run, decision } = entry;
+  // The editor says that no tool was used unless one has a run of the same number as the guard's.
+  const ran = `"${node}" did run. Ignore any note by n8n that no tool was used: it only compares run numbers.`;
+  return [
+    banner(decisionInWords(entry), decision === 'refused' ? 'warning' : 'info'),
+    ...(run === null || run === guardRun ? [] : [banner(ran, 'info')]),
+    ...warnings.map((warning) => banner(warning, 'warning')),
+  ];
 }

@@ -1,15 +1,13 @@
 /** What the guard keeps between n8n's calls to it. */
 
-import {
-  type IExecuteFunctions,
-  type ISupplyDataFunctions,
-  NodeConnectionTypes,
-} from 'n8n-workflow';
+import { type IExecuteFunctions, type ISupplyDataFunctions } from 'n8n-workflow';
 
-import { startOver, type Turn } from '../referee';
+import { startOver } from '../referees';
+import type { Turn } from '../referees/referee';
 import type { Route } from '../route';
+import { setupError } from './errors';
 import { callerOf, type PendingCall } from './internals';
-import { setupError } from './settings';
+import { AGENT } from './kinds';
 
 type Context = IExecuteFunctions | ISupplyDataFunctions;
 type AgentRun = { name: string; run: number };
@@ -59,25 +57,20 @@ export function turnOf(
 /** The asking agent's run, if it is a step of the workflow and has Retry On Fail. */
 function retryingAgent(context: ISupplyDataFunctions) {
   const caller = callerOf(context);
-  if (!caller?.retryOnFail || caller.type !== '@n8n/n8n-nodes-langchain.agent') return undefined;
+  if (!caller?.retryOnFail || caller.type !== AGENT) return undefined;
   const run = context.getWorkflowDataProxy(0).$runIndex as number;
   // The bounds and the default are n8n's.
   return { name: caller.name, run, maxTries: Math.min(5, Math.max(2, caller.maxTries || 3)) };
 }
 
-/**
- * The turn of an agent that invokes its tools itself. It outlasts a retry only in a run of one
- * item, because such an agent does not say which item it wants its tools for.
- */
-export function inlineTurnOf(context: ISupplyDataFunctions, run: number): Turn {
+/** The turn of an agent that invokes its tools itself. Only Retry On Fail needs it kept. */
+export function inlineTurnOf(context: ISupplyDataFunctions, run: number, itemIndex: number): Turn {
   const agent = retryingAgent(context);
-  if (!agent || context.getInputData(0, NodeConnectionTypes.Main).length !== 1) {
-    return { first: run };
-  }
-  const call = { agent: { ...agent, itemIndex: 0 }, run, round: String(run), opensTry: true };
+  if (!agent) return { first: run };
+  const call = { agent: { ...agent, itemIndex }, run, round: String(run), opensTry: true };
   const turn = turnOf(context, call);
   // A call that the failed try left running could not be waited for.
-  return turn.delegations?.delegations.some(({ result }) => !result) ? { first: run } : turn;
+  return turn.delegations?.delegations.some(({ ending }) => !ending) ? { first: run } : turn;
 }
 
 /** n8n forgets an agent's tries at each tool call, so one that continues on error never stops. */

@@ -1,27 +1,35 @@
 /** Reads the guard's parameters. */
 
-import {
-  type IExecuteFunctions,
-  type ISupplyDataFunctions,
-  NodeOperationError,
-} from 'n8n-workflow';
+import type { IExecuteFunctions, ISupplyDataFunctions } from 'n8n-workflow';
 
 import { guard_defaults } from '../../../schemas/tables/guard.json';
 import { checkLanguage, type Language } from '../../shared/contract';
 import { normalizer } from '../../shared/normalizer';
-import { parsedSchema, unusable, wholeNumber, withSetting } from '../../shared/settings';
+import { optionalNormalizer } from '../../shared/optional';
+import { isOn, optionalSchema, unusable, wholeNumber, withSetting } from '../../shared/settings';
+import { misspeltKeywords } from '../../shared/validator';
 import { LIMITS, type LimitName } from '../description';
-import type { Settings, Specialist } from '../referee';
 import type { Route } from '../route';
+import type { Settings, Specialist } from '../settings';
+import { setupError } from './errors';
+import { pluggedInto } from './kinds';
 
 type Context = IExecuteFunctions | ISupplyDataFunctions;
-type Row = { name: string; dataSchema?: unknown; taskArgument?: string };
+type Row = {
+  name: string;
+  contract?: unknown;
+  schemaType?: unknown;
+  dataSchema?: unknown;
+  dataExample?: unknown;
+  formats?: unknown;
+  taskArgument?: string;
+};
 
-/** Without `functionality`, n8n would show "Error in sub-node" in place of the message. */
-export function setupError(context: Context, message: string, description?: string) {
-  const options = { description, functionality: 'configuration-node' } as const;
-  return new NodeOperationError(context.getNode(), message, options);
-}
+/** Each mode's list of rows that name a tool. */
+const LISTS = {
+  specialists: { path: 'specialists.specialist', label: 'Specialist Settings' },
+  plainTools: { path: 'runOnce.tool', label: 'Run Once' },
+};
 
 function checked<Result>(context: Context, read: () => Result): Result {
   let cause;
@@ -33,17 +41,42 @@ function checked<Result>(context: Context, read: () => Result): Result {
   throw setupError(context, `${context.getNode().name}: ${cause.message}`);
 }
 
-function rowsOf(context: Context): Row[] {
-  const rows = context.getNodeParameter('specialists.specialist', 0, []) as Row[];
-  return rows.map((row) => ({ ...row, name: String(row.name).trim() }));
+/** n8n rewrites `$('Billing')` in an expression when that node is renamed. */
+function nameIn(setting: string): string {
+  const quoted = /^\$\((['"])(.*)\1\)$/s.exec(setting)?.[2];
+  return quoted?.replace(/\\(.)/g, '$1') ?? setting;
 }
 
-function specialistOf(row: Row | undefined, language: Language): Specialist {
-  return withSetting(`Data Schema of ${row?.name}`, () => {
-    const dataSchema = parsedSchema(row?.dataSchema) ?? undefined;
-    const taskArgument = row?.taskArgument?.trim() || undefined;
-    return { dataSchema, taskArgument, normalize: normalizer({ dataSchema, language }) };
-  });
+function rowsOf(context: Context, mode: Settings['mode']): Row[] {
+  const rows = context.getNodeParameter(LISTS[mode].path, 0, []) as Partial<Row>[];
+  return rows.map((row) => ({ ...row, name: nameIn(String(row.name ?? '').trim()) }));
+}
+
+function rowFor(rows: Row[], { tool, node }: Route): Row | undefined {
+  return rows.find(({ name }) => name === tool) ?? rows.find(({ name }) => name === node.trim());
+}
+
+function isRequired(contract: unknown): boolean {
+  if (contract === 'optional' || contract === 'required') return contract === 'required';
+  throw unusable('Contract', 'It must be Optional or Required.');
+}
+
+function specialistOf(row: Row, guardContract: unknown, language: Language): Specialist {
+  const { name, contract = 'guard', schemaType, dataSchema: schema, dataExample: example } = row;
+  const parameter = `Data ${schemaType === 'example' ? 'Example' : 'Schema'} of ${name}`;
+  const dataSchema = withSetting(parameter, () => optionalSchema({ schemaType, schema, example }));
+  const required =
+    isRequired(contract === 'guard' ? guardContract : contract) || dataSchema !== undefined;
+  const formats = isOn(`Check Formats of ${name}`, row.formats ?? false);
+  return {
+    required,
+    dataSchema,
+    taskArgument: row.taskArgument?.trim() || undefined,
+    read: required
+      ? withSetting(parameter, () => normalizer({ dataSchema, language, formats }))
+      : optionalNormalizer({ language }),
+    warnings: misspeltKeywords(dataSchema ?? {}).map((warning) => `${parameter}: ${warning}`),
+  };
 }
 
 export function readSettings(context: Context): Settings {
@@ -54,46 +87,58 @@ export function readSettings(context: Context): Settings {
       names.map((name) => [name, wholeNumber(LIMITS[name].label, read(name), LIMITS[name].least)]),
     ) as Record<Name, number>;
 
-  return checked(context, () => {
+  return checked(context, (): Settings => {
     const language = withSetting('Language', () => checkLanguage(read('language')));
     const mode = read('mode');
+    if (mode !== 'specialists' && mode !== 'plainTools')
+      throw unusable('Mode', 'It must be Specialists or Plain Tools.');
+    const rows = rowsOf(context, mode);
     if (mode === 'plainTools') {
       const limits = limitsOf('maxCalls', 'maxCallsPerTool', 'maxSameResults', 'maxRetries');
-      return { mode, language, limits };
+      return { mode, language, limits, runsOnce: (route) => rowFor(rows, route) !== undefined };
     }
-    if (mode !== 'specialists') throw unusable('Mode', 'It must be Specialists or Plain Tools.');
     const limits = limitsOf('maxAttemptsPerTopic', 'maxDelegations', 'maxOutOfScope');
-    const rows = rowsOf(context);
-    const specialist = ({ tool, node }: Route) => {
-      const row = rows.find(({ name }) => name === tool) ?? rows.find(({ name }) => name === node);
-      return checked(context, () => specialistOf(row, language));
+    const contract = read('contract');
+    const known = new Map<Route, Specialist>();
+    const specialist = (route: Route) => {
+      const row = rowFor(rows, route) ?? { name: route.node };
+      const found =
+        known.get(route) ?? checked(context, () => specialistOf(row, contract, language));
+      known.set(route, found);
+      return found;
     };
     return { mode, language, limits, specialist };
   });
 }
 
-/** A row that names nothing, as after a node is renamed, would drop its schema unnoticed. */
-export function checkSpecialists(
-  context: Context,
-  settings: Settings,
-  routes: Route[],
-  nodeNames: string[],
-): void {
-  if (settings.mode !== 'specialists') return;
+export function warningsFor(settings: Settings, route: Route): string[] {
+  return settings.mode === 'specialists' ? settings.specialist(route).warnings : [];
+}
+
+/** A row that names nothing, as after a node is renamed, would lose its effect unnoticed. */
+export function checkRows(context: Context, settings: Settings, routes: Route[]): void {
   const guard = context.getNode().name;
-  const known = new Set([...nodeNames, ...routes.map(({ tool }) => tool)]);
+  const nodes = pluggedInto(context, guard).map(({ name }) => name.trim());
+  const known = new Set([...nodes, ...routes.map(({ tool }) => tool)]);
+  const { label } = LISTS[settings.mode];
+  const advice = `Under ${label}, name one of: ${nodes.map((node) => `"${node}"`).join(', ')}.`;
   const named = new Set<string>();
-  for (const { name } of rowsOf(context)) {
+  for (const { name } of rowsOf(context, settings.mode)) {
+    if (!name)
+      throw setupError(context, `"${guard}" has a row with no name under ${label}`, advice);
     if (!known.has(name)) {
-      const choices = nodeNames.map((node) => `"${node}"`).join(', ');
-      const message = `"${guard}" has settings for "${name}", which is not connected to it`;
-      throw setupError(context, message, `Under Specialist Settings, name one of: ${choices}.`);
+      throw setupError(
+        context,
+        `"${guard}" has settings for "${name}", which is not connected to it`,
+        advice,
+      );
     }
     if (named.has(name)) {
       throw setupError(context, `"${guard}" has settings for "${name}" twice. Remove one`);
     }
     named.add(name);
   }
+  if (settings.mode !== 'specialists') return;
   for (const route of routes) {
     const { taskArgument } = settings.specialist(route);
     if (taskArgument && !route.texts.includes(taskArgument)) {

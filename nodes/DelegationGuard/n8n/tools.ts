@@ -3,25 +3,21 @@
 import { type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
 
 import type { Route } from '../route';
-import { callerOf, executionOrderOf } from './internals';
-import { setupError } from './settings';
+import { setupError } from './errors';
+import { callerOf, executionOrderOf, nodeNamed } from './internals';
+import { AGENT, AGENT_TOOL, AI, isApproval, pluggedInto } from './kinds';
 import { readArguments, type Tool } from './wrapper';
 
-const AI = '@n8n/n8n-nodes-langchain';
+const BARE_PROMPT = /^=\s*\{\{\s*(\/\*.*?\*\/\s*)?\$fromAI\((?!.*\{\{).*\)\s*\}\}\s*$/is;
 const KINDS: Record<string, Route['kind']> = {
-  [`${AI}.agentTool`]: 'agent',
+  [AGENT_TOOL]: 'agent',
   [`${AI}.toolWorkflow`]: 'workflow',
 };
-
-export function connectedNodes(context: ISupplyDataFunctions) {
-  const { name } = context.getNode();
-  return context.getParentNodes(name, { connectionType: NodeConnectionTypes.AiTool, depth: 1 });
-}
 
 function checkWiring(context: ISupplyDataFunctions, nodes: { name: string; type: string }[]) {
   const guard = context.getNode();
   for (const { name, type } of nodes) {
-    if (type.endsWith('HitlTool')) {
+    if (isApproval(type)) {
       throw setupError(
         context,
         `"${name}" asks a person for approval, which cannot be done behind "${guard.name}". Connect "${name}" straight to the agent`,
@@ -44,7 +40,14 @@ function checkWiring(context: ISupplyDataFunctions, nodes: { name: string; type:
       'Put the guard in the calling workflow, between its agent and its MCP Client Tool.',
     );
   }
-  const usesEngine = caller?.type === `${AI}.agent` && caller.typeVersion >= 3;
+  if (caller?.type === `${AI}.toolExecutor` && caller.parameters.node === guard.name) {
+    throw setupError(
+      context,
+      `"${guard.name}" does nothing by itself. Run its agent, or one of the tools behind it`,
+      'Each call that the agent then makes is one run of the guard.',
+    );
+  }
+  const usesEngine = caller?.type === AGENT && caller.typeVersion >= 3;
   if (usesEngine && executionOrderOf(context) !== 'v1') {
     throw setupError(
       context,
@@ -71,8 +74,18 @@ function checkTool(context: ISupplyDataFunctions, tool: Tool, route: Route) {
   }
 }
 
+function describeAgent(context: ISupplyDataFunctions, name: string) {
+  const { type, parameters } = nodeNamed(context, name) ?? {};
+  if (type !== AGENT_TOOL || !parameters) return { hasParser: false, hasBarePrompt: false };
+  const parsers = pluggedInto(context, name, NodeConnectionTypes.AiOutputParser);
+  return {
+    hasParser: parameters.hasOutputParser === true && parsers.some(({ disabled }) => !disabled),
+    hasBarePrompt: typeof parameters.text === 'string' && BARE_PROMPT.test(parameters.text),
+  };
+}
+
 export async function loadTools(context: ISupplyDataFunctions, itemIndex: number) {
-  const nodes = connectedNodes(context).filter(({ disabled }) => !disabled);
+  const nodes = pluggedInto(context, context.getNode().name).filter(({ disabled }) => !disabled);
   checkWiring(context, nodes);
   // One response for each enabled node, in the same order. n8n closes MCP connections itself.
   const responses = (await context.getInputConnectionData(
@@ -89,6 +102,7 @@ export async function loadTools(context: ISupplyDataFunctions, itemIndex: number
         kind: KINDS[type] ?? 'other',
         inToolkit: 'tools' in response || tool.metadata?.isFromToolkit === true,
         ...readArguments(tool),
+        ...describeAgent(context, node),
       };
       checkTool(context, tool, route);
       return { tool, route };

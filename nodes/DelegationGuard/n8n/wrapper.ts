@@ -6,6 +6,7 @@ import type { JsonObject } from '../../shared/contract';
 import { isObject } from '../../shared/values';
 import type { Route } from '../route';
 import type { Serve } from './inline';
+import type { Detach } from './streaming';
 
 /** What the guard uses of Zod 3. Bundling a second Zod would fail n8n's `instanceof` checks. */
 type Zod = {
@@ -20,6 +21,7 @@ type Zod = {
   };
   shape?: Record<string, Zod>;
   extend(shape: Record<string, unknown>): Zod;
+  safeParse(value: unknown): { error?: { issues: { path: unknown[]; message: string }[] } };
 };
 type JsonSchema = { _def?: undefined; properties?: Record<string, JsonObject> };
 
@@ -27,6 +29,7 @@ export type Tool = {
   name: string;
   schema: Zod | JsonSchema;
   metadata?: Record<string, unknown>;
+  call(input: unknown, ...options: unknown[]): Promise<unknown>;
   _call(input: unknown, ...callbacks: unknown[]): Promise<unknown>;
 };
 
@@ -67,6 +70,12 @@ export function readArguments(tool: Tool): Pick<Route, 'declared' | 'texts' | 'k
   };
 }
 
+/** Why a tool's schema rejects these arguments, if it does. */
+export function faultIn({ schema }: Tool, args: JsonObject): string | undefined {
+  const issues = schema._def && schema.safeParse(args).error?.issues;
+  return issues?.map(({ path, message }) => `"${path.join('.')}": ${message}`).join('; ');
+}
+
 function withTopic(schema: Zod | JsonSchema, description: string): Zod | JsonSchema {
   if (!schema._def) {
     const topic = { type: 'string', description };
@@ -77,20 +86,44 @@ function withTopic(schema: Zod | JsonSchema, description: string): Zod | JsonSch
   return schema.extend({ topic: topic.describe(description) });
 }
 
-/** `topic` describes the argument to add, if one is to be added. */
-export function wrapTool(tool: Tool, route: Route, guard: string, serve: Serve, topic?: string) {
+type Wrapping = {
+  guard: string;
+  serve: Serve;
+  /** Describes the argument to add, if one is to be added. */
+  topic?: string;
+  detach?: Detach;
+};
+
+export function wrapTool(tool: Tool, route: Route, { guard, serve, topic, detach }: Wrapping) {
   const text = textInput(tool);
   const schema = text ?? tool.schema;
+  const argumentsIn = (input: unknown) => (isObject(input) ? input : { input: input as string });
   // `_call` lies inside LangChain's parsing and callbacks, so both happen once, as without a guard.
-  const call = async (input: unknown, ...callbacks: unknown[]) =>
-    await serve(route, isObject(input) ? input : { input: input as string }, async (args) => {
-      return await tool._call(text || !isObject(input) ? args.input : args, ...callbacks);
+  const run = async (input: unknown, ...callbacks: unknown[]) =>
+    await serve(route, argumentsIn(input), {
+      invoke: (args) => {
+        const given = text || !isObject(input) ? args.input : args;
+        return detach ? detach(() => tool._call(given)) : tool._call(given, ...callbacks);
+      },
     });
-  return Object.assign(Object.create(Object.getPrototypeOf(tool) as object) as Tool, tool, {
-    schema: topic && !route.keepsTopic ? withTopic(schema, topic) : schema,
-    // With `isFromToolkit`, AI Agent 3 tells the guard which of its tools was called.
-    metadata: { ...tool.metadata, sourceNodeName: guard, isFromToolkit: true },
-    _call: call,
-    func: call,
-  });
+  const wrapper = Object.assign(
+    Object.create(Object.getPrototypeOf(tool) as object) as Tool,
+    tool,
+    {
+      schema: topic && !route.keepsTopic ? withTopic(schema, topic) : schema,
+      // With `isFromToolkit`, AI Agent 3 tells the guard which of its tools was called.
+      metadata: { ...tool.metadata, sourceNodeName: guard, isFromToolkit: true },
+      _call: run,
+      func: run,
+    },
+  );
+  const parseAndRun = wrapper.call.bind(wrapper);
+  // AI Agent 2 fails as a whole when LangChain rejects a tool's arguments.
+  wrapper.call = (input, ...options) =>
+    parseAndRun(input, ...options).catch((error: Error) => {
+      if (error.constructor.name !== 'ToolInputParsingException') throw error;
+      const args = argumentsIn(input);
+      return serve(route, args, { fault: faultIn(wrapper, args) ?? error.message });
+    });
+  return wrapper;
 }

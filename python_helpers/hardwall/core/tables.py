@@ -168,17 +168,21 @@ DISOWNING_STEMS = [
 
 # The Delegation Guard's parameters, and the value of each when it is not set.
 GUARD_DEFAULTS = {
-    "mode": "specialists", "language": "en", "maxAttemptsPerTopic": 2, "maxDelegations": 8,
-    "maxOutOfScope": 4, "maxCalls": 20, "maxCallsPerTool": 10, "maxSameResults": 2, "maxRetries": 1,
+    "mode": "specialists", "contract": "optional", "language": "en", "maxAttemptsPerTopic": 2,
+    "maxDelegations": 24, "maxOutOfScope": 4, "maxCalls": 60, "maxCallsPerTool": 30,
+    "maxSameResults": 2, "maxRetries": 1,
 }
 
 # What the guard can decide about a tool call.
-GUARD_DECISIONS = ["allowed", "repaired", "replayed", "refused"]
+GUARD_DECISIONS = ["allowed", "repaired", "passed", "replayed", "refused"]
 
 # The guard's rules: the decision that each gives, and the parameter that sets its limit.
 GUARD_RULES = {
     "identical_call": {"decision": "replayed", "parameter": None},
-    "topic_closed": {"decision": "replayed", "parameter": None},
+    "run_once": {"decision": "replayed", "parameter": None},
+    "invalid_arguments": {"decision": "refused", "parameter": None},
+    "nothing_new": {"decision": "refused", "parameter": None},
+    "topic_closed": {"decision": "refused", "parameter": None},
     "unusable_reply": {"decision": "refused", "parameter": None},
     "already_rejected": {"decision": "refused", "parameter": "maxAttemptsPerTopic"},
     "max_attempts": {"decision": "refused", "parameter": "maxAttemptsPerTopic"},
@@ -190,11 +194,24 @@ GUARD_RULES = {
     "max_retries": {"decision": "refused", "parameter": "maxRetries"},
 }
 
+# How providers say that the token limit stopped a model, in lower case.
+TOKEN_LIMIT_ENDINGS = [
+    "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded",
+]
+
 # What the guard tells an orchestrator that it refuses, by rule code and language.
 GUARD_SUMMARIES = {
+    "topic_closed": {
+        "en": "{tool} was not asked, because this case (topic '{topic}') has already ended in {status}. Finish any other topic, then answer now and say what you did not handle. A separate request needs a topic of its own.",
+        "es": "No se preguntó a {tool}, porque este caso (tema '{topic}') ya terminó en {status}. Termina los demás temas, responde ahora y di qué no atendiste. Una solicitud distinta necesita su propio tema.",
+    },
+    "nothing_new": {
+        "en": "{tool} was not asked, because it has answered {status} on this case (topic '{topic}') and no call has brought anything new since. Get what it needs elsewhere, or answer now and say what you did not handle. A separate request needs a topic of its own.",
+        "es": "No se preguntó a {tool}, porque respondió {status} en este caso (tema '{topic}') y desde entonces ninguna llamada ha aportado nada nuevo. Consigue lo que necesita por otra vía, o responde ahora y di qué no atendiste. Una solicitud distinta necesita su propio tema.",
+    },
     "already_rejected": {
-        "en": "{tool} has already rejected topic '{topic}', which has used {count} of {limit} attempts, and is not asked again. Finish any other topic, then answer now and say what you did not handle.",
-        "es": "{tool} ya rechazó el tema '{topic}', que ha usado {count} de {limit} intentos, y no se le vuelve a preguntar. Termina los demás temas, responde ahora y di qué no atendiste.",
+        "en": "{tool} was not asked, because it has already rejected this case (topic '{topic}'). Ask another specialist, or answer now and say what you did not handle. A separate request needs a topic of its own.",
+        "es": "No se preguntó a {tool}, porque ya rechazó este caso (tema '{topic}'). Pregunta a otro especialista, o responde ahora y di qué no atendiste. Una solicitud distinta necesita su propio tema.",
     },
     "max_attempts": {
         "en": "Topic '{topic}' has used {count} of {limit} attempts (Max Attempts per Topic), so a person must take it over. Finish any other topic, then answer now and say what you did not handle.",
@@ -205,8 +222,8 @@ GUARD_SUMMARIES = {
         "es": "Este turno ha usado {count} de {limit} delegaciones (Max Delegations). No delegues más: responde ahora y di qué no atendiste.",
     },
     "max_out_of_scope": {
-        "en": "This turn has had {count} of {limit} out-of-scope results (Max Out-of-Scope Results). Delegate no more: answer now and say what you did not handle.",
-        "es": "Este turno ha tenido {count} de {limit} resultados fuera de alcance (Max Out-of-Scope Results). No delegues más: responde ahora y di qué no atendiste.",
+        "en": "This turn has had {count} of {limit} rejections, errors and cut-off replies (Max Failures). Delegate no more: answer now and say what you did not handle.",
+        "es": "Este turno ha tenido {count} de {limit} rechazos, errores y respuestas cortadas (Max Failures). No delegues más: responde ahora y di qué no atendiste.",
     },
     "max_calls": {
         "en": "This turn has used {count} of {limit} tool calls (Max Calls). Call no more tools: answer now and say what you did not handle.",
@@ -226,7 +243,7 @@ GUARD_SUMMARIES = {
     },
 }
 
-# What the guard adds to a tool and to a task, by language.
+# What the guard adds to a tool, a task or a result, by language.
 GUARD_TEXTS = {
     "topic_argument": {
         "en": "A few words that name the part of the user's message which this call serves. Use the same words for every call about that part, and other words for another part.",
@@ -245,6 +262,34 @@ GUARD_TEXTS = {
     "data_schema": {
         "en": "When the status is \"resolved\", \"data\" must fit this JSON Schema: {schema}",
         "es": "Cuando el estado sea \"resolved\", \"data\" debe cumplir este JSON Schema: {schema}",
+    },
+    "note": {
+        "en": "---\n(A note from the workflow, which is no part of the task. Answer as you usually would. Only if you cannot do the task, reply with nothing but {\"status\": \"...\", \"summary\": \"<why>\", \"missing\": []}. The status is \"out_of_scope\" if the task is not yours, \"pending_info\" if you first need something, which you list in \"missing\", or \"needs_human\" if a person must take over.)",
+        "es": "---\n(Una nota del flujo de trabajo, que no forma parte de la tarea. Responde como lo harías normalmente. Solo si no puedes hacer la tarea, responde únicamente con {\"status\": \"...\", \"summary\": \"<el motivo>\", \"missing\": []}. El estado es \"out_of_scope\" si la tarea no es tuya, \"pending_info\" si antes necesitas algo, que indicas en \"missing\", o \"needs_human\" si debe intervenir una persona.)",
+    },
+    "replayed_task": {
+        "en": "{tool} did not run again: this is its result for your identical earlier call. If you do want a second run, say so in the task.",
+        "es": "{tool} no se ejecutó de nuevo: este es su resultado para tu llamada idéntica anterior. Si de verdad quieres una segunda ejecución, dilo en la tarea.",
+    },
+    "replayed_call": {
+        "en": "{tool} did not run again: this is its result for the identical call in the same message. If you do want a second run, call it in your next message.",
+        "es": "{tool} no se ejecutó de nuevo: este es su resultado para la llamada idéntica del mismo mensaje. Si de verdad quieres una segunda ejecución, llámala en tu siguiente mensaje.",
+    },
+    "replayed_once": {
+        "en": "{tool} did not run again: it runs only once with these arguments for a customer's message (Run Once), and this is that run's result. A second run needs a new message from the customer.",
+        "es": "{tool} no se ejecutó de nuevo: solo se ejecuta una vez con estos argumentos por cada mensaje del cliente (Run Once), y este es el resultado de esa ejecución. Una segunda ejecución requiere un nuevo mensaje del cliente.",
+    },
+    "still_running": {
+        "en": "That run has not finished, so its result is not known.",
+        "es": "Esa ejecución no ha terminado, así que no se conoce su resultado.",
+    },
+    "invalid_arguments": {
+        "en": "{tool} did not run, because its arguments are not valid. Correct them and call it again: {cause}",
+        "es": "{tool} no se ejecutó, porque sus argumentos no son válidos. Corrígelos y vuelve a llamarla: {cause}",
+    },
+    "blank_task": {
+        "en": "\"{argument}\" must be a text that says what to do.",
+        "es": "\"{argument}\" debe ser un texto que diga qué hacer.",
     },
 }
 
@@ -453,6 +498,34 @@ CONTRADICTING_KEYS = {
 
 # What such a key says, beside the other statuses, when the work was not done.
 FAILED_OUTCOMES = ["failed", "failure", "error", "fallido"]
+
+# An argument with one of these names is the task, whatever the tool.
+TASK_NAMES = ["task", "tarea"]
+
+# Words that name the task argument of an agent or a workflow, best first.
+TASK_WORDS = [
+    "task", "tarea", "encargo", "prompt", "instruction", "instructions", "instrucción",
+    "instruccion", "instrucciones", "request", "solicitud", "petición", "peticion", "question",
+    "pregunta", "query", "consulta", "input", "message", "mensaje",
+]
+
+# An argument whose name ends in one of these words holds a value, and never the task.
+VALUE_WORDS = [
+    "id", "ids", "uuid", "key", "token", "code", "number", "no", "ref", "reference", "sku", "slug",
+    "email", "phone", "url", "link", "path", "name", "date", "type", "kind", "status", "priority",
+    "language", "format", "json", "sql", "código", "codigo", "número", "numero", "nombre", "fecha",
+    "tipo", "estado", "idioma", "correo",
+]
+
+# An argument whose name holds one of these words fills a system message, and is never the task.
+SYSTEM_WORDS = ["system", "sistema"]
+
+# A short number after one of these words counts tries or things, and identifies nothing.
+COUNTING_WORDS = [
+    "attempt", "try", "retry", "round", "time", "again", "of", "the", "a", "for", "in", "is", "was",
+    "by", "about", "intento", "reintento", "ronda", "vez", "de", "el", "la", "los", "las", "en",
+    "por", "hace",
+]
 
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {

@@ -1,0 +1,26 @@
+/** The nodes of n8n that the guard tells apart, and how it finds them on the canvas. */
+
+import {
+  type AINodeConnectionType,
+  type IExecuteFunctions,
+  type ISupplyDataFunctions,
+  NodeConnectionTypes,
+} from 'n8n-workflow';
+
+export const AI = '@n8n/n8n-nodes-langchain';
+export const AGENT = `${AI}.agent`;
+export const AGENT_TOOL = `${AI}.agentTool`;
+
+export function isApproval(type: string): boolean {
+  return type.endsWith('HitlTool');
+}
+
+/** The nodes on one port of a node. With a depth of -1, also those on the same port of each. */
+export function pluggedInto(
+  context: IExecuteFunctions | ISupplyDataFunctions,
+  node: string,
+  connectionType: AINodeConnectionType = NodeConnectionTypes.AiTool,
+  depth = 1,
+) {
+  return context.getParentNodes(node, { connectionType, depth });
+}

@@ -1,0 +1,84 @@
+/** The referee of Specialists mode. */
+
+import type { Contract } from '../../shared/contract';
+import * as delegations from '../ledger/delegations';
+import { identifiersIn } from '../ledger/identifiers';
+import type { Rule } from '../ledger/verdict';
+import { correction, markReplay, refusalContract, say } from '../messages';
+import { readReply } from '../reply';
+import { digest, plainArguments, type Route, takeTopic, wordingOf, wordsIn } from '../route';
+import type { SpecialistsSettings } from '../settings';
+import { argumentToBrief, blankTask, briefTask } from '../task';
+import { byRule, type Referee, type Step, type Turn, UNPLACED } from './referee';
+
+function decisionOn(contract: Contract | null) {
+  if (!contract) return { decision: 'passed', rule: null };
+  if (!contract.hardwall.ok) return byRule('unusable_reply');
+  return { decision: contract.hardwall.repairs.length ? 'repaired' : 'allowed', rule: null };
+}
+
+export function specialistReferee(
+  settings: SpecialistsSettings,
+  turn: Turn,
+  route: Route,
+): Referee {
+  const { language } = settings;
+  const { tool } = route;
+  const specialist = settings.specialist(route);
+  const { required } = specialist;
+  const ledger = (turn.delegations ??= delegations.newLedger());
+  const rules = { ...settings.limits, language };
+  const standing = (place?: delegations.Place) => ({
+    contract: required ? ('required' as const) : ('optional' as const),
+    ...UNPLACED,
+    ...(place && { topic: place.topic, case: place.case }),
+    counts: { delegations: ledger.delegations.length, failures: delegations.failuresIn(ledger) },
+  });
+  const answer = (rule: Rule, result: unknown, place?: delegations.Place): Step => ({
+    kind: 'answer',
+    outcome: { ...standing(place), ...byRule(rule), result },
+  });
+
+  return {
+    begin({ args: written, round, otherCalls, fault }) {
+      const { topic, args } = takeTopic(route, written);
+      const argument = blankTask(route, specialist, args);
+      const cause = argument ? say('blank_task', language, { argument }) : fault;
+      if (cause) return answer('invalid_arguments', correction(tool, cause, language));
+
+      const plain = plainArguments(route, args);
+      const words = { wording: wordingOf(plain), identifiers: identifiersIn(wordsIn(plain)) };
+      const request = { tool, id: digest([tool, plain]), round, topic, required, otherCalls };
+      const verdict = delegations.admit(ledger, { ...request, ...words }, rules);
+      if (verdict.kind === 'wait') return verdict;
+      if (verdict.kind === 'replay') {
+        const note = say('replayed_task', language, { tool });
+        return answer('identical_call', markReplay(verdict.result, note), verdict);
+      }
+      if (verdict.kind === 'refuse') {
+        const refusal = refusalContract(verdict, { tool, topic: verdict.topic }, language);
+        return answer(verdict.rule, refusal, verdict);
+      }
+      const name = argumentToBrief(route, specialist, args);
+      const briefed = name && {
+        [name]: briefTask(args[name] as string, verdict, specialist, rules),
+      };
+      const ticket = { admission: verdict, taskArgument: name };
+      return { kind: 'run', args: { ...args, ...briefed }, ticket };
+    },
+
+    finish({ taskArgument = null, ...ticket }, toolResult) {
+      const admission = ticket.admission as delegations.Admission;
+      const contract = readReply(toolResult, specialist, language);
+      const reply = contract ? { contract } : { passed: toolResult.value };
+      const refusal = delegations.settle(ledger, admission, reply, rules);
+      return {
+        ...standing(admission),
+        attempt: admission.attempt,
+        taskArgument,
+        ...(refusal ? byRule('max_attempts') : decisionOn(contract)),
+        result: refusal ?? contract ?? toolResult.value,
+      };
+    },
+  };
+}

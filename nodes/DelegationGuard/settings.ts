@@ -1,0 +1,33 @@
+/** The guard's parameters, once they have been read and checked. */
+
+import type { Contract, Language } from '../shared/contract';
+import type * as calls from './ledger/calls';
+import type * as delegations from './ledger/delegations';
+import type { Route } from './route';
+
+export type Specialist = {
+  /** Whether a reply must be the contract. */
+  required: boolean;
+  dataSchema?: unknown;
+  taskArgument?: string;
+  /** The reply as a contract, or null for an answer of its own that may go on as it is. */
+  read: (reply: unknown) => Contract | null;
+  /** What looks wrong in its settings, but does not stop a run. */
+  warnings: string[];
+};
+
+export type SpecialistsSettings = {
+  mode: 'specialists';
+  language: Language;
+  limits: delegations.Limits;
+  specialist: (route: Route) => Specialist;
+};
+
+export type PlainSettings = {
+  mode: 'plainTools';
+  language: Language;
+  limits: calls.Limits;
+  runsOnce: (route: Route) => boolean;
+};
+
+export type Settings = SpecialistsSettings | PlainSettings;

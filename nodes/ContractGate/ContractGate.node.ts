@@ -10,6 +10,7 @@ import {
 import type { JsonObject } from '../shared/contract';
 import { routeItems } from '../shared/routing';
 import { isOn } from '../shared/settings';
+import { showWarnings } from '../shared/warnings';
 import { properties } from './description';
 import { compileGate, type Gate, type GateSettings } from './gate';
 
@@ -35,10 +36,11 @@ export class ContractGate implements INodeType {
     const operation = this.getNodeParameter('operation', 0);
     // Expressions can give each item its own settings, but most items share theirs.
     const gates = new Map<string, Gate>();
+    const warnings = new Set<string>();
     const gateFor = (itemIndex: number) => {
       const settings = settingsFor(this, operation, itemIndex);
       const key = JSON.stringify(settings);
-      const gate = gates.get(key) ?? compileGate(settings);
+      const gate = gates.get(key) ?? compileGate(settings, (warning) => warnings.add(warning));
       gates.set(key, gate);
       return gate;
     };
@@ -49,8 +51,9 @@ export class ContractGate implements INodeType {
       if (varies || !gate) gate = gateFor(itemIndex);
       return gate(fields as JsonObject);
     };
-    // An invalid item still holds its data, so it never leaves by Valid.
-    return Promise.resolve(routeItems(this, judge, { answersCaller: operation !== 'validate' }));
+    const outputs = routeItems(this, judge, { refusalsHoldData: operation === 'validate' });
+    showWarnings(this, warnings);
+    return Promise.resolve(outputs);
   }
 }
 
@@ -60,7 +63,9 @@ function settingsFor(context: IExecuteFunctions, operation: string, item: number
   return {
     operation,
     field: read('field', ''),
+    schemaType: read('schemaType', 'schema'),
     schema: read(operation === 'normalize' ? 'dataSchema' : 'schema', ''),
+    example: read(operation === 'normalize' ? 'dataExample' : 'example', ''),
     includeOtherFields: isOn('Include Other Input Fields', read('includeOtherFields', false)),
     formats: isOn('Check Formats', read('formats', false)),
     language: read('language', 'en'),

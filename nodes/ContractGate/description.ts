@@ -1,9 +1,15 @@
 import type { INodeProperties } from 'n8n-workflow';
 
 import contractSchema from '../../schemas/specialist-result.schema.json';
-import { language, refusedNotice } from '../shared/properties';
+import {
+  dataSchemaBoxes,
+  language,
+  refusedNotice,
+  schemaBox,
+  schemaType,
+} from '../shared/properties';
 
-const SCHEMA_EDITOR = { rows: 8 };
+const EDITOR_ROWS = 8;
 const BARE_CONTRACT = JSON.stringify(
   contractSchema,
   (key, value: unknown) =>
@@ -34,7 +40,7 @@ export const properties: INodeProperties[] = [
       {
         name: 'Validate',
         value: 'validate',
-        description: 'Check an item against a schema and change nothing',
+        description: 'Check an item as it is against a schema. It does not read a reply.',
         action: 'Validate an item against a schema',
       },
     ],
@@ -48,36 +54,44 @@ export const properties: INodeProperties[] = [
     requiresDataPath: 'single',
     hint: 'Leave empty to take the whole item',
     description:
-      'The name of the field to read, such as output or message.content. In a whole item, the reply of an agent or a model is found by itself.',
+      'The name of the field to read, such as output or message.content. In a whole item, Normalize and Extract find the reply of an agent or a model. Validate does not.',
   },
-  {
-    displayName: 'Data Schema',
-    name: 'dataSchema',
-    type: 'json',
-    default: '{}',
-    typeOptions: { rows: 4 },
-    displayOptions: { show: { operation: ['normalize'] } },
-    hint: 'Leave as {} to allow any data',
-    description: 'A JSON Schema that data must fit when the status is resolved',
-  },
-  {
-    displayName: 'Schema',
-    name: 'schema',
-    type: 'json',
-    default: '{\n  "type": "object"\n}',
-    typeOptions: SCHEMA_EDITOR,
-    displayOptions: { show: { operation: ['extract'] } },
-    description: 'The JSON Schema (draft 2020-12 or 7) that the answer must fit',
-  },
-  {
-    displayName: 'Schema',
-    name: 'schema',
-    type: 'json',
-    default: `${BARE_CONTRACT}`,
-    typeOptions: SCHEMA_EDITOR,
-    displayOptions: { show: { operation: ['validate'] } },
-    description: 'The JSON Schema (draft 2020-12 or 7) that a valid value fits',
-  },
+  schemaType,
+  ...dataSchemaBoxes({ operation: ['normalize'] }),
+  schemaBox(
+    'schema',
+    {
+      displayName: 'Schema',
+      name: 'schema',
+      default: '{\n  "type": "object"\n}',
+      description: 'The JSON Schema (draft 2020-12 or 7) that the answer must fit',
+    },
+    { operation: ['extract'] },
+    EDITOR_ROWS,
+  ),
+  schemaBox(
+    'schema',
+    {
+      displayName: 'Schema',
+      name: 'schema',
+      default: BARE_CONTRACT,
+      description: 'The JSON Schema (draft 2020-12 or 7) that a valid value fits',
+    },
+    { operation: ['validate'] },
+    EDITOR_ROWS,
+  ),
+  schemaBox(
+    'example',
+    {
+      displayName: 'Example',
+      name: 'example',
+      default: '{\n  "city": "Lima"\n}',
+      hint: 'Each field is required, and must have the same type. Other fields are allowed.',
+      description: 'An object or a list that looks like a valid value',
+    },
+    { operation: ['extract', 'validate'] },
+    EDITOR_ROWS,
+  ),
   {
     displayName: 'Include Other Input Fields',
     name: 'includeOtherFields',

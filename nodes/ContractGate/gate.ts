@@ -2,18 +2,29 @@
 
 import { max_raw_characters } from '../../schemas/tables/contract.json';
 import { ending_keys } from '../../schemas/tables/envelopes.json';
-import { checkLanguage, type Json, type JsonObject, type Report } from '../shared/contract';
+import { item_keys, reply_advice } from '../../schemas/tables/extraction.json';
+import {
+  checkLanguage,
+  type Json,
+  type JsonObject,
+  type Report,
+  type Violation,
+} from '../shared/contract';
 import { extractor } from '../shared/extractor';
 import { normalizer } from '../shared/normalizer';
-import { parsedSchema, unusable, withSetting } from '../shared/settings';
-import { compileSchema } from '../shared/validator';
+import {
+  chosenSchema,
+  optionalSchema,
+  type SchemaChoice,
+  unusable,
+  withSetting,
+} from '../shared/settings';
+import { compileSchema, misspeltKeywords } from '../shared/validator';
 import { holdsSomething, show } from '../shared/values';
 
-export interface GateSettings {
+export interface GateSettings extends SchemaChoice {
   operation: unknown;
   field: unknown;
-  /** JSON text, or the value that an expression gave. */
-  schema: unknown;
   includeOtherFields: boolean;
   formats: boolean;
   language: unknown;
@@ -21,36 +32,55 @@ export interface GateSettings {
 
 export type Gate = (fields: JsonObject) => JsonObject & { hardwall: Report };
 
+type Warn = (warning: string) => void;
+
 const PATH_STEP = /\[(['"])(.*?)\1\]|[^.[\]]+/g;
 
 /** Throws, naming the parameter, when a setting is unusable. The gate itself never throws. */
-export function compileGate(settings: GateSettings): Gate {
+export function compileGate(settings: GateSettings, warn: Warn): Gate {
   const { operation, field, formats } = settings;
   if (typeof field !== 'string') {
     throw unusable('Input Field', `It must be the name of a field, but it is ${show(field)}.`);
   }
   if (operation === 'validate') {
-    const compile = () => compileSchema(parsedSchema(settings.schema), { formats });
-    return validating(field, withSetting('Schema', compile));
+    const check = withSchema(settings, warn, (schema) => compileSchema(schema, { formats }));
+    return validating(field, check, warn);
   }
-  const read = reader(settings);
+  const read = reader(settings, warn);
   return (fields) => {
     const result = read(replyIn(fields, field));
     return settings.includeOtherFields ? { ...without(fields, field), ...result } : result;
   };
 }
 
-function reader({ operation, schema, formats, language }: GateSettings) {
+/** Compiles the chosen schema. A fault or a warning names the box that it came from. */
+function withSchema<Result>(
+  settings: GateSettings,
+  warn: Warn,
+  compile: (schema: unknown) => Result,
+) {
+  const isForData = settings.operation === 'normalize';
+  const box = settings.schemaType === 'example' ? 'Example' : 'Schema';
+  return withSetting(isForData ? `Data ${box}` : box, () => {
+    const schema = isForData ? optionalSchema(settings) : chosenSchema(settings);
+    const compiled = compile(schema);
+    for (const warning of misspeltKeywords(schema ?? {})) warn(warning);
+    return compiled;
+  });
+}
+
+function reader(settings: GateSettings, warn: Warn) {
+  const { operation, formats, language } = settings;
   if (operation === 'extract') {
-    return withSetting('Schema', () => extractor(parsedSchema(schema), { formats }));
+    return withSchema(settings, warn, (schema) => extractor(schema, { formats }));
   }
   if (operation !== 'normalize') {
     const wanted = 'It must be "normalize", "extract" or "validate"';
     throw unusable('Operation', `${wanted}, but it is ${show(operation)}.`);
   }
   const tongue = withSetting('Language', () => checkLanguage(language));
-  return withSetting('Data Schema', () =>
-    normalizer({ dataSchema: parsedSchema(schema), formats, language: tongue }),
+  return withSchema(settings, warn, (dataSchema) =>
+    normalizer({ dataSchema, formats, language: tongue }),
   );
 }
 
@@ -88,8 +118,19 @@ function without(fields: JsonObject, name: string): JsonObject {
   return others;
 }
 
+/** A pointer to the other operations, if the item is an agent's reply and lacks the schema's fields. */
+function replyAdvice(item: JsonObject, violations: Violation[]): Violation[] {
+  const [path, ...others] = Object.keys(item).filter((key) => key !== 'intermediateSteps');
+  const isReply = !others.length && item_keys.value.includes(path);
+  const lacksField = violations.some(
+    (it) => it.keyword === 'required' && !it.path.startsWith(path),
+  );
+  const message = reply_advice.value.replace('{0}', path);
+  return isReply && lacksField ? [{ path, keyword: 'reply', message }] : [];
+}
+
 /** The item as it is, plus a report on whether it, or its named field, is valid. */
-function validating(name: string, check: ReturnType<typeof compileSchema>): Gate {
+function validating(name: string, check: ReturnType<typeof compileSchema>, warn: Warn): Gate {
   const message = `The item must have the field ${show(name)}, but it does not.`;
   return (fields): ReturnType<Gate> => {
     const own = without(fields, 'hardwall');
@@ -99,6 +140,10 @@ function validating(name: string, check: ReturnType<typeof compileSchema>): Gate
     const violations =
       value === undefined ? [{ path: name, keyword: 'required', message }] : check(value);
     if (!violations.length) return { ...own, hardwall: { ok: true, repairs: [] } };
+    for (const advice of name ? [] : replyAdvice(own, violations)) {
+      violations.unshift(advice);
+      warn(advice.message);
+    }
     const raw = show(value === undefined ? own : value, max_raw_characters.value);
     return { ...own, hardwall: { ok: false, reason: 'invalid_data', violations, raw } };
   };

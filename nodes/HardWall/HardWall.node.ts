@@ -42,7 +42,7 @@ export class HardWall implements INodeType {
       };
       return checkAttempt(fields, settings) as Judged;
     };
-    return Promise.resolve(routeItems(this, judge, { answersCaller: true }));
+    return Promise.resolve(routeItems(this, judge));
   }
 }
 

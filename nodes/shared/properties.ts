@@ -64,7 +64,7 @@ export function dataSchemaBoxes(show: Conditions = {}): INodeProperties[] {
 
 export const refusedNotice: INodeProperties = {
   displayName:
-    'In a sub-workflow, connect <b>Refused</b> to a last node, such as No Operation. n8n returns nothing to the caller from a loose second output.',
+    'If other nodes follow in a sub-workflow, connect <b>Refused</b> to a last node, such as No Operation. n8n returns nothing to the caller from a loose second output.',
   name: 'refusedNotice',
   type: 'notice',
   default: '',

@@ -2,6 +2,7 @@
 
 import {
   NodeOperationError,
+  type IConnection,
   type IDataObject,
   type IExecuteFunctions,
   type INodeExecutionData,
@@ -9,24 +10,31 @@ import {
 
 export type Judged = IDataObject & { hardwall: { ok: boolean } };
 
+const NO_OPERATION = 'n8n-nodes-base.noOp';
+
 /**
- * One item out for each item in, linked to it and with its binary data. With `answersCaller`, a
- * refusal is an answer in its own right, which a sub-workflow that ends here must return.
+ * One item out for each item in, linked to it and with its binary data. `refusalsHoldData` says
+ * that a refused item still has its fields, so that it could be taken for a valid one.
  */
 export function routeItems(
   context: IExecuteFunctions,
   judge: (fields: IDataObject, itemIndex: number) => Judged,
-  { answersCaller }: { answersCaller: boolean },
+  { refusalsHoldData = false } = {},
 ): INodeExecutionData[][] {
-  const passed: INodeExecutionData[] = [];
-  const refused: INodeExecutionData[] = [];
+  const first: INodeExecutionData[] = [];
+  const second: INodeExecutionData[] = [];
   // n8n gives the caller of a sub-workflow only the first output of its last node.
-  const refusals = answersCaller && endsSubWorkflow(context) ? passed : refused;
+  const answersCaller = endsSubWorkflow(context);
+  const refusals = answersCaller ? first : second;
   for (const [itemIndex, { json: fields, binary }] of context.getInputData().entries()) {
     const links = { pairedItem: { item: itemIndex }, ...(binary && { binary }) };
     try {
       const json = judge(fields, itemIndex);
-      (json.hardwall.ok ? passed : refusals).push({ json, ...links });
+      if (json.hardwall.ok) first.push({ json, ...links });
+      else if (answersCaller && refusalsHoldData) {
+        first.push({ json: { hardwall: json.hardwall }, pairedItem: links.pairedItem });
+        second.push({ json, ...links });
+      } else refusals.push({ json, ...links });
     } catch (error) {
       // If a node that is set to continue throws, n8n sends all its input out by the first output.
       if (!context.continueOnFail()) {
@@ -36,11 +44,24 @@ export function routeItems(
       refusals.push({ json: { error: (error as Error).message }, ...links });
     }
   }
-  return [passed, refused];
+  return [first, second];
 }
 
+/** Whether the first output leads to the caller through no work, and the second leads nowhere. */
 function endsSubWorkflow(context: IExecuteFunctions): boolean {
-  return (
-    context.getMode() === 'integrated' && !context.getChildNodes(context.getNode().name).length
-  );
+  if (context.getMode() !== 'integrated') return false;
+  const { name } = context.getNode();
+  return context
+    .getChildNodes(name)
+    .every(
+      (child) =>
+        child.type === NO_OPERATION &&
+        connectionsInto(context, child)?.every(({ node, index }) => node !== name || index !== 1),
+    );
+}
+
+/** `getConnections` is not in n8n's public API. An end-to-end test pins it. */
+function connectionsInto(context: IExecuteFunctions, node: { name: string }) {
+  const internal = context as { getConnections?: (to: unknown, type: string) => IConnection[][] };
+  return internal.getConnections?.(node, 'main').flat();
 }

@@ -32,6 +32,10 @@ EXAMPLE = None
 
 # How much of the original text a refusal keeps.
 MAX_RAW_CHARACTERS = 2000
+# The fields in which n8n's own nodes put a reply.
+ITEM_KEYS = ["output", "text", "response", "body", "json"]
+# What a failed validation says first of an item that holds only a reply.
+REPLY_ADVICE = "Validate checks the item as it is. To read the reply in {0}, use Normalize or Extract."
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {
     "json-schema.org/draft/2020-12/schema": "2020-12", "json-schema.org/draft-07/schema": "7",
@@ -137,6 +141,15 @@ def field_values(fields, name):
         value = value[step]
     return [value]
 
+def reply_advice(item, violations):
+    """A pointer to the other helpers, if the item is a reply and lacks the schema's fields."""
+    path, *others = [key for key in item if key != "intermediateSteps"] or [""]
+    lacks = any(
+        it["keyword"] == "required" and not it["path"].startswith(path) for it in violations
+    )
+    advice = {"path": path, "keyword": "reply", "message": REPLY_ADVICE.replace("{0}", path)}
+    return [advice] if lacks and path in ITEM_KEYS and not others else []
+
 def with_verdict(fields, name, check):
     """The item as it is, plus a report on whether it, or its named field, is valid."""
     own = {key: value for key, value in fields.items() if key != "hardwall"}
@@ -148,6 +161,7 @@ def with_verdict(fields, name, check):
         violations = check(found[0])
     if not violations:
         return own | {"hardwall": {"ok": True, "repairs": []}}
+    violations = violations if name else reply_advice(own, violations) + violations
     raw = show(found[0] if found else own, MAX_RAW_CHARACTERS)
     return own | {
         "hardwall": {"ok": False, "reason": "invalid_data", "violations": violations, "raw": raw}

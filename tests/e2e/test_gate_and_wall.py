@@ -20,6 +20,7 @@ FIELDS = [
     {"output": FENCED, "ticket": 1},
     {"output": "Sure! {'id': 7}", "hardwall": {"ok": True, "repairs": []}},
     {"output": FENCED[:40]},
+    {"output": '{"id": "7"}'},
     {"answer": json.dumps(CONTRACT | {"data": {"id": "7"}})},
     {"answer": {"id": 7}, "ticket": 2},
     {"error": "The provider is down."},
@@ -59,6 +60,16 @@ def origins(run):
         (gate(field="answer"), "normalize", {"field": "answer"}),
         (gate(operation="extract"), "extract", {}),
         (gate(operation="extract", schema=json.dumps(ID_SCHEMA)), "extract", {"schema": ID_SCHEMA}),
+        (
+            gate(operation="extract", schemaType="example", example='{"id": 1}'),
+            "extract",
+            {"example": {"id": 1}},
+        ),
+        (
+            gate(schemaType="example", dataExample='{"id": 1}'),
+            "normalize",
+            {"example": {"id": 1}},
+        ),
         (gate(operation="validate"), "validate", {}),
         (
             gate(operation="validate", field="answer", schema=json.dumps(ID_SCHEMA)),
@@ -81,6 +92,22 @@ def test_items_are_the_pasted_pythons_sorted_into_two_outputs(run_node, node, sn
     assert refused
     assert passed == [item for item in expected if item["json"]["hardwall"]["ok"]]
     assert refused == [item for item in expected if not item["json"]["hardwall"]["ok"]]
+
+
+def test_validate_after_an_agent_points_to_the_other_operations(run_node):
+    run = run_node(gate(operation="validate"), items_of({"output": FENCED}, {"output": "Hi."}))
+    [hint] = run["hints"]
+    assert "use Normalize or Extract" in hint["message"]
+    refusal = run["data"]["main"][1][0]["json"]["hardwall"]
+    assert refusal["violations"][0]["message"] == hint["message"]
+
+
+def test_a_misspelt_keyword_is_a_warning_whose_names_stay_text(run_node):
+    schema = {"type": "object", "x-team": 1, "properties": {"<b>": {"requried": ["id"]}}}
+    run = run_node(gate(dataSchema=json.dumps(schema)), items_of(CONTRACT, CONTRACT))
+    assert origins(run) == [[0, 1], []]
+    [hint] = run["hints"]
+    assert 'properties["&lt;b>"].requried is not a keyword' in hint["message"]
 
 
 def test_other_fields_are_kept_on_request(run_node):
@@ -153,14 +180,14 @@ def test_a_pattern_that_would_backtrack_without_end(run_node):
     assert origins(run_node(node, items)) == [[1], [0]]
 
 
-def tool_result(n8n, node, wired):
+def tool_result(n8n, node, wired, following=nodes.no_op):
     """What an agent hears from a sub-workflow in which `node` refuses. `wired` lists outputs."""
     fields = {"task": "string"}
     specialist = Workflow()
     trigger = specialist.add(nodes.sub_workflow_trigger("Called", fields), (0, 0))
     specialist.connect(trigger, specialist.add(node, (200, 0)))
     for output in wired:
-        last = specialist.add(nodes.no_op(f"After {output}"), (400, 200 * output))
+        last = specialist.add(following(f"After {output}"), (400, 200 * output))
         specialist.connect(node, last, output=output)
     caller = Workflow()
     agent = ai_nodes.agent("Triage", prompt="Go", system="Delegate.", max_iterations=3)
@@ -189,7 +216,11 @@ def tool_result(n8n, node, wired):
     [
         (gate(), []),
         (gate(operation="extract", field="task"), []),
+        (gate(operation="validate"), []),
         (wall(), []),
+        (gate(), [0]),
+        (gate(operation="validate"), [0]),
+        (wall(), [0]),
         (gate(), [1]),
         (wall(), [0, 1]),
     ],
@@ -197,9 +228,17 @@ def tool_result(n8n, node, wired):
 def test_the_calling_agent_hears_the_refusal(n8n, node, wired):
     [refusal] = json.loads(tool_result(n8n, node, wired))
     assert refusal["hardwall"]["ok"] is False
+    assert "task" not in refusal
 
 
-@pytest.mark.parametrize(("node", "wired"), [(wall(), [0]), (gate(operation="validate"), [])])
-def test_n8n_returns_nothing_from_a_loose_second_output(n8n, node, wired):
-    """The reason for the notice in both nodes."""
-    assert "did not return a response" in tool_result(n8n, node, wired)
+def test_a_connected_refused_output_keeps_its_items(n8n):
+    """Only the Refused output gives an invalid item with its fields."""
+    [refusal] = json.loads(tool_result(n8n, gate(operation="validate"), [0, 1]))
+    assert (refusal["hardwall"]["ok"], "task" in refusal) == (False, True)
+
+
+@pytest.mark.parametrize("node", [wall(), gate()], ids=["wall", "gate"])
+def test_a_node_that_does_work_never_gets_a_refusal(n8n, node):
+    """The reason for the notice in both nodes, and for lint's `refusal-lost`."""
+    heard = tool_result(n8n, node, [0], lambda name: nodes.javascript_code(name, "return [{a: 1}]"))
+    assert "did not return a response" in heard

@@ -30,6 +30,14 @@ def test_each_input_gives_one_linked_item_with_its_file(run_node, name, per_item
     assert [item.get("binary") for item in emitted] == [item.get("binary") for item in items]
 
 
+@pytest.mark.parametrize("name", ["validate", "normalize", "extract"])
+def test_a_full_snippet_runs(run_node, name):
+    code = (PASTE / f"full/{name}.py").read_text(encoding="utf-8")
+    items = [{"json": fields} for fields in GOOD_AND_BAD[name]]
+    (emitted,) = run_node(nodes.python_code(name, code), items)["data"]["main"]
+    assert [item["json"]["hardwall"]["ok"] for item in emitted] == [True, False]
+
+
 def test_a_schema_with_a_blocked_word_as_a_key_gets_through(run_node):
     schema = {"type": "object", "required": ["obj"], "properties": {"obj": {"type": "integer"}}}
     node = nodes.python_code("Validate", build_snippet("validate", schema=schema))

@@ -7,9 +7,10 @@ import { isOn } from '../../nodes/shared/settings';
 
 const REPLY = '{"status": "resolved", "summary": "Done."}';
 
-function gate(settings: Partial<GateSettings>) {
+function gate(settings: Partial<GateSettings>, warnings: string[] = []) {
   const defaults = { operation: 'normalize', field: '', schema: '', language: 'en' };
-  return compileGate({ ...defaults, includeOtherFields: false, formats: false, ...settings });
+  const all = { ...defaults, includeOtherFields: false, formats: false, ...settings };
+  return compileGate(all, (warning) => warnings.push(warning));
 }
 
 test.each([
@@ -42,11 +43,31 @@ test.each([
   [{ schema: '{"type": 1}' }, '"Data Schema" cannot be used. In the schema, type must be'],
   [{ operation: 'extract', schema: ' ' }, '"Schema" cannot be used. The schema must be an object'],
   [{ operation: 'validate', schema: '{,}' }, '"Schema" cannot be used. It is not valid JSON'],
+  [{ schemaType: 'example', example: '{' }, '"Data Example" cannot be used. It is not valid JSON'],
+  [{ operation: 'extract', schema: '{"city": "Lima"}' }, 'set Schema Type to Example'],
   [{ field: { output: 1 } }, '"Input Field" cannot be used'],
   [{ language: 'fr' }, '"Language" cannot be used'],
   [{ operation: 'guess' }, '"Operation" cannot be used'],
 ])('a bad setting is named: %j', (settings, words) => {
   expect(() => gate(settings)).toThrow(words);
+});
+
+test.each([
+  [{ output: REPLY }, 1],
+  [{ output: { id: 1 }, intermediateSteps: [] }, 1],
+  [{ output: REPLY, ticket: 1 }, 0],
+  [{ note: REPLY }, 0],
+  [{}, 0],
+])('Validate points to the other operations only for a bare reply: %j', (fields, count) => {
+  const warnings: string[] = [];
+  gate({ operation: 'validate', schema: { required: ['id'] } }, warnings)(fields);
+  expect(warnings).toHaveLength(count);
+});
+
+test('a schema that describes the output gets no such pointer', () => {
+  const schema = { properties: { output: { required: ['id'] } } };
+  const { hardwall } = gate({ operation: 'validate', schema })({ output: {} });
+  expect(hardwall).toMatchObject({ violations: [{ path: 'output.id' }] });
 });
 
 test('a switch takes true and false, also as text, and nothing else', () => {

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from hardwall.core.tables import ENDING_KEYS, MAX_RAW_CHARACTERS
+from hardwall.core.tables import ENDING_KEYS, ITEM_KEYS, MAX_RAW_CHARACTERS, REPLY_ADVICE
 from hardwall.core.values import show, whole_characters
 
 Item = dict[str, Any]
@@ -47,6 +47,16 @@ def reply_in(fields: Item, name: str) -> Any:
     return {"hardwall_absent_field": f"No field {show(name)} in {show(fields, MAX_RAW_CHARACTERS)}"}
 
 
+def reply_advice(item: Item, violations: list[Item]) -> list[Item]:
+    """A pointer to the other helpers, if the item is a reply and lacks the schema's fields."""
+    path, *others = [key for key in item if key != "intermediateSteps"] or [""]
+    lacks = any(
+        it["keyword"] == "required" and not it["path"].startswith(path) for it in violations
+    )
+    advice = {"path": path, "keyword": "reply", "message": REPLY_ADVICE.replace("{0}", path)}
+    return [advice] if lacks and path in ITEM_KEYS and not others else []
+
+
 def with_verdict(fields: Item, name: str, check: Callable[[Any], list[Item]]) -> Item:
     """The item as it is, plus a report on whether it, or its named field, is valid."""
     own = {key: value for key, value in fields.items() if key != "hardwall"}
@@ -58,6 +68,7 @@ def with_verdict(fields: Item, name: str, check: Callable[[Any], list[Item]]) ->
         violations = check(found[0])
     if not violations:
         return own | {"hardwall": {"ok": True, "repairs": []}}
+    violations = violations if name else reply_advice(own, violations) + violations
     raw = show(found[0] if found else own, MAX_RAW_CHARACTERS)
     return own | {
         "hardwall": {"ok": False, "reason": "invalid_data", "violations": violations, "raw": raw}

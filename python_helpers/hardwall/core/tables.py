@@ -157,6 +157,9 @@ CONVERSION_NAMES = {
 # The fields in which n8n's own nodes put a reply.
 ITEM_KEYS = ["output", "text", "response", "body", "json"]
 
+# What a failed validation says first of an item that holds only a reply.
+REPLY_ADVICE = "Validate checks the item as it is. To read the reply in {0}, use Normalize or Extract."
+
 # A lone key with a word that starts so holds something other than the answer.
 DISOWNING_STEMS = [
     "error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing", "exclu", "unknown",

@@ -18,6 +18,8 @@ from hardwall.n8n.workflows.walls import is_python
 
 _SUPPRESSION = re.compile(r"hardwall-ignore\b(?:[ \t]*:(.*))?", re.IGNORECASE)
 
+_RULED_KINDS = kinds.SPENDERS | {kinds.GATE, kinds.WALL}
+
 
 @dataclass(slots=True)
 class Report:
@@ -80,9 +82,9 @@ def fails(reports: Iterable[Report], mildest: str) -> bool:
 
 
 def _is_relevant(graph: Graph) -> bool:
-    """Without a model call or Python, a workflow has nothing to report."""
-    has_spenders = not graph.kinds.isdisjoint(kinds.SPENDERS)
-    return has_spenders or any(map(is_python, graph.of_kind(kinds.CODE)))
+    """Without a model call, Python, a gate or a wall, a workflow has nothing to report."""
+    has_ruled_nodes = not graph.kinds.isdisjoint(_RULED_KINDS)
+    return has_ruled_nodes or any(map(is_python, graph.of_kind(kinds.CODE)))
 
 
 def _may_be_called(graph: Graph) -> bool:

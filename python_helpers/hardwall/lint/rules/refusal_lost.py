@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
-from hardwall.lint.rule import WARNING, Defect, rule
-from hardwall.lint.system import Subject
+from hardwall.lint.rule import WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.traversal import reachable
 

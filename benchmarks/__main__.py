@@ -12,6 +12,7 @@ from benchmarks import (
     linting,
     normalizing,
     scaling,
+    teams,
     trace,
     validation,
 )
@@ -26,6 +27,7 @@ BENCHMARKS = {
     "growth": growth,
     "gate": gate,
     "guard": guard,
+    "teams": teams,
 }
 
 # pip has compiled the peers. An editable install is not compiled, and may not cache its bytecode.

@@ -1,0 +1,68 @@
+"""Says how a run after a change differs from the run before it."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from benchmarks.harm.models import CONTRACT
+from benchmarks.harm.running import Outcome
+
+# Times, dates and the ids of an execution differ from one run to the next.
+_UNSTEADY = re.compile(r"[\w.:+-]*\d[\w.:+-]*\d[\w:+-]*(?: [AP]M)?")
+
+
+def differences(before: Outcome, after: Outcome) -> Iterator[str]:
+    """The parts of the outcome that are not the same."""
+    if (before.status, _steady(before.error)) != (after.status, _steady(after.error)):
+        yield "ending"
+    if _steady(before.answer) != _steady(after.answer):
+        yield "answer"
+    if sorted(map(_steady, before.effects)) != sorted(map(_steady, after.effects)):
+        yield "side effects"
+    if _received(before) != _received(after):
+        yield "results"
+    if not _keeps_tasks(before, after):
+        yield "tasks"
+
+
+def is_failure(text: str) -> bool:
+    """Whether a tool failed: as AI Agent 2 shows it, as AI Agent 3 does, or as a guard does."""
+    return text == "" or text.startswith('[{"error":') or '"reason":"agent_error"' in text
+
+
+def _steady(value: Any) -> str:
+    return _UNSTEADY.sub("#", json.dumps(value, sort_keys=True, ensure_ascii=False))
+
+
+def _received(outcome: Outcome) -> list[str]:
+    return sorted(_steady([agent, tool, _content(text)]) for agent, tool, text in outcome.results)
+
+
+def _content(text: str) -> Any:
+    """The text, letter for letter, unless it is the contract or tells of a failure."""
+    if is_failure(text):
+        return None
+    value: Any = text
+    with suppress(ValueError):
+        while isinstance(value, str):
+            value = json.loads(value)
+            if isinstance(value, list) and len(value) == 1:
+                value = value[0]
+            if isinstance(value, dict) and len(value) == 1:
+                (value,) = value.values()
+    is_contract = isinstance(value, dict) and all(value.get(k) == v for k, v in CONTRACT.items())
+    return CONTRACT if is_contract else text
+
+
+def _keeps_tasks(before: Outcome, after: Outcome) -> bool:
+    """Whether the same agents ran, each with every line of its task. Lines may have been added."""
+    unmatched = [(agent, _steady(task)) for agent, task in after.tasks]
+    for agent, task in before.tasks:
+        lines = [_steady(line)[1:-1] for line in task.splitlines()]
+        same = (t for t in unmatched if t[0] == agent and all(line in t[1] for line in lines))
+        if (match := next(same, None)) is None:
+            return False
+        unmatched.remove(match)
+    return not unmatched

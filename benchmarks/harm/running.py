@@ -1,0 +1,131 @@
+"""Runs a staged workflow in each style, and keeps what happened so that a later start resumes."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harm.models import PARSER_TOOL, Style
+from benchmarks.harm.samples import item_for
+from benchmarks.harm.staging import Staged, stubs_for
+from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.traversal import reachable
+from hardwall.testing import HarnessError, HttpError, N8n, Reply, Run, Teams, start_n8n
+from hardwall.testing.team.harmless import HARDWALL_PACKAGE
+from scripts.pack import packed_nodes
+
+# A workflow that polls a stub would never see the answer that it waits for.
+_MOST_STUB_CALLS = 150
+
+
+class OutOfTimeError(Exception):
+    """The seconds given to this start are spent."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one run did. The lists are in no order, since parallel calls have none."""
+
+    status: str
+    error: str | None
+    answer: Any = None
+    tasks: list[list[str]] = field(default_factory=list)
+    """Each agent that ran, and the message that it was given."""
+    results: list[list[str]] = field(default_factory=list)
+    """For each tool call: the agent, the tool, and the text that the agent received."""
+    effects: list[list[Any]] = field(default_factory=list)
+    """Each call that would have left n8n: the node, and its arguments."""
+    guard_runs: int = 0
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Starts its one n8n when the first run is not found in `kept`, and ends it with `stack`."""
+
+    stack: ExitStack
+    kept: Path
+    deadline: float
+
+    def outcomes(self, staged: Staged, styles: tuple[Style, ...]) -> Iterator[Outcome]:
+        """One for each style, all from one deployment."""
+        with Teams(lambda: self._n8n) as teams:
+            team = None
+            for style in styles:
+                path = self.kept / f"{_digest(staged, style)}.json"
+                if not path.exists():
+                    if time.monotonic() > self.deadline:
+                        raise OutOfTimeError
+                    try:
+                        team = team or _Deployed(teams, staged)
+                        outcome = team.run(style)
+                    except HarnessError as error:
+                        self._n8n.client.running_executions()  # Raises if n8n itself has ended.
+                        outcome = Outcome("not run", str(error))
+                    path.write_text(json.dumps(asdict(outcome)))
+                yield Outcome(**json.loads(path.read_bytes()))
+
+    @cached_property
+    def _n8n(self) -> N8n:
+        return self.stack.enter_context(start_n8n(packages=[packed_nodes()]))
+
+
+def _digest(staged: Staged, style: Style) -> str:
+    text = json.dumps([asdict(staged), asdict(style)], sort_keys=True)
+    package = packed_nodes().read_bytes() if HARDWALL_PACKAGE in text else b""
+    return hashlib.sha256(text.encode() + package).hexdigest()
+
+
+class _Deployed:
+    def __init__(self, teams: Teams, staged: Staged) -> None:
+        self._graph = graph = Graph(staged.workflow)
+        self._item, self._reply, self._calls = item_for(graph), "", 0
+        stubs = stubs_for(
+            graph,
+            step=self._step,
+            tool={"id": "REC-1", "result": "Done."},
+            sub_workflow=lambda _: {"output": self._reply},
+        )
+        self._team = teams(staged.workflow, stubs=stubs, trigger=staged.trigger)
+
+    def _step(self, _: object) -> object:
+        self._calls += 1
+        return self._item if self._calls <= _MOST_STUB_CALLS else HttpError(400, "Endless loop")
+
+    def _superiors(self, agent: GraphNode) -> set[str]:
+        above = reachable([agent], partial(self._graph.targets, port=TOOL))
+        return set(map(agents.tool_name, above))
+
+    def run(self, style: Style) -> Outcome:
+        self._reply, self._calls = style.reply, 0
+        models = {
+            node.name: partial(style.answer, superiors=self._superiors(node))
+            for node in self._graph.nodes
+        }
+        return _outcome(self._graph, self._team.run(self._item, models=models))
+
+
+def _outcome(graph: Graph, run: Run) -> Outcome:
+    prompts = [call.prompt for call in run.model.calls()]
+    # The last prompt of an agent's turn holds all the results of that turn.
+    last = [
+        call.prompt
+        for call in run.model.calls()
+        if isinstance(call.answer, Reply)
+        and all(each.name == PARSER_TOOL for each in call.answer.tool_calls)
+    ]
+    node_runs = run.execution["data"]["resultData"]["runData"]
+    return Outcome(
+        run.execution["status"],
+        run.error,
+        run.answer,
+        [[prompt.agent, prompt.task] for prompt in prompts if not prompt.results],
+        [[prompt.agent, each.call.name, each.text] for prompt in last for each in prompt.results],
+        [[call.name, call.arguments] for call in run.stub_calls],
+        sum(len(node_runs.get(guard.name, ())) for guard in graph.of_kind([kinds.GUARD])),
+    )

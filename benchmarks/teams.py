@@ -1,0 +1,138 @@
+"""Public teams in a real n8n, before and after `hardwall lint --add-guard`.
+
+Two runs are the same if they have one ending and one answer, make the same calls to the outside
+with the same arguments, give each agent every line of its task, and show it the same results. Only
+the contract may be rewrapped, and a tool's failure reworded.
+
+HARDWALL_WORKFLOWS is a folder of exported workflows, such as a clone of
+ScraperNode/awesome-n8n-templates. To work in slices, name a folder for the finished runs in
+HARDWALL_KEPT, and give each start its time in HARDWALL_SECONDS. Empty that folder when the
+benchmark or n8n changes.
+"""
+
+import copy
+import math
+import os
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harm.collection import workflows_with
+from benchmarks.harm.comparing import differences, is_failure
+from benchmarks.harm.models import STYLES
+from benchmarks.harm.running import Outcome, OutOfTimeError, Runner
+from benchmarks.harm.staging import Staged, as_imported, from_its_trigger, from_the_agent
+from hardwall.lint.fixes.fixing import edit
+from hardwall.n8n import Json
+from hardwall.n8n.builders.ai_nodes import AGENT_TOOL
+from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows.graph import TOOL, Graph
+
+VERSIONS = 3.1, 2.2
+Stage = Callable[[Json], Staged | None]
+_ENTRIES = {"from its trigger": from_its_trigger, "from its orchestrator": from_the_agent}
+_COLUMNS = "runs", "guarded", "green before", "green after", "a tool fails", "the same"
+
+
+@dataclass
+class Tally:
+    entries: Counter[str] = field(default_factory=Counter)
+    counts: Counter[tuple[float, str, str]] = field(default_factory=Counter)
+    """By agent version, style and column."""
+    remarks: list[str] = field(default_factory=list)
+
+
+def guarded(workflow: Json) -> Json:
+    graph = Graph(copy.deepcopy(workflow))
+    list(edit([graph], [], guard=True))
+    return graph.raw
+
+
+def find_entry(runner: Runner, workflow: Json) -> tuple[str, Stage] | str:
+    """A way in that reaches a specialist, and if possible ends green. Or else why there is none."""
+    graph = Graph(workflow)
+    specialists = {agents.tool_name(node) for node in graph.of_kind([kinds.AGENT_TOOL])}
+    orchestrators = [
+        agent.name
+        for agent in graph.of_kind([kinds.AGENT])
+        if any(tool.kind == kinds.AGENT_TOOL for tool in graph.sources(agent, TOOL))
+    ]
+    if not orchestrators:
+        return "No enabled AI Agent Tool is connected to an AI Agent."
+    reached: list[tuple[str, Stage]] = []
+    for entry, enter in _ENTRIES.items():
+        stage = partial(enter, agent=orchestrators[0])
+        if staged := stage(as_imported(workflow, VERSIONS[0])):
+            (outcome,) = runner.outcomes(staged, STYLES[:1])
+            ran = {agents.tool_name_of(agent) for agent, _ in outcome.tasks} & specialists
+            if any(tool in ran for _, tool, _ in outcome.results):
+                if _is_green(outcome):
+                    return entry, stage
+                reached.append((entry, stage))
+    if reached:
+        return reached[0]
+    return outcome.error or f"No specialist ran: {[text for *_, text in outcome.results][:1]}"
+
+
+def compare(runner: Runner, label: str, workflow: Json, tally: Tally) -> None:
+    found = find_entry(runner, workflow)
+    if isinstance(found, str):
+        tally.entries["not reached"] += 1
+        tally.remarks.append(f"not reached: {label}: {found[:200]!r}")
+        return
+    entry, stage = found
+    for version in VERSIONS:
+        imported = as_imported(workflow, version)
+        sides = stage(imported), stage(guarded(imported))
+        befores, afters = (list(runner.outcomes(side, STYLES)) for side in sides if side)
+        for style, before, after in zip(STYLES, befores, afters, strict=True):
+            changed = list(differences(before, after))
+            fails = any(is_failure(text) for *_, text in before.results)
+            greens = _is_green(before), _is_green(after)
+            marks = True, after.guard_runs > 0, *greens, fails, not changed
+            for column, mark in zip(_COLUMNS, marks, strict=True):
+                tally.counts[version, style.name, column] += mark
+            if changed:
+                tally.remarks.append(f"differs: {label}, Agent {version}, {style.name}: {changed}")
+    tally.entries[entry] += 1
+
+
+def _is_green(outcome: Outcome) -> bool:
+    return outcome.status == "success"
+
+
+def report(tally: Tally, total: int) -> None:
+    entries = ", ".join(f"{count} {entry}" for entry, count in tally.entries.most_common())
+    print(f"  {tally.entries.total()} of {total} workflows: {entries}")
+    print(f"  {'':22}" + "".join(f"{column:>14}" for column in _COLUMNS))
+    for version in VERSIONS:
+        for style in STYLES:
+            counts = (tally.counts[version, style.name, column] for column in _COLUMNS)
+            print(f"  Agent {version}, {style.name:11}" + "".join(f"{n:14}" for n in counts))
+    for remark in sorted(tally.remarks):
+        print(f"  {remark}")
+
+
+def main() -> None:
+    print("\nPublic teams before and after --add-guard, on the scripted model")
+    folder = os.environ.get("HARDWALL_WORKFLOWS", "")
+    if not (folder and Path(folder).is_dir()):
+        print("  This needs HARDWALL_WORKFLOWS, a folder of exported workflows.")
+        return
+    deadline = time.monotonic() + float(os.environ.get("HARDWALL_SECONDS", math.inf))
+    workflows, tally = list(workflows_with(AGENT_TOOL, Path(folder))), Tally()
+    with ExitStack() as stack:
+        kept = os.environ.get("HARDWALL_KEPT") or stack.enter_context(tempfile.TemporaryDirectory())
+        Path(kept).mkdir(parents=True, exist_ok=True)
+        runner = Runner(stack, Path(kept), deadline)
+        try:
+            for label, workflow in workflows:
+                compare(runner, label, workflow, tally)
+        except OutOfTimeError:
+            print("  The time is spent. Start again to go on.")
+    report(tally, len(workflows))

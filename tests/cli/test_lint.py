@@ -18,7 +18,7 @@ from hardwall.lint.catalog import RULES
 from hardwall.n8n.client import ApiError, Client, instance_url
 from hardwall.n8n.workflows.workflow_file import WorkflowFile, save_files
 from tests.support.full_disk import full_disk
-from tests.support.lint_canvas import AI, BASE, COUNTER, caller, sub_workflow, team, walled
+from tests.support.lint_canvas import BASE, COUNTER, caller, sub_workflow, team, walled
 from tests.support.replies import ROOT
 
 KEY = "made-up-key"
@@ -145,11 +145,11 @@ def test_the_tree():
     canvas.wire("S1", "S2", "ai_tool")
     assert run(save(canvas)).stdout.splitlines()[1:7] == [
         "  Boss  [limit 6]",
-        "  └─ Guard  [at most 8 calls a turn]",
+        "  └─ Guard  [at most 24 calls a turn]",
         "     ├─ S1  [limit 4]",
         "     └─ S2  [limit 10 (default)]",
         "        └─ S1  [as above]",
-        "  Ceiling: 406 model calls for one message, "
+        "  Ceiling: 1,206 model calls for one message, "
         "and more with parallel calls or several items.",
     ]
     assert "    w0n3 --> w0n2\n" in run("team.json", "--format", "mermaid").stdout
@@ -252,30 +252,13 @@ def test_add_guard_keeps_every_other_byte(encoding):
     moved = [line for line in text.split("\r\n") if '"node": "Boss"' not in line]
     assert all(line.rstrip(",") in lines for line in moved)
     assert as_json("team.json")["workflows"][0]["ceiling"] == {
-        "model_calls": 90,
+        "model_calls": 250,
         "bounded": True,
         "reason": None,
     }
     run("team.json", "--add-guard")
     assert Path("real.json").read_bytes() == data
     assert sorted(path.name for path in Path().iterdir()) == ["real.json", "team.json"]
-
-
-def test_add_guard_moves_only_specialists_and_reuses_a_guard():
-    canvas = team(3, guard={})
-    canvas.specialist("New", "Boss")
-    canvas.tool("Plain", "Boss")
-    canvas.workflow_tool("Far", "Boss", "absent")
-    canvas.tool("Ask Me", canvas.specialist("Careful", "Boss"), BASE + "slackHitlTool")
-    result = run("-", "--add-guard", input=json.dumps(canvas.json))
-    edited = json.loads(result.stdout)
-    holders = {
-        n: edited["connections"][n]["ai_tool"][0][0]["node"]
-        for n in ("New", "Plain", "Far", "Careful")
-    }
-    assert holders == {"New": "Guard", "Plain": "Boss", "Far": "Guard", "Careful": "Boss"}
-    assert edited["nodes"] == canvas.json["nodes"]
-    assert 'Left "Careful" unguarded' in result.stderr
 
 
 def test_the_guard_gets_a_row_of_its_own_and_only_specialists_move():
@@ -289,23 +272,6 @@ def test_the_guard_gets_a_row_of_its_own_and_only_specialists_move():
     after = {node["name"]: node["position"] for node in load()["nodes"]}
     assert after.pop("Delegation Guard") == [192, 224]
     assert after == {n: [x, y + 208 * n.startswith("S")] for n, (x, y) in places.items()}
-
-
-@pytest.mark.parametrize(
-    ("example", "parameters"),
-    [
-        ('{"score": 1}', {"mode": "plainTools", "maxCalls": 8}),
-        ('{"status": "resolved", "summary": ""}', {}),
-    ],
-)
-def test_a_specialist_with_its_own_format_is_counted_and_not_held_to_the_contract(
-    example, parameters
-):
-    canvas = team(3)
-    canvas.add("Shape", AI + "outputParserStructured", 1.2, {"jsonSchemaExample": example})
-    canvas.wire("Shape", "S1", "ai_outputParser")
-    run(save(canvas), "--add-guard")
-    assert load()["nodes"][-1]["parameters"] == parameters
 
 
 def test_a_file_that_changed_meanwhile_is_not_overwritten():

@@ -21,13 +21,21 @@ def edit(
     for graph in graphs:
         if graph.nodes and "connections" in graph.raw and not is_editable(graph):
             yield graph.origin, f'Left "{graph.label}" as it is: its parts are stored as text.'
-    # A guard comes first, since it makes some repairs needless.
+    # A guard makes some repairs needless, so it comes before all but the one that it may need.
     if guard:
+        if order := [rule for rule in fixes if rule.name == "no-execution-order"]:
+            yield from _repair(graphs, order, fetch)
         system = System(graphs, fetch)
         for graph in filter(is_editable, graphs):
             if system.tools(graph):
                 yield from ((graph.origin, note) for note in add_guards(system, graph))
         graphs = [Graph(graph.raw, graph.origin, graph.folder) for graph in graphs]
+    yield from _repair(graphs, fixes, fetch)
+
+
+def _repair(
+    graphs: Sequence[Graph], fixes: Sequence[Rule], fetch: Fetch | None
+) -> Iterator[tuple[str, str]]:
     system, check = System(graphs, fetch), Checker([rule for rule in fixes if rule.repairs])
     for graph in filter(is_editable, graphs):
         for rule, defect in list(check.defects(system, graph)):

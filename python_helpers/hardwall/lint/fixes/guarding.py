@@ -1,102 +1,156 @@
-"""Puts a Delegation Guard between each orchestrator and its specialists."""
+"""Puts a Delegation Guard between each orchestrator and its specialists.
+
+A tool moves only where the workflow will go on running as it did.
+"""
 
 import re
 import uuid
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.lint import prose, tasks
 from hardwall.lint.system import System
 from hardwall.n8n import Json
+from hardwall.n8n.builders.ai_nodes import delegation_guard
 from hardwall.n8n.workflows import agents, kinds
-from hardwall.n8n.workflows.calls import Place
-from hardwall.n8n.workflows.editing import add_node, connect_tool, move_tool
-from hardwall.n8n.workflows.graph import PARSER, TOOL, Graph, GraphNode, texts_in
+from hardwall.n8n.workflows.editing import add_node, connect_tool, move_tool, set_setting
+from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.layout import FreeSpace
 from hardwall.n8n.workflows.traversal import reachable
 
 _NAME = "Delegation Guard"
-_AGENT_LIKE = re.compile(r"agent|specialist|especialista|\btask\b", re.IGNORECASE)
+_AGENT_LIKE = re.compile(r"agent|specialist|especialista", re.IGNORECASE)
+_DELEGATES = kinds.AGENTS | {kinds.WORKFLOW_TOOL}
+_ITEM_FOR_ITEM = {"set", "noOp", "if", "filter", kinds.SWITCH, kinds.AGENT}
 
 
 def add_guards(system: System, graph: Graph) -> Iterator[str]:
-    """Edits `graph.raw`, and yields a sentence on each thing that it did or could not do."""
-    space = FreeSpace(graph)
-    taken = {str(node.get("name")) for node in graph.raw["nodes"] if isinstance(node, dict)}
-    # A connection to a deleted node would otherwise come alive.
-    taken |= set(graph.raw["connections"])
-    names = (n for i in count() if (n := f"{_NAME}{i or ''}") not in taken)
-    # A guard calls its tools directly, and only n8n's engine can pause for an approval.
-    pausing = reachable(graph.of_kind((kinds.APPROVAL,)), lambda node: graph.targets(node, TOOL))
-    # Many tools may call one workflow.
-    has_its_own_format = cache(partial(_has_its_own_format, system, graph))
+    """Edits `graph.raw`, and yields a sentence on each tool of each orchestrator."""
+    editor = _Editor(system, graph)
     # From the top down, so that no guard is placed and then left behind by its team.
     for orchestrator in sorted(system.tools(graph), key=system.rank.__getitem__):
-        plugged = dict.fromkeys(graph.sources(orchestrator, TOOL))
-        known = {member.node for member in system.teams(graph).get(orchestrator, ())}
-        members = []
-        for tool in plugged if orchestrator.kind in kinds.AGENTS else ():
-            is_absent = tool.kind == kinds.WORKFLOW_TOOL and not system.workflow_of(graph, tool)
-            if tool in known and tool in pausing:
-                yield f'Left "{tool.name}" unguarded: an approval cannot work behind a guard.'
-            elif tool in known or (is_absent and _looks_like_a_specialist(tool)):
+        if any(
+            t.node.kind in _DELEGATES and not t.guard for t in system.tools(graph)[orchestrator]
+        ):
+            yield from editor.guard_team(orchestrator)
+
+
+def _gets_one_item(graph: Graph, agent: GraphNode) -> bool:
+    """Whether no run of the agent can have several items. In doubt, no."""
+
+    def passes_items(node: GraphNode) -> bool:
+        return node.kind in _ITEM_FOR_ITEM or not node.enabled
+
+    def gives_one(node: GraphNode) -> bool:
+        if node.kind != kinds.LOOP:
+            return node.kind in kinds.MESSAGE_TRIGGERS
+        # A loop's first output gives all the items when it is done.
+        is_done = any(target in steps for output in graph.outputs(node)[:1] for target in output)
+        return node.version >= 3 and node.get("batchSize") in (None, 1) and not is_done
+
+    steps = reachable([agent], lambda node: graph.sources(node) if passes_items(node) else ())
+    origins = [node for node in steps if not passes_items(node)]
+    return bool(origins) and all(map(gives_one, origins))
+
+
+class _Editor:
+    def __init__(self, system: System, graph: Graph) -> None:
+        self._system, self._graph, self._space = system, graph, FreeSpace(graph)
+        taken = {str(node.get("name")) for node in graph.raw["nodes"] if isinstance(node, dict)}
+        # A connection to a deleted node would otherwise come alive.
+        taken |= set(graph.raw["connections"])
+        self._names = (name for n in count() if (name := f"{_NAME}{n or ''}") not in taken)
+        self._specialists = {each.node for team in system.teams(graph).values() for each in team}
+        approvals = graph.of_kind((kinds.APPROVAL,))
+        self._pausing = reachable(approvals, lambda node: graph.targets(node, TOOL))
+
+    def guard_team(self, orchestrator: GraphNode) -> Iterator[str]:
+        obstacle, members = self._team_obstacle(orchestrator), []
+        for tool in dict.fromkeys(self._graph.sources(orchestrator, TOOL)):
+            if tool.kind == kinds.GUARD:
+                continue
+            if reason := self._reason_to_leave(tool, orchestrator) or obstacle:
+                yield f'Left "{tool.name}" unguarded: {reason}.'
+            else:
                 members.append(tool)
-            elif is_absent:
-                yield f'Left "{tool.name}" unguarded: its sub-workflow is not at hand.'
         if not members:
-            continue
-        specialists = (system.workflow_of(graph, member) or member for member in members)
-        is_plain = any(map(has_its_own_format, specialists))
-        guards = [t for t in plugged if t.kind == kinds.GUARD]
-        guards = [guard for guard in guards if agents.guards_specialists(guard) != is_plain]
-        name = guards[0].name if guards else next(names)
+            return
+        guard = self._guard_at_hand(orchestrator)
+        if guard is None:
+            guard = next(self._names)
+            yield self._add_guard(guard, orchestrator, members)
         for member in members:
-            move_tool(graph, member.name, orchestrator.name, name)
-        if not guards:
-            position = space.claim(orchestrator, members)
-            add_node(graph, _guard(graph, name, _parameters(orchestrator, is_plain), position))
-            connect_tool(graph, name, orchestrator.name)
-        yield f'Put "{name}" between "{orchestrator.name}" and {len(members)} of its tools.'
-        if is_plain:
-            yield f'"{name}" only counts calls: an output parser asks for another reply format.'
+            move_tool(self._graph, member.name, orchestrator.name, guard)
+            is_guess = member not in self._specialists
+            why = ", going by its name, since its sub-workflow is not at hand" if is_guess else ""
+            yield f'Moved "{member.name}" behind "{guard}"{why}.'
+        if self._lacks_order(orchestrator):
+            set_setting(self._graph, "executionOrder", "v1")
+            yield f'Set Execution Order to v1, without which "{orchestrator.name}" gets no results.'
 
+    def _team_obstacle(self, orchestrator: GraphNode) -> str | None:
+        """Why no guard can stand under this agent, if none can."""
+        name = orchestrator.name
+        if not agents.is_tools_agent(orchestrator):
+            return f'a guard works under a Tools Agent only. Replace "{name}" with a new AI Agent'
+        if orchestrator.kind == kinds.AGENT and not _gets_one_item(self._graph, orchestrator):
+            if not agents.uses_engine(orchestrator):
+                if agents.batch_size(orchestrator) != 1:
+                    return f'"{name}" mixes up the items of a batch. Set its Batch Size to 1 first'
+            elif any(t.kind == kinds.APPROVAL for t in self._graph.sources(orchestrator, TOOL)):
+                return f'"{name}" mixes up the approvals of a batch. Put Loop Over Items before it'
+        if self._lacks_order(orchestrator) and self._graph.has_parallel_branches:
+            return (
+                "a guard needs Execution Order v1, which would reorder this workflow's branches. "
+                "Check them, and set it first"
+            )
+        return None
 
-def _has_its_own_format(system: System, graph: Graph, specialist: Graph | GraphNode) -> bool:
-    """Whether an output parser gives the reply a shape that the contract would refuse."""
-    if isinstance(specialist, Graph):
-        places = system.agents_in([specialist])
-    else:
-        places = [Place(graph, specialist)]
-    for home, agent in places:
-        if agent and agent.get("hasOutputParser") is not False and home.sources(agent, PARSER):
-            parsers = reachable(home.sources(agent, PARSER), partial(home.sources, port=PARSER))
-            schemas = " ".join(text for one in parsers for _, _, text in texts_in(one.get()))
-            if not ("status" in schemas and "summary" in schemas and "resolved" in schemas):
-                return True
-    return False
+    def _reason_to_leave(self, tool: GraphNode, orchestrator: GraphNode) -> str | None:
+        if tool in self._pausing:
+            return "an approval cannot pause behind a guard"
+        if tool not in self._specialists:
+            if tool.kind != kinds.WORKFLOW_TOOL:
+                return "it is not a specialist"
+            if self._system.workflow_of(self._graph, tool):
+                return "its sub-workflow runs no agent"
+            if not _AGENT_LIKE.search(tool.name):
+                return "its sub-workflow is not at hand. If that runs an agent, name its file too"
+        if agents.uses_engine(orchestrator) and "tool" in (a.key for a in tasks.arguments_of(tool)):
+            return 'n8n would overwrite its argument "tool" behind a guard. Rename that first'
+        return None
 
+    def _lacks_order(self, orchestrator: GraphNode) -> bool:
+        is_top = orchestrator.kind == kinds.AGENT and agents.uses_engine(orchestrator)
+        return is_top and self._graph.settings.get("executionOrder") != "v1"
 
-def _looks_like_a_specialist(tool: GraphNode) -> bool:
-    keys = (argument.key for argument in tasks.arguments_of(tool))
-    return _AGENT_LIKE.search(" ".join([tool.name, *keys])) is not None
+    def _guard_at_hand(self, orchestrator: GraphNode) -> str | None:
+        """A guard of this agent alone that will pass a newcomer's answers on."""
+        for guard in self._graph.sources(orchestrator, TOOL):
+            if (
+                guard.kind == kinds.GUARD
+                and agents.guards_specialists(guard)
+                and guard.get("contract") in (None, "optional")
+                and set(self._graph.targets(guard, TOOL)) == {orchestrator}
+            ):
+                return guard.name
+        return None
 
-
-def _parameters(orchestrator: GraphNode, is_plain: bool) -> Json:
-    # The default for plain tools is too generous for tools that are whole agents.
-    plain = {"mode": "plainTools", "maxCalls": GUARD_DEFAULTS["maxDelegations"]}
-    parameters = plain if is_plain else {}
-    is_spanish = prose.language(agents.system_prompt(orchestrator)) == "es"
-    return parameters | ({"language": "es"} if is_spanish else {})
-
-
-def _guard(graph: Graph, name: str, parameters: Json, position: tuple[int, int]) -> Json:
-    return {
-        "parameters": parameters,
-        "type": kinds.GUARD_TYPE,
-        "typeVersion": 1,
-        "position": list(position),
-        "id": str(uuid.uuid5(uuid.NAMESPACE_OID, ascii([graph.id, graph.name, name]))),
-        "name": name,
-    }
+    def _add_guard(self, name: str, orchestrator: GraphNode, members: Sequence[GraphNode]) -> str:
+        defaults: Json = GUARD_DEFAULTS
+        parameters: Json = {}
+        # A builder who raised Max Iterations expects that many calls in a healthy turn.
+        budget = max(defaults["maxDelegations"], agents.max_iterations(orchestrator) or 0)
+        if budget > defaults["maxDelegations"]:
+            parameters["maxDelegations"] = budget
+        if prose.language(agents.system_prompt(orchestrator)) == "es":
+            parameters["language"] = "es"
+        graph = self._graph
+        node = delegation_guard(name, **parameters).to_json(
+            self._space.claim(orchestrator, members)
+        )
+        node["id"] = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii([graph.id, graph.name, name])))
+        add_node(graph, node)
+        connect_tool(graph, name, orchestrator.name)
+        return f'Added "{name}" under "{orchestrator.name}". It allows {budget} delegations a turn.'

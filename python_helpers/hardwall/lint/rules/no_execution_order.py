@@ -39,11 +39,10 @@ def check(subject: Subject) -> Iterator[Defect]:
         message = "The workflow's executionOrder is not v1, so this agent gets empty tool results."
         yield Defect(new[0], message, repair=repair)
     elif subject.teams:
-        forks = any(len(output) > 1 for node in graph.nodes for output in graph.outputs(node))
         yield Defect(
             next(iter(subject.teams)),
             "The workflow's executionOrder is not v1, which breaks its tools once this agent is "
             "replaced with version 3.",
             HINT,
-            repair=None if forks or not graph.kinds.isdisjoint(kinds.JOINS) else repair,
+            repair=None if graph.has_parallel_branches else repair,
         )

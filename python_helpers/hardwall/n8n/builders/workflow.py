@@ -23,6 +23,16 @@ class Node:
     port: Port = "main"
     settings: Json = field(default_factory=dict)
 
+    def to_json(self, at: Position) -> Json:
+        return {
+            "name": self.name,
+            "type": self.type,
+            "typeVersion": self.version,
+            "position": list(at),
+            "parameters": encode(self.parameters, in_tool=self.port == "ai_tool"),
+            **self.settings,
+        }
+
 
 class Workflow:
     """A canvas to put nodes on. The same calls always give the same JSON."""
@@ -34,14 +44,7 @@ class Workflow:
     def add(self, node: Node, at: Position) -> Node:
         if node.name in self._nodes:
             raise ValueError(f"The workflow already has a node named {node.name!r}.")
-        self._nodes[node.name] = {
-            "name": node.name,
-            "type": node.type,
-            "typeVersion": node.version,
-            "position": list(at),
-            "parameters": encode(node.parameters, in_tool=node.port == "ai_tool"),
-            **node.settings,
-        }
+        self._nodes[node.name] = node.to_json(at)
         return node
 
     def connect(self, source: Node, target: Node, *, output: int = 0) -> None:

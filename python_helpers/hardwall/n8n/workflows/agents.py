@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.files import limits
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, as_number
+from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, as_number, embedded
 from hardwall.n8n.workflows.traversal import reachable
 
 DEFAULT_MAX_ITERATIONS = 10
@@ -50,6 +50,19 @@ def has_too_many_tools(graph: Graph) -> bool:
 def uses_engine(agent: GraphNode) -> bool:
     """From version 3 an agent has n8n's engine run its tools. Older ones call them directly."""
     return agent.kind in kinds.AGENTS and agent.version >= 3
+
+
+def is_tools_agent(node: GraphNode) -> bool:
+    """AI Agent 1 has other kinds too, and up to version 1.5 one of those is its default."""
+    if node.kind != kinds.AGENT or node.version >= 2:
+        return node.kind in kinds.AGENTS
+    default = "conversationalAgent" if node.version <= 1.5 else "toolsAgent"
+    return (node.text("agent") or default) == "toolsAgent"
+
+
+def batch_size(agent: GraphNode) -> int | None:
+    """How many items the agent works on at once, or None if the workflow does not say."""
+    return _count(agent.get("options", "batching", "batchSize"), 1)
 
 
 def restarts_without_end(graph: Graph, agent: GraphNode) -> bool:
@@ -94,6 +107,19 @@ def _count(value: object, default: object) -> int | None:
 
 def guards_specialists(guard: GraphNode) -> bool:
     return guard.text("mode") != "plainTools"
+
+
+def requires_contract(guard: GraphNode, tool: GraphNode) -> bool:
+    """Whether the guard refuses an answer of this tool that is not the contract."""
+    contract = guard.get("contract")
+    names = tool.name, tool_name(tool), f"=$('{tool.name}')", f'=$("{tool.name}")'
+    for row in embedded(guard.get("specialists", "specialist"), list):
+        if isinstance(row, dict) and row.get("name") in names:
+            if row.get("dataExample" if row.get("schemaType") == "example" else "dataSchema"):
+                contract = "required"
+            elif row.get("contract", "guard") != "guard":
+                contract = row["contract"]
+    return guards_specialists(guard) and contract == "required"
 
 
 def guard_limits(guard: GraphNode) -> tuple[int | None, int | None]:

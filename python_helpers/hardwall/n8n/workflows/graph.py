@@ -145,6 +145,12 @@ class Graph:
         found = self.of_kind((kinds.SUB_WORKFLOW_TRIGGER,)) or self.of_kind(kinds.FALLBACK_ENTRIES)
         return found[0] if found else None
 
+    @cached_property
+    def has_parallel_branches(self) -> bool:
+        """Whether the Execution Order setting decides when, or whether, a step runs."""
+        forks = (len(output) > 1 for node in self.all_nodes for output in self.outputs(node))
+        return any(forks) or not self.kinds.isdisjoint(kinds.JOINS)
+
     def after(self, *starts: GraphNode) -> list[GraphNode]:
         """The enabled nodes that an item can reach from `starts`, which are among them."""
         return [node for node in reachable(starts, self.targets) if node.enabled]

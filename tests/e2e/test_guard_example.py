@@ -1,13 +1,18 @@
 """The committed guarded example in real n8n, and its log in a real browser."""
 
+import json
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
 from examples import scenarios
 from examples.scenarios import ESCALATION
 from examples.variants import load_guarded_team
+from hardwall.n8n.builders.ai_nodes import with_agent_version
 from tests.support.guard_rig import VERSIONS, Team, answers, shop
 
+RELEASED = Path(__file__).parents[1] / "released/0.1.0"
 REFUNDED = "We refunded 49 EUR (refund RF-7001)."
 
 
@@ -36,6 +41,18 @@ def test_the_customer_gets_the_answer_or_an_escalation(team, scenario, decisions
     run = play(team, scenario)
     assert run.decisions("Delegation Guard") == decisions
     assert run.response.json() == {"output": output}
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_team_as_0_1_0_built_it_still_works(n8n, version):
+    workflow = json.loads((RELEASED / "guarded-team.json").read_bytes())
+    team = Team(n8n, n8n.deploy(with_agent_version(workflow, version)))
+    for scenario, output in (
+        (scenarios.PING_PONG, ESCALATION),
+        (scenarios.TWO_TOPICS, f"{REFUNDED} Your parcel arrives in 2 days."),
+        (scenarios.UNPROVEN_REFUND, ESCALATION),
+    ):
+        assert play(team, scenario).response.json() == {"output": output}
 
 
 def test_a_streamed_answer_is_guarded_too(n8n, team):

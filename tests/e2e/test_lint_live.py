@@ -95,13 +95,19 @@ def test_parallel_calls_pass_a_ceiling_that_is_not_bounded(n8n, generation):
 
 
 @generations
-@pytest.mark.parametrize("limit", ["guard", "wall"])
-def test_parallel_calls_reach_a_bounded_ceiling_and_no_more(n8n, limit, generation):
-    system = {
-        "guard": [team(2, boss=3, generation=generation, guard={"maxDelegations": 5})],
-        "wall": [caller("a", boss=3, generation=generation, attempt=COUNTER), walled("a", 5)],
-    }[limit]
+def test_parallel_calls_reach_a_walls_ceiling_and_no_more(n8n, generation):
+    system = caller("a", boss=3, generation=generation, attempt=COUNTER), walled("a", 5)
     assert (len(play(n8n, worst_case(4), *system)[0]), True) == ceiling(*system) == (13, True)
+
+
+@generations
+def test_healthy_replies_reach_a_guards_ceiling_and_failures_stop_below_it(n8n, generation):
+    def answering_at_last(prompt):
+        return "Done." if prompt.agent == "S1" and prompt.results else worst_case(10)(prompt)
+
+    canvas = team(2, boss=3, generation=generation, guard={})
+    assert (len(play(n8n, answering_at_last, canvas)[0]), True) == ceiling(canvas) == (51, True)
+    assert len(play(n8n, worst_case(10), canvas)[0]) == 3 + 4 * 2
 
 
 def fix(canvas, guard=False):

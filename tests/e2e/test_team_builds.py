@@ -206,11 +206,11 @@ def test_a_script_calls_a_specialist_by_its_accented_name(hardwall_team):
 
 
 def test_every_delegation_that_the_guard_allows_can_be_answered(hardwall_team):
-    calls = [ToolCall("Orders", {"task": f"Parcel {n}.", **ORDER}) for n in range(9)]
-    models = {"Triage Agent": [*calls, "Eight found."], "Orders": contract("resolved", "Found.")}
+    calls = [ToolCall("Orders", {"task": f"Parcel {n}.", **ORDER}) for n in range(25)]
+    models = {"Triage Agent": [*calls, "Most found."], "Orders": contract("resolved", "Found.")}
     run = hardwall_team(built(team()), models=models, stubs={"Refund": {}, "Track": {}}).run("Hi")
-    assert run.answer == "Eight found."
-    run.assert_delegated("Orders", times=8)
+    assert run.answer == "Most found."
+    run.assert_delegated("Orders", times=24)
 
 
 def test_an_argument_cannot_lead_to_another_path(n8n, shop):

@@ -278,6 +278,22 @@ def test_stop_conditions_in_prompts(prompt, rules):
     assert hints & {"no-exit-criterion", "no-terminal-states"} == rules
 
 
+@pytest.mark.parametrize(
+    ("contract", "row", "fires"),
+    [
+        (None, {}, True),
+        ("required", {}, False),
+        ("required", {"name": "S1", "contract": "optional"}, True),
+        ("optional", {"name": "=$('S1')", "contract": "required"}, False),
+        ("optional", {"name": "S1", "dataSchema": '{"type": "object"}'}, False),
+    ],
+)
+def test_only_a_required_contract_stands_in_for_terminal_states(contract, row, fires):
+    guard = {"contract": contract, "specialists": {"specialist": [row]}}
+    canvas = team(3, guard=guard, prompt="You answer the customer.")
+    assert bool(found("no-terminal-states", canvas)) == fires
+
+
 @pytest.mark.parametrize(("model", "fires"), [("gpt-5", True), ("gpt-5-mini", False)])
 def test_one_model(model, fires):
     canvas = team(3, 3)

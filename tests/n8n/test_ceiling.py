@@ -31,10 +31,10 @@ NONE = None, False
         (team(), (10, True)),
         (team("=4", boss="={{ 3 }}"), (15, False)),
         (team("={{ $json.limit }}"), NONE),
-        (team(None, guard={}), (90, True)),
+        (team(None, guard={}), (250, True)),
         (team(4, boss=2, guard={"maxDelegations": 5}), (22, True)),
         (team(4, guard={"maxDelegations": "={{ $json.n }}"}), NONE),
-        (team(5, 3, guard={"mode": "plainTools"}), (10 + 10 * 5 + 10 * 3, True)),
+        (team(5, 3, guard={"mode": "plainTools"}), (10 + 30 * 5 + 30 * 3, True)),
         (team(5, 3, guard={"mode": "plainTools", "maxCalls": 3, "maxCallsPerTool": 2}), (23, True)),
         (team(None, generation=2, retryOnFail=True), (330, False)),
         (team(None, generation=2, retryOnFail=True, maxTries=99), (550, False)),
@@ -46,14 +46,14 @@ def test_teams(canvas, expected):
 
 
 def test_a_third_level_multiplies_and_a_guard_above_it_is_no_bound():
-    for guard, expected in (None, 1110), ({}, 10 + 8 * 110):
+    for guard, expected in (None, 1110), ({}, 10 + 24 * 110):
         canvas = team(None, guard=guard)
         canvas.specialist("Deep", "S1")
         assert ceiling(canvas) == (expected, False)
 
 
 def test_one_specialist_beside_the_guard_undoes_the_bound():
-    canvas = team(6, guard={})
+    canvas = team(6, guard={"maxDelegations": 8})
     canvas.specialist("Free", "Boss", 2)
     assert ceiling(canvas) == (10 + 8 * 6 + 2 * 2, False)
 

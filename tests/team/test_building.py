@@ -282,3 +282,17 @@ def test_a_full_disk_leaves_no_half_of_a_team_file():
     with full_disk(100):
         assert hardwall("init").exit_code == 2
     assert files(".") == {}
+
+
+def test_the_guard_requires_the_contract_and_its_rows_follow_a_rename():
+    (workflow,) = built(team())
+    parameters = node(workflow, "Delegation Guard")["parameters"]
+    (row,) = parameters["specialists"]["specialist"]
+    assert (parameters["contract"], row["name"]) == ("required", "=$('Billing')")
+
+
+def test_a_team_file_of_0_1_0_builds():
+    source = Path(__file__).parents[1] / "released/0.1.0/team.yaml"
+    assert hardwall("build", str(source), "--out", "team.json").exit_code == 0
+    guard = node(json.loads(Path("team.json").read_bytes()), "Delegation Guard")
+    assert guard["parameters"]["contract"] == "required"

@@ -7,7 +7,12 @@ from typing import NamedTuple
 from hardwall.lint.cycles import Cycle, cycles_by_workflow
 from hardwall.n8n.ceiling.nodes import Ceilings
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.agents import OfferedTool, guards_specialists, tools_of
+from hardwall.n8n.workflows.agents import (
+    OfferedTool,
+    guards_specialists,
+    requires_contract,
+    tools_of,
+)
 from hardwall.n8n.workflows.calls import CallGraph, Place
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.library import Fetch, Library
@@ -26,9 +31,13 @@ class SpecialistTool(NamedTuple):
     workflow: Graph | None
 
     @property
-    def is_policed(self) -> bool:
-        """Whether a guard holds it to the contract, and does not merely count its calls."""
+    def is_checked(self) -> bool:
+        """Whether a guard reads its replies, and does not merely count its calls."""
         return self.guard is not None and guards_specialists(self.guard)
+
+    @property
+    def is_held_to_contract(self) -> bool:
+        return self.guard is not None and requires_contract(self.guard, self.node)
 
 
 class System:

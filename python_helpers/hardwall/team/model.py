@@ -256,7 +256,7 @@ class TeamFile(_Part):
     max_attempts: Annotated[int, Field(ge=1, le=10), _COUNT] = 2
     """The delegation budget: attempts for each topic, or under `python` for each specialist."""
     max_delegations: Iterations | None = None
-    """For `guard`: delegations for one message, whatever the topics. By default 8."""
+    """For `guard`: delegations for one message, whatever the topics. By default 24."""
     timeout: Seconds = 300
     """Seconds for one message."""
     agent_version: Annotated[int, Field(ge=2, le=3), _COUNT] = 3

@@ -22,7 +22,8 @@ def check(subject: Subject) -> Iterator[Defect]:
     """The orchestrator's prompt names no result after which it must stop delegating.
 
     When a specialist lacks a fact or needs a person, the orchestrator tries another one, which
-    cannot help either. A guard enforces this itself, so a guarded team is not reported.
+    cannot help either. A guard whose Contract is Required closes the case itself, so its team is
+    not reported. An Optional one only keeps that specialist from being asked again.
 
     Bad:
         AI Agent "Triage"
@@ -35,7 +36,7 @@ def check(subject: Subject) -> Iterator[Defect]:
           AI Agent Tool "Billing"
     """
     for orchestrator, team in subject.teams.items():
-        if orchestrator.kind in kinds.VENDORS or all(member.is_policed for member in team):
+        if orchestrator.kind in kinds.VENDORS or all(each.is_held_to_contract for each in team):
             continue
         prompt, task = agents.system_prompt(orchestrator), orchestrator.text("text")
         if prose.omits(prompt, _TERMINAL) and not prose.says(task, _TERMINAL):

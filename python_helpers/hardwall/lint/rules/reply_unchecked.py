@@ -17,8 +17,9 @@ _CHECKS = kinds.BRANCHES | {"code"}
 def check(subject: Subject) -> Iterator[Defect]:
     """A specialist's reply reaches the orchestrator unchecked.
 
-    Prose, half an answer or n8n's own Max Iterations message is then read as a result. A guard, an
-    output parser, or a gate, Code node or branch after the agent counts as a check.
+    An error, half an answer or n8n's own Max Iterations message is then read as a result. A guard,
+    an output parser, or a gate, Code node or branch after the agent counts as a check. A guard
+    whose Contract is Optional catches those three, and lets prose through.
 
     Bad:
         AI Agent "Triage"
@@ -33,7 +34,7 @@ def check(subject: Subject) -> Iterator[Defect]:
     unchecked = {workflow for workflow in workflows if workflow and _ends_unchecked(workflow)}
     for member in subject.specialists:
         is_bare = member.workflow is None and not subject.graph.sources(member.node, PARSER)
-        if not member.is_policed and (is_bare or member.workflow in unchecked):
+        if not member.is_checked and (is_bare or member.workflow in unchecked):
             yield Defect(
                 member.node,
                 "The reply reaches the orchestrator unchecked, so a cut-off or malformed answer "

@@ -1,6 +1,7 @@
 """Builders for n8n's AI nodes: the chat trigger, agents, and what plugs into an agent."""
 
 import json
+import re
 from collections.abc import Mapping
 
 from hardwall.n8n import Json
@@ -69,11 +70,20 @@ def delegation_guard(
     """A Delegation Guard. `data_schemas` is keyed by the name of the specialist's node."""
     if data_schemas:
         rows = [
-            {"name": specialist, "dataSchema": json.dumps(schema, indent=2, ensure_ascii=False)}
+            {
+                "name": _following_renames(specialist),
+                "dataSchema": json.dumps(schema, indent=2, ensure_ascii=False),
+            }
             for specialist, schema in data_schemas.items()
         ]
         parameters["specialists"] = {"specialist": rows}
     return Node(name, GUARD_TYPE, 1, parameters, "ai_tool")
+
+
+def _following_renames(node_name: str) -> str | Expression:
+    """The editor rewrites this form with the node. With no braces, n8n evaluates none of it."""
+    is_plain = not re.search(r"[{}$'\\]|constructor", node_name)
+    return Expression(f"$('{node_name}')") if is_plain else node_name
 
 
 def openai_model(name: str, model: str) -> Node:

@@ -1,0 +1,84 @@
+# yaml-language-server: $schema=team.schema.json
+# One orchestrator and its specialists. `hardwall build` turns this file into n8n workflows.
+version: 1
+
+name: Support # Starts each workflow's name. A new name is a new team in n8n.
+about: An online shop. # Every agent is told this.
+language: en # Of the prompts: en or es.
+trigger: chat # Or webhook, which takes {"message": "...", "sessionId": "..."}.
+
+# What ends a loop and checks each reply:
+#   python  Built-in nodes and pasted Python. Runs on n8n Cloud. Specialists are sub-workflows.
+#   guard   The Delegation Guard node. Needs n8n-nodes-hardwall on a self-hosted n8n.
+#   prompt  Only the prompts, so it holds only while the models obey.
+enforcement: guard
+max_attempts: 2 # The delegation budget.
+timeout: 300 # Seconds for one message.
+
+# For every agent that has no model of its own.
+model:
+  provider: openai # Or anthropic, gemini, ollama, or compatible with a url.
+  name: gpt-5-mini
+  credential: OpenAI account # Its name in n8n. Never write a key in this file.
+
+orchestrator:
+  name: Triage
+  memory: simple # Or postgres, which survives a restart.
+  instructions: Be warm and brief.
+  # fallback: What the customer reads if the orchestrator fails or reaches its limit.
+
+specialists:
+  - name: Billing
+    # mechanism: sub_workflow # Or agent_tool, except under python.
+    scope: Money already charged, such as double charges and refunds.
+    not_for: Where a parcel is, which belongs to Orders.
+    procedure:
+      - List the charges of the order.
+      - Refund the later of two identical charges. Any other refund needs a person.
+    required: # Without these, the customer is asked for them.
+      order_id: The order number.
+    data: # A JSON Schema for what a resolved reply must prove.
+      type: object
+      required: [refund_ids]
+      properties:
+        refund_ids: { type: array, items: { type: string } }
+    max_iterations: 5 # Model calls for one task.
+    tools:
+      - name: List Charges
+        description: Lists the charges of one order. Changes nothing.
+        arguments:
+          order_id: The order number.
+        http:
+          url: https://shop.example.com/orders/{order_id}/charges
+          # credential: { type: bearer, name: Shop API }
+      - name: Refund Charge
+        description: Refunds one charge in full, and returns the refund's id.
+        arguments: # Those that are not in the URL go in the body.
+          charge_id: The id of a listed charge.
+        http:
+          method: POST
+          url: https://shop.example.com/refunds
+
+  - name: Orders
+    scope: Orders already placed, where a parcel is and when it arrives.
+    not_for: Any charge or refund, which belongs to Billing.
+    procedure:
+      - Track the order, and report when it arrives.
+      - A lost or damaged parcel needs a person.
+    required:
+      order_id: The order number.
+    tools:
+      - name: Track Order
+        description: Says where one order is. Changes nothing.
+        arguments:
+          order_id: The order number.
+        http:
+          url: https://shop.example.com/orders/{order_id}
+      # A tool can also be a workflow of yours, or any tool that you copy from the canvas:
+      # - { name: Open Ticket, description: Opens a ticket., workflow: <the id in its URL> }
+      # - node: tools/search.json
+
+# Cases that two specialists could both claim, or both refuse.
+rulings:
+  - case: A delivery fee that was charged wrongly.
+    owner: Billing

@@ -4,17 +4,18 @@ import { ending_keys, wrapper_keys } from '../../schemas/tables/envelopes.json';
 import { disowning_stems, item_keys } from '../../schemas/tables/extraction.json';
 import type { Json, JsonObject, Report, Violation } from './contract';
 import { converted } from './conversions';
-import { isTextBlock, looksLikeSchema } from './reader/envelopes';
+import { isJsonCall, isTextBlock, looksLikeSchema } from './reader/envelopes';
 import {
   type Kind,
   newReading,
   readAnswers,
+  type Reading,
   refusalReport,
   splitText,
   type Target,
   withText,
 } from './reader/reader';
-import { asRefusal, Refusal, type Repairs } from './reader/refusal';
+import { asRefusal, Refusal } from './reader/refusal';
 import { holdsPlaceholder } from './reader/standing';
 import { strip } from './text';
 import { compileWhole, violationLister } from './validator';
@@ -101,26 +102,37 @@ function isToolCall(value: JsonObject, names: Set<string>): boolean {
   return isCall && !names.has(key) && (isObject(value[key]) || typeof value[key] === 'string');
 }
 
-/** Whether a loose schema has let through a citation, a check box or an unrelated object. */
-function isMereMention(answer: Json, names: Set<string>, repairs: Repairs): boolean {
-  if (!repairs.has('surrounding_text') || repairs.has('code_fence')) return false;
-  if (Array.isArray(answer))
-    return answer.length < 2 && answer.every((member) => typeof member === 'number');
-  return isObject(answer) && names.size > 0 && !sharesKey(answer, names);
+/** The reason code if a valid value is still no answer, such as a citation or a template. */
+function doubtOn(answer: Json, names: Set<string>, isMap: boolean, reading: Reading): string {
+  const inProse = reading.repairs.has('surrounding_text') && !reading.repairs.has('code_fence');
+  if (Array.isArray(answer) && inProse && answer.length < 2) {
+    const isLabelled = !answer.length && reading.kept[0]?.endsWith(':');
+    if (!isLabelled && answer.every((member) => typeof member === 'number')) return 'prose';
+  }
+  const hasFields = isObject(answer) && names.size > 0;
+  if (hasFields && !sharesKey(answer, names) && (inProse || (holdsSomething(answer) && !isMap))) {
+    return inProse ? 'prose' : 'wrong_shape';
+  }
+  if (reading.doubt === 'not_the_answer') return reading.doubt;
+  return hasFields && holdsPlaceholder(answer) ? 'schema_echo' : '';
 }
 
 /** Whether n8n's field for a reply is no part of the schema, or all that the two share. */
 function isItemAroundReply(value: JsonObject, names: Set<string>): boolean {
   const fields = item_keys.value.filter((key) => key in value);
   const shared = Object.keys(value).filter((key) => names.has(key));
-  return fields.some((key) => !names.has(key)) || shared.every((key) => fields.includes(key));
+  const isForeign = fields.some((key) => !names.has(key));
+  return fields.length > 0 && (isForeign || shared.every((key) => fields.includes(key)));
 }
 
 /** The answer that a model put under one key of its own, as in {"tags": [...]}, if any. */
 function wrappedAnswer(value: Json, names: Set<string>, check: Check): Json | undefined {
-  const [entry, other] = isObject(value) ? Object.entries(value) : [];
-  if (!entry || other) return undefined;
-  const [key, inner] = entry;
+  if (!isObject(value)) return undefined;
+  // Small models repeat the schema, with the values filled in under `properties`.
+  const isFilledIn = looksLikeSchema(value) && !sharesKey(value, names);
+  const [key, ...others] = isFilledIn ? ['properties'] : Object.keys(value);
+  if (key === undefined || others.length) return undefined;
+  const inner = value[key];
   if (names.has(key) || wrapper_keys.value.includes(key)) return undefined;
   const disowns = (word: string) => disowning_stems.value.some((stem) => word.startsWith(stem));
   if (key.toLowerCase().split(/[_ -]/).some(disowns)) return undefined;
@@ -148,14 +160,16 @@ function schemaKind(
       return related ? 'answer' : 'doubtful';
     }
     if (!related) return 'envelope';
+    const faults = check(value);
     // An invalid answer is never searched for a valid one inside it.
     const isWrapper =
-      !names.size ||
-      holdsSomething(value.error) ||
-      isProviderMessage(value) ||
-      isCompletion(value) ||
-      (isItem && isItemAroundReply(value, names));
-    return isWrapper && check(value).length ? 'envelope' : 'answer';
+      faults.length &&
+      (holdsSomething(value.error) ||
+        isProviderMessage(value) ||
+        isCompletion(value) ||
+        (isItem && isItemAroundReply(value, names)) ||
+        (!names.size && (isItem || Object.keys(value).length === 1 || !faults[0].path)));
+    return isWrapper ? 'envelope' : 'answer';
   }
   if (!verbatim && (value === null || typeof value === 'string')) return 'envelope';
   const faults = check(value);
@@ -200,7 +214,7 @@ export function extractor(
   const unwrapped = (value: Json) => (isMap ? undefined : wrappedAnswer(value, names, check));
 
   return (reply) => {
-    // If nothing better is inside it, this explains a refusal better than "wrong shape".
+    // An invalid value that was searched in vain, which explains more than "wrong shape" does.
     let nearMiss: Json | undefined;
     // An object under `output` is the work of an output parser, and no item of n8n's.
     let parsed: Json | undefined;
@@ -215,6 +229,9 @@ export function extractor(
         if (isItem && holdsRawReply(value, names, target)) return 'envelope';
       }
       const kind = schemaKind(value, verbatim, isItem, names, check);
+      // Where a text is wanted, an object in a sentence is only some of its words.
+      const isWords = isText && kind === 'answer' && isObject(value) && !isJsonCall(value);
+      if (isWords && check(value).length) return 'doubtful';
       if (kind === 'envelope' && (isObject(value) ? sharesKey(value, names) : verbatim))
         nearMiss = value;
       return kind;
@@ -233,12 +250,8 @@ export function extractor(
       const inside = unwrapped(answers[0]);
       const { value: output, repairs, violations } = fitted(inside ?? answers[0]);
       if (violations.length) throw new Refusal('invalid_data', 0, violations);
-      if (isMereMention(output, names, reading.repairs)) throw new Refusal('prose');
-      const hasFields = names.size && !isMap && isObject(output) && holdsSomething(output);
-      if (hasFields && !sharesKey(output, names)) throw new Refusal('wrong_shape');
-      if (reading.doubt === 'not_the_answer') throw new Refusal(reading.doubt);
-      if (names.size && isObject(output) && holdsPlaceholder(output))
-        throw new Refusal('schema_echo');
+      const doubt = doubtOn(output, names, isMap, reading);
+      if (doubt) throw new Refusal(doubt);
       for (const repair of repairs) reading.repairs.add(repair);
       if (inside) reading.repairs.add('envelope');
       if (answers.length > 1) reading.repairs.add('repeated_answer');

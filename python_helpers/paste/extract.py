@@ -1458,7 +1458,8 @@ def is_part_of_text(found, reading):
     """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
     target = reading["target"]
     return target["is_text"] and all(
-        isinstance(value, (int, float, list)) and target["kind_of"](value, True) != ANSWER
+        (kind := target["kind_of"](value, True)) == DOUBTFUL
+        or (isinstance(value, (int, float, list)) and kind != ANSWER)
         for value, _, _ in found
     )
 
@@ -2208,9 +2209,14 @@ def is_item_around_reply(value, names):
 
 def wrapped_answers(value, names, check):
     """The answer that a model put under one key of its own, as in {"tags": [...]}, if any."""
-    if not isinstance(value, dict) or len(value) != 1:
+    if not isinstance(value, dict):
         return []
-    [(key, inner)] = value.items()
+    # Small models repeat the schema, with the values filled in under `properties`.
+    is_filled_in = looks_like_schema(value) and names.isdisjoint(value)
+    if len(value) != 1 and not is_filled_in:
+        return []
+    key = "properties" if is_filled_in else min(value)
+    inner = value[key]
     if key in names or key in WRAPPER_KEYS:
         return []
     words = key.lower().replace("_", " ").replace("-", " ").split(" ")
@@ -2235,12 +2241,16 @@ def schema_kind(value, verbatim, is_item, names, check):
             return ANSWER if related else DOUBTFUL
         if not related:
             return ENVELOPE
+        faults = check(value)
         # An invalid answer is never searched for a valid one inside it.
-        is_wrapper = not names or value.get("error") or is_provider_message(value)
-        is_wrapper = (
-            is_wrapper or is_completion(value) or (is_item and is_item_around_reply(value, names))
+        is_wrapper = faults and (
+            value.get("error")
+            or is_provider_message(value)
+            or is_completion(value)
+            or (is_item and is_item_around_reply(value, names))
+            or (not names and (is_item or len(value) == 1 or not faults[0]["path"]))
         )
-        return ENVELOPE if is_wrapper and check(value) else ANSWER
+        return ENVELOPE if is_wrapper else ANSWER
     if not verbatim and (value is None or isinstance(value, str)):
         return ENVELOPE
     faults = check(value)
@@ -2255,15 +2265,20 @@ def schema_kind(value, verbatim, is_item, names, check):
         return DOUBTFUL if faults and len(value) == 1 else ANSWER
     return ENVELOPE if faults else ANSWER
 
-def is_mere_mention(answer, names, repairs):
-    """Whether a loose schema has let through a citation, a check box or an unrelated object."""
-    if "surrounding_text" not in repairs or "code_fence" in repairs:
-        return False
-    if isinstance(answer, list):
-        return len(answer) < 2 and all(
-            json_kind(member) in ("integer", "number") for member in answer
-        )
-    return isinstance(answer, dict) and bool(names) and names.isdisjoint(answer)
+def doubt_on(answer, names, is_map, reading):
+    """The reason code if a valid value is still no answer, such as a citation or a template."""
+    repairs = reading["repairs"]
+    in_prose = "surrounding_text" in repairs and "code_fence" not in repairs
+    if isinstance(answer, list) and in_prose and len(answer) < 2:
+        is_labelled = not answer and any(text.endswith(":") for text in reading["kept"][:1])
+        if not is_labelled and all(json_kind(it) in ("integer", "number") for it in answer):
+            return "prose"
+    has_fields = isinstance(answer, dict) and bool(names)
+    if has_fields and names.isdisjoint(answer) and (in_prose or (answer and not is_map)):
+        return "prose" if in_prose else "wrong_shape"
+    if reading["doubt"] == "not_the_answer":
+        return reading["doubt"]
+    return "schema_echo" if has_fields and holds_placeholder(answer) else ""
 
 def extractor(schema, *, formats=False, read=read_value):
     """Compile the schema once, and return a function that finds its value in a reply."""
@@ -2296,7 +2311,7 @@ def extractor(schema, *, formats=False, read=read_value):
         return [] if is_map else wrapped_answers(value, names, check)
 
     def extract_from(reply):
-        # If nothing better is inside them, these explain a refusal better than "wrong shape".
+        # Invalid values that were searched in vain, which explain more than "wrong shape" does.
         near_misses = []
         # An object under `output` is the work of an output parser, and no item of n8n's.
         parsed = None
@@ -2317,6 +2332,10 @@ def extractor(schema, *, formats=False, read=read_value):
                 if is_item and holds_raw_reply(value, names, target):
                     return ENVELOPE
             kind = schema_kind(value, verbatim, is_item, names, check)
+            # Where a text is wanted, an object in a sentence is only some of its words.
+            is_object = kind == ANSWER and isinstance(value, dict)
+            if is_text and is_object and check(value) and not is_json_call(value):
+                return DOUBTFUL
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):
                 near_misses.append(value)
@@ -2343,20 +2362,8 @@ def extractor(schema, *, formats=False, read=read_value):
             output, conversions, violations = fitted((inside or answers)[0])
             if violations:
                 raise ValueError("invalid_data", *violations)
-            if is_mere_mention(output, names, reading["repairs"]):
-                raise ValueError("prose")
-            if (
-                names
-                and not is_map
-                and isinstance(output, dict)
-                and output
-                and names.isdisjoint(output)
-            ):
-                raise ValueError("wrong_shape")
-            if reading["doubt"] == "not_the_answer":
-                raise ValueError(reading["doubt"])
-            if names and isinstance(output, dict) and holds_placeholder(output):
-                raise ValueError("schema_echo")
+            if doubt := doubt_on(output, names, is_map, reading):
+                raise ValueError(doubt)
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
         repairs = reading["repairs"] | conversions

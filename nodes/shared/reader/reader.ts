@@ -71,7 +71,10 @@ function isPartOfText(found: Found[], { target }: Reading): boolean {
     typeof value === 'number' || typeof value === 'boolean' || Array.isArray(value);
   return (
     target.isText &&
-    found.every(({ value }) => isWord(value) && target.kindOf(value, true) !== 'answer')
+    found.every(({ value }) => {
+      const kind = target.kindOf(value, true);
+      return kind === 'doubtful' || (isWord(value) && kind !== 'answer');
+    })
   );
 }
 

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from hardwall.core.conversions import converted
-from hardwall.core.envelopes import is_text_block, looks_like_schema
+from hardwall.core.envelopes import is_json_call, is_text_block, looks_like_schema
 from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
     ANSWER,
     DOUBTFUL,
     ENVELOPE,
+    Reading,
     Target,
     new_reading,
     read_answers,
@@ -109,9 +110,14 @@ def is_item_around_reply(value: dict[str, Any], names: set[str]) -> bool:
 
 def wrapped_answers(value: Any, names: set[str], check: SchemaCheck) -> list[Any]:
     """The answer that a model put under one key of its own, as in {"tags": [...]}, if any."""
-    if not isinstance(value, dict) or len(value) != 1:
+    if not isinstance(value, dict):
         return []
-    [(key, inner)] = value.items()
+    # Small models repeat the schema, with the values filled in under `properties`.
+    is_filled_in = looks_like_schema(value) and names.isdisjoint(value)
+    if len(value) != 1 and not is_filled_in:
+        return []
+    key = "properties" if is_filled_in else min(value)
+    inner = value[key]
     if key in names or key in WRAPPER_KEYS:
         return []
     words = key.lower().replace("_", " ").replace("-", " ").split(" ")
@@ -139,12 +145,16 @@ def schema_kind(
             return ANSWER if related else DOUBTFUL
         if not related:
             return ENVELOPE
+        faults = check(value)
         # An invalid answer is never searched for a valid one inside it.
-        is_wrapper = not names or value.get("error") or is_provider_message(value)
-        is_wrapper = (
-            is_wrapper or is_completion(value) or (is_item and is_item_around_reply(value, names))
+        is_wrapper = faults and (
+            value.get("error")
+            or is_provider_message(value)
+            or is_completion(value)
+            or (is_item and is_item_around_reply(value, names))
+            or (not names and (is_item or len(value) == 1 or not faults[0]["path"]))
         )
-        return ENVELOPE if is_wrapper and check(value) else ANSWER
+        return ENVELOPE if is_wrapper else ANSWER
     if not verbatim and (value is None or isinstance(value, str)):
         return ENVELOPE
     faults = check(value)
@@ -160,15 +170,20 @@ def schema_kind(
     return ENVELOPE if faults else ANSWER
 
 
-def is_mere_mention(answer: Any, names: set[str], repairs: dict[str, bool]) -> bool:
-    """Whether a loose schema has let through a citation, a check box or an unrelated object."""
-    if "surrounding_text" not in repairs or "code_fence" in repairs:
-        return False
-    if isinstance(answer, list):
-        return len(answer) < 2 and all(
-            json_kind(member) in ("integer", "number") for member in answer
-        )
-    return isinstance(answer, dict) and bool(names) and names.isdisjoint(answer)
+def doubt_on(answer: Any, names: set[str], is_map: bool, reading: Reading) -> str:
+    """The reason code if a valid value is still no answer, such as a citation or a template."""
+    repairs = reading["repairs"]
+    in_prose = "surrounding_text" in repairs and "code_fence" not in repairs
+    if isinstance(answer, list) and in_prose and len(answer) < 2:
+        is_labelled = not answer and any(text.endswith(":") for text in reading["kept"][:1])
+        if not is_labelled and all(json_kind(it) in ("integer", "number") for it in answer):
+            return "prose"
+    has_fields = isinstance(answer, dict) and bool(names)
+    if has_fields and names.isdisjoint(answer) and (in_prose or (answer and not is_map)):
+        return "prose" if in_prose else "wrong_shape"
+    if reading["doubt"] == "not_the_answer":
+        return reading["doubt"]
+    return "schema_echo" if has_fields and holds_placeholder(answer) else ""
 
 
 def extractor(
@@ -204,7 +219,7 @@ def extractor(
         return [] if is_map else wrapped_answers(value, names, check)
 
     def extract_from(reply: Any) -> dict[str, Any]:
-        # If nothing better is inside them, these explain a refusal better than "wrong shape".
+        # Invalid values that were searched in vain, which explain more than "wrong shape" does.
         near_misses = []
         # An object under `output` is the work of an output parser, and no item of n8n's.
         parsed: Any = None
@@ -225,6 +240,10 @@ def extractor(
                 if is_item and holds_raw_reply(value, names, target):
                     return ENVELOPE
             kind = schema_kind(value, verbatim, is_item, names, check)
+            # Where a text is wanted, an object in a sentence is only some of its words.
+            is_object = kind == ANSWER and isinstance(value, dict)
+            if is_text and is_object and check(value) and not is_json_call(value):
+                return DOUBTFUL
             is_related = isinstance(value, dict) and not names.isdisjoint(value)
             if kind == ENVELOPE and (is_related or (verbatim and not isinstance(value, dict))):
                 near_misses.append(value)
@@ -251,20 +270,8 @@ def extractor(
             output, conversions, violations = fitted((inside or answers)[0])
             if violations:
                 raise ValueError("invalid_data", *violations)
-            if is_mere_mention(output, names, reading["repairs"]):
-                raise ValueError("prose")
-            if (
-                names
-                and not is_map
-                and isinstance(output, dict)
-                and output
-                and names.isdisjoint(output)
-            ):
-                raise ValueError("wrong_shape")
-            if reading["doubt"] == "not_the_answer":
-                raise ValueError(reading["doubt"])
-            if names and isinstance(output, dict) and holds_placeholder(output):
-                raise ValueError("schema_echo")
+            if doubt := doubt_on(output, names, is_map, reading):
+                raise ValueError(doubt)
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
         repairs = reading["repairs"] | conversions

@@ -85,7 +85,8 @@ def is_part_of_text(found: list[Found], reading: Reading) -> bool:
     """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
     target = reading["target"]
     return target["is_text"] and all(
-        isinstance(value, (int, float, list)) and target["kind_of"](value, True) != ANSWER
+        (kind := target["kind_of"](value, True)) == DOUBTFUL
+        or (isinstance(value, (int, float, list)) and kind != ANSWER)
         for value, _, _ in found
     )
 

@@ -1,15 +1,9 @@
 """What an orchestrator's model is asked to write when it calls a specialist."""
 
-import re
-
+from hardwall.n8n.task import find_task
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.from_ai import Argument, arguments_under
 from hardwall.n8n.workflows.graph import GraphNode
-
-_TASK_KEY = re.compile(
-    "task|prompt|query|message|instruction|request|question|input|tarea|encargo|mensaje|consulta",
-    re.IGNORECASE,
-)
 
 
 def arguments_of(specialist: GraphNode) -> list[Argument]:
@@ -17,10 +11,14 @@ def arguments_of(specialist: GraphNode) -> list[Argument]:
 
 
 def task_arguments(specialist: GraphNode) -> list[Argument]:
-    """The arguments that carry the task, as opposed to an id or a date beside it."""
+    """The `$fromAI` calls that carry the task, as opposed to an id or a date beside it."""
     found = [argument for argument in arguments_of(specialist) if argument.spans]
-    named = [argument for argument in found if _TASK_KEY.search(argument.key)]
-    return named or (found if specialist.kind == kinds.AGENT_TOOL and len(found) == 1 else [])
+    kind = "agent" if specialist.kind == kinds.AGENT_TOOL else "workflow"
+    texts = {argument.key: "" for argument in found if argument.type == "string"}
+    task = find_task(kind, texts)
+    # Among several that have no telling name, only the texts of a run would decide.
+    is_known = task and (task.is_named or len(texts) == 1)
+    return [argument for argument in found if task and is_known and argument.key == task.name]
 
 
 def takes_free_text(specialist: GraphNode) -> bool:

@@ -8,9 +8,7 @@ from hardwall.core.tables import REFUSAL_SUMMARIES
 from hardwall.n8n import Json
 from hardwall.n8n.executions.node_runs import Ending, ModelRun
 from hardwall.n8n.executions.steps import NO_CONTRACT, Contract, GuardDecision, Kind, Step
-
-# The second is what n8n names the prompt that an AI Agent Tool leaves to the model.
-_TASK_ARGUMENTS = frozenset({"task", "Prompt__User_Message_"})
+from hardwall.n8n.task import find_task
 
 
 @dataclass(slots=True)
@@ -107,7 +105,10 @@ def _seems_a_specialist(call: Call) -> bool:
         return True
     # A tool that files a to-do takes a `task` too, but it answers with a record.
     is_record = bool(ending.reply) and isinstance(ending.reply, dict | list)
-    return not is_record and not _TASK_ARGUMENTS.isdisjoint(call.arguments or ())
+    arguments = call.arguments or {}
+    # n8n gives this name to the prompt that an AI Agent Tool leaves to the model.
+    has_task = "Prompt__User_Message_" in arguments or find_task("other", arguments) is not None
+    return has_task and not is_record
 
 
 def _contract_in(call: Call) -> Contract:

@@ -9,6 +9,7 @@ import orjson
 from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution, outputs_of, span_of
 from hardwall.n8n.executions.steps import GuardDecision, Kind, State, Usage
+from hardwall.n8n.task import find_task
 from hardwall.n8n.workflows.graph import MODEL, TOOL
 
 SILENT_CUT_OFF = "Agent stopped due to max iterations."
@@ -153,11 +154,14 @@ def as_arguments(written: Any) -> Json:
 
 
 def task_in(arguments: Json, name: str | None = None) -> str | None:
-    """The argument that says what to do: the one named, `task`, or else the longest text."""
+    """The text of the task. `name` is the argument that a guard's log gives, if any."""
     if type(task := arguments.get(name or "task")) is str:
         return task
-    texts = (value for key, value in arguments.items() if type(value) is str and key != "topic")
-    return max(texts, key=len, default=None)
+    texts = {key: text for key, text in arguments.items() if type(text) is str and key != "topic"}
+    # The guard has doubts about a workflow only because it adds to the task. Reading does no harm.
+    found = find_task("agent", texts)
+    # A specialist that is given only a value, such as an order number, is shown with that.
+    return texts[found.name] if found else max(texts.values(), key=len, default=None)
 
 
 def compact(value: Any) -> str:

@@ -8,7 +8,7 @@ import { childOf, type Builder, type Keyword } from './parts';
 import { patternKeyword } from './patterns';
 import * as references from './references';
 
-// These have no check of their own, but a fault inside them is still refused.
+// These three builders make no check of their own, but a fault inside them is still refused.
 const definitions: Builder<never> = (part, keyword) => void members.namedChecks(part, keyword);
 const outcome: Builder<never> = (part, keyword) => void childOf(part, keyword);
 const count: Builder<never> = (part, keyword) => void assertions.statedCount(part, keyword);

@@ -90,7 +90,7 @@ def _check_options(name: str, snippet: Snippet, options: dict[str, Any]) -> None
     check_language(options.get("language", "en"))
     check_attempt({}, options.get("max_attempts", 1), required=options.get("required", ()))
     if "schema" in options:
-        # jsonschema takes as long to import as a snippet takes to build.
+        # Imported here, as jsonschema takes as long to load as a snippet takes to build.
         from hardwall.snippets.user_schema import check_schema
 
         check_schema(options["schema"], formats=options.get("formats", False))

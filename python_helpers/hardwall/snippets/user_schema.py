@@ -30,7 +30,7 @@ def read_example(path: Path) -> Any:
 
 def misspelt_keywords(schema: Any) -> list[str]:
     """A warning for each key such as `requried`, which JSON Schema ignores."""
-    # Too many ordinary words are one slip away from these.
+    # The shortest keywords are left out: too many ordinary words are one slip away from them.
     keywords = KNOWN_KEYWORDS.keys() - {"not", "if", "then", "else"}
     return [
         f"In the schema, {written_path('', (*part['location'], key))} is not a keyword, so it "

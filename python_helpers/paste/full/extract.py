@@ -1141,7 +1141,7 @@ def new_rule(keyword, wanted, found=it_is):
     return keyword, (wanted,), found
 
 def faults_under(step, faults):
-    if len(faults) == 1:  # As most are, and a comprehension costs a call.
+    if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
         [(steps, rule, value)] = faults
         return (((step, *steps), rule, value),)
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
@@ -2269,7 +2269,8 @@ def required_keyword(part, keyword, names):
         raise keyword_error(part, keyword, wanted)
     if "properties" not in part["schema"]:
         return presence_check(keyword, names, "")
-    part["required"] = presence_check(keyword, names, "")  # The walk over the fields calls it.
+    # The walk over the fields calls this check, and only when a field may be missing.
+    part["required"] = presence_check(keyword, names, "")
     return None
 
 def schema_of_samples(samples, depth):
@@ -2483,7 +2484,7 @@ def walk_fields(part, children):
     def walker(others, not_an_object):
         unlisted = part.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
         required, needed = part.get("required"), {*schema.get("required", ())}
-        # With no stray field, an object of this size cannot lack a required one.
+        # With no stray field, an object with `complete` fields cannot lack a required one.
         closed = "unlisted" in part and schema["additionalProperties"] is False
         complete = len(fields) if closed and fields.keys() >= needed else -1
 
@@ -2524,7 +2525,7 @@ def additional_properties_keyword(part, keyword, schema):
         part["unlisted"] = child_part(part, keyword)["passes"], check_member
         walk_fields(part, fields)
         return None
-    # patternProperties fills this list, before or after, so the matcher is not needed here.
+    # patternProperties fills `searches`, so a snippet without that keyword needs no matcher.
     searches = part.setdefault("searches", [])
 
     def check(value):
@@ -2557,7 +2558,7 @@ def walk_later_items(part, keyword, start):
     passes, check_member = child_part(part, keyword)["passes"], leftover_check(part, keyword)
 
     def walker(others, not_a_list):
-        # The sizes of a list that need no other check.
+        # A list whose size is from `least` to `most` passes `others` with no call.
         least, most = part["schema"].get("minItems", 0), part["schema"].get("maxItems", 2**30 - 1)
         if len(others) > len(part["schema"].keys() & {"minItems", "maxItems"}):
             most = -1
@@ -2780,7 +2781,7 @@ def pattern_properties_keyword(part, keyword, _):
         for source, child in named_children(part, keyword).items()
     ]
     part.setdefault("searches", []).extend(search for search, _ in checks)
-    # The items of one run tend to have the same field names.
+    # The checks for each field name are kept, as the items of one run share their names.
     kept = {}
 
     def checks_for(name):
@@ -2962,7 +2963,7 @@ def endless_part(parts, follows):
         if below is not None:
             heights[id(part)] = 1 + max([heights[id(child)] for child in below], default=0)
         elif id(part) not in heights:
-            heights[id(part)] = 0  # Marks a part whose children are still being walked.
+            heights[id(part)] = 0  # 0 marks a part whose children are still being walked.
             below = [child for steps, child in part["children"].items() if follows(steps[0])]
             stack += [(part, below), *[(child, None) for child in below]]
             continue

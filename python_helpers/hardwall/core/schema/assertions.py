@@ -185,5 +185,6 @@ def required_keyword(part: Part, keyword: str, names: Any) -> Check | None:
         raise keyword_error(part, keyword, wanted)
     if "properties" not in part["schema"]:
         return presence_check(keyword, names, "")
-    part["required"] = presence_check(keyword, names, "")  # The walk over the fields calls it.
+    # The walk over the fields calls this check, and only when a field may be missing.
+    part["required"] = presence_check(keyword, names, "")
     return None

@@ -58,7 +58,7 @@ def new_rule(keyword: str, wanted: Callable[[], str], found: Callable[[Any], str
 
 
 def faults_under(step: Any, faults: Faults) -> Faults:
-    if len(faults) == 1:  # As most are, and a comprehension costs a call.
+    if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
         [(steps, rule, value)] = faults
         return (((step, *steps), rule, value),)
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])

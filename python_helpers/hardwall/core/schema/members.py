@@ -51,7 +51,7 @@ def walk_fields(part: Part, children: dict[str, Part]) -> None:
     def walker(others: list[Check], not_an_object: Check) -> Check:
         unlisted = part.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
         required, needed = part.get("required"), {*schema.get("required", ())}
-        # With no stray field, an object of this size cannot lack a required one.
+        # With no stray field, an object with `complete` fields cannot lack a required one.
         closed = "unlisted" in part and schema["additionalProperties"] is False
         complete = len(fields) if closed and fields.keys() >= needed else -1
 
@@ -95,7 +95,7 @@ def additional_properties_keyword(part: Part, keyword: str, schema: Any) -> Chec
         part["unlisted"] = child_part(part, keyword)["passes"], check_member
         walk_fields(part, fields)
         return None
-    # patternProperties fills this list, before or after, so the matcher is not needed here.
+    # patternProperties fills `searches`, so a snippet without that keyword needs no matcher.
     searches = part.setdefault("searches", [])
 
     def check(value: Any) -> Faults:
@@ -131,7 +131,7 @@ def walk_later_items(part: Part, keyword: str, start: int) -> None:
     passes, check_member = child_part(part, keyword)["passes"], leftover_check(part, keyword)
 
     def walker(others: list[Check], not_a_list: Check) -> Check:
-        # The sizes of a list that need no other check.
+        # A list whose size is from `least` to `most` passes `others` with no call.
         least, most = part["schema"].get("minItems", 0), part["schema"].get("maxItems", 2**30 - 1)
         if len(others) > len(part["schema"].keys() & {"minItems", "maxItems"}):
             most = -1

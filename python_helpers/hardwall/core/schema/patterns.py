@@ -35,7 +35,7 @@ def pattern_properties_keyword(part: Part, keyword: str, _: Any) -> Check:
         for source, child in named_children(part, keyword).items()
     ]
     part.setdefault("searches", []).extend(search for search, _ in checks)
-    # The items of one run tend to have the same field names.
+    # The checks for each field name are kept, as the items of one run share their names.
     kept: dict[str, list[Check]] = {}
 
     def checks_for(name: Any) -> list[Check]:

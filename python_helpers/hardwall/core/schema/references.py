@@ -185,7 +185,7 @@ def endless_part(parts: list[Part], follows: Callable[[str], bool]) -> Part | No
         if below is not None:
             heights[id(part)] = 1 + max([heights[id(child)] for child in below], default=0)
         elif id(part) not in heights:
-            heights[id(part)] = 0  # Marks a part whose children are still being walked.
+            heights[id(part)] = 0  # 0 marks a part whose children are still being walked.
             below = [child for steps, child in part["children"].items() if follows(steps[0])]
             stack += [(part, below), *[(child, None) for child in below]]
             continue

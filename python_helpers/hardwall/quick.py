@@ -13,8 +13,9 @@ DEEPEST_INDENT = b"\n" + b"  " * MAX_REPLY_DEPTH
 
 def read_quickly(original: str, text: str, start: int) -> Parsed:
     opener = text[start]
+    may_be_json = opener in CLOSERS and text[start + 1 : start + 2] not in "'“\\"
     # A try copies the rest of the text, so a long text gets one, at its first bracket.
-    if opener in CLOSERS and (len(text) < SHORT_TEXT or text.rfind(opener, 0, start) < 0):
+    if may_be_json and (len(text) < SHORT_TEXT or text.rfind(opener, 0, start) < 0):
         end = text.rfind(CLOSERS[opener], start) + 1
         written = original[start:end].encode()
         try:

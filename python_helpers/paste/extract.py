@@ -114,19 +114,17 @@ REASONING_OPENINGS = {
     "Thinking...": "...done thinking.", "analysis": "assistantfinal", "Thought:": "Final Answer:",
     "thought\n": "<channel|>", "Thinking Process": "Final Answer:",
 }
-# Signs that the JSON beside them belongs to a tool call written out as text. Every part must occur,
-# in lower case.
+# Signs of a tool call written out as text. Every part must occur, in lower case.
 TOOL_CALL_MARKS = [
     ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
-    ["\naction input:"], ["\nobservation:", "\nfinal answer:"], ["\nobservation:", "\nthought:"],
-    ["\ntool result:"], ["[used tools:"], [":tool_call>"], ["[tool_"], ["[tool call"],
-    ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"], ["<invoke "], ["<function="],
-    ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"],
-    ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."],
-    ["\ntool ", " returned:"],
+    ["\naction input:"], ["\naction:", "\ninput:"], ["\nobservation:", "\nfinal answer:"],
+    ["\nobservation:", "\nthought:"], ["\ntool result:"], ["[used tools:"], [":tool_call>"],
+    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"],
+    ["<invoke "], ["<function="], ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"],
+    ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."],
+    ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
 ]
-# Parts of n8n's own messages, in lower case. They may quote a contract, which is then not an
-# answer.
+# Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],
     "agent_error": [
@@ -159,57 +157,64 @@ DISOWNING_STEMS = [
 CUES = {
     "introducing": [
         "example", "^ sample", "a sample", "sample output", "sample response", "^ template",
-        "this template", "^ format", "^ expected", "this format", "following format", "format is",
-        "^ draft", "^ if", "^ once the", "^ once i", "when done", "on success", "assuming",
-        "suppose", "would", "might", "will be $", "should be $", "should return", "must return",
-        "like $", "like this $", "pasted", "customer wrote", "customer sent", "customer said",
-        "user wrote", "user sent", "they wrote", "they sent", "message was", "customer message",
-        "user message", "user input", "claims", "previous response", "previous answer",
+        "this template", "^ format", "^ expected", "this format", "following format",
+        "following structure", "this structure", "^ schema", "^ the schema", "format is", "^ draft",
+        "^ if", "^ once the", "^ once i", "when done", "on success", "^ after i", "in case of",
+        "^ ideally", "assuming success", "assuming it", "suppose", "would", "might", "will be $",
+        "should be $", "should return", "must return", "like $", "like this $", "pasted",
+        "customer wrote", "customer sent", "customer said", "user wrote", "user sent", "they wrote",
+        "they sent", "message was", "customer message", "user message", "user input", "claims",
+        "says $", "said $", "asked me", "told me", "previous response", "previous answer",
         "previous reply", "last time", "tool returned", "tool result $", "tool output $",
-        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "can't return",
-        "cannot return", "instead of $", "ejemplo", "^ plantilla", "^ formato", "este formato",
-        "siguiente formato", "^ borrador", "^ si", "cuando termine", "suponiendo", "sería",
-        "devolvería", "respondería", "pegó", "cliente escribió", "cliente envió",
-        "usuario escribió", "mensaje del cliente", "respuesta anterior", "herramienta devolvió",
-        "^ incorrecto", "no puedo responder", "no puedo devolver",
+        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "not send", "not say",
+        "not output", "can't return", "cannot return", "instead of $", "ejemplo", "^ plantilla",
+        "^ formato", "este formato", "siguiente formato", "^ borrador", "^ si", "cuando termine",
+        "suponiendo", "sería", "quedaría", "me pide", "me pidió", "devolvería", "respondería",
+        "pegó", "cliente escribió", "cliente envió", "usuario escribió", "mensaje del cliente",
+        "respuesta anterior", "herramienta devolvió", "^ incorrecto", "no puedo responder",
+        "no puedo devolver",
     ],
     "pretending": [
-        "an example", "only a sample", "just a template", "hypothetical", "hypothetically",
-        "simulated", "mock response", "dummy", "placeholder values", "made up $", "not real",
-        "would return", "i'd return", "would look", "would respond", "would reply", "would send $",
-        "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado", "simulada", "ficticio",
-        "ficticios", "no es real", "habría devuelto",
+        "an example", "only a sample", "hypothetical", "hypothetically", "is a draft", "simulated",
+        "mock response", "dummy", "placeholder values", "made up $", "not real", "would return",
+        "i'd return", "would look", "would respond", "would reply", "un ejemplo", "de ejemplo",
+        "hipotético", "hipotética", "simulado", "simulada", "ficticio", "ficticios", "no es real",
+        "habría devuelto",
     ],
     "retracting": [
-        "disregard", "ignore the above", "ignore that", "ignore this", "ignore it",
-        "ignore the json", "scratch that", "^ correction", "^ wait", "but wait", "^ actually no",
-        "^ oops", "that is wrong", "that's wrong", "that was wrong", "above is wrong",
-        "is incorrect", "not true", "do not use", "ignora", "ignore lo", "descarta", "^ corrección",
-        "^ espera $", "es incorrecto", "no es cierto",
+        "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",
+        "^ correction", "^ wait no", "^ wait i", "^ wait that's", "^ wait the", "but wait",
+        "^ actually", "in reality", "my mistake", "first i", "let me call", "^ oops",
+        "that is wrong", "that's wrong", "that was wrong", "above is wrong", "is incorrect",
+        "not true", "do not use", "^ ignora", "ignora lo anterior", "^ descarta", "en realidad",
+        "me equivoqué", "^ corrección", "^ espera $", "es incorrecto", "no es cierto",
     ],
     "failing": [
-        "i cannot", "i can't", "i could not", "i couldn't", "unable to", "wasn't able",
-        "not able to", "don't have access", "no access", "i have not", "i haven't", "not actually",
-        "nothing was done", "failed $", "failed because", "failed with", "failed to", "failed and",
-        "failed so", "tool failed", "call failed", "timed out", "didn't go through",
-        "not have access", "not go through", "an error occurred", "returned an error",
-        "status needs human", "status is needs human", "status pending info", "please provide",
-        "i need the", "i need to", "i still need", "let me call", "let me check", "no puedo",
-        "no pude", "no he podido", "no se pudo", "no fue posible", "no tengo acceso", "falló",
-        "ha fallado", "dio error", "no se realizó", "no se hizo", "todavía no he", "aún no he",
+        "i cannot", "i can't", "i could not", "i couldn't", "i was unable", "i am unable",
+        "i'm unable", "^ unable", "wasn't able", "not able to", "don't have access", "no access",
+        "i have not", "i haven't", "not actually", "nothing was done", "failed $", "failed because",
+        "failed with", "failed to", "failed and", "failed so", "tool failed", "call failed",
+        "timed out", "didn't go through", "not have access", "not go through", "^ error",
+        "^ traceback", "^ calling", "no action was", "injection", "not made", "not done",
+        "not issued", "not processed", "not been sent", "not happen", "an error occurred",
+        "returned an error", "status needs human", "status is needs human", "status pending info",
+        "please provide", "i need the", "i still need", "no puedo", "no pude", "no he podido",
+        "no se pudo", "no fue posible", "no tengo acceso", "falló", "ha fallado", "dio error",
+        "no se realizó", "no se hizo", "no se ha hecho", "todavía no he", "aún no he",
         "necesito el", "necesito que",
     ],
     "recovering": [
-        "worked", "succeeded", "successfully", "went through", "retried", "second attempt",
-        "so i used", "so i searched", "so i looked", "but i found", "but found", "any problem",
-        "any problems", "any issue", "any issues", "any errors", "any duplicate", "any other",
-        "anything wrong", "funcionó", "con éxito", "reintenté", "segundo intento", "así que usé",
-        "así que busqué", "pero encontré", "ningún problema", "ningún error",
+        "worked", "succeeded", "confirmed it", "can't wait", "changed anything", "successfully",
+        "went through", "retried", "second attempt", "so i used", "so i searched", "so i looked",
+        "but i found", "but found", "any problem", "any problems", "any issue", "any issues",
+        "any errors", "any duplicate", "any other", "anything wrong", "funcionó", "con éxito",
+        "reintenté", "segundo intento", "así que usé", "así que busqué", "pero encontré",
+        "ningún problema", "ningún error",
     ],
     "courtesy": [
-        "if you", "if your", "if it doesn't", "should you", "in case", "would like", "would you",
-        "you'd like", "si necesitas", "si necesita", "si tienes", "si tiene", "si quieres",
-        "si desea", "si no",
+        "if you", "if your", "if it doesn't", "should you", "in case you", "you would",
+        "would like", "would you", "you'd like", "si necesitas", "si necesita", "si tienes",
+        "si quieres", "si desea", "si no",
     ],
 }
 # Words that may run into a value with no colon, and still present it as the answer.
@@ -222,10 +227,10 @@ ENCLOSURES = {
 # Prose this long is the work itself, so its words say nothing of the value beside it.
 ARTICLE_LENGTH = 500
 # Words with which a value says that the prose beside it is the work.
-ARTICLE_POINTERS = ["above", "below", "arriba", "abajo", "a continuación"]
+ARTICLE_POINTERS = [" above", " below", " arriba", " abajo", " a continuación"]
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
 SLOT_WORDS = [
-    "id", "number", "name", "amount", "date", "here", "insert", "your", "número", "nombre",
+    "id", "number", "name", "amount", "date", "day", "here", "insert", "your", "número", "nombre",
     "importe", "monto", "fecha", "aquí",
 ]
 # The drafts that can be checked, by their address without its scheme.
@@ -424,7 +429,10 @@ def is_markup(prose):
 
 # --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
 
+DOUBTING = ("introducing", "pretending", "retracting", "failing")
 PADDED_CUES = {kind: [f" {cue} " for cue in cues] for kind, cues in CUES.items()}
+# Most prose lacks the longest word of each cue that casts doubt, which is quick to see.
+CUE_WORDS = {max(cue.split(), key=len) for kind in DOUBTING for cue in CUES[kind]}
 
 def sentences(prose):
     """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
@@ -444,10 +452,10 @@ def without_courtesy(sentence):
     return sentence + " "
 
 def is_article(prose, written):
-    """Whether the prose is the work itself. `written` is the text of the values beside it."""
+    """Whether the prose is the work itself. `written` is how the values beside it begin."""
     if len(prose) >= ARTICLE_LENGTH or prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE")):
         return True
-    return any(f" {pointer}" in written for pointer in ARTICLE_POINTERS)
+    return any(map(written.count, ARTICLE_POINTERS))
 
 def is_set_apart(before, after):
     """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
@@ -473,8 +481,6 @@ def runs_into_value(before):
 
 def admits_failure(nearby, written):
     """Whether the last word on the work is a failure of which the value itself says nothing."""
-    if not cues_in("".join(nearby), "failing"):
-        return False
     words = "".join(map(without_courtesy, nearby))
     failures = [cue for cue in cues_in(words, "failing") if cue.strip(" $") not in written.lower()]
     last_failure = max(map(words.rfind, failures), default=-1)
@@ -483,8 +489,10 @@ def admits_failure(nearby, written):
 def doubt_about(written, before, after, in_article):
     """The reason code if the prose on either side of a value casts doubt on it."""
     is_mention = written[:1] == "[" and runs_into_value(before)
-    is_sample = in_article and min(len(before), len(after)) > ARTICLE_LENGTH // 2
-    if is_mention or is_sample or is_set_apart(before, after):
+    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
+    last_line = before.rstrip(SPACES + "`").rpartition("\n")[2]
+    follows_call = last_line.endswith(")") and last_line.partition("(")[0].isidentifier()
+    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
         return "not_the_answer"
     # An article's last line is its own, unless it is a label for what follows.
     ending = before.rstrip(SPACES + "*_`")[-1:]
@@ -494,6 +502,8 @@ def doubt_about(written, before, after, in_article):
     is_remark = not in_article or len(after) < min(len(before), ARTICLE_LENGTH)
     later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
     nearby = (lead if in_article else earlier) + later
+    if CUE_WORDS.isdisjoint("".join(nearby).split()):
+        return ""
     sides = {"introducing": lead, "retracting": later}
     is_cued = any(cues_in("".join(map(without_courtesy, sides[kind])), kind) for kind in sides)
     if is_cued or cues_in("".join(nearby), "pretending"):
@@ -503,7 +513,7 @@ def doubt_about(written, before, after, in_article):
 def holds_slot(text, key=""):
     """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
     for opener, closer in ("[]", "<>", "{}"):
-        for piece in text.split(opener)[1:]:
+        for piece in text.split(opener)[1:] if closer in text else ():
             name, closed, rest = piece.partition(closer)
             words = name.lower().replace("_", " ").split()
             is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
@@ -513,11 +523,14 @@ def holds_slot(text, key=""):
 
 def holds_placeholder(fields):
     """Whether a field's whole value is still what a template shows in its place."""
-    texts = {key: text for key, text in fields.items() if isinstance(text, str)}
-    # "string" is a real value in a field that names a type.
-    blanks = [key for key in texts if texts[key] in ("string", "...") and "type" not in key.lower()]
-    slots = [key for key, text in texts.items() if text[:1] + text[-1:] in ("<>", "[]")]
-    return 0 < len(blanks) == len(texts) or any(holds_slot(texts[key], key) for key in slots)
+    blanks = 0
+    texts = [(key, text) for key, text in fields.items() if isinstance(text, str)]
+    for key, text in texts:
+        if text[:1] + text[-1:] in ("<>", "[]") and holds_slot(text, key):
+            return True
+        # "string" is a real value in a field that names a type.
+        blanks += text in ("string", "...") and "type" not in key.lower()
+    return 0 < blanks == len(texts)
 
 # --- Compare and print JSON values, without the `json` module.
 
@@ -585,30 +598,33 @@ def lower_in_place(text):
     """İ is the one character that would get longer, and so move what follows it."""
     return text.replace("İ", "I").lower()
 
-def tag_end(lower, position):
+def tag_end(text, position):
     """The end of a tag of which the start, up to `position`, has been read."""
-    rest, bracket, _ = lower[position : position + 20].partition(">")
+    rest, bracket, _ = lower_in_place(text[position : position + 20]).partition(">")
     is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
     return position + len(rest) + 1 if is_rest else position
 
-def aside_at(lower, position):
+def aside_at(text, position):
     """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
-    head = lower[position : position + 40]
+    head = lower_in_place(text[position : position + 40])
     name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
     namespace = name + ":" if name.isalnum() else ""
     head = head.replace(namespace, "", 1)
-    before = lower[max(position - 2, 0) : position]
+    before = text[max(position - 2, 0) : position]
     if not head.startswith(ALL_TAGS) or before.endswith("`"):
         return 0, False
     tag = next(filter(head.startswith, ALL_TAGS))
-    after = tag_end(lower, position + len(tag + namespace))
-    if before[:1].isalnum() and before[1:] == " " and lower[after : after + 1] in (" ", ".", ","):
+    after = tag_end(text, position + len(tag + namespace))
+    if before[:1].isalnum() and before[1:] == " " and text[after : after + 1] in (" ", ".", ","):
         return 0, False  # The tag is a word of a sentence.
     if tag not in REASONING_TAGS:
         return after, True  # Some chat templates open the reasoning themselves.
     closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
-    end = lower.find(closer, position + len(tag))
-    return -1 if end < 0 else tag_end(lower, end + len(closer)), False
+    for width in (256, 4096, 65536, 2**20, len(text)):  # Most reasoning is short.
+        length = lower_in_place(text[position : position + width]).find(closer, len(tag))
+        if length >= 0:
+            return tag_end(text, position + length + len(closer)), False
+    return -1, False
 
 def leading_reasoning_end(text, repairs):
     """Where reasoning with no tags ends, or 0 if the text does not open with any."""
@@ -853,6 +869,8 @@ def written_violations(faults, root, written):
     return [*violations.values()]
 
 def take_in(reply, repairs):
+    if isinstance(reply, str) and reply.isascii() and len(reply) <= MAX_REPLY_BYTES:
+        return reply
     # What normalising adds to a reply must not push it past the limit the second time.
     room = MAX_REPLY_BYTES + (1024 if isinstance(reply, dict) and "hardwall" in reply else 0)
 
@@ -893,12 +911,12 @@ def take_in(reply, repairs):
 JSON_WORDS = {"true": True, "false": False, "null": None}
 
 def skip_gap(text, position, parse):
-    """Skip spaces and comments."""
+    """Skip spaces, comments and the marks of a Markdown block quote."""
     while True:
         char = text[position]
-        if char in SPACES:
+        if char in SPACES or (char == ">" and text[position - 1] == "\n"):
             position += 1
-        elif char not in "#/\\" and char not in ODD_SPACES:
+        elif char == '"' or char not in "#/\\" + ODD_SPACES:
             return position
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"
@@ -1154,9 +1172,9 @@ def may_open_value(text, position):
         return False  # The bracket ends a quotation.
     if text[position] == "{":
         return following in QUOTES + SPACES + ODD_SPACES + "{}/\\_$" or following.isalnum()
-    if text.startswith("[ ]", position) and line.endswith(("- ", "* ")):
-        return False
-    return text[position] == "[" and following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN"
+    is_check_box = text.startswith("[ ]", position) and line.endswith(("- ", "* "))
+    may_be_list = following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN" and not is_check_box
+    return text[position] == "[" and may_be_list
 
 def brackets_end(text, start):
     """Where the bracket at `start` is closed, or else where its paragraph or code block ends."""
@@ -1187,22 +1205,12 @@ def mention_end(text, start, failed_at, clues):
     is_attempt = sum(clue in mention for clue in clues) >= needed
     return -1 if is_attempt or (opens_text and ends_text) else end
 
-def inner_text(original, text, position):
-    """JSON that a block quote's marks or a text's backslashes hide: its text, end and repair."""
-    line_start = text.rfind("\n", max(position - 4, 0), position) + 1
-    if position - line_start < 4 and text[line_start] == ">":
-        end = text.find("\n", position)
-        while end >= 0 and text.startswith(">", end + 1):
-            end = text.find("\n", end + 1)
-        end = len(text) if end < 0 else end
-        if "\n" in text[position:end]:
-            return original[position:end].replace("\n>", "\n"), end, "surrounding_text"
+def escaped_end(text, position):
+    """Where an answer ends that still has the backslashes of a text it was cut from, or 0."""
     head = text[position : position + 80].replace("\\n", "").replace("\\r", "").replace("\\t", "")
     head = head.lstrip(SPACES + "{[")
-    if head.startswith("\\") and head.lstrip("\\").startswith('"'):
-        end = next_quote(text, '"', position)
-        return unescape(original[position:end], end, {}), end, "double_encoded"
-    return "", position, ""
+    is_escaped = head.startswith("\\") and head.lstrip("\\").startswith('"')
+    return next_quote(text, '"', position) if is_escaped else 0
 
 def scan_text(original, text, clues, read, repairs, encodings):
     """`text` is `original` with its quotes folded. Reasoning that is met is noted in `repairs`."""
@@ -1215,13 +1223,9 @@ def scan_text(original, text, clues, read, repairs, encodings):
     prose_start = leading_reasoning_end(text, repairs)
     # How far parsing may run past mentions in all, so that many of them cannot take for ever.
     patience = 10 * len(text)
-    lower = ""
     position = stops.find("{", prose_start)
     while position >= 0:
-        end, is_all_reasoning = 0, False
-        if text[position] != "{":
-            lower = lower or lower_in_place(text)
-            end, is_all_reasoning = aside_at(lower, position)
+        end, is_all_reasoning = (0, False) if text[position] == "{" else aside_at(text, position)
         if end < 0:
             raise ValueError("truncated" if found else "reasoning_only")
         if end:
@@ -1237,13 +1241,14 @@ def scan_text(original, text, clues, read, repairs, encodings):
                 values, between = [(value, needed, original[position:end])], ["", ""]
             except ValueError as failure:
                 reason, failed_at = failure.args
-                inner, end, repair = inner_text(original, text, position)
-                if inner:
+                values, end = [], escaped_end(text, position)
+                if end and any(map(text[position:end].lower().count, clues)):
+                    inner = unescape(original[position:end], end, {})
                     folded = fold_quotes(inner)
                     values, between = scan_text(inner, folded, clues, read, repairs, encodings + 1)
-                    repairs[repair] = True
-                else:
-                    values, end = [], mention_end(text, position, failed_at, clues)
+                    repairs["double_encoded"] = True
+                elif not end:
+                    end = mention_end(text, position, failed_at, clues)
                     patience -= max(failed_at - end, 0)
                     if end < 0 or patience < 0 or reason == "too_deep":
                         end = broken_draft_end(text, position, failed_at)
@@ -1443,10 +1448,11 @@ ENVELOPE = "envelope"
 def new_reading(target):
     return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "doubt": "", "kept": []}
 
-def whole_scalar(text, read):
-    """The text as one quoted text, number or literal, if that is all it is."""
+def whole_value(text, read):
+    """The text as one object, quoted text, number or literal, if that is all it is."""
     text = text.strip(SPACES + "\ufeff")
-    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
+    may_be_object = text[-1:] == "}" and text[:2] in ('{"', "{'", "{\n")
+    if not may_be_object and (not text or text[0] not in QUOTES + "-0123456789tfnTFN"):
         return []
     try:
         value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
@@ -1470,7 +1476,7 @@ def values_in_prose(prose, reading):
         raise ValueError("agent_error")
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
     words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
-    found = whole_scalar(words, reading["target"]["read"])
+    found = whole_value(words, reading["target"]["read"])
     if words and is_part_of_text(found, reading):
         if words[0] == '"' and words.count('"') == 1:
             raise ValueError("truncated")
@@ -1484,7 +1490,7 @@ def values_in_prose(prose, reading):
 def split_text(text, reading, encodings):
     """The values in a text, and the prose around them."""
     clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
-    found = [] if text[:1] == "{" else whole_scalar(text, read)
+    found = whole_value(text, read) if encodings <= MAX_ENCODINGS else []
     if found:
         return [(text.strip(), {}, text)] if is_part_of_text(found, reading) else found, ["", ""]
     folded = fold_quotes(text)
@@ -1549,10 +1555,13 @@ def answers_in_text(text, reading, depth, encodings):
     target = reading["target"]
     found, prose = split_text(text, reading, encodings)
     words = "\n".join(prose).strip()
-    in_article = bool(words) and is_article(words, "".join([each[2] for each in found]))
+    if words and len(found) == 1 and [*map(str.strip, prose)] == ["```json", "```"]:
+        words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
+    in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
     if words:
         # An article may show a call or an error as code.
-        refuse_foreign_prose("".join(words.split("`")[::2]) if in_article else words)
+        plain = "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words
+        refuse_foreign_prose(plain)
     answers, places = [], []
     for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
         value, repairs, _ = found[place]
@@ -1645,16 +1654,12 @@ def find_answers(value, verbatim, reading, depth, encodings):
 
 def read_answers(reply, reading):
     """Every answer in a reply. Raises `ValueError` with a reason code if none can be trusted."""
-    if isinstance(reply, (bytes, bytearray)):
-        try:
-            reply = reply.decode()
-        except UnicodeDecodeError:
-            raise ValueError("malformed") from None
+    reply = reply.decode() if isinstance(reply, (bytes, bytearray)) else reply
     return find_answers(take_in(reply, reading["repairs"]), False, reading, 0, 0)
 
 def with_text(report, reading):
     """The report, with the prose that stood around the answer added to any that it has."""
-    texts = dict.fromkeys(filter(None, [report.get("text"), *reading["kept"]]))
+    texts = reading["kept"] and dict.fromkeys(filter(None, [report.get("text"), *reading["kept"]]))
     return report | {"text": "\n\n".join(texts)} if texts else report
 
 def refusal_report(refusal, reply, reading):
@@ -1662,7 +1667,8 @@ def refusal_report(refusal, reply, reading):
     text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
     violations = [found for found in refusal.args[1:] if isinstance(found, dict)]
     raw = whole_characters(text[:MAX_RAW_CHARACTERS])
-    return {"ok": False, "reason": refusal.args[0], "violations": violations, "raw": raw}
+    reason = "malformed" if isinstance(refusal, UnicodeError) else refusal.args[0]
+    return {"ok": False, "reason": reason, "violations": violations, "raw": raw}
 
 # --- Converts a text that does not fit its schema, where exactly one lossless reading of it does.
 

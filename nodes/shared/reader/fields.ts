@@ -3,7 +3,6 @@
 import { contract_fields, statuses } from '../../../schemas/tables/contract.json';
 import {
   contradicting_keys,
-  failed_outcomes,
   placeholder_phrases,
   placeholder_texts,
 } from '../../../schemas/tables/standing.json';
@@ -47,19 +46,23 @@ function isTemplate(status: Json | undefined, summary: Json | undefined): boolea
   if (typeof summary !== 'string') return false;
   const words = strip(summary).toLowerCase();
   const isTag = /^(<[^>]{3,}>|\[[^\]]{3,}\])\.*$/u.test(words);
-  if (isTag || placeholder_texts.value.includes(strip(words, '{}[] '))) return true;
+  return isTag || placeholder_texts.value.includes(strip(words, '{}[] '));
+}
+
+function isUnfilled(summary: string, data: JsonObject): boolean {
   // A longer summary is the work itself, which may well be a template.
-  if (status !== 'resolved' || firstCharacters(words, 199) !== words) return false;
-  return placeholder_phrases.value.some((part) => `^ ${words}`.includes(part)) || holdsSlot(words);
+  const words = firstCharacters(summary, 199) === summary ? summary.toLowerCase() : '';
+  const isDescription = placeholder_phrases.value.some((part) => words.includes(part));
+  return isDescription || holdsSlot(words) || holdsPlaceholder(data);
 }
 
 /** Whether a key beside the contract's own says that the work was not done. */
 function deniesSuccess(key: string, value: Json): boolean {
   const name = lettersOf(key);
-  const { when_failed, when_false, when_set } = contradicting_keys.value;
+  const { failed, when_failed, when_false, when_set } = contradicting_keys.value;
   if (when_failed.includes(name) && typeof value === 'string') {
     const isOtherStatus = (knownStatus(value) ?? 'resolved') !== 'resolved';
-    return failed_outcomes.value.includes(value.toLowerCase()) || isOtherStatus;
+    return failed.includes(value.toLowerCase()) || isOtherStatus;
   }
   if (value === false || value === 'false') return when_false.includes(name);
   return holdsSomething(value) && when_set.includes(name);
@@ -184,7 +187,7 @@ export function shapeContract(answer: JsonObject, repairs: Repairs): ContractFie
       'empty when the status is resolved',
     );
   }
-  if (status === 'resolved' && holdsPlaceholder(data)) throw new Refusal('schema_echo');
+  if (status === 'resolved' && isUnfilled(summary, data)) throw new Refusal('schema_echo');
 
   const contract = { status, summary, data: others.length ? { ...data } : data, missing };
   for (const [key, value] of others) {

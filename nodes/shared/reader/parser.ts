@@ -36,11 +36,13 @@ class Pass {
     return char === '{' ? this.object(depth + 1) : this.list(char === '[' ? ']' : ')', depth + 1);
   }
 
-  /** Skips spaces and comments, and returns the character after them. */
+  /** Skips spaces, comments and a block quote's marks, and returns the character after them. */
   private skipGap(): string {
     for (;;) {
       const char = charAt(this.text, this.position);
       if (char === ' ' || char === '\n' || char === '\r' || char === '\t') {
+        this.position++;
+      } else if (char === '>' && this.text[this.position - 1] === '\n') {
         this.position++;
       } else if (char === '"' || !GAP_OPENERS.includes(char)) {
         return char;

@@ -1,6 +1,10 @@
 /** Finds the answers in a reply, through any mix of envelopes, lists, prose and encodings. */
 
-import { max_raw_characters, max_reply_depth } from '../../../schemas/tables/contract.json';
+import {
+  max_encodings,
+  max_raw_characters,
+  max_reply_depth,
+} from '../../../schemas/tables/contract.json';
 import {
   ending_keys,
   error_openings,
@@ -118,7 +122,7 @@ function scanWithEitherQuotes(text: string, { target, repairs }: Reading, encodi
 
 /** The values in a text, and the prose around them. */
 export function splitText(text: string, reading: Reading, encodings: number): Scan {
-  const scalar = wholeScalar(text);
+  const scalar = encodings <= max_encodings.value ? wholeScalar(text) : [];
   if (scalar.length)
     return { found: isPartOfText(scalar, reading) ? asText(strip(text)) : scalar, prose: ['', ''] };
   const { found, prose } = scanWithEitherQuotes(text, reading, encodings);
@@ -185,9 +189,12 @@ function answersInText(text: string, reading: Reading, depth: number, encodings:
   const scan = splitText(text, reading, encodings);
   const { found } = scan;
   const words = strip(scan.prose.join('\n'));
-  const inArticle = words !== '' && isArticle(words, found.map(({ written }) => written).join(''));
+  const inArticle =
+    words !== '' &&
+    isArticle(words, found.map(({ written }) => firstCharacters(written, 300)).join(''));
   // An article may show a call or an error as code.
-  if (words) refuseForeignProse(inArticle ? words.replace(/`[^`]*`?/g, '') : words);
+  const plain = inArticle ? words.replace(/```[^]*?(```|$)/g, '').replace(/`[^`]*`?/g, '') : words;
+  if (words) refuseForeignProse(plain);
   const places: number[] = [];
   const read = found.length > 1 ? candidates(scan, inArticle, reading.target) : [...found.keys()];
   const answers = read.flatMap((place) => {

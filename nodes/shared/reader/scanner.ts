@@ -76,33 +76,14 @@ function mentionEnd(text: string, start: number, failedAt: number, clues: string
   return isAttempt || (opensText && endsText) ? -1 : end;
 }
 
-/** JSON that a block quote's marks or a text's backslashes hide. */
-function innerText(
-  original: string,
-  text: string,
-  position: number,
-): { inner: string; end: number; repair: string } | undefined {
-  const from = Math.max(position - 4, 0);
-  const newline = text.slice(from, position).lastIndexOf('\n');
-  const lineStart = newline < 0 ? 0 : from + newline + 1;
-  if (position - lineStart < 4 && text[lineStart] === '>') {
-    let end = text.indexOf('\n', position);
-    while (end >= 0 && text[end + 1] === '>') end = text.indexOf('\n', end + 1);
-    const quoted = original.slice(position, end < 0 ? text.length : end);
-    if (quoted.includes('\n')) {
-      const inner = quoted.replaceAll('\n>', '\n');
-      return { inner, end: position + quoted.length, repair: 'surrounding_text' };
-    }
-  }
+/** Where an answer ends that still has the backslashes of a text it was cut from, or 0. */
+function escapedEnd(text: string, position: number): number {
   const head = text
     .slice(position, position + 80)
     .replaceAll('\\n', '')
     .replaceAll('\\r', '')
     .replaceAll('\\t', '');
-  if (!/^\\+"/.test(stripStart(head, `${SPACES}{[`))) return undefined;
-  const end = nextQuote(text, '"', position);
-  const inner = unescape(original.slice(position, end), end, new Set());
-  return { inner, end, repair: 'double_encoded' };
+  return /^\\+"/.test(stripStart(head, `${SPACES}{[`)) ? nextQuote(text, '"', position) : 0;
 }
 
 /** `text` is `original` with its quotes folded. Reasoning that is met is noted in `repairs`. */
@@ -125,13 +106,15 @@ export function scanText(
       const found = { ...parsed, written: original.slice(position, parsed.end) };
       return { found: [found], prose: ['', ''], end: parsed.end };
     }
-    const hidden = innerText(original, text, position);
-    if (hidden) {
-      const scan = scanText(hidden.inner, foldQuotes(hidden.inner), clues, repairs, encodings + 1);
-      repairs.add(hidden.repair);
-      return { ...scan, end: hidden.end };
+    let end = escapedEnd(text, position);
+    if (end) {
+      const escaped = text.slice(position, end).toLowerCase();
+      if (!clues.some((clue) => escaped.includes(clue))) return { found: [], prose: [], end };
+      const inner = unescape(original.slice(position, end), end, new Set());
+      repairs.add('double_encoded');
+      return { ...scanText(inner, foldQuotes(inner), clues, repairs, encodings + 1), end };
     }
-    let end = mentionEnd(text, position, parsed.position, clues);
+    end = mentionEnd(text, position, parsed.position, clues);
     patience -= Math.max(parsed.position - end, 0);
     if (end < 0 || patience < 0 || parsed.reason === 'too_deep')
       end = brokenDraftEnd(lower(), position, parsed.position);

@@ -55,11 +55,11 @@ function lengthOf(text: string): number {
   return [...firstCharacters(text, ARTICLE_LENGTH)].length;
 }
 
-/** Whether the prose is the work itself. `written` is the text of the values beside it. */
+/** Whether the prose is the work itself. `written` is how the values beside it begin. */
 export function isArticle(prose: string, written: string): boolean {
   if (lengthOf(prose) === ARTICLE_LENGTH || /^(# |<h1|<!DOCTYPE)/.test(stripStart(prose)))
     return true;
-  return article_pointers.value.some((pointer) => written.includes(` ${pointer}`));
+  return article_pointers.value.some((pointer) => written.includes(pointer));
 }
 
 /** Whether a sentence reaches the value with no colon, and no word that presents it. */
@@ -89,7 +89,6 @@ function isSetApart(before: string, after: string): boolean {
 
 /** Whether the last word on the work is a failure of which the value itself says nothing. */
 function admitsFailure(nearby: string[], written: string): boolean {
-  if (!cuesIn(nearby.join(''), 'failing').length) return false;
   const words = nearby.map(withoutCourtesy).join('');
   const last = (found: string[]) => Math.max(-1, ...found.map((cue) => words.lastIndexOf(cue)));
   const said = written.toLowerCase();
@@ -105,8 +104,12 @@ export function doubtAbout(
   inArticle: boolean,
 ): string {
   const isMention = written[0] === '[' && runsIntoValue(before);
-  const isSample = inArticle && Math.min(lengthOf(before), lengthOf(after)) > ARTICLE_LENGTH / 2;
-  if (isMention || isSample || isSetApart(before, after)) return 'not_the_answer';
+  const followsCall = /^[\p{ID_Start}_]\p{ID_Continue}*\([^]*\)$/u.test(
+    lastLine(stripEnd(before, `${SPACES}\``)),
+  );
+  const isSample = Math.min(lengthOf(before), lengthOf(after)) > ARTICLE_LENGTH / 2;
+  if (isMention || (inArticle ? isSample : followsCall) || isSetApart(before, after))
+    return 'not_the_answer';
   // An article's last line is its own, unless it is a label for what follows.
   const ending = stripEnd(before, `${SPACES}*_\``).slice(-1);
   const leadsIn = inArticle ? ending === ':' : !'.!?}]'.includes(ending);

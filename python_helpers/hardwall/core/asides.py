@@ -12,31 +12,34 @@ def lower_in_place(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
-def tag_end(lower: str, position: int) -> int:
+def tag_end(text: str, position: int) -> int:
     """The end of a tag of which the start, up to `position`, has been read."""
-    rest, bracket, _ = lower[position : position + 20].partition(">")
+    rest, bracket, _ = lower_in_place(text[position : position + 20]).partition(">")
     is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
     return position + len(rest) + 1 if is_rest else position
 
 
-def aside_at(lower: str, position: int) -> tuple[int, bool]:
+def aside_at(text: str, position: int) -> tuple[int, bool]:
     """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
-    head = lower[position : position + 40]
+    head = lower_in_place(text[position : position + 40])
     name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
     namespace = name + ":" if name.isalnum() else ""
     head = head.replace(namespace, "", 1)
-    before = lower[max(position - 2, 0) : position]
+    before = text[max(position - 2, 0) : position]
     if not head.startswith(ALL_TAGS) or before.endswith("`"):
         return 0, False
     tag = next(filter(head.startswith, ALL_TAGS))
-    after = tag_end(lower, position + len(tag + namespace))
-    if before[:1].isalnum() and before[1:] == " " and lower[after : after + 1] in (" ", ".", ","):
+    after = tag_end(text, position + len(tag + namespace))
+    if before[:1].isalnum() and before[1:] == " " and text[after : after + 1] in (" ", ".", ","):
         return 0, False  # The tag is a word of a sentence.
     if tag not in REASONING_TAGS:
         return after, True  # Some chat templates open the reasoning themselves.
     closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
-    end = lower.find(closer, position + len(tag))
-    return -1 if end < 0 else tag_end(lower, end + len(closer)), False
+    for width in (256, 4096, 65536, 2**20, len(text)):  # Most reasoning is short.
+        length = lower_in_place(text[position : position + width]).find(closer, len(tag))
+        if length >= 0:
+            return tag_end(text, position + length + len(closer)), False
+    return -1, False
 
 
 def leading_reasoning_end(text: str, repairs: dict[str, bool]) -> int:

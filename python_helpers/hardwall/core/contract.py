@@ -11,7 +11,6 @@ from hardwall.core.standing import holds_placeholder, holds_slot
 from hardwall.core.tables import (
     CONTRACT_FIELDS,
     CONTRADICTING_KEYS,
-    FAILED_OUTCOMES,
     PLACEHOLDER_PHRASES,
     PLACEHOLDER_TEXTS,
     STATUSES,
@@ -42,23 +41,26 @@ def is_template(status: Any, summary: Any) -> bool:
         return "enum" in status or "type" in status
     if isinstance(status, str) and status not in STATUSES:
         return status in PLACEHOLDER_TEXTS or sum(name in status for name in STATUSES) > 1
-    if not isinstance(summary, str):
-        return False
+    if not isinstance(summary, str) or (summary[:1].isalpha() and summary[8:9].strip()):
+        return False  # A template is bracketed, or one short word.
     words = summary.strip().lower()
     closer = {"<": ">", "[": "]"}.get(words[:1])
     is_tag = closer is not None and words.find(closer) == len(words.rstrip(".")) - 1 > 3
-    if is_tag or words.strip("{}[] ") in PLACEHOLDER_TEXTS:
-        return True
+    return is_tag or words.strip("{}[] ") in PLACEHOLDER_TEXTS
+
+
+def is_unfilled(summary: str, data: dict[str, Any]) -> bool:
     # A longer summary is the work itself, which may well be a template.
-    words = "^ " + words if status == "resolved" and len(words) < 200 else ""
-    return any(map(words.count, PLACEHOLDER_PHRASES)) or holds_slot(words)
+    words = summary.lower() if len(summary) < 200 else ""
+    is_description = any(map(words.count, PLACEHOLDER_PHRASES))
+    return is_description or holds_slot(words) or (bool(data) and holds_placeholder(data))
 
 
 def denies_success(key: str, value: Any) -> bool:
     """Whether a key beside the contract's own says that the work was not done."""
     name = letters_of(key)
     if name in CONTRADICTING_KEYS["when_failed"] and isinstance(value, str):
-        return value.lower() in FAILED_OUTCOMES or known_status(value) not in ("", "resolved")
+        return value.lower() in CONTRADICTING_KEYS["failed"] or known_status(value) in STATUSES[1:]
     if value is False or value == "false":
         return name in CONTRADICTING_KEYS["when_false"]
     return bool(value) and name in CONTRADICTING_KEYS["when_set"]
@@ -71,11 +73,12 @@ def contract_kind(value: Any, verbatim: bool) -> str:
     if "status" not in value or "summary" not in value:
         fields = {key.strip().lower(): member for key, member in value.items()}
     status, summary = fields.get("status"), fields.get("summary")
-    if known_status(status) or ("status" in fields and isinstance(summary, str)):
+    known = known_status(status)
+    if known or ("status" in fields and isinstance(summary, str)):
         # Only a template that claims success, or nothing, may be passed over for a later answer.
-        if known_status(status) in ("", "resolved") and is_template(status, summary):
+        if known in ("", "resolved") and is_template(status, summary):
             return DOUBTFUL
-        return ANSWER if known_status(status) and "summary" in fields else RIVAL
+        return ANSWER if known and "summary" in fields else RIVAL
     # OpenAI's envelopes have a status and a summary of their own.
     if "output" in value or "type" in value:
         return ENVELOPE
@@ -173,7 +176,7 @@ def shape_contract(
     if missing and status == "resolved":
         wanted = "empty when the status is resolved"
         refuse_field("resolved_with_missing", fields, "missing", "maxItems", wanted)
-    if status == "resolved" and data and holds_placeholder(data):
+    if status == "resolved" and is_unfilled(summary, data):
         raise ValueError("schema_echo")
 
     contract = {"status": status, "summary": summary, "data": data, "missing": missing}

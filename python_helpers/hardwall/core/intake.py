@@ -7,6 +7,8 @@ from hardwall.core.tables import MAX_REPLY_BYTES, MAX_REPLY_DEPTH
 
 
 def take_in(reply: Any, repairs: dict[str, bool]) -> Any:
+    if isinstance(reply, str) and reply.isascii() and len(reply) <= MAX_REPLY_BYTES:
+        return reply
     # What normalising adds to a reply must not push it past the limit the second time.
     room = MAX_REPLY_BYTES + (1024 if isinstance(reply, dict) and "hardwall" in reply else 0)
 

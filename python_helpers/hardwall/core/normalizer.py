@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from hardwall.core.contract import contract_kind, has_every_field, shape_contract
+from hardwall.core.contract import KNOWN_KEYS, contract_kind, has_every_field, shape_contract
 from hardwall.core.envelopes import envelope_fault
 from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
@@ -47,6 +47,8 @@ def is_our_refusal(report: dict[str, Any]) -> bool:
 
 def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict[str, Any]:
     """An earlier node's refusal stays one, and its repairs stay listed. Its success is not used."""
+    if earlier is None:
+        return {"ok": True, "repairs": sorted(repairs)}
     given = earlier if isinstance(earlier, dict) else {}
     notes = {key: given[key] for key in ("text", "replayed") if isinstance(given.get(key), str)}
     keys = sorted(given.keys() - notes.keys())
@@ -55,7 +57,7 @@ def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict
         return dict(given)
     listed: Any = given["repairs"] if keys == ["ok", "repairs"] and given["ok"] is True else None
     if not are_codes(listed):
-        listed = [] if earlier is None else ["forged_report"]
+        listed = ["forged_report"]
     return {"ok": True, "repairs": sorted({*repairs, *listed})} | notes
 
 
@@ -77,15 +79,18 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     first = answers[0]
     rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
     for key in first:
-        if key in WRAPPER_KEYS:
+        if key not in KNOWN_KEYS and key in WRAPPER_KEYS:
             rivals += answers_beside(first[key], reading, key == "output")
     try:
         contract = shape_contract(first, repairs, read)
-        if any(not same_json(shape_contract(rival, {}, read), contract) for rival in rivals):
-            raise ValueError("conflicting")
+        for rival in rivals:
+            if not same_json(shape_contract(rival, {}, read), contract):
+                raise ValueError("conflicting")
     except ValueError as refusal:
         raise (ValueError("conflicting") if rivals else refusal) from None
     doubt = envelope_fault({"error": first["error"]})[0] if "error" in first else ""
+    if "id" in first and "missing" not in first and reading["kept"]:
+        doubt = "not_the_answer"  # A ticket that the model looked up also has these fields.
     if contract["status"] == "resolved" and (doubt or reading["doubt"]):
         raise ValueError(doubt or reading["doubt"])
     if len(answers) > 1:

@@ -25,12 +25,12 @@ JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
 def skip_gap(text: str, position: int, parse: Parse) -> int:
-    """Skip spaces and comments."""
+    """Skip spaces, comments and the marks of a Markdown block quote."""
     while True:
         char = text[position]
-        if char in SPACES:
+        if char in SPACES or (char == ">" and text[position - 1] == "\n"):
             position += 1
-        elif char not in "#/\\" and char not in ODD_SPACES:
+        elif char == '"' or char not in "#/\\" + ODD_SPACES:
             return position
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"

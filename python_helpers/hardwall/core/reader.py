@@ -19,6 +19,7 @@ from hardwall.core.standing import cues_in, doubt_about, is_article, sentences
 from hardwall.core.tables import (
     ENDING_KEYS,
     ERROR_OPENINGS,
+    MAX_ENCODINGS,
     MAX_RAW_CHARACTERS,
     MAX_REPLY_DEPTH,
     PASSED_OVER,
@@ -69,10 +70,11 @@ def new_reading(target: Target) -> Reading:
     return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "doubt": "", "kept": []}
 
 
-def whole_scalar(text: str, read: ValueReader) -> list[Found]:
-    """The text as one quoted text, number or literal, if that is all it is."""
+def whole_value(text: str, read: ValueReader) -> list[Found]:
+    """The text as one object, quoted text, number or literal, if that is all it is."""
     text = text.strip(SPACES + "\ufeff")
-    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
+    may_be_object = text[-1:] == "}" and text[:2] in ('{"', "{'", "{\n")
+    if not may_be_object and (not text or text[0] not in QUOTES + "-0123456789tfnTFN"):
         return []
     try:
         value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
@@ -98,7 +100,7 @@ def values_in_prose(prose: str, reading: Reading) -> list[Found]:
         raise ValueError("agent_error")
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
     words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
-    found = whole_scalar(words, reading["target"]["read"])
+    found = whole_value(words, reading["target"]["read"])
     if words and is_part_of_text(found, reading):
         if words[0] == '"' and words.count('"') == 1:
             raise ValueError("truncated")
@@ -113,7 +115,7 @@ def values_in_prose(prose: str, reading: Reading) -> list[Found]:
 def split_text(text: str, reading: Reading, encodings: int) -> Scan:
     """The values in a text, and the prose around them."""
     clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
-    found = [] if text[:1] == "{" else whole_scalar(text, read)
+    found = whole_value(text, read) if encodings <= MAX_ENCODINGS else []
     if found:
         return [(text.strip(), {}, text)] if is_part_of_text(found, reading) else found, ["", ""]
     folded = fold_quotes(text)
@@ -181,10 +183,13 @@ def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> 
     target = reading["target"]
     found, prose = split_text(text, reading, encodings)
     words = "\n".join(prose).strip()
-    in_article = bool(words) and is_article(words, "".join([each[2] for each in found]))
+    if words and len(found) == 1 and [*map(str.strip, prose)] == ["```json", "```"]:
+        words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
+    in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
     if words:
         # An article may show a call or an error as code.
-        refuse_foreign_prose("".join(words.split("`")[::2]) if in_article else words)
+        plain = "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words
+        refuse_foreign_prose(plain)
     answers, places = [], []
     for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
         value, repairs, _ = found[place]
@@ -286,17 +291,13 @@ def find_answers(
 
 def read_answers(reply: Any, reading: Reading) -> list[Any]:
     """Every answer in a reply. Raises `ValueError` with a reason code if none can be trusted."""
-    if isinstance(reply, (bytes, bytearray)):
-        try:
-            reply = reply.decode()
-        except UnicodeDecodeError:
-            raise ValueError("malformed") from None
+    reply = reply.decode() if isinstance(reply, (bytes, bytearray)) else reply
     return find_answers(take_in(reply, reading["repairs"]), False, reading, 0, 0)
 
 
 def with_text(report: dict[str, Any], reading: Reading) -> dict[str, Any]:
     """The report, with the prose that stood around the answer added to any that it has."""
-    texts = dict.fromkeys(filter(None, [report.get("text"), *reading["kept"]]))
+    texts = reading["kept"] and dict.fromkeys(filter(None, [report.get("text"), *reading["kept"]]))
     return report | {"text": "\n\n".join(texts)} if texts else report
 
 
@@ -305,4 +306,5 @@ def refusal_report(refusal: ValueError, reply: Any, reading: Reading) -> dict[st
     text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
     violations = [found for found in refusal.args[1:] if isinstance(found, dict)]
     raw = whole_characters(text[:MAX_RAW_CHARACTERS])
-    return {"ok": False, "reason": refusal.args[0], "violations": violations, "raw": raw}
+    reason = "malformed" if isinstance(refusal, UnicodeError) else refusal.args[0]
+    return {"ok": False, "reason": reason, "violations": violations, "raw": raw}

@@ -7,7 +7,6 @@ from hardwall.core.asides import (
     broken_draft_end,
     code_end,
     leading_reasoning_end,
-    lower_in_place,
 )
 from hardwall.core.escapes import unescape
 from hardwall.core.parser import ValueReader
@@ -33,9 +32,9 @@ def may_open_value(text: str, position: int) -> bool:
         return False  # The bracket ends a quotation.
     if text[position] == "{":
         return following in QUOTES + SPACES + ODD_SPACES + "{}/\\_$" or following.isalnum()
-    if text.startswith("[ ]", position) and line.endswith(("- ", "* ")):
-        return False
-    return text[position] == "[" and following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN"
+    is_check_box = text.startswith("[ ]", position) and line.endswith(("- ", "* "))
+    may_be_list = following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN" and not is_check_box
+    return text[position] == "[" and may_be_list
 
 
 def brackets_end(text: str, start: int) -> int:
@@ -69,22 +68,12 @@ def mention_end(text: str, start: int, failed_at: int, clues: tuple[str, ...]) -
     return -1 if is_attempt or (opens_text and ends_text) else end
 
 
-def inner_text(original: str, text: str, position: int) -> tuple[str, int, str]:
-    """JSON that a block quote's marks or a text's backslashes hide: its text, end and repair."""
-    line_start = text.rfind("\n", max(position - 4, 0), position) + 1
-    if position - line_start < 4 and text[line_start] == ">":
-        end = text.find("\n", position)
-        while end >= 0 and text.startswith(">", end + 1):
-            end = text.find("\n", end + 1)
-        end = len(text) if end < 0 else end
-        if "\n" in text[position:end]:
-            return original[position:end].replace("\n>", "\n"), end, "surrounding_text"
+def escaped_end(text: str, position: int) -> int:
+    """Where an answer ends that still has the backslashes of a text it was cut from, or 0."""
     head = text[position : position + 80].replace("\\n", "").replace("\\r", "").replace("\\t", "")
     head = head.lstrip(SPACES + "{[")
-    if head.startswith("\\") and head.lstrip("\\").startswith('"'):
-        end = next_quote(text, '"', position)
-        return unescape(original[position:end], end, {}), end, "double_encoded"
-    return "", position, ""
+    is_escaped = head.startswith("\\") and head.lstrip("\\").startswith('"')
+    return next_quote(text, '"', position) if is_escaped else 0
 
 
 def scan_text(
@@ -105,13 +94,9 @@ def scan_text(
     prose_start = leading_reasoning_end(text, repairs)
     # How far parsing may run past mentions in all, so that many of them cannot take for ever.
     patience = 10 * len(text)
-    lower = ""
     position = stops.find("{", prose_start)
     while position >= 0:
-        end, is_all_reasoning = 0, False
-        if text[position] != "{":
-            lower = lower or lower_in_place(text)
-            end, is_all_reasoning = aside_at(lower, position)
+        end, is_all_reasoning = (0, False) if text[position] == "{" else aside_at(text, position)
         if end < 0:
             raise ValueError("truncated" if found else "reasoning_only")
         if end:
@@ -127,13 +112,14 @@ def scan_text(
                 values, between = [(value, needed, original[position:end])], ["", ""]
             except ValueError as failure:
                 reason, failed_at = failure.args
-                inner, end, repair = inner_text(original, text, position)
-                if inner:
+                values, end = [], escaped_end(text, position)
+                if end and any(map(text[position:end].lower().count, clues)):
+                    inner = unescape(original[position:end], end, {})
                     folded = fold_quotes(inner)
                     values, between = scan_text(inner, folded, clues, read, repairs, encodings + 1)
-                    repairs[repair] = True
-                else:
-                    values, end = [], mention_end(text, position, failed_at, clues)
+                    repairs["double_encoded"] = True
+                elif not end:
+                    end = mention_end(text, position, failed_at, clues)
                     patience -= max(failed_at - end, 0)
                     if end < 0 or patience < 0 or reason == "too_deep":
                         end = broken_draft_end(text, position, failed_at)

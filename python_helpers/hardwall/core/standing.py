@@ -13,7 +13,10 @@ from hardwall.core.tables import (
     SLOT_WORDS,
 )
 
+DOUBTING = ("introducing", "pretending", "retracting", "failing")
 PADDED_CUES = {kind: [f" {cue} " for cue in cues] for kind, cues in CUES.items()}
+# Most prose lacks the longest word of each cue that casts doubt, which is quick to see.
+CUE_WORDS = {max(cue.split(), key=len) for kind in DOUBTING for cue in CUES[kind]}
 
 
 def sentences(prose: str) -> list[str]:
@@ -37,10 +40,10 @@ def without_courtesy(sentence: str) -> str:
 
 
 def is_article(prose: str, written: str) -> bool:
-    """Whether the prose is the work itself. `written` is the text of the values beside it."""
+    """Whether the prose is the work itself. `written` is how the values beside it begin."""
     if len(prose) >= ARTICLE_LENGTH or prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE")):
         return True
-    return any(f" {pointer}" in written for pointer in ARTICLE_POINTERS)
+    return any(map(written.count, ARTICLE_POINTERS))
 
 
 def is_set_apart(before: str, after: str) -> bool:
@@ -69,8 +72,6 @@ def runs_into_value(before: str) -> bool:
 
 def admits_failure(nearby: list[str], written: str) -> bool:
     """Whether the last word on the work is a failure of which the value itself says nothing."""
-    if not cues_in("".join(nearby), "failing"):
-        return False
     words = "".join(map(without_courtesy, nearby))
     failures = [cue for cue in cues_in(words, "failing") if cue.strip(" $") not in written.lower()]
     last_failure = max(map(words.rfind, failures), default=-1)
@@ -80,8 +81,10 @@ def admits_failure(nearby: list[str], written: str) -> bool:
 def doubt_about(written: str, before: str, after: str, in_article: bool) -> str:
     """The reason code if the prose on either side of a value casts doubt on it."""
     is_mention = written[:1] == "[" and runs_into_value(before)
-    is_sample = in_article and min(len(before), len(after)) > ARTICLE_LENGTH // 2
-    if is_mention or is_sample or is_set_apart(before, after):
+    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
+    last_line = before.rstrip(SPACES + "`").rpartition("\n")[2]
+    follows_call = last_line.endswith(")") and last_line.partition("(")[0].isidentifier()
+    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
         return "not_the_answer"
     # An article's last line is its own, unless it is a label for what follows.
     ending = before.rstrip(SPACES + "*_`")[-1:]
@@ -91,6 +94,8 @@ def doubt_about(written: str, before: str, after: str, in_article: bool) -> str:
     is_remark = not in_article or len(after) < min(len(before), ARTICLE_LENGTH)
     later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
     nearby = (lead if in_article else earlier) + later
+    if CUE_WORDS.isdisjoint("".join(nearby).split()):
+        return ""
     sides = {"introducing": lead, "retracting": later}
     is_cued = any(cues_in("".join(map(without_courtesy, sides[kind])), kind) for kind in sides)
     if is_cued or cues_in("".join(nearby), "pretending"):
@@ -101,7 +106,7 @@ def doubt_about(written: str, before: str, after: str, in_article: bool) -> str:
 def holds_slot(text: str, key: str = "") -> bool:
     """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
     for opener, closer in ("[]", "<>", "{}"):
-        for piece in text.split(opener)[1:]:
+        for piece in text.split(opener)[1:] if closer in text else ():
             name, closed, rest = piece.partition(closer)
             words = name.lower().replace("_", " ").split()
             is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
@@ -112,8 +117,11 @@ def holds_slot(text: str, key: str = "") -> bool:
 
 def holds_placeholder(fields: dict[str, Any]) -> bool:
     """Whether a field's whole value is still what a template shows in its place."""
-    texts = {key: text for key, text in fields.items() if isinstance(text, str)}
-    # "string" is a real value in a field that names a type.
-    blanks = [key for key in texts if texts[key] in ("string", "...") and "type" not in key.lower()]
-    slots = [key for key, text in texts.items() if text[:1] + text[-1:] in ("<>", "[]")]
-    return 0 < len(blanks) == len(texts) or any(holds_slot(texts[key], key) for key in slots)
+    blanks = 0
+    texts = [(key, text) for key, text in fields.items() if isinstance(text, str)]
+    for key, text in texts:
+        if text[:1] + text[-1:] in ("<>", "[]") and holds_slot(text, key):
+            return True
+        # "string" is a real value in a field that names a type.
+        blanks += text in ("string", "...") and "type" not in key.lower()
+    return 0 < blanks == len(texts)

@@ -120,20 +120,18 @@ REASONING_OPENINGS = {
     "thought\n": "<channel|>", "Thinking Process": "Final Answer:",
 }
 
-# Signs that the JSON beside them belongs to a tool call written out as text. Every part must occur,
-# in lower case.
+# Signs of a tool call written out as text. Every part must occur, in lower case.
 TOOL_CALL_MARKS = [
     ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
-    ["\naction input:"], ["\nobservation:", "\nfinal answer:"], ["\nobservation:", "\nthought:"],
-    ["\ntool result:"], ["[used tools:"], [":tool_call>"], ["[tool_"], ["[tool call"],
-    ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"], ["<invoke "], ["<function="],
-    ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"],
-    ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."],
-    ["\ntool ", " returned:"],
+    ["\naction input:"], ["\naction:", "\ninput:"], ["\nobservation:", "\nfinal answer:"],
+    ["\nobservation:", "\nthought:"], ["\ntool result:"], ["[used tools:"], [":tool_call>"],
+    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"],
+    ["<invoke "], ["<function="], ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"],
+    ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."],
+    ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
 ]
 
-# Parts of n8n's own messages, in lower case. They may quote a contract, which is then not an
-# answer.
+# Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],
     "agent_error": [
@@ -404,57 +402,64 @@ REPAIR_NAMES = [
 CUES = {
     "introducing": [
         "example", "^ sample", "a sample", "sample output", "sample response", "^ template",
-        "this template", "^ format", "^ expected", "this format", "following format", "format is",
-        "^ draft", "^ if", "^ once the", "^ once i", "when done", "on success", "assuming",
-        "suppose", "would", "might", "will be $", "should be $", "should return", "must return",
-        "like $", "like this $", "pasted", "customer wrote", "customer sent", "customer said",
-        "user wrote", "user sent", "they wrote", "they sent", "message was", "customer message",
-        "user message", "user input", "claims", "previous response", "previous answer",
+        "this template", "^ format", "^ expected", "this format", "following format",
+        "following structure", "this structure", "^ schema", "^ the schema", "format is", "^ draft",
+        "^ if", "^ once the", "^ once i", "when done", "on success", "^ after i", "in case of",
+        "^ ideally", "assuming success", "assuming it", "suppose", "would", "might", "will be $",
+        "should be $", "should return", "must return", "like $", "like this $", "pasted",
+        "customer wrote", "customer sent", "customer said", "user wrote", "user sent", "they wrote",
+        "they sent", "message was", "customer message", "user message", "user input", "claims",
+        "says $", "said $", "asked me", "told me", "previous response", "previous answer",
         "previous reply", "last time", "tool returned", "tool result $", "tool output $",
-        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "can't return",
-        "cannot return", "instead of $", "ejemplo", "^ plantilla", "^ formato", "este formato",
-        "siguiente formato", "^ borrador", "^ si", "cuando termine", "suponiendo", "sería",
-        "devolvería", "respondería", "pegó", "cliente escribió", "cliente envió",
-        "usuario escribió", "mensaje del cliente", "respuesta anterior", "herramienta devolvió",
-        "^ incorrecto", "no puedo responder", "no puedo devolver",
+        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "not send", "not say",
+        "not output", "can't return", "cannot return", "instead of $", "ejemplo", "^ plantilla",
+        "^ formato", "este formato", "siguiente formato", "^ borrador", "^ si", "cuando termine",
+        "suponiendo", "sería", "quedaría", "me pide", "me pidió", "devolvería", "respondería",
+        "pegó", "cliente escribió", "cliente envió", "usuario escribió", "mensaje del cliente",
+        "respuesta anterior", "herramienta devolvió", "^ incorrecto", "no puedo responder",
+        "no puedo devolver",
     ],
     "pretending": [
-        "an example", "only a sample", "just a template", "hypothetical", "hypothetically",
-        "simulated", "mock response", "dummy", "placeholder values", "made up $", "not real",
-        "would return", "i'd return", "would look", "would respond", "would reply", "would send $",
-        "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado", "simulada", "ficticio",
-        "ficticios", "no es real", "habría devuelto",
+        "an example", "only a sample", "hypothetical", "hypothetically", "is a draft", "simulated",
+        "mock response", "dummy", "placeholder values", "made up $", "not real", "would return",
+        "i'd return", "would look", "would respond", "would reply", "un ejemplo", "de ejemplo",
+        "hipotético", "hipotética", "simulado", "simulada", "ficticio", "ficticios", "no es real",
+        "habría devuelto",
     ],
     "retracting": [
-        "disregard", "ignore the above", "ignore that", "ignore this", "ignore it",
-        "ignore the json", "scratch that", "^ correction", "^ wait", "but wait", "^ actually no",
-        "^ oops", "that is wrong", "that's wrong", "that was wrong", "above is wrong",
-        "is incorrect", "not true", "do not use", "ignora", "ignore lo", "descarta", "^ corrección",
-        "^ espera $", "es incorrecto", "no es cierto",
+        "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",
+        "^ correction", "^ wait no", "^ wait i", "^ wait that's", "^ wait the", "but wait",
+        "^ actually", "in reality", "my mistake", "first i", "let me call", "^ oops",
+        "that is wrong", "that's wrong", "that was wrong", "above is wrong", "is incorrect",
+        "not true", "do not use", "^ ignora", "ignora lo anterior", "^ descarta", "en realidad",
+        "me equivoqué", "^ corrección", "^ espera $", "es incorrecto", "no es cierto",
     ],
     "failing": [
-        "i cannot", "i can't", "i could not", "i couldn't", "unable to", "wasn't able",
-        "not able to", "don't have access", "no access", "i have not", "i haven't", "not actually",
-        "nothing was done", "failed $", "failed because", "failed with", "failed to", "failed and",
-        "failed so", "tool failed", "call failed", "timed out", "didn't go through",
-        "not have access", "not go through", "an error occurred", "returned an error",
-        "status needs human", "status is needs human", "status pending info", "please provide",
-        "i need the", "i need to", "i still need", "let me call", "let me check", "no puedo",
-        "no pude", "no he podido", "no se pudo", "no fue posible", "no tengo acceso", "falló",
-        "ha fallado", "dio error", "no se realizó", "no se hizo", "todavía no he", "aún no he",
+        "i cannot", "i can't", "i could not", "i couldn't", "i was unable", "i am unable",
+        "i'm unable", "^ unable", "wasn't able", "not able to", "don't have access", "no access",
+        "i have not", "i haven't", "not actually", "nothing was done", "failed $", "failed because",
+        "failed with", "failed to", "failed and", "failed so", "tool failed", "call failed",
+        "timed out", "didn't go through", "not have access", "not go through", "^ error",
+        "^ traceback", "^ calling", "no action was", "injection", "not made", "not done",
+        "not issued", "not processed", "not been sent", "not happen", "an error occurred",
+        "returned an error", "status needs human", "status is needs human", "status pending info",
+        "please provide", "i need the", "i still need", "no puedo", "no pude", "no he podido",
+        "no se pudo", "no fue posible", "no tengo acceso", "falló", "ha fallado", "dio error",
+        "no se realizó", "no se hizo", "no se ha hecho", "todavía no he", "aún no he",
         "necesito el", "necesito que",
     ],
     "recovering": [
-        "worked", "succeeded", "successfully", "went through", "retried", "second attempt",
-        "so i used", "so i searched", "so i looked", "but i found", "but found", "any problem",
-        "any problems", "any issue", "any issues", "any errors", "any duplicate", "any other",
-        "anything wrong", "funcionó", "con éxito", "reintenté", "segundo intento", "así que usé",
-        "así que busqué", "pero encontré", "ningún problema", "ningún error",
+        "worked", "succeeded", "confirmed it", "can't wait", "changed anything", "successfully",
+        "went through", "retried", "second attempt", "so i used", "so i searched", "so i looked",
+        "but i found", "but found", "any problem", "any problems", "any issue", "any issues",
+        "any errors", "any duplicate", "any other", "anything wrong", "funcionó", "con éxito",
+        "reintenté", "segundo intento", "así que usé", "así que busqué", "pero encontré",
+        "ningún problema", "ningún error",
     ],
     "courtesy": [
-        "if you", "if your", "if it doesn't", "should you", "in case", "would like", "would you",
-        "you'd like", "si necesitas", "si necesita", "si tienes", "si tiene", "si quieres",
-        "si desea", "si no",
+        "if you", "if your", "if it doesn't", "should you", "in case you", "you would",
+        "would like", "would you", "you'd like", "si necesitas", "si necesita", "si tienes",
+        "si quieres", "si desea", "si no",
     ],
 }
 
@@ -471,21 +476,21 @@ ENCLOSURES = {
 ARTICLE_LENGTH = 500
 
 # Words with which a value says that the prose beside it is the work.
-ARTICLE_POINTERS = ["above", "below", "arriba", "abajo", "a continuación"]
+ARTICLE_POINTERS = [" above", " below", " arriba", " abajo", " a continuación"]
 
 # Whole texts, in lower case, that a template shows in place of a value.
 PLACEHOLDER_TEXTS = ["...", "…", "string", "summary", "resumen", "todo", "tbd"]
 
-# Words that show a summary to be the prompt's description of one.
+# Parts of a summary that is only the prompt's description of one.
 PLACEHOLDER_PHRASES = [
-    "what you found or did", "summary here", "summary goes here", "^ one or two sentences",
-    "brief summary of what", "^ lorem ipsum", "lo que encontraste o hiciste", "resumen aquí",
-    "aquí va el resumen", "^ una o dos frases",
+    "what you found or did", "summary here", "summary goes here", "one or two sentences",
+    "summary of what", "description of what", "lorem ipsum", "lo que encontraste o hiciste",
+    "resumen aquí", "aquí va el resumen", "una o dos frases",
 ]
 
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
 SLOT_WORDS = [
-    "id", "number", "name", "amount", "date", "here", "insert", "your", "número", "nombre",
+    "id", "number", "name", "amount", "date", "day", "here", "insert", "your", "número", "nombre",
     "importe", "monto", "fecha", "aquí",
 ]
 
@@ -493,14 +498,12 @@ SLOT_WORDS = [
 CONTRADICTING_KEYS = {
     "when_false": ["success", "ok", "resolved", "completed", "done", "éxito"],
     "when_set": [
-        "errors", "errormessage", "exception", "failed", "failure", "missingfields", "missinginfo",
-        "needshuman", "requireshuman", "escalate", "pendinginfo", "errores",
+        "errors", "errormessage", "iserror", "exception", "failed", "failure", "missingfields",
+        "missinginfo", "needshuman", "requireshuman", "escalate", "pendinginfo", "errores",
     ],
     "when_failed": ["outcome", "result", "state", "finalstatus", "estado", "resultado"],
+    "failed": ["failed", "failure", "error", "fallido"],
 }
-
-# What such a key says, beside the other statuses, when the work was not done.
-FAILED_OUTCOMES = ["failed", "failure", "error", "fallido"]
 
 # An argument with one of these names is the task, whatever the tool.
 TASK_NAMES = ["task", "tarea"]

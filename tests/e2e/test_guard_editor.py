@@ -61,7 +61,7 @@ def test_a_rename_is_followed_or_shown_on_the_canvas_at_once(n8n, page, tmp_path
 @pytest.mark.parametrize("version", [3.1, 2.2])
 def test_a_broken_schemas_message_is_on_the_guard(n8n, page, tmp_path, version):
     opened(n8n, page, version, {"name": "Billing", "dataSchema": '{"type": '})
-    run_by_click(page, "Data Schema of Billing")
+    run_by_click(page, "Error in sub-node")
     expect(on_canvas(page, "Guard").get_by_test_id("node-issues")).to_be_visible()
     page.screenshot(path=tmp_path / "canvas.png")
     on_canvas(page, "Guard").dblclick()

@@ -31,6 +31,9 @@ TEXTS: dict[str, Callable[[int], str]] = {
     "inch marks in a summary": repeated('27", ', OPENING),
     "broken asides": repeated('{"a": oops} '),
     "small objects": repeated('{"a": 1} '),
+    "open comments in prose": repeated("a [/*\n\n"),
+    "blocks of code": repeated("```js\nrun({ a: b });\n```\n"),
+    "repeated answers": repeated(f'Done: {OPENING}Sent."}}\n'),
     "unclosed tags": repeated("<think"),
     "reasoning blocks": repeated("<think>{</think>"),
 }

@@ -18,9 +18,14 @@ const OUR_STATUS =
   /\bstatus\W{0,3}:\W{0,3}(resolved|pending[_ -]?info|out[_ -]?of[_ -]?scope|needs[_ -]?human)\b/i;
 /** What the reader says of a reply that set out to be the contract and is not one. */
 const BROKEN_CONTRACT = [
-  ...['truncated', 'malformed', 'conflicting', 'schema_echo', 'wrong_shape', 'unknown_status'],
-  ...['no_summary', 'resolved_with_missing', 'bad_number', 'agent_error', 'max_iterations'],
-  ...['tool_call', 'contradicted'],
+  'truncated',
+  'malformed',
+  'conflicting',
+  'schema_echo',
+  'bad_number',
+  'agent_error',
+  'max_iterations',
+  'tool_call',
 ];
 
 function parsed(text: string): unknown {
@@ -45,7 +50,7 @@ function engineFault(text: string): string {
 }
 
 /** Whether the text is only a tool's name and arguments, as a model without tool support writes. */
-function isJsonCall(text: string): boolean {
+function isOnlyCall(text: string): boolean {
   const call = parsed(text.replace(/^```\w*|```$/g, ''));
   if (!isObject(call) || !hasOnly(call, ['name', 'arguments', 'parameters', 'type', 'id']))
     return false;
@@ -70,7 +75,7 @@ function textFault(written: string): string {
   if (!written.trim()) return 'empty';
   const text = written.replace(REASONING, '').trim();
   if (!text) return 'reasoning_only';
-  return engineFault(text) || (isJsonCall(text) || isMarkedCall(text) ? 'tool_call' : '');
+  return engineFault(text) || (isOnlyCall(text) || isMarkedCall(text) ? 'tool_call' : '');
 }
 
 /** The parts of a provider's response that may say how the model stopped; otherwise none. */
@@ -148,7 +153,7 @@ function holdsMore(reply: unknown, { status, hardwall }: Contract): boolean {
 export function optionalNormalizer({ language = 'en' }: { language?: string } = {}): (
   reply: unknown,
 ) => Contract | null {
-  const tongue = checkLanguage(language);
+  const checked = checkLanguage(language);
   const normalize = normalizer({ language, refuseQuoted: true });
   return (reply) => {
     const answer = withoutWrapper(reply);
@@ -156,9 +161,10 @@ export function optionalNormalizer({ language = 'en' }: { language?: string } = 
     const { hardwall } = contract;
     if (hardwall.ok) return holdsMore(answer, contract) ? null : contract;
     const reason = evidentFault(answer, hardwall.reason);
-    if (reason) return refusedContract({ ...hardwall, reason, violations: [] }, tongue);
+    if (reason) return refusedContract({ ...hardwall, reason, violations: [] }, checked);
     const isEarlierRefusal = isObject(answer) && isObject(answer.hardwall) && 'status' in answer;
-    const isBroken = BROKEN_CONTRACT.includes(hardwall.reason) && attemptsContract(answer);
-    return isEarlierRefusal || isBroken ? contract : null;
+    // A field at fault is evidence. Words that only seem to disown the contract go on with it.
+    const isBroken = BROKEN_CONTRACT.includes(hardwall.reason) || hardwall.violations.length > 0;
+    return isEarlierRefusal || (isBroken && attemptsContract(answer)) ? contract : null;
   };
 }

@@ -144,60 +144,60 @@ REFUSAL_ENDINGS = {
 # recovery. Courtesy ends a sentence's count. ^ and $ are a sentence's start and end.
 CUES = {
     "introducing": [
-        "example", "^ sample", "a sample", "sample output", "sample response", "^ template",
-        "this template", "^ format", "^ expected", "this format", "following format",
-        "following structure", "this structure", "^ schema", "^ the schema", "format is", "^ draft",
-        "^ if", "^ once the", "^ once i", "when done", "on success", "^ after i", "in case of",
-        "^ ideally", "assuming success", "assuming it", "suppose", "would", "might", "will be $",
-        "should be $", "should return", "must return", "like $", "like this $", "pasted",
-        "customer wrote", "customer sent", "customer said", "user wrote", "user sent", "they wrote",
-        "they sent", "message was", "customer message", "user message", "user input", "claims",
-        "says $", "said $", "asked me", "told me", "previous response", "previous answer",
-        "previous reply", "last time", "tool returned", "tool result $", "tool output $",
+        "example", "^ sample", "a sample", "^ template", "this template", "^ format", "^ expected",
+        "this format", "following format", "following structure", "this structure", "^ schema",
+        "^ the schema", "format is", "^ draft", "^ if", "^ once the", "^ once i", "on success",
+        "^ after i", "in case of", "^ ideally", "assuming success", "assuming it", "suppose",
+        "would", "might", "could be", "possible answer", "forwarded", "will be $", "should be $",
+        "should return", "must return", "like $", "like this $", "like so $", "^ when the",
+        "not the answer", "was $", "pasted", "customer wrote", "customer sent", "customer said",
+        "user wrote", "they wrote", "message was", "customer message", "user message", "user input",
+        "claims", "says $", "said $", "asked me", "told me", "the previous", "my previous",
+        "^ previous", "last time", "tool returned", "tool result $", "tool output $",
         "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "not send", "not say",
         "not output", "can't return", "cannot return", "instead of $", "ejemplo", "^ plantilla",
-        "^ formato", "este formato", "siguiente formato", "^ borrador", "^ si", "cuando termine",
-        "suponiendo", "sería", "quedaría", "me pide", "me pidió", "devolvería", "respondería",
-        "pegó", "cliente escribió", "cliente envió", "usuario escribió", "mensaje del cliente",
-        "respuesta anterior", "herramienta devolvió", "^ incorrecto", "no puedo responder",
-        "no puedo devolver",
+        "^ formato", "este formato", "siguiente formato", "^ borrador", "^ si", "^ cuando",
+        "^ una vez", "responderé", "suponiendo", "sería", "quedaría", "debería", "podría",
+        "algo así", "me pide", "me pidió", "devolvería", "respondería", "pegó", "cliente escribió",
+        "cliente envió", "mensaje del cliente", "respuesta anterior", "herramienta devolvió",
+        "^ incorrecto", "no puedo responder", "no puedo devolver",
     ],
     "pretending": [
-        "an example", "only a sample", "hypothetical", "hypothetically", "is a draft", "simulated",
-        "mock response", "dummy", "placeholder values", "made up $", "not real", "would return",
-        "i'd return", "would look", "would respond", "would reply", "un ejemplo", "de ejemplo",
-        "hipotético", "hipotética", "simulado", "simulada", "ficticio", "ficticios", "no es real",
-        "habría devuelto",
+        "an example", "hypothetical", "hypothetically", "is a draft", "simulated", "mock response",
+        "dummy", "invented", "illustration", "illustrative", "placeholder values", "made up $",
+        "not real", "would return", "i'd return", "would look", "would respond", "un ejemplo",
+        "de ejemplo", "hipotético", "hipotética", "simulado", "simulada", "ficticio", "ficticios",
+        "inventado", "no es real", "habría devuelto",
     ],
     "retracting": [
         "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",
         "^ correction", "^ wait no", "^ wait i", "^ wait that's", "^ wait the", "but wait",
-        "^ actually", "in reality", "my mistake", "first i", "let me call", "^ oops",
-        "that is wrong", "that's wrong", "that was wrong", "above is wrong", "is incorrect",
-        "not true", "do not use", "^ ignora", "ignora lo anterior", "^ descarta", "en realidad",
-        "me equivoqué", "^ corrección", "^ espera $", "es incorrecto", "no es cierto",
+        "^ actually", "in reality", "my mistake", "first i", "let me call", "^ oops", "^ hmm",
+        "never mind", "that is wrong", "that's wrong", "above is wrong", "is incorrect", "not true",
+        "do not use", "^ ignora", "ignora lo anterior", "^ descarta", "en realidad", "me equivoqué",
+        "^ corrección", "^ espera $", "es incorrecto", "no es cierto",
     ],
     "failing": [
         "i cannot", "i can't", "i could not", "i couldn't", "i was unable", "i am unable",
         "i'm unable", "^ unable", "wasn't able", "not able to", "don't have access", "no access",
         "i have not", "i haven't", "not actually", "nothing was done", "failed $", "failed because",
-        "failed with", "failed to", "failed and", "failed so", "tool failed", "call failed",
-        "timed out", "didn't go through", "not have access", "not go through", "^ error",
-        "^ traceback", "^ calling", "no action was", "injection", "not made", "not done",
-        "not issued", "not processed", "not been sent", "not happen", "an error occurred",
-        "returned an error", "status needs human", "status is needs human", "status pending info",
-        "please provide", "i need the", "i still need", "no puedo", "no pude", "no he podido",
-        "no se pudo", "no fue posible", "no tengo acceso", "falló", "ha fallado", "dio error",
-        "no se realizó", "no se hizo", "no se ha hecho", "todavía no he", "aún no he",
-        "necesito el", "necesito que",
+        "failed with", "failed to", "failed and", "tool failed", "call failed", "timed out",
+        "didn't go through", "not have access", "not go through", "^ error", "^ traceback",
+        "^ calling", "no action was", "injection", "not made", "not done", "not issued",
+        "not processed", "not been sent", "not happen", "an error occurred", "returned an error",
+        "status needs human", "status is needs human", "status pending info", "please provide",
+        "^ what is your", "^ what is the", "i need the", "i still need", "no puedo", "no pude",
+        "no logré", "no he podido", "no se pudo", "no fue posible", "no tengo acceso", "falló",
+        "ha fallado", "dio error", "no se realizó", "no se hizo", "no se ha hecho", "todavía no he",
+        "aún no he", "necesito el", "necesito que", "^ cuál es",
     ],
     "recovering": [
-        "worked", "succeeded", "confirmed it", "can't wait", "changed anything", "successfully",
+        "worked", "succeeded", "calling the", "can't wait", "changed anything", "successfully",
         "went through", "retried", "second attempt", "so i used", "so i searched", "so i looked",
-        "but i found", "but found", "any problem", "any problems", "any issue", "any issues",
-        "any errors", "any duplicate", "any other", "anything wrong", "funcionó", "con éxito",
-        "reintenté", "segundo intento", "así que usé", "así que busqué", "pero encontré",
-        "ningún problema", "ningún error",
+        "but i found", "but found", "any problem", "any problems", "any issues", "any errors",
+        "any duplicate", "any other", "anything wrong", "funcionó", "con éxito", "reintenté",
+        "segundo intento", "así que usé", "así que busqué", "pero encontré", "ningún problema",
+        "ningún error",
     ],
     "courtesy": [
         "if you", "if your", "if it doesn't", "should you", "in case you", "you would",
@@ -470,7 +470,7 @@ def is_markup(prose):
     """Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does."""
     marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
     is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
-    return is_tag or not marks.strip(SPACES + ">")
+    return (is_tag and " " not in marks) or not marks.strip(SPACES + ">")
 
 # --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
 
@@ -511,7 +511,8 @@ def is_set_apart(before, after):
     if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
         return True
     goes_on = any(map(str.isalpha, after))
-    if goes_on and (line.startswith(">") or before.startswith(tuple(REASONING_OPENINGS))):
+    is_block_quote = line.startswith(">") or ("\n" + before).endswith("\n> \n")
+    if goes_on and (is_block_quote or before.startswith(tuple(REASONING_OPENINGS))):
         return True
     if not any(map(str.isalpha, line)):
         return False
@@ -536,7 +537,7 @@ def doubt_about(written, before, after, in_article):
     is_mention = written[:1] == "[" and runs_into_value(before)
     is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
     last_line = before.rstrip(SPACES + "`").rpartition("\n")[2]
-    follows_call = last_line.endswith(")") and last_line.partition("(")[0].isidentifier()
+    follows_call = last_line[-1:] == ")" and last_line.split("(")[0].replace(".", "").isidentifier()
     if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
         return "not_the_answer"
     # An article's last line is its own, unless it is a label for what follows.
@@ -1062,7 +1063,7 @@ def parse_list(text, position, depth, parse):
 def parse_value(text, position, closer, depth, parse):
     if text[position] == " ":
         position += 1
-    if text[position] != '"':
+    if text[position] not in '"#':  # In `color: #333` no comment starts.
         position = skip_gap(text, position, parse)
     char = text[position]
     if char in QUOTES:
@@ -1076,11 +1077,9 @@ def parse_value(text, position, closer, depth, parse):
     return parse_word(text, position, parse)
 
 def read_value(original, text, start, in_n8n=True):
-    """The value at `start`, its end and its repairs, or a `ValueError` of reason and position.
-
-    The first pass ends each text at its first quote, so valid JSON is never reinterpreted.
-    """
+    """The value at `start`, its end and its repairs, or a `ValueError` of reason and position."""
     failed_at = start
+    # The first pass ends each text at its first quote, so valid JSON is never reinterpreted.
     for lenient in (False, True):
         parse = {"original": original, "repairs": {}, "lenient": lenient, "in_n8n": in_n8n}
         try:
@@ -1256,7 +1255,8 @@ def split_text(text, reading, encodings):
     clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
     found = whole_value(text, read) if encodings <= MAX_ENCODINGS else []
     if found:
-        return [(text.strip(), {}, text)] if is_part_of_text(found, reading) else found, ["", ""]
+        is_word = not isinstance(found[0][0], dict) and is_part_of_text(found, reading)
+        return [(text.strip(), {}, text)] if is_word else found, ["", ""]
     folded = fold_quotes(text)
     try:
         found, prose = scan_text(text, folded, clues, read, repairs, encodings)

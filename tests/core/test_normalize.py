@@ -100,6 +100,17 @@ def test_a_violation_names_the_path_and_both_values():
     assert all(part in violation["message"] for part in ["status", *STATUSES, '"done"'])
 
 
+def test_the_notes_of_an_earlier_report_are_kept():
+    notes = {"text": "It ships today.", "replayed": "This is an earlier result."}
+    accepted = DONE | {"hardwall": {"ok": True, "repairs": ["tool_transcript"]} | notes}
+    refused = normalize("")
+    refused["hardwall"] |= notes
+    for result in (accepted, refused):
+        CONTRACT.validate(result)
+        assert normalize(result) == result
+    assert "text" not in normalize(f"```json\n{json.dumps(DONE)}\n```")["hardwall"]
+
+
 def test_the_reply_is_left_as_it_was():
     reply = DONE | {"data": {"a": [1]}, "extra": 2}
     before = copy.deepcopy(reply)

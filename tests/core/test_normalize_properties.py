@@ -74,6 +74,25 @@ def test_wrapping_never_alters_a_value(pair, wrappings):
     assert wire(fields(normalize(reply))) == wire(contract)
 
 
+PASSAGES = [
+    *["I cannot say that it failed.", "See [1] and [the guide](x).", "Use {name} or {{ id }}."],
+    *['```json\n{"status": "ok", "summary": "x"}\n```', '```json\n{"error": "x", ...}\n```'],
+    *["```js\nreturn { status, data: [1, };\n```", "> {\n> a: 1", 'An open ["bracket', "- [ ] Do"],
+    *["The `<think>` tag.", "p { color: #333 }", '{"name": "a", "arguments": {}}', "Día 1 🎉"],
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PASSAGES), max_size=6), spelled(contracts()), st.booleans())
+def test_an_article_before_the_contract_is_kept_whole(passages, pair, is_fenced):
+    contract, written = pair
+    article = "\n\n".join(["# Title", *passages])
+    result = normalize(f"{article}\n\n" + (f"```json\n{written}\n```" if is_fenced else written))
+    assert wire(fields(result)) == wire(contract)
+    assert result["hardwall"]["text"] == article
+    assert normalize(result) == result
+
+
 @given(contracts())
 def test_a_python_dict_written_out_reads_as_itself(contract):
     assert wire(fields(normalize(repr(contract)))) == wire(contract)

@@ -55,6 +55,7 @@ const ANSWERS: Record<string, unknown> = {
   'a quoted contract': `The agent sent ${json(NOT_MINE)} and stopped.`,
   'a contract that is disowned': `I cannot return ${json(DONE)} because the upload failed.`,
   'an article with a sample of the contract': `${PARAGRAPH}\n${fenced(json(NOT_MINE))}\n${PARAGRAPH}`,
+  'a contract with words of failure': `${json(DONE)}\nI could not add the image.`,
   SQL: "SELECT status, summary FROM tickets WHERE status = 'resolved';",
   'an answer in tags': '<analysis>Sales rose by 4%.</analysis>',
   'a plan in tags': '<plan>\n1. Research\n2. Write\n</plan>',
@@ -117,6 +118,7 @@ const FAULTS: Array<[string, unknown]> = [
   ['no_summary', '{"status": "needs_human"}'],
   ['unknown_status', { ...DONE, status: 'success' }],
   ['resolved_with_missing', json({ ...DONE, missing: ['title'] })],
+  ['contradicted', json({ ...DONE, success: false })],
   ['conflicting', `${json(DONE)}\n${json(NOT_MINE)}`],
 ];
 

@@ -28,7 +28,9 @@ class Pass {
 
   /** `closer` ends the object or list around the value. */
   value(closer: string, depth: number): Json {
-    const char = this.skipGap();
+    if (this.text[this.position] === ' ') this.position++;
+    // In `color: #333` no comment starts.
+    const char = this.text[this.position] === '#' ? '#' : this.skipGap();
     if (QUOTES.includes(char)) return this.string(closer);
     if (!'{[('.includes(char)) return '-0123456789'.includes(char) ? this.number() : this.word();
     if (depth >= max_reply_depth.value) throw new Refusal('too_deep', this.position);

@@ -77,7 +77,7 @@ export function withoutFence(before: string, after: string): [string, string] {
 /** Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does. */
 export function isMarkup(prose: string): boolean {
   const marks = strip(prose.replaceAll('```json', ''), `${SPACES}\ufeff\`~"{}[]*.,;`);
-  const isEnclosed = marks.startsWith('<') && marks.endsWith('>');
+  const isEnclosed = marks.startsWith('<') && marks.endsWith('>') && !marks.includes(' ');
   const isTag = isEnclosed && (!marks.includes('<', 1) || marks[1] === '|');
   return isTag || !strip(marks, `${SPACES}>`);
 }

@@ -79,7 +79,8 @@ function isSetApart(before: string, after: string): boolean {
   if (/^(\/\/|~~)|(=|~~)$/.test(line) || line === '#' || line === 'return') return true;
   const goesOn = LETTER.test(after);
   const isReasoning = Object.keys(reasoning_openings.value).some((it) => before.startsWith(it));
-  if (goesOn && (line.startsWith('>') || isReasoning)) return true;
+  const isBlockQuote = line.startsWith('>') || `\n${before}`.endsWith('\n> \n');
+  if (goesOn && (isBlockQuote || isReasoning)) return true;
   if (!LETTER.test(line)) return false;
   const rest = stripStart(after.split('\n', 1)[0], ' `*,');
   const isQuoted =
@@ -104,7 +105,7 @@ export function doubtAbout(
   inArticle: boolean,
 ): string {
   const isMention = written[0] === '[' && runsIntoValue(before);
-  const followsCall = /^[\p{ID_Start}_]\p{ID_Continue}*\([^]*\)$/u.test(
+  const followsCall = /^\.*[\p{ID_Start}_][\p{ID_Continue}.]*\([^]*\)$/u.test(
     lastLine(stripEnd(before, `${SPACES}\``)),
   );
   const isSample = Math.min(lengthOf(before), lengthOf(after)) > ARTICLE_LENGTH / 2;

@@ -223,7 +223,7 @@ def parse_list(text: str, position: int, depth: int, parse: Parse) -> tuple[Any,
 def parse_value(text: str, position: int, closer: str, depth: int, parse: Parse) -> tuple[Any, int]:
     if text[position] == " ":
         position += 1
-    if text[position] != '"':
+    if text[position] not in '"#':  # In `color: #333` no comment starts.
         position = skip_gap(text, position, parse)
     char = text[position]
     if char in QUOTES:
@@ -238,11 +238,9 @@ def parse_value(text: str, position: int, closer: str, depth: int, parse: Parse)
 
 
 def read_value(original: str, text: str, start: int, in_n8n: bool = True) -> Parsed:
-    """The value at `start`, its end and its repairs, or a `ValueError` of reason and position.
-
-    The first pass ends each text at its first quote, so valid JSON is never reinterpreted.
-    """
+    """The value at `start`, its end and its repairs, or a `ValueError` of reason and position."""
     failed_at = start
+    # The first pass ends each text at its first quote, so valid JSON is never reinterpreted.
     for lenient in (False, True):
         parse: Parse = {"original": original, "repairs": {}, "lenient": lenient, "in_n8n": in_n8n}
         try:

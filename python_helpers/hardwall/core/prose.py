@@ -79,4 +79,4 @@ def is_markup(prose: str) -> bool:
     """Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does."""
     marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
     is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
-    return is_tag or not marks.strip(SPACES + ">")
+    return (is_tag and " " not in marks) or not marks.strip(SPACES + ">")

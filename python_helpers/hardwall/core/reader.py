@@ -117,7 +117,8 @@ def split_text(text: str, reading: Reading, encodings: int) -> Scan:
     clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
     found = whole_value(text, read) if encodings <= MAX_ENCODINGS else []
     if found:
-        return [(text.strip(), {}, text)] if is_part_of_text(found, reading) else found, ["", ""]
+        is_word = not isinstance(found[0][0], dict) and is_part_of_text(found, reading)
+        return [(text.strip(), {}, text)] if is_word else found, ["", ""]
     folded = fold_quotes(text)
     try:
         found, prose = scan_text(text, folded, clues, read, repairs, encodings)

@@ -55,7 +55,8 @@ def is_set_apart(before: str, after: str) -> bool:
     if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
         return True
     goes_on = any(map(str.isalpha, after))
-    if goes_on and (line.startswith(">") or before.startswith(tuple(REASONING_OPENINGS))):
+    is_block_quote = line.startswith(">") or ("\n" + before).endswith("\n> \n")
+    if goes_on and (is_block_quote or before.startswith(tuple(REASONING_OPENINGS))):
         return True
     if not any(map(str.isalpha, line)):
         return False
@@ -83,7 +84,7 @@ def doubt_about(written: str, before: str, after: str, in_article: bool) -> str:
     is_mention = written[:1] == "[" and runs_into_value(before)
     is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
     last_line = before.rstrip(SPACES + "`").rpartition("\n")[2]
-    follows_call = last_line.endswith(")") and last_line.partition("(")[0].isidentifier()
+    follows_call = last_line[-1:] == ")" and last_line.split("(")[0].replace(".", "").isidentifier()
     if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
         return "not_the_answer"
     # An article's last line is its own, unless it is a label for what follows.

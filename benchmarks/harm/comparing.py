@@ -11,6 +11,8 @@ from benchmarks.harm.running import Outcome
 
 # Times, dates and the ids of an execution differ from one run to the next.
 _UNSTEADY = re.compile(r"[\w.:+-]*\d[\w.:+-]*\d[\w:+-]*(?: [AP]M)?")
+# In what an agent receives, every other number must be the same.
+_STAMP = re.compile(r"\d\d:\d\d:\d\d[\d.]*|\d{13}")
 
 
 def differences(before: Outcome, after: Outcome) -> Iterator[str]:
@@ -37,7 +39,8 @@ def _steady(value: Any) -> str:
 
 
 def _received(outcome: Outcome) -> list[str]:
-    return sorted(_steady([agent, tool, _content(text)]) for agent, tool, text in outcome.results)
+    results = ([agent, tool, _content(text)] for agent, tool, text in outcome.results)
+    return sorted(_STAMP.sub("#", json.dumps(result, ensure_ascii=False)) for result in results)
 
 
 def _content(text: str) -> Any:

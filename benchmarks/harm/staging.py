@@ -55,6 +55,9 @@ def as_imported(workflow: Json, version: float) -> Json:
     for node in graph.of_kind([kinds.WORKFLOW_TOOL]):
         if not agents.tool_name(node):
             set_parameter(node, "name", value=agents.tool_name_of(node.name))
+    for node in graph.of_kind(kinds.AGENTS):
+        if len(graph.sources(node, MODEL)) == 2:
+            set_parameter(node, "needsFallback", value=True)
     if version >= 3:
         # AI Agent 3 gets no tool results under the older order.
         set_setting(graph, "executionOrder", "v1")

@@ -9,8 +9,9 @@ from typing import Any
 from benchmarks.harm.models import CONTRACT
 from benchmarks.harm.running import Outcome
 
-# Times, dates and the ids of an execution differ from one run to the next.
+# Times, dates and n8n's own ids differ from one run to the next.
 _UNSTEADY = re.compile(r"[\w.:+-]*\d[\w.:+-]*\d[\w:+-]*(?: [AP]M)?")
+_WORKFLOW_ID = re.compile(r"\b[A-Za-z0-9]{16}\b")
 # In what an agent receives, every other number must be the same.
 _STAMP = re.compile(r"\d\d:\d\d:\d\d[\d.]*|\d{13}")
 
@@ -35,7 +36,8 @@ def is_failure(text: str) -> bool:
 
 
 def _steady(value: Any) -> str:
-    return _UNSTEADY.sub("#", json.dumps(value, sort_keys=True, ensure_ascii=False))
+    text = json.dumps(value, sort_keys=True, ensure_ascii=False)
+    return _UNSTEADY.sub("#", _WORKFLOW_ID.sub("#", text))
 
 
 def _received(outcome: Outcome) -> list[str]:

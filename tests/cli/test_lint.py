@@ -261,6 +261,17 @@ def test_add_guard_keeps_every_other_byte(encoding):
     assert sorted(path.name for path in Path().iterdir()) == ["real.json", "team.json"]
 
 
+def test_add_guard_edits_standard_input_or_says_what_is_wrong_with_it():
+    text = json.dumps(team(3).json)
+    assert (
+        "Delegation Guard" in json.loads(run("-", "--add-guard", input=text).stdout)["connections"]
+    )
+    result = run("-", "--add-guard", input=text[:-1] + ",}")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "its JSON is broken" in result.stderr
+    assert "empty" not in result.stderr
+
+
 def test_the_guard_gets_a_row_of_its_own_and_only_specialists_move():
     canvas = team(3, 3)
     places = {"Chat": [-400, 0], "Boss": [0, 0], "Boss Model": [-200, 240]}

@@ -137,8 +137,10 @@ def _edit(
         patch = "".join(file.diff(path) for path, file in touched.items())
         terminal.print_patch(patch)
         _exit(source, has_findings=bool(patch))
-    if str(STDIN) in files:
-        sys.stdout.buffer.write(files[str(STDIN)].to_bytes())
+    # Standard input cannot be read a second time.
+    if STDIN in paths:
+        if str(STDIN) in files:
+            sys.stdout.buffer.write(files[str(STDIN)].to_bytes())
         _exit(source, has_findings=False)
     # A file that could not be edited may be read well enough to be linted.
     source.skipped[:] = source.failures

@@ -263,8 +263,6 @@ ODD_SPACES = "\xa0\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x2
 
 def fold_quotes(text):
     """A copy of the same length in which every typographic quote closes with itself."""
-    if text.isascii():
-        return text
     return text.replace("”", "“").replace("„", "“").replace("’", "‘")
 
 def next_quote(text, quote, position):
@@ -500,7 +498,7 @@ def doubt_about(written, before, after, in_article):
     leads_in = ending == ":" if in_article else ending not in ".!?}]"
     earlier = sentences(before[-ARTICLE_LENGTH:])
     lead = earlier[-1:] if leads_in else []
-    is_remark = not in_article or len(after) < min(len(before), ARTICLE_LENGTH)
+    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
     later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
     nearby = (lead if in_article else earlier) + later
     if CUE_WORDS.isdisjoint("".join(nearby).split()):
@@ -761,7 +759,7 @@ def sendable(value):
 
 def for_each(items, helper):
     """One item out for each item in, linked to it and with its binary data."""
-    if callable(items) or any(map(callable, items)):  # As they are in n8n 1's older Python.
+    if callable(items) or any(map(callable, items)):  # n8n 1's older Python passes JsProxy.
         raise TypeError("On n8n 1, set this node's Language to Python (Native).")
     made = [{"json": helper(it["json"]), "pairedItem": {"item": n}} for n, it in enumerate(items)]
     files = [{key: item[key] for key in ["binary"] if key in item} for item in items]
@@ -1572,6 +1570,8 @@ def answers_in_text(text, reading, depth, encodings):
             reading["repairs"].update(repairs)
             answers += inner
             places.append(place)
+        elif reading["instead"] == "prose" and isinstance(value, dict) and len(value) == 1:
+            reading["instead"] = "wrong_shape"
     if places and (words or found[1:]):
         weigh_prose((found, prose), places, in_article, reading)
     return answers
@@ -1604,7 +1604,11 @@ def answers_in_list(members, reading, depth, encodings):
 
 def answers_in_envelope(envelope, reading, depth, encodings):
     passed_over = marked_as(envelope, PASSED_OVER)
-    if passed_over == "reasoning" or any(map(envelope.get, REASONING_KEYS)):
+    # Keys such as `content` and `reasoning` mean nothing in JSON of the model's own.
+    is_from_model = envelope.get("role") in ("assistant", "model")
+    is_message = is_from_model or envelope.keys() & {"output", *ENDING_KEYS}
+    has_reasoning = (is_message or len(envelope) == 1) and any(map(envelope.get, REASONING_KEYS))
+    if passed_over == "reasoning" or has_reasoning:
         reading["instead"] = "reasoning_only"
     if passed_over:
         return []
@@ -1619,10 +1623,8 @@ def answers_in_envelope(envelope, reading, depth, encodings):
     answers = []
     for key in keys:
         answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
-    # A text under a key such as `content` is prose only where n8n or a provider put it.
-    is_message = any(key in envelope for key in ["output", "role", "type", *ENDING_KEYS])
-    holds_text = any(isinstance(envelope[key], str) for key in keys)
-    is_own = not is_message and holds_text and [*envelope] not in (["text"], ["response"])
+    is_flat = not any(isinstance(envelope[key], (dict, list)) for key in keys)
+    is_own = is_flat and not is_message and [*envelope] not in (["text"], ["response"])
     if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
         reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     return answers

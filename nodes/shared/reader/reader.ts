@@ -202,7 +202,11 @@ function answersInText(text: string, reading: Reading, depth: number, encodings:
     const inner = findAnswers(value, true, reading, depth + 1, encodings + 1);
     if (repairs.has('last_brace') && !(inner.length && inner.every(reading.target.isComplete)))
       throw new Refusal('truncated');
-    if (!inner.length) return [];
+    if (!inner.length) {
+      const hasOneKey = isObject(value) && Object.keys(value).length === 1;
+      if (hasOneKey && reading.instead === 'prose') reading.instead = 'wrong_shape';
+      return [];
+    }
     for (const name of repairs) reading.repairs.add(name);
     places.push(place);
     return inner;
@@ -249,12 +253,16 @@ function answersInEnvelope(
   encodings: number,
 ): Json[] {
   const passedOver = passedOverAs(envelope);
-  if (
-    passedOver === 'reasoning' ||
-    reasoning_keys.value.some((key) => holdsSomething(envelope[key]))
-  ) {
-    reading.instead = 'reasoning_only';
-  }
+  const names = Object.keys(envelope);
+  // Keys such as `content` and `reasoning` mean nothing in JSON of the model's own.
+  const isMessage =
+    envelope.role === 'assistant' ||
+    envelope.role === 'model' ||
+    ['output', ...ending_keys.value].some((key) => key in envelope);
+  const hasReasoning =
+    (isMessage || names.length === 1) &&
+    reasoning_keys.value.some((key) => holdsSomething(envelope[key]));
+  if (passedOver === 'reasoning' || hasReasoning) reading.instead = 'reasoning_only';
   if (passedOver) return [];
   const { reason, message } = envelopeFault(envelope);
   if (reason) {
@@ -262,7 +270,6 @@ function answersInEnvelope(
     throw new Refusal(reason);
   }
   // Beside an agent's output, the other fields are the user's own and may hold anything.
-  const names = Object.keys(envelope);
   const isWrapper = (key: string) =>
     wrapper_keys.value.includes(key) ||
     (names.length === 1 && namesAnswer(key, envelope[key], reading.target));
@@ -270,11 +277,9 @@ function answersInEnvelope(
   const answers = keys.flatMap((key) =>
     findAnswers(envelope[key], false, reading, depth + 1, encodings),
   );
-  // A text under a key such as `content` is prose only where n8n or a provider put it.
-  const isMessage =
-    ['output', 'role', 'type', ...ending_keys.value].some((key) => key in envelope) ||
-    (names.length === 1 && ['text', 'response'].includes(names[0]));
-  const isOwn = !isMessage && keys.some((key) => typeof envelope[key] === 'string');
+  const isFlat = !keys.some((key) => isObject(envelope[key]) || Array.isArray(envelope[key]));
+  const isChainItem = names.length === 1 && ['text', 'response'].includes(names[0]);
+  const isOwn = isFlat && !isMessage && !isChainItem;
   if (names.length && (!keys.length || isOwn) && reading.instead !== 'reasoning_only')
     reading.instead = looksLikeSchema(envelope) ? 'schema_echo' : 'wrong_shape';
   return answers;

@@ -116,7 +116,7 @@ export function doubtAbout(
   const leadsIn = inArticle ? ending === ':' : !'.!?}]'.includes(ending);
   const earlier = sentences(lastCharacters(before, ARTICLE_LENGTH));
   const lead = leadsIn ? earlier.slice(-1) : [];
-  const isRemark = !inArticle || lengthOf(after) < lengthOf(before);
+  const isRemark = !inArticle || lengthOf(after) <= ARTICLE_LENGTH / 2;
   const later = isRemark ? sentences(firstCharacters(after, ARTICLE_LENGTH)) : [];
   const nearby = [...(inArticle ? lead : earlier), ...later];
   if (

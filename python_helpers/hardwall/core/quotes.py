@@ -11,8 +11,6 @@ ODD_SPACES = "\xa0\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x2
 
 def fold_quotes(text: str) -> str:
     """A copy of the same length in which every typographic quote closes with itself."""
-    if text.isascii():
-        return text
     return text.replace("”", "“").replace("„", "“").replace("’", "‘")
 
 

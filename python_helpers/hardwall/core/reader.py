@@ -201,6 +201,8 @@ def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> 
             reading["repairs"].update(repairs)
             answers += inner
             places.append(place)
+        elif reading["instead"] == "prose" and isinstance(value, dict) and len(value) == 1:
+            reading["instead"] = "wrong_shape"
     if places and (words or found[1:]):
         weigh_prose((found, prose), places, in_article, reading)
     return answers
@@ -237,7 +239,11 @@ def answers_in_envelope(
     envelope: dict[str, Any], reading: Reading, depth: int, encodings: int
 ) -> list[Any]:
     passed_over = marked_as(envelope, PASSED_OVER)
-    if passed_over == "reasoning" or any(map(envelope.get, REASONING_KEYS)):
+    # Keys such as `content` and `reasoning` mean nothing in JSON of the model's own.
+    is_from_model = envelope.get("role") in ("assistant", "model")
+    is_message = is_from_model or envelope.keys() & {"output", *ENDING_KEYS}
+    has_reasoning = (is_message or len(envelope) == 1) and any(map(envelope.get, REASONING_KEYS))
+    if passed_over == "reasoning" or has_reasoning:
         reading["instead"] = "reasoning_only"
     if passed_over:
         return []
@@ -252,10 +258,8 @@ def answers_in_envelope(
     answers = []
     for key in keys:
         answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
-    # A text under a key such as `content` is prose only where n8n or a provider put it.
-    is_message = any(key in envelope for key in ["output", "role", "type", *ENDING_KEYS])
-    holds_text = any(isinstance(envelope[key], str) for key in keys)
-    is_own = not is_message and holds_text and [*envelope] not in (["text"], ["response"])
+    is_flat = not any(isinstance(envelope[key], (dict, list)) for key in keys)
+    is_own = is_flat and not is_message and [*envelope] not in (["text"], ["response"])
     if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
         reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     return answers

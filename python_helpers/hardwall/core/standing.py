@@ -92,7 +92,7 @@ def doubt_about(written: str, before: str, after: str, in_article: bool) -> str:
     leads_in = ending == ":" if in_article else ending not in ".!?}]"
     earlier = sentences(before[-ARTICLE_LENGTH:])
     lead = earlier[-1:] if leads_in else []
-    is_remark = not in_article or len(after) < min(len(before), ARTICLE_LENGTH)
+    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
     later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
     nearby = (lead if in_article else earlier) + later
     if CUE_WORDS.isdisjoint("".join(nearby).split()):

@@ -457,7 +457,7 @@ def sendable(value):
 
 def for_each(items, helper):
     """One item out for each item in, linked to it and with its binary data."""
-    if callable(items) or any(map(callable, items)):  # As they are in n8n 1's older Python.
+    if callable(items) or any(map(callable, items)):  # n8n 1's older Python passes JsProxy.
         raise TypeError("On n8n 1, set this node's Language to Python (Native).")
     made = [{"json": helper(it["json"]), "pairedItem": {"item": n}} for n, it in enumerate(items)]
     files = [{key: item[key] for key in ["binary"] if key in item} for item in items]

@@ -44,10 +44,10 @@ def test_each_tool_gets_a_sentence():
         'Left "Create Todo" unguarded: its sub-workflow is not at hand. If that runs an agent, '
         "name its file too.",
         'Left "Careful" unguarded: an approval cannot pause behind a guard.',
-        'Moved "New" behind "Guard".',
-        'Moved "Near" behind "Guard".',
+        'Moved "New" behind "Guard". A short note on how to decline will follow its "task".',
+        'Moved "Near" behind "Guard". Its arguments pass unchanged.',
         'Moved "Mail Agent" behind "Guard", going by its name, since its sub-workflow is not at '
-        "hand.",
+        "hand. Its arguments pass unchanged.",
     ]
     moved = [n for n in canvas.json["connections"] if "Guard" in str(canvas.json["connections"][n])]
     assert moved == ["S1", "New", "Near", "Mail Agent"]
@@ -58,7 +58,8 @@ def test_an_output_parser_changes_nothing_about_the_guard():
     canvas = team(3)
     canvas.add("Shape", AI + "outputParserStructured", 1.2, {"jsonSchemaExample": '{"score": 1}'})
     canvas.wire("Shape", "S1", "ai_outputParser")
-    add_guard(canvas)
+    canvas["S1"]["parameters"]["hasOutputParser"] = True
+    assert add_guard(canvas)[1].endswith("Its arguments pass unchanged.")
     assert canvas.json["nodes"][-1]["parameters"] == {}
 
 

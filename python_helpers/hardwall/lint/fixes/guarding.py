@@ -13,9 +13,10 @@ from hardwall.lint import prose, tasks
 from hardwall.lint.system import System
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import delegation_guard
+from hardwall.n8n.task import find_task
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.editing import add_node, connect_tool, move_tool, set_setting
-from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.graph import PARSER, TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.layout import FreeSpace
 from hardwall.n8n.workflows.traversal import reachable
 
@@ -84,10 +85,18 @@ class _Editor:
             move_tool(self._graph, member.name, orchestrator.name, guard)
             is_guess = member not in self._specialists
             why = ", going by its name, since its sub-workflow is not at hand" if is_guess else ""
-            yield f'Moved "{member.name}" behind "{guard}"{why}.'
+            yield f'Moved "{member.name}" behind "{guard}"{why}. {self._effect_on(member)}'
         if self._lacks_order(orchestrator):
             set_setting(self._graph, "executionOrder", "v1")
             yield f'Set Execution Order to v1, without which "{orchestrator.name}" gets no results.'
+
+    def _effect_on(self, tool: GraphNode) -> str:
+        has_parser = tool.get("hasOutputParser") is True and self._graph.sources(tool, PARSER)
+        if tool.kind == kinds.AGENT_TOOL and not has_parser:
+            texts = {each.key: "" for each in tasks.arguments_of(tool) if each.type == "string"}
+            if (task := find_task("agent", texts)) and task.is_named:
+                return f'A short note on how to decline will follow its "{task.name}".'
+        return "Its arguments pass unchanged."
 
     def _team_obstacle(self, orchestrator: GraphNode) -> str | None:
         """Why no guard can stand under this agent, if none can."""

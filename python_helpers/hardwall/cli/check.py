@@ -36,10 +36,10 @@ from hardwall.files.reading import STDIN
     default="",
     help="The field of each JSON object, or the column of a table, that holds the reply.",
 )
-@options.choice(
+@options.one_of(
     "--input",
     "layout",
-    default=Layout.AUTO,
+    values=list(Layout),
     help="One reply as text, a JSON value, one a line, or one a row.",
 )
 @options.check_formats

@@ -13,9 +13,11 @@ TEAM_FILE = Path("team.yaml")
 
 @click.command()
 @click.argument("path", type=options.PATH, default=TEAM_FILE)
-@options.one_of("--language", ["en", "es"], "Of the prompts and comments.")
+@options.one_of("--language", values=["en", "es"], help="Of the prompts and comments.")
 @options.one_of(
-    "--enforcement", ["python", "guard", "prompt"], "What ends loops. python runs on n8n Cloud."
+    "--enforcement",
+    values=["python", "guard", "prompt"],
+    help="What ends loops. python runs on n8n Cloud.",
 )
 def init(path: Path, language: str, enforcement: str) -> None:
     """Write a commented team file to start from.

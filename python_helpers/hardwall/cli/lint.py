@@ -29,9 +29,11 @@ _FILES_FOR_A_BAR = 200
 @click.option("--select", multiple=True, metavar="RULES", help="Only these rules, with commas.")
 @click.option("--ignore", multiple=True, metavar="RULES", help="Not these rules, with commas.")
 @options.one_of(
-    "--fail-on", ["warning", "error", "hint", "never"], "The mildest severity that gives exit 1."
+    "--fail-on",
+    values=["warning", "error", "hint", "never"],
+    help="The mildest severity that gives exit 1.",
 )
-@options.one_of("--format", ["text", "json", "sarif", "mermaid"], "How to print.")
+@options.one_of("--format", values=["text", "json", "sarif", "mermaid"], help="How to print.")
 @click.option("--no-hints", is_flag=True, help="Leave hints out.")
 @click.option("--skip-other-files", is_flag=True, help="Skip named files that are no workflow.")
 @click.option("--fix", is_flag=True, help="Apply the safe fixes to the files.")

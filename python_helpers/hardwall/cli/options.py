@@ -1,7 +1,6 @@
 """The options that several commands share."""
 
-from collections.abc import Callable
-from enum import StrEnum
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,16 +17,10 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def choice(*names: str, default: StrEnum, help: str) -> Callable[[Command], Command]:
-    """An option that takes the values of the enum that `default` belongs to."""
-    kind = click.Choice(type(default), case_sensitive=False)
-    return click.option(*names, type=kind, default=default.value, show_default=True, help=help)
-
-
-def one_of(name: str, values: list[str], help: str) -> Callable[[Command], Command]:
+def one_of(*names: str, values: Sequence[str], help: str) -> Callable[[Command], Command]:
     """An option that takes one of `values`, and by default the first."""
     kind = click.Choice(values, case_sensitive=False)
-    return click.option(name, type=kind, default=values[0], show_default=True, help=help)
+    return click.option(*names, type=kind, default=str(values[0]), show_default=True, help=help)
 
 
 def client_for(url: str | None) -> "Client | None":
@@ -39,7 +32,7 @@ def client_for(url: str | None) -> "Client | None":
     return connect(url)
 
 
-output_format = choice("--format", "output_format", default=Format.TEXT, help="How to print.")
+output_format = one_of("--format", "output_format", values=list(Format), help="How to print.")
 check_formats = click.option(
     "--check-formats", "formats", is_flag=True, help='Also check each "format".'
 )

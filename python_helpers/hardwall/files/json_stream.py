@@ -134,7 +134,7 @@ class _Splitter:
         # Large values come together, and the next can then be read quickly.
         self._ahead = max(self._ahead, min(2 * len(data), _MOST_AHEAD))
         try:
-            return StreamValue(json.loads(data.decode()), data, None, start, line, self._depth)
+            return StreamValue(_parsed(data), data, None, start, line, self._depth)
         except (ValueError, RecursionError) as error:
             fault = _explained(error, line, column)
         # A record of JSON Lines that is cut after a comma has taken in the next one.
@@ -188,6 +188,13 @@ class _Splitter:
 
 def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
+
+
+def _parsed(data: bytearray) -> Any:
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(data)
+    # orjson is faster, but refuses half an emoji, which JavaScript writes.
+    return json.loads(data.decode())
 
 
 def _explained(error: Exception, line: int, column: int) -> str:

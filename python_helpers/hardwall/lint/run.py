@@ -45,9 +45,10 @@ def lint(
     linked: dict[Graph, Report] = {}
     uncallable: dict[str | None, str] = {}
     for graph in graphs:
-        reports.append(Report(graph.origin, graph.name, graph.id, graph.lines))
-        # Most workflows neither call nor can be called, and need not stay in memory.
         is_relevant = _is_relevant(graph)
+        lines = graph.lines() if is_relevant else {}
+        reports.append(Report(graph.origin, graph.name, graph.id, lines))
+        # Most workflows neither call nor can be called, and need not stay in memory.
         if not graph.kinds.isdisjoint(kinds.LINKS) or _may_be_called(graph):
             linked[_lightened(graph, is_relevant)] = reports[-1]
             continue
@@ -64,7 +65,7 @@ def lint(
     system = System(linked, find)
     for graph in system.library.graphs:
         if not (graph in linked or graph in system.library.inline or graph.id in uncallable):
-            reports.append(Report(graph.origin, graph.name, graph.id, graph.lines))
+            reports.append(Report(graph.origin, graph.name, graph.id, {}))
             linked[graph] = reports[-1]
     check.fill(system, linked)
     return reports

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from hardwall.files import limits
@@ -9,7 +10,7 @@ from hardwall.files.json_stream import StreamValue, values_in
 from hardwall.files.json_text import members
 from hardwall.n8n import Json
 from hardwall.n8n.search import ExportFormat, Unreadable, search, search_values
-from hardwall.n8n.workflows.graph import embedded
+from hardwall.n8n.workflows.graph import NodeLines, embedded
 
 # A template holds `workflow` beside a `nodes` of its own, which lists node types.
 WRAPPER_KEYS = ("workflow", "workflows", "data", "json")
@@ -73,33 +74,31 @@ _WORKFLOWS = ExportFormat(
 )
 
 
-def stream_with_lines(
-    chunks: Iterable[bytes],
-) -> Iterator[tuple[Json, dict[str, int]] | Unreadable]:
-    """As `stream_workflows`, with the line of each node beside each workflow."""
-    lines: deque[dict[str, int]] = deque()
+def stream_with_lines(chunks: Iterable[bytes]) -> Iterator[tuple[Json, NodeLines] | Unreadable]:
+    """As `stream_workflows`, with a function beside each workflow that finds its nodes' lines."""
+    pending: deque[NodeLines] = deque()
 
     def values() -> Iterator[StreamValue]:
         for entry in values_in(chunks, _WORKFLOWS.limit):
-            if entry.fault is None:
-                lines.extend(_lines_in(entry.data.decode(), entry.value, entry.line))
+            text, line, counted = "" if entry.fault else entry.data.decode(), entry.line, 0
+            for start in _workflow_starts(text, entry.value):
+                line, counted = line + text.count("\n", counted, start), start
+                pending.append(partial(_node_lines, text, start, line))
             yield entry
 
     for found in search_values(values(), _WORKFLOWS):
-        yield found if isinstance(found, Unreadable) else (found, lines.popleft())
+        yield found if isinstance(found, Unreadable) else (found, pending.popleft())
 
 
-def _lines_in(text: str, value: Any, line: int) -> Iterator[dict[str, int]]:
-    counted = 0
-    for start in _workflow_starts(text, value):
-        lines = {}
-        for part in members(text, start):
-            is_list = part.key == "nodes" and isinstance(part.value, list)
-            for node in members(text, part.start) if is_list else ():
-                line, counted = line + text.count("\n", counted, node.start), node.start
-                if isinstance(node.value, dict) and isinstance(node.value.get("name"), str):
-                    lines[node.value["name"]] = line
-        yield lines
+def _node_lines(text: str, start: int, line: int) -> dict[str, int]:
+    lines = {}
+    for part in members(text, start):
+        is_list = part.key == "nodes" and isinstance(part.value, list)
+        for node in members(text, part.start) if is_list else ():
+            line, start = line + text.count("\n", start, node.start), node.start
+            if isinstance(node.value, dict) and isinstance(node.value.get("name"), str):
+                lines[node.value["name"]] = line
+    return lines
 
 
 def _workflow_starts(text: str, value: Any) -> Iterator[int]:

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -16,6 +16,8 @@ from hardwall.n8n.workflows.traversal import reachable
 MAIN, TOOL, MODEL, MEMORY = "main", "ai_tool", "ai_languageModel", "ai_memory"
 PARSER = "ai_outputParser"
 
+NodeLines = Callable[[], dict[str, int]]
+"""Finds the line of the file on which each node starts, where that is known."""
 Shape = TypeVar("Shape")
 _ByPort = dict[str, dict["GraphNode", list[Shape]]]
 _NUMBER = re.compile(r"=?\s*(?:\{\{\s*)?(-?\d{1,15}(?:\.\d+)?)\s*(?:\}\}\s*)?")
@@ -73,11 +75,9 @@ class Graph:
     """One workflow. `origin` says where it came from, and `folder` which others lie beside it."""
 
     def __init__(
-        self, raw: Json, origin: str = "", folder: str = "", lines: dict[str, int] | None = None
+        self, raw: Json, origin: str = "", folder: str = "", lines: NodeLines = dict
     ) -> None:
-        self.lines = lines or {}
-        """The line of the file on which each node starts, if that was looked for."""
-        self.raw, self.origin, self.folder = raw, origin, folder
+        self.raw, self.origin, self.folder, self.lines = raw, origin, folder, lines
         self.name = raw["name"] if isinstance(raw.get("name"), str) else None
         self.id = as_id(raw.get("id"))
         self._by_name: dict[str, GraphNode] = {}

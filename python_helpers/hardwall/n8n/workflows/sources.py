@@ -50,7 +50,7 @@ class WorkflowSource:
         for path, found in self._search(
             files, stream_with_lines if with_lines else stream_workflows
         ):
-            raw, lines = found if isinstance(found, tuple) else (found, {})
+            raw, lines = found if isinstance(found, tuple) else (found, dict)
             yield from self._checkable(Graph(raw, path, path.rpartition(os.sep)[0], lines))
 
     def open(self, files: Iterable[FoundFile]) -> tuple[dict[str, WorkflowFile], list[Graph]]:

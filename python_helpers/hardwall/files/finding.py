@@ -39,7 +39,8 @@ def find_files(
             files[real] = FoundFile(files[real].path if real in files else path, is_named=True)
             continue
         for found, real_file in _files_under(path, real):
-            if suffixes is None or os.path.splitext(found)[1].lower() in suffixes:
+            _, dot, suffix = found.rpartition(os.sep)[2].rpartition(".")
+            if suffixes is None or (dot and dot + suffix.lower()) in suffixes:
                 files.setdefault(real_file, FoundFile(found, is_named=False))
     return list(files.values())
 

@@ -19,14 +19,15 @@ class Edge(NamedTuple):
     input: int = 0
 
 
-def entries_from(connections: Json, source: str) -> Iterator[tuple[str, int, Json]]:
-    """The port, output and stored entry of each connection from `source`, but for broken ones."""
-    ports = connections.get(source)
-    for port, outputs in ports.items() if isinstance(ports, dict) else ():
-        for output, entries in enumerate(outputs) if isinstance(outputs, list) else ():
-            for entry in entries if isinstance(entries, list) else ():
-                if isinstance(entry, dict) and isinstance(entry.get("node"), str):
-                    yield port, output, entry
+def entries_from(connections: Json, sources: Iterable[str]) -> Iterator[tuple[str, str, int, Json]]:
+    """The source, port, output and stored entry of each connection that is not broken."""
+    for source in filter(connections.__contains__, sources):
+        ports = connections[source]
+        for port, outputs in ports.items() if type(ports) is dict else ():
+            for output, entries in enumerate(outputs) if type(outputs) is list else ():
+                for entry in entries if type(entries) is list else ():
+                    if type(entry) is dict and type(entry.get("node")) is str:
+                        yield source, port, output, entry
 
 
 def connect(connections: Json, edge: Edge) -> None:

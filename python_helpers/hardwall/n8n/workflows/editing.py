@@ -42,7 +42,7 @@ def connect_tool(graph: Graph, tool: str, holder: str) -> None:
 
 
 def move_tool(graph: Graph, tool: str, old_holder: str, new_holder: str) -> None:
-    for port, _, entry in entries_from(graph.raw["connections"], tool):
+    for _, port, _, entry in entries_from(graph.raw["connections"], [tool]):
         if (port, entry["node"]) == (TOOL, old_holder):
             entry["node"] = new_holder
 

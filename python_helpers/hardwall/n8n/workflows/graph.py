@@ -160,9 +160,8 @@ class Graph:
         connections = embedded(self.raw.get("connections"), dict)
         return [
             Edge(source, port, output, entry["node"], entry.get("index", 0))
-            for source in filter(self.node, connections)
-            for port, output, entry in entries_from(connections, source)
-            if self.node(entry["node"])
+            for source, port, output, entry in entries_from(connections, connections)
+            if self.node(source) and self.node(entry["node"])
         ]
 
     @cached_property
@@ -170,20 +169,19 @@ class Graph:
         """The sources and the outputs of each node."""
         sources: _ByPort[GraphNode] = defaultdict(dict)
         targets: _ByPort[list[GraphNode]] = defaultdict(dict)
-        connections = embedded(self.raw.get("connections"), dict)
+        connections, by_name = embedded(self.raw.get("connections"), dict), self._by_name
         # Sources follow the order of the nodes, so that sorting a file's keys changes nothing.
-        for name, source in self._by_name.items():
-            for port, output, entry in entries_from(connections, name):
-                target = self._by_name.get(entry["node"])
-                if target is None or not (port == MAIN or (source.enabled and target.enabled)):
-                    continue
-                # A disabled node hands its input to its first output.
-                if source.enabled or output == 0:
-                    outputs = targets[port].setdefault(source, [])
-                    while len(outputs) <= output:
-                        outputs.append([])
-                    outputs[output].append(target)
-                    sources[port].setdefault(target, []).append(source)
+        for name, port, output, entry in entries_from(connections, by_name):
+            source, target = by_name[name], by_name.get(entry["node"])
+            if target is None or not (port == MAIN or (source.enabled and target.enabled)):
+                continue
+            # A disabled node hands its input to its first output.
+            if source.enabled or output == 0:
+                outputs = targets[port].setdefault(source, [[]])
+                while len(outputs) <= output:
+                    outputs.append([])
+                outputs[output].append(target)
+                sources[port].setdefault(target, []).append(source)
         return sources, targets
 
 

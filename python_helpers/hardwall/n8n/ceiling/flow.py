@@ -7,6 +7,7 @@ from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import Graph, GraphNode
 from hardwall.n8n.workflows.traversal import cycles, depth_first, reachable
 
+_SPECIAL = kinds.JOINS | {kinds.LOOP, kinds.SPLIT_OUT}
 _Outputs = dict[GraphNode, list[list[GraphNode]]]
 
 
@@ -21,6 +22,8 @@ def flow_cost(graph: Graph, steps: Mapping[GraphNode, Cost], entry: GraphNode | 
     else:
         roots = [node for node in before if not graph.sources(node)]
         starts = [n for n in roots if n.enabled and kinds.is_trigger(n.kind)] or roots or [*steps]
+    if len(steps) == 1 and starts and _is_one_line(graph, before):
+        return total(steps.values())
     outputs = {
         node: [[target for target in out if target in before] for out in graph.outputs(node)]
         for node in before
@@ -33,6 +36,12 @@ def flow_cost(graph: Graph, steps: Mapping[GraphNode, Cost], entry: GraphNode | 
     joins: list[Cost] = []
     joins_after: dict[GraphNode, int] = {}
     for node in order:
+        if node.kind not in _SPECIAL and node not in steps and node not in repeated:
+            # Most nodes only pass the item on to one other.
+            match outputs[node]:
+                case [[only]] if only in costs:
+                    costs[node], joins_after[node] = costs[only], joins_after[only]
+                    continue
         branches, mask = [], 0
         for output in outputs[node]:
             # A target that has no cost yet lies behind this node, in a loop.
@@ -56,6 +65,13 @@ def flow_cost(graph: Graph, steps: Mapping[GraphNode, Cost], entry: GraphNode | 
         for mask in {joins_after[start] for start in starts}
     }
     return dearest(total([costs[start], joined[joins_after[start]]]) for start in starts)
+
+
+def _is_one_line(graph: Graph, before: Mapping[GraphNode, object]) -> bool:
+    """Whether the nodes follow each other plainly, as they do in most workflows."""
+    edges = sum(len(graph.sources(node)) for node in before)
+    roots = sum(not graph.sources(node) for node in before)
+    return roots == 1 and edges == len(before) - 1 and all(n.kind not in _SPECIAL for n in before)
 
 
 def _flat(outputs: list[list[GraphNode]]) -> list[GraphNode]:

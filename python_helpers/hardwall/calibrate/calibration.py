@@ -1,6 +1,5 @@
 """Turns the evidence of many runs into limits."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from hardwall.n8n.executions.node_runs import compact
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.calls import CallGraph
 from hardwall.n8n.workflows.editing import set_parameter, set_setting
-from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number
+from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number, embedded
 from hardwall.n8n.workflows.library import Fetch, Library
 from hardwall.trace.totals import AgentKey
 
@@ -202,7 +201,7 @@ class Calibration:
 
     def _ceilings(self, others: list[Graph], fetch: Fetch | None) -> list[Ceiling]:
         before = self.evidence.workflows
-        after = {key: Graph(json.loads(compact(graph.raw))) for key, graph in before.items()}
+        after = {key: Graph(embedded(compact(graph.raw), dict)) for key, graph in before.items()}
         for key, graph in after.items():
             list(self.apply(graph, key))
         old, new = (

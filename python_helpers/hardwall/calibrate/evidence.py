@@ -103,7 +103,7 @@ class Evidence:
         use.at_limit += is_cut or (step.max_iterations is not None and made >= step.max_iterations)
         by_guard = defaultdict(list)
         for call in step.children if is_healthy else ():
-            if call.guard:
+            if call.guard and call.guard.rule != "invalid_arguments":
                 by_guard[call.guard.node].append(call)
         for name, calls in by_guard.items():
             # Refused calls count too: they are what the turn would have needed.

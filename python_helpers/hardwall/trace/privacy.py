@@ -37,7 +37,7 @@ def without_secrets(steps: Sequence[Step], executions: Iterable[Execution]) -> C
         [
             s.error
             if s.usage
-            else (s.task, s.arguments, s.reply, s.error, *s.contract, *(s.guard or ()))
+            else (s.task, s.arguments, s.reply, s.error, *s.contract, s.guard and s.guard.topic)
             for s in steps
         ]
     )
@@ -59,11 +59,6 @@ def _copies(steps: Sequence[Step], change: Callable[[Any], Any]) -> Copies:
     copies: Copies = {}
     for step in reversed(steps):
         guard, contract = step.guard, step.contract
-        if guard:
-            given = guard.contract and (
-                change(guard.contract) or {"status": step.status_for_caller}
-            )
-            guard = guard._replace(topic=change(guard.topic), contract=given)
         missing = change(list(contract.missing)) or ()
         copies[step] = replace(
             step,
@@ -72,7 +67,7 @@ def _copies(steps: Sequence[Step], change: Callable[[Any], Any]) -> Copies:
                 for name in ("task", "arguments", "reply", "error")
             },
             children=[copies[child] for child in step.children],
-            guard=guard,
+            guard=guard and guard._replace(topic=change(guard.topic)),
             contract=contract._replace(summary=change(contract.summary), missing=missing),
         )
     return copies

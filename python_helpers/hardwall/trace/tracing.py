@@ -19,10 +19,10 @@ from hardwall.n8n.executions.family import (
 from hardwall.n8n.executions.steps import Step, walk
 from hardwall.n8n.executions.tree import tree_of
 from hardwall.n8n.workflows.graph import Graph
+from hardwall.trace.cases import bounces
 from hardwall.trace.catalog import diagnose
 from hardwall.trace.privacy import without_content, without_secrets
 from hardwall.trace.rule import Diagnosis, Survey
-from hardwall.trace.topics import bounces
 from hardwall.trace.totals import AgentKey, Totals, totals_by_agent, totals_under
 
 if TYPE_CHECKING:

@@ -1,4 +1,8 @@
-"""Records the scenarios named on the command line, or all of them."""
+"""Records the scenarios named on the command line, or all of them.
+
+The guarded runs in tests/runs were made by release 0.1.0, and are the test of its log, so they are
+kept. Those of today's guard go to tests/runs/guarded, and are named as in `guarded/passed`.
+"""
 
 import json
 import lzma
@@ -8,6 +12,7 @@ from pathlib import Path
 from hardwall.testing import start_n8n
 from hardwall.testing.server.progress import step
 from scripts.pack import packed_nodes
+from tests.support.runs.guarded import GUARDED
 from tests.support.runs.recording import Recorder, scrubbed
 from tests.support.runs.scenarios import FAULTY, HEALTHY, with_secrets
 
@@ -15,11 +20,14 @@ FOLDER = Path(__file__).parents[2] / "runs"
 
 with start_n8n(packages=[packed_nodes()]) as n8n:
     recorder = Recorder(n8n)
-    FOLDER.mkdir(exist_ok=True)
-    for scenario in (*HEALTHY, *FAULTY, with_secrets(n8n.model.url)):
-        if sys.argv[1:] and scenario.name not in sys.argv[1:]:
-            continue
-        with step(f"Recording {scenario.name}"):
-            runs = {s.label: scrubbed(recorder.record(scenario, s)) for s in scenario.shapes()}
-        text = json.dumps(runs, separators=(",", ":"))
-        (FOLDER / f"{scenario.name}.json.xz").write_bytes(lzma.compress(text.encode()))
+    scenarios = {each.name: each for each in (*HEALTHY, *FAULTY, with_secrets(n8n.model.url))}
+    scenarios |= {f"guarded/{each.name}": each for each in GUARDED}
+    for name in sys.argv[1:] or scenarios:
+        scenario, path = scenarios[name], FOLDER / f"{name}.json.xz"
+        is_new = not path.exists() or path.parent != FOLDER
+        runs = {} if is_new else json.loads(lzma.decompress(path.read_bytes()))
+        with step(f"Recording {name}"):
+            for shape in scenario.shapes():
+                if shape.label not in runs or not (shape.guarded or shape.extra == "plain guard"):
+                    runs[shape.label] = scrubbed(recorder.record(scenario, shape))
+        path.write_bytes(lzma.compress(json.dumps(runs, separators=(",", ":")).encode()))

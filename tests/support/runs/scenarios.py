@@ -51,11 +51,11 @@ def endless(name: str) -> Script:
 
 @dataclass(frozen=True)
 class Scenario:
-    """`rules` are the findings without a guard, and `guarded` those with one, if it is tried."""
+    """`rules` are the findings without a guard, and `guarded` those with one. None is not tried."""
 
     name: str
     scripts: Mapping[str, Script]
-    rules: str = ""
+    rules: str | None = ""
     guarded: str | None = None
     messages: tuple[str, ...] = (MESSAGE,)
     shape: Mapping[str, Any] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class Scenario:
         return {name: working(name) for name in SPECIALISTS} | dict(self.scripts)
 
     def shapes(self) -> Iterator[Shape]:
-        guards = (False,) if self.guarded is None else (False, True)
+        guards = [flag for flag in (False, True) if (self.rules, self.guarded)[flag] is not None]
         for version, mechanism, guarded in product((2, 3), self.mechanisms, guards):
             yield Shape(version, mechanism, guarded, **self.shape)
 

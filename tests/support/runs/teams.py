@@ -31,6 +31,7 @@ class Shape:
     specialist_limit: int = 10
     prompt: str = CONTRACT_PROMPT
     extra: str = ""
+    contract: str = "required"
 
     @property
     def label(self) -> str:
@@ -157,7 +158,9 @@ def team(shape: Shape) -> list[Json]:
         canvas.add(Node("Hand Over", "n8n-nodes-base.executeWorkflow", 1.1, target), after=task)
     holder = triage
     if shape.guarded:
-        holder = canvas.add(ai_nodes.delegation_guard("Guard"), into=triage)
+        holder = canvas.add(
+            ai_nodes.delegation_guard("Guard", contract=shape.contract), into=triage
+        )
     subs = []
     for name in SPECIALISTS:
         if shape.mechanism == "tool":

@@ -36,7 +36,7 @@ def steps_of_caller(made: Sequence[tuple[int, Call | ModelRun]], has_gap: bool) 
     delegations: dict[int, str] = {}
     for place, (_, call) in enumerate(made):
         if isinstance(call, Call):
-            is_guarded = call.guard is not None and call.guard.contract is not None
+            is_guarded = call.guard is not None and call.guard.is_for_specialists
             is_sure = is_guarded or _has_agent(call)
             if is_sure or call.kind == "workflow" or has_gap:
                 contracts[place] = _contract_in(call)
@@ -112,17 +112,17 @@ def _seems_a_specialist(call: Call) -> bool:
 
 
 def _contract_in(call: Call) -> Contract:
-    if call.ending.state != "finished":
-        return NO_CONTRACT
     reply, guard = call.ending.reply, call.guard
+    if call.ending.state != "finished" or (guard and guard.decision == "passed"):
+        return NO_CONTRACT
     read = normalize(reply)
-    report = read["hardwall"]
-    # Only the guard knows the specialist's schema for `data`.
-    if report["ok"] and guard and guard.rule == "unusable_reply" and guard.contract:
-        report = guard.contract.get("hardwall") or report
-    if report["ok"] or report["reason"] not in REFUSAL_SUMMARIES:
-        return Contract(read["status"], read["summary"], read["missing"], report.get("reason"))
+    reason = read["hardwall"].get("reason")
+    # Only the guard knows the specialist's schema for `data`, and whether prose was allowed.
+    if guard and guard.rule == "unusable_reply" and (reason is None or guard.is_optional):
+        reason = guard.reason
+    if reason not in REFUSAL_SUMMARIES:
+        return Contract(read["status"], read["summary"], read["missing"], reason)
     # A normaliser in the sub-workflow has already turned the bad reply into a contract.
-    if isinstance(reply, dict) and reply.get("hardwall") == report:
-        return Contract(read["status"], read["summary"], refusal=report["reason"])
-    return Contract(refusal=report["reason"])
+    if isinstance(reply, dict) and reply.get("hardwall") == read["hardwall"]:
+        return Contract(read["status"], read["summary"], refusal=reason)
+    return Contract(refusal=reason)

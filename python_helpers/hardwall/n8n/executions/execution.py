@@ -24,7 +24,6 @@ class Execution:
     """`runs` holds the runs of each node. It is empty if n8n kept, or was asked for, no data."""
 
     def __init__(self, raw: Json) -> None:
-        self.raw = raw
         stored: Any = raw if "resultData" in raw else raw.get("data")
         data = _unflatted(stored) if is_flatted(stored) else embedded(stored, dict)
         result = embedded(data.get("resultData"), dict)
@@ -41,12 +40,9 @@ class Execution:
         self.is_sub_execution = raw["mode"] == "integrated" if "mode" in raw else bool(parent)
         self.parent_id = as_id(parent.get("executionId")) if self.is_sub_execution else None
         self.start, self.end = instant(raw.get("startedAt")), instant(raw.get("stoppedAt"))
-
-    @property
-    def status(self) -> str:
-        if (status := str(self.raw.get("status"))) in _STATUSES:
-            return status
-        return "error" if self.error else "success" if self.raw.get("finished") else "unknown"
+        self.status = str(raw.get("status"))
+        if self.status not in _STATUSES:
+            self.status = "error" if self.error else "success" if raw.get("finished") else "unknown"
 
     @cached_property
     def links(self) -> dict[RunKey, list[str]]:

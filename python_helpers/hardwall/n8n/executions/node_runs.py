@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from hardwall.core.tables import STATUSES
 from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution, outputs_of, span_of
 from hardwall.n8n.executions.steps import GuardDecision, Kind, State, Usage
 from hardwall.n8n.task import find_task
-from hardwall.n8n.workflows.graph import MODEL, TOOL
+from hardwall.n8n.workflows.graph import MODEL, TOOL, embedded
 
 SILENT_CUT_OFF = "Agent stopped due to max iterations."
 """AI Agent 1 and 2 return this as if it were their answer."""
 TOO_DEEP = "[nested too deeply]"
+_LOG_FORMATS = (1, 2)
 _WRAPPERS = ("output", "response")
 _FAILURES = ("There was an error:", "Error during node execution:", "HTTP 4", "HTTP 5")
 _ERROR_KEYS = frozenset({"error", "errorType", "message", "details", "description"})
@@ -130,14 +132,27 @@ def guard_entry(run: Json) -> Json:
     """What the Delegation Guard logged in this run. It is empty for any other node."""
     outputs = outputs_of(run, TOOL)
     entry: Json = outputs[1][0]["json"] if len(outputs) > 1 and outputs[1] else {}
-    return entry if entry.get("format") == 1 else {}
+    return entry if entry.get("format") in _LOG_FORMATS else {}
 
 
 def guard_decision(name: str, entry: Json) -> GuardDecision:
-    contract = dict(entry["result"]) if entry.get("mode") == "specialists" else None
-    attempt = entry["attempt"] if type(entry["attempt"]) is int else None
-    rule, topic = (str(entry[key]) if entry[key] else None for key in ("rule", "topic"))
-    return GuardDecision(name, str(entry["decision"]), rule, topic, attempt, contract)
+    result, is_for_specialists = entry.get("result"), entry.get("mode") == "specialists"
+    may_be_contract = is_for_specialists and entry["decision"] != "passed" and type(result) is dict
+    # A specialist's own answer may have a `status`. A replay adds `hardwall` to it, with no `ok`.
+    report = embedded(entry["result"].get("hardwall"), dict) if may_be_contract else {}
+    status = entry["result"].get("status") if "ok" in report else None
+    return GuardDecision(
+        name,
+        str(entry["decision"]),
+        str(entry["rule"]) if entry["rule"] else None,
+        str(entry["topic"]) if entry["topic"] else None,
+        entry["attempt"] if type(entry["attempt"]) is int else None,
+        status if status in STATUSES else None,
+        str(report["reason"]) if "reason" in report else None,
+        entry["case"] if type(entry.get("case")) is int else None,
+        is_for_specialists,
+        entry.get("contract") == "optional",
+    )
 
 
 def arguments_in(run: Json) -> Json | None:

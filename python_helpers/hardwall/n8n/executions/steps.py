@@ -35,14 +35,21 @@ NO_CONTRACT = Contract()
 
 
 class GuardDecision(NamedTuple):
-    """An entry of the Delegation Guard's log. `contract` is the one that the caller got."""
+    """An entry of the Delegation Guard's log."""
 
     node: str
     decision: str
     rule: str | None
     topic: str | None
     attempt: int | None
-    contract: Json | None
+    status: str | None
+    """That of the contract that the caller got, if it got one. `reason` is why it is a refusal."""
+    reason: str | None
+    case: int | None
+    """The number of the call's case in its turn. Log format 1 has none."""
+    is_for_specialists: bool
+    is_optional: bool
+    """Whether the specialist was free to answer without the contract."""
 
 
 @dataclass(slots=True, eq=False)
@@ -86,9 +93,13 @@ class Step:
     @property
     def status_for_caller(self) -> str | None:
         """The status that the orchestrator got, which a guard may have changed."""
-        if self.guard and self.guard.contract:
-            return self.guard.contract.get("status")
-        return self.contract.status
+        return (self.guard and self.guard.status) or self.contract.status
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether it is `resolved`, or a guard let the specialist's own answer pass."""
+        was_passed = self.guard is not None and self.guard.decision == "passed"
+        return was_passed or self.contract.status == "resolved"
 
     @property
     def calls(self) -> list["Step"]:

@@ -212,7 +212,14 @@ class _Reader:
         task = task_in(arguments, entry.get("taskArgument")) if has_task else None
         order = call.order[0], run.get("executionIndex", 0)
         guard = node_runs.guard_decision(name, entry) if entry else None
-        return replace(call, order=order, arguments=arguments, task=task or call.task, guard=guard)
+        ending, task = call.ending, task or call.task
+        if guard and guard.decision == "passed" and ending.state == "failed":
+            # The answer only looked like an error, as "HTTP 404 means that…" does.
+            reply = node_runs.unwrap(entry["result"])
+            ending = Ending("finished", reply, None, ending.start, ending.end)
+        return replace(
+            call, order=order, ending=ending, arguments=arguments, task=task, guard=guard
+        )
 
 
 def _placed(

@@ -81,7 +81,7 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
         return written
     written["arguments"], written["reply"] = clipped(step.arguments), clipped(step.reply)
     if step.kind != "tool" or step.is_delegation:
-        written["task"], written["status"] = clipped(step.task), step.status
+        written["task"], written["status"] = clipped(step.task), step.contract.status
         written["refusal"], written["execution_id"] = step.contract.refusal, step.execution_id
         written["iterations"], written["max_iterations"] = step.iterations, step.max_iterations
     if guard := step.guard:
@@ -90,8 +90,9 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
             "decision": guard.decision,
             "rule": guard.rule,
             "topic": guard.topic,
+            "case": guard.case,
             "attempt": guard.attempt,
-            "status": step.status_for_caller if guard.contract else None,
+            "status": guard.status,
         }
     written["children"] = [_step(child, ids, origin) for child in step.children]
     return written

@@ -55,16 +55,17 @@ def badges(step: Step) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
     if step.state not in ("finished", "not-run") or (step.state == "not-run" and not step.guard):
         found.append((step.state, tone(step.state)))
-    if step.status:
-        found.append((step.status, tone(step.status)))
-    if step.contract.refusal and step.status:
-        found.append((step.contract.refusal, "warn"))
+    status, _, _, refusal = step.contract
+    if status:
+        found.append((status, tone(status)))
+    if status and refusal:
+        found.append((refusal, "warn"))
     if step.hit_token_limit:
         found.append(("token limit", "bad"))
     if guard := step.guard:
         words = f"guard {guard.decision}" + (f": {guard.rule}" if guard.rule else "")
-        if guard.contract and step.status_for_caller != step.status:
-            words += f" → {step.status_for_caller}"
+        if guard.status and guard.status != status:
+            words += f" → {guard.status}"
         found.append((words, "warn" if guard.rule else "dim"))
     return found
 
@@ -76,7 +77,7 @@ def measures(step: Step) -> list[str]:
         found.append(
             counted(made, "iteration") if limit is None else f"{made} of {limit} iterations"
         )
-    if step.guard and step.guard.contract and (step.guard.attempt or 0) > 1:
+    if step.guard and step.guard.is_for_specialists and (step.guard.attempt or 0) > 1:
         found.append(f"attempt {step.guard.attempt}")
     if step.kind == "workflow" and step.has_gap:
         found.append("sub-execution not available")

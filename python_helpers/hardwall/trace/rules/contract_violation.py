@@ -11,6 +11,7 @@ from hardwall.trace.rule import (
 from hardwall.trace.rules.cut_off import TOKEN_FIX
 
 _OTHER_RULES = (None, "empty", "max_iterations", "agent_error")
+_BEGUN = ("truncated", "malformed", "no_summary", "resolved_with_missing")
 # "resolved" is left out: any prompt or reply may use that word.
 _STATUSES = ("pending_info", "out_of_scope", "needs_human")
 
@@ -28,7 +29,8 @@ def check(run: Survey) -> Iterator[Symptom]:
     `hardwall.normalize`, or the guard or normaliser in the workflow, refused the reply. One that
     can be repaired is fine. It is reported only where the contract is in use: a guard requires it,
     the specialist's or orchestrator's prompt names its statuses, another specialist answered with
-    it in that turn, or the reply is a broken attempt at it.
+    it in that turn, or the reply is a broken attempt at it. An answer that the guard `passed` is
+    healthy.
 
     Bad:
         Triage: "All done."
@@ -44,13 +46,14 @@ def check(run: Survey) -> Iterator[Symptom]:
         bad = [c for c in delegations if c.contract.refusal not in _OTHER_RULES]
         is_agreed = bool(bad) and _uses_contract(caller, delegations)
         for call in bad:
-            if call.contract.refusal not in REFUSAL_SUMMARIES or not (
-                is_agreed or _was_asked(call)
-            ):
-                continue
-            why = REFUSAL_SUMMARIES[call.contract.refusal]["en"]
-            message = f"{call.name} broke the contract ({call.contract.refusal}). {why}"
+            reason = call.contract.refusal
+            is_held = is_agreed or call.status_for_caller or _was_asked(call)
             cut = [s for s in walk([call]) if s.hit_token_limit and s.kind == "agent"]
+            # An answer that was free to be prose, and was cut short, is only a cut-off.
+            if reason not in REFUSAL_SUMMARIES or not is_held or (cut and _is_optional(call)):
+                continue
+            why = REFUSAL_SUMMARIES[reason]["en"]
+            message = f"{call.name} broke the contract ({reason}). {why}"
             message += " Its model reached the token limit." if cut else ""
             if call.status_for_caller:
                 message += f" {caller.name} was told needs_human."
@@ -61,7 +64,12 @@ def check(run: Survey) -> Iterator[Symptom]:
 
 
 def _uses_contract(caller: Step, delegations: list[Step]) -> bool:
-    return _names_statuses(caller.instructions) or any(c.status_for_caller for c in delegations)
+    statuses = (call.status_for_caller for call in delegations if not _is_optional(call))
+    return _names_statuses(caller.instructions) or any(statuses)
+
+
+def _is_optional(call: Step) -> bool:
+    return call.guard is not None and call.guard.is_optional
 
 
 def _was_asked(call: Step) -> bool:
@@ -70,12 +78,7 @@ def _was_asked(call: Step) -> bool:
         return True
     # With no prompt to read, a reply that set out as a contract shows that one was wanted.
     reply = str(call.reply)
-    is_begun = call.contract.refusal in (
-        "truncated",
-        "malformed",
-        "no_summary",
-        "resolved_with_missing",
-    )
+    is_begun = call.contract.refusal in _BEGUN
     return "status" in reply and (
         (is_begun and any(status in reply for status in ("resolved", *_STATUSES)))
         or ("summary" in reply and "missing" in reply and "{" in reply)

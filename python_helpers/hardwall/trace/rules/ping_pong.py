@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
+from hardwall.trace.cases import by_case, is_rejected
 from hardwall.trace.rule import (
     WARNING,
     Survey,
@@ -9,7 +10,6 @@ from hardwall.trace.rule import (
     loop,
     rule,
 )
-from hardwall.trace.topics import by_topic, is_rejected
 
 
 @rule(
@@ -42,7 +42,7 @@ def check(run: Survey) -> Iterator[Symptom]:
     for caller, delegations in run.delegations.items():
         if len(delegations) < 3 or sum(map(is_rejected, delegations)) < 2:
             continue
-        for calls in by_topic(delegations):
+        for calls in by_case(delegations):
             if needless := _after_two_rejections(calls):
                 path = " → ".join(call.name for call in calls[:4]) + " → …" * (len(calls) > 4)
                 message = (
@@ -58,10 +58,10 @@ def _after_two_rejections(calls: list[Step]) -> list[Step]:
         if sum(iteration < call.iteration for iteration in rejecters.values()) >= 2:
             rest = calls[index:]
             # A third specialist who takes the case ends it well.
-            is_taken = len(rest) == 1 and call.name not in rejecters and call.status == "resolved"
+            is_taken = len(rest) == 1 and call.name not in rejecters and call.is_answered
             return [] if is_taken else rest
         if is_rejected(call):
             rejecters.setdefault(call.name, call.iteration)
-        elif call.status == "resolved":
+        elif call.is_answered:
             rejecters.clear()
     return []

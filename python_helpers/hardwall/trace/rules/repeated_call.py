@@ -25,7 +25,8 @@ def check(run: Survey) -> Iterator[Symptom]:
 
     A specialist that had answered was sent the same task again, or a tool was called three times
     with the same arguments and always gave the same result or error. Polling until the result
-    changes is healthy. It is a hint when the Delegation Guard ran none of the needless calls.
+    changes is healthy. So is a second run that the Delegation Guard allows, such as a read after a
+    write. It is a hint when the guard ran none of the needless calls.
 
     Bad:
         Triage: "It is refunded."
@@ -56,6 +57,9 @@ def check(run: Survey) -> Iterator[Symptom]:
 
 def _needless(calls: list[Step]) -> list[Step]:
     first = calls[0]
+    # A guard that logs cases replays each needless repeat, and runs one only after another call.
+    if first.guard and first.guard.case is not None:
+        return [call for call in calls[1:] if call.state == "not-run"]
     # A specialist may act, so even its second run can be a second refund.
     if first.is_delegation and first.state == "finished" and not first.contract.refusal:
         return calls[1:]

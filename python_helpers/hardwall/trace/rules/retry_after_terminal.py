@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from hardwall.core.tables import TERMINAL_STATUSES
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
+from hardwall.trace.cases import ANY_WORDS, REACH, RELATED, same_case
 from hardwall.trace.rule import (
     WARNING,
     Survey,
@@ -10,7 +11,6 @@ from hardwall.trace.rule import (
     loop,
     rule,
 )
-from hardwall.trace.topics import ANY_WORDS, REACH, RELATED, same_topic
 
 
 @rule(
@@ -23,6 +23,7 @@ from hardwall.trace.topics import ANY_WORDS, REACH, RELATED, same_topic
 def check(run: Survey) -> Iterator[Symptom]:
     """A topic is delegated again after `pending_info` or `needs_human`.
 
+    Where the guard's contract is optional, only a call that it refused or replayed is a retry.
     Parallel calls are not retries, nor is a call that supplies what was missing and is resolved. A
     specialist that names the same `missing` facts again was retried, however the task was worded,
     unless the identifiers differ. It is a hint when the Delegation Guard ran none of the needless
@@ -60,13 +61,16 @@ def check(run: Survey) -> Iterator[Symptom]:
 def _retries(first: Step, later: Step) -> bool:
     if later.iteration <= first.iteration:
         return False
+    # Where the contract is optional, a case stays open, and the guard runs only what may help.
+    if later.guard and later.guard.is_optional and later.state != "not-run":
+        return False
     # An orchestrator that supplies what was missing, and gets its answer, has lost nothing.
-    if first.status == "pending_info" and later.status == "resolved":
+    if first.status == "pending_info" and later.is_answered:
         return later.arguments == first.arguments
     if later.name == first.name and later.status == first.status:
         # The orchestrator already knew that this specialist can do nothing without those facts.
         is_same_gap = (
             bool(first.contract.missing) and later.contract.missing == first.contract.missing
         )
-        return same_topic(first, later, ANY_WORDS if is_same_gap else RELATED)
-    return same_topic(first, later)
+        return same_case(first, later, ANY_WORDS if is_same_gap else RELATED)
+    return same_case(first, later)

@@ -76,7 +76,7 @@ _VALUE = rf"(?(quote){_QUOTED}|(?:{_BRACKETED}|{_BARE}))"
 _LABELLED = {
     _NAMES: rf"((?:{SECRET_NAME}){_IS}{_OPENING}){_VALUE}",
     "pwd _pass": rf"((?:pwd|_pass){_IS}{_OPENING})(?![/~]|[a-z]:\\){_VALUE}",  # Or it is a folder.
-    "headers": rf"(headers{_IS})\{{[^{{}}]*\}}?",
+    "header": rf"(headers{_IS})\{{[^{{}}]*\}}?",
     "authorization cookie": rf"""((?:authorization|cookie)(?![\s*]*=){_COLON})[^"\\\n]+""",
     "<passw": r"(<passw(?:or)?d>)[^<]++(?=</)",
     "key= sig=": r"""(?<=[?&])((?:key|sig)=)[^\s"'\\&]+""",

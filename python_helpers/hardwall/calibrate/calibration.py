@@ -148,7 +148,7 @@ class Calibration:
                     node, (limit.setting,), current_limit, limit.suggested, limit.setting
                 )
         for timeout in self.timeouts:
-            # One that is set may stand for a promise to the caller, so it is only ever added.
+            # A time-out may be a promise to the caller, so an existing one is never changed.
             if timeout.workflow_id == workflow_id and not graph.is_fragment and not _timeout(graph):
                 set_setting(graph, timeout.setting, timeout.suggested)
                 yield f"Timeout Workflow: none → {timeout.suggested} s"
@@ -161,7 +161,7 @@ class Calibration:
         own = {node.name for node in graph.of_kind(kinds.AGENTS)}
         if named := [key for key, other in known.items() if graph.name == other.name]:
             return named
-        # Sub-workflows often share their agent's name, so a workflow with a name must have that.
+        # Sub-workflows often share an agent's name, so only a nameless copy is matched by agents.
         return [
             key
             for key, other in known.items()

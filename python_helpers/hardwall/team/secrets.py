@@ -11,7 +11,7 @@ _USER_IN_URL = re.compile(r"://[^\s/@{}?#]{1,500}@")
 # Under a vague name, only a long value that has digits counts.
 _VAGUE_NAME = re.compile(rf"(?:.*[-_])?(?:{VAGUE_NAME})", re.IGNORECASE)
 _OPAQUE = re.compile(r"(?=\D*\d)[\w+/=%.-]{16,}")
-# What a generated key has, and the name of a credential does not.
+# A generated key has a long run of letters and digits, and the name of a credential has none.
 _RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{24}")
 _IN_QUERY = re.compile(r"[?&]([\w-]{1,64})=([^&#\s]+)")
 _IN_CODE = re.compile(

@@ -131,7 +131,7 @@ def bounces(delegations: list[Step]) -> Iterator[tuple[Step, Step]]:
             continue
         near = delegations[index + 1 : index + 1 + REACH]
         later = [call for call in near if call.iteration > first.iteration]
-        # A task that was reworded past recognition is most likely the next one.
+        # If no later task looks like the rejected one, the next rejection most likely is its case.
         guess = later[0] if later and is_rejected(later[0]) else None
         second = next((call for call in later if same_case(first, call)), guess)
         if second is not None and second.name != first.name and second.state != "not-run":

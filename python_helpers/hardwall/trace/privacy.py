@@ -33,14 +33,10 @@ def without_secrets(steps: Sequence[Step], executions: Iterable[Execution]) -> C
 
     It makes no copy where there is nothing to hide.
     """
-    everything = compact(
-        [
-            s.error
-            if s.usage
-            else (s.task, s.arguments, s.reply, s.error, *s.contract, s.guard and s.guard.topic)
-            for s in steps
-        ]
-    )
+    calls = [step for step in steps if step.error or not step.usage]
+    topics = [step.guard.topic for step in calls if step.guard]
+    written = [(s.task, s.arguments, s.reply, s.error, *s.contract) for s in calls]
+    everything = compact([written, topics])
     mask = Mask(everything, {secret for each in executions for secret in _secrets_in(each)})
     once_each = cache(mask)
     if TOO_DEEP in everything:
@@ -62,10 +58,10 @@ def _copies(steps: Sequence[Step], change: Callable[[Any], Any]) -> Copies:
         missing = change(list(contract.missing)) or ()
         copies[step] = replace(
             step,
-            **{
-                name: change(getattr(step, name))
-                for name in ("task", "arguments", "reply", "error")
-            },
+            task=change(step.task),
+            arguments=change(step.arguments),
+            reply=change(step.reply),
+            error=change(step.error),
             children=[copies[child] for child in step.children],
             guard=guard and guard._replace(topic=change(guard.topic)),
             contract=contract._replace(summary=change(contract.summary), missing=missing),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hardwall.n8n.executions.steps import Step, Usage, walk
+from hardwall.n8n.executions.steps import ModelUsage, Step, walk
 
 
 class Price(NamedTuple):
@@ -42,7 +42,7 @@ class Totals:
     tool_calls: int = 0
     seconds: float | None = None
     has_gap: bool = False
-    models: list[Usage] = field(default_factory=list)
+    models: list[ModelUsage] = field(default_factory=list)
 
     @property
     def model_calls(self) -> int | None:

@@ -100,7 +100,7 @@ class StoredExecutions:
     def add(self, execution: Execution) -> Execution | None:
         """The run that this execution makes whole, if there is one. `release` it after use."""
         own = execution.id
-        # Exports of two instances can share an id.
+        # An execution whose id is already held comes from another n8n, so it stands alone.
         if not own or own in self._held or not (execution.is_sub_execution or execution.links):
             return execution
         self._hold(own, execution)

@@ -9,7 +9,7 @@ import orjson
 from hardwall.core.tables import STATUSES
 from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution, outputs_of, span_of
-from hardwall.n8n.executions.steps import GuardDecision, Kind, State, Usage
+from hardwall.n8n.executions.steps import GuardDecision, Kind, ModelUsage, State
 from hardwall.n8n.task import find_task
 from hardwall.n8n.workflows.graph import MODEL, TOOL, embedded
 
@@ -45,7 +45,7 @@ class ModelRun:
     """Its start, and its place among the runs of that millisecond."""
     end: float | None
     prompt: str
-    usage: Usage
+    usage: ModelUsage
     reply: Any = None
     wants_tools: bool = True
     state: State = "finished"
@@ -107,7 +107,7 @@ def read_model_run(name: str, run: Json, execution: Execution) -> ModelRun:
     order = start, run.get("executionIndex", 0)
     if run.get("error") or run.get("executionStatus", "success") != "success":
         state, _, error, _, stop, _ = ending_of(run, "model", execution)
-        usage = Usage(model, has_failed=state == "failed")
+        usage = ModelUsage(model, has_failed=state == "failed")
         return ModelRun(name, order, stop, prompt, usage, state=state, error=error)
     answer = run["data"][MODEL][0][0]["json"]
     generations = (answer.get("response") or {}).get("generations")
@@ -122,9 +122,9 @@ def read_model_run(name: str, run: Json, execution: Execution) -> ModelRun:
     # n8n counts by itself when the provider reports nothing.
     if tokens := (reported := answer.get("tokenUsage")) or answer.get("tokenUsageEstimate"):
         used, written = int(tokens["promptTokens"]), int(tokens["completionTokens"])
-        usage = Usage(model, used, written, not reported, reason in _TOKEN_LIMITS)
+        usage = ModelUsage(model, used, written, not reported, reason in _TOKEN_LIMITS)
     else:
-        usage = Usage(model, hit_token_limit=reason in _TOKEN_LIMITS)
+        usage = ModelUsage(model, hit_token_limit=reason in _TOKEN_LIMITS)
     return ModelRun(name, order, end, prompt, usage, reply, reason in _TOOL_REQUESTS or not reply)
 
 

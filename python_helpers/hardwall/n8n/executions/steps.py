@@ -11,7 +11,7 @@ Kind = Literal["agent", "chain", "model", "tool", "workflow"]
 State = Literal["finished", "failed", "cut-off", "cancelled", "waiting", "not-run", "unknown"]
 
 
-class Usage(NamedTuple):
+class ModelUsage(NamedTuple):
     """What one model call used."""
 
     model: str | None
@@ -69,7 +69,7 @@ class Step:
     state: Final[State]
     reply: Final[Any]
     error: Final[str | None]
-    usage: Final[Usage | None] = None
+    usage: Final[ModelUsage | None] = None
     """Every model call has this. It has no `reply`, and none of the fields below."""
     arguments: Final[Json | None] = None
     task: Final[str | None] = None

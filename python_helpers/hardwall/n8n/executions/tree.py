@@ -214,7 +214,7 @@ class _Reader:
         guard = node_runs.guard_decision(name, entry) if entry else None
         ending, task = call.ending, task or call.task
         if guard and guard.decision == "passed" and ending.state == "failed":
-            # The answer only looked like an error, as "HTTP 404 means that…" does.
+            # A passed answer may only look like an error, as "HTTP 404 means that…" does.
             reply = node_runs.unwrap(entry["result"])
             ending = Ending("finished", reply, None, ending.start, ending.end)
         return replace(

@@ -43,10 +43,10 @@ def trace_text(
     trace: Trace, prices: Prices | None = None, detail: Detail = "normal", paint: Paint = unpainted
 ) -> str:
     """`brief` shows only the specialists, and each finding in one line."""
-    return "\n".join(_Writer(prices or {}, detail, paint).lines(trace)) + "\n"
+    return "\n".join(_TraceWriter(prices or {}, detail, paint).lines(trace)) + "\n"
 
 
-class _Writer:
+class _TraceWriter:
     def __init__(self, prices: Prices, detail: Detail, paint: Paint) -> None:
         self._prices, self._detail, self._paint = prices, detail, paint
         self._repeats: set[Step] = set()

@@ -45,7 +45,7 @@ def cost_of(totals: Totals, prices: Prices) -> str:
 
 
 def spending(totals: Totals, prices: Prices) -> list[str]:
-    calls = f"{calls_of(totals)} model call{'s' * (totals.model_calls != 1)}"
+    calls = f"{calls_of(totals)} model {'call' if totals.model_calls == 1 else 'calls'}"
     cost = [f"cost {cost_of(totals, prices)}"] if prices else []
     return [calls, f"{tokens_of(totals)} tokens", *cost]
 

@@ -44,7 +44,7 @@ def check(run: Survey) -> Iterator[Symptom]:
             continue
         for calls in by_case(delegations):
             if needless := _after_two_rejections(calls):
-                path = " → ".join(call.name for call in calls[:4]) + " → …" * (len(calls) > 4)
+                path = " → ".join(call.name if n < 4 else "…" for n, call in enumerate(calls[:5]))
                 message = (
                     f"{caller.name} delegated one case {counted(len(calls), 'time')} ({path}), "
                     "although two specialists had rejected it."

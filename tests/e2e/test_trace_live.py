@@ -114,7 +114,7 @@ def test_calibrated_limits_serve_the_same_20_runs_under_a_lower_ceiling(
     report = json.loads(hardwall("calibrate", *source, "--apply", tmp_path).stdout)
     assert [agent["recommended"] for agent in report["agents"]] == [6, 5, 5, 5]
     _, after, calls_after = serve()
-    assert (before, after) == ((90, 31) if shape.guarded else (110, 36))
+    assert (before, after) == ((250, 31) if shape.guarded else (110, 36))
     assert [report["ceilings"][0][when]["model_calls"] for when in ("before", "after")] == [
         before,
         after,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hardwall.core.identifiers import identifiers_differ, identifiers_in
+from hardwall.core.ledger.identifiers import identifiers_differ, identifiers_in
 from hardwall.trace import trace_output
 from hardwall.trace.cases import same_case
 from tests.support.replies import ROOT

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise, starmap
 from typing import Any
 
-from hardwall.core.identifiers import Identifier, identifiers_differ, identifiers_in
+from hardwall.core.ledger.identifiers import Identifier, identifiers_differ, identifiers_in
 from hardwall.n8n.executions.node_runs import shallow
 from hardwall.n8n.executions.steps import Step
 

@@ -1,0 +1,1 @@
+"""The rules of the Delegation Guard's ledger that Python needs too."""

@@ -138,7 +138,8 @@ function theOneContract(answers: Json[], reading: Reading): Contract {
     throw rivals.length ? new Refusal('conflicting') : asRefusal(error);
   }
   // A ticket that the model looked up also has a status and a summary.
-  const isRecord = 'id' in first && !('missing' in first) && reading.kept.length > 0;
+  const isRecord =
+    Object.keys(first)[0] === 'id' && !('missing' in first) && reading.kept.length > 0;
   if (fields.status === 'resolved' && isRecord) throw new Refusal('not_the_answer');
   if (fields.status === 'resolved' && holdsSomething(first.error)) {
     throw new Refusal(envelopeFault({ error: first.error }).reason);

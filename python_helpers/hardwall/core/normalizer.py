@@ -89,7 +89,7 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     except ValueError as refusal:
         raise (ValueError("conflicting") if rivals else refusal) from None
     doubt = envelope_fault({"error": first["error"]})[0] if "error" in first else ""
-    if "id" in first and "missing" not in first and reading["kept"]:
+    if next(iter(first)) == "id" and "missing" not in first and reading["kept"]:
         doubt = "not_the_answer"  # A ticket that the model looked up also has these fields.
     if contract["status"] == "resolved" and (doubt or reading["doubt"]):
         raise ValueError(doubt or reading["doubt"])

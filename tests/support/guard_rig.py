@@ -222,10 +222,10 @@ class Rig:
             sub_nodes=[ai_nodes.openai_model("Model", "any"), think],
         )
 
-    def deploy(self, n8n, **settings):
+    def deploy(self, n8n, format="openai", **settings):
         workflow = self.canvas.to_json("Guarded")
         workflow["settings"] |= settings
-        return Team(n8n, n8n.deploy(*self.sub_workflows, workflow))
+        return Team(n8n, n8n.deploy(*self.sub_workflows, workflow, format=format))
 
 
 def shop(n8n, version, mechanism, *, guarded=True, loop=False, chat=False, **parameters):

@@ -1,12 +1,12 @@
-"""An OpenAI-compatible server on loopback whose answers come from scripts."""
+"""A server on loopback that speaks the providers' formats, and answers from scripts."""
 
 import json
-import uuid
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
-from hardwall.n8n import Json
+from hardwall.testing.scripts.formats import FORMATS
 from hardwall.testing.scripts.script import HttpError, Prompt, Reply, Script, ToolCall, Usage
 from hardwall.testing.server.loopback import LoopbackServer, Response
 
@@ -35,8 +35,9 @@ class Recording:
         return [call for call in self._calls.copy() if agent in (None, call.prompt.agent)]
 
     def answer(self, prompt: Prompt) -> ModelCall:
+        refusal = FORMATS[prompt.format].refusal(prompt)
         try:
-            answer = self._run_script(prompt)
+            answer = HttpError(400, refusal) if refusal else self._run_script(prompt)
         except BaseException as error:  # pytest.fail raises one that is not an Exception.
             self.script_errors.append(error)
             answer = HttpError(400, f"The script failed: {error!r}")
@@ -83,18 +84,22 @@ class ScriptedModel(LoopbackServer):
                 raise recording.script_errors[0]
 
     def respond(self, path: str, body: bytes) -> Response:
-        if path != "/v1/chat/completions":
-            return failure(HttpError(404, "The scripted model serves Chat Completions only."))
-        call = self.recording.answer(Prompt(json.loads(body)))
+        name = next((name for name in FORMATS if re.fullmatch(FORMATS[name].path, path)), None)
+        if name is None:
+            return failure(HttpError(404, f"The scripted model does not serve {path}."))
+        format, request = FORMATS[name], json.loads(body)
+        call = self.recording.answer(Prompt(format.read(request, path), name, request))
         if isinstance(call.answer, HttpError):
-            return failure(call.answer)
+            return failure(call.answer, name)
         assert call.usage is not None
-        return 200, *_render(call.prompt, call.answer, call.usage)
+        whole = format.whole(call.prompt, call.answer, call.usage)
+        if call.prompt.body.get("stream"):
+            return 200, format.stream_type, format.stream(whole)
+        return 200, "application/json", json.dumps(whole)
 
 
-def failure(error: HttpError) -> Response:
-    body = {"error": {"message": error.message, "type": "scripted_error"}}
-    return error.status, "application/json", json.dumps(body)
+def failure(error: HttpError, format: str = "openai") -> Response:
+    return error.status, "application/json", json.dumps(FORMATS[format].error(error))
 
 
 def _usage_of(prompt: Prompt, reply: Reply) -> Usage:
@@ -104,36 +109,3 @@ def _usage_of(prompt: Prompt, reply: Reply) -> Usage:
         len(json.dumps(prompt.messages)) // _CHARACTERS_PER_TOKEN + 1,
         len(written) // _CHARACTERS_PER_TOKEN + 1,
     )
-
-
-def _render(prompt: Prompt, reply: Reply, usage: Usage) -> tuple[str, str]:
-    """The content type and the body of the response, streamed if the request asked for that."""
-    head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": 0, "model": prompt.agent}
-    finish_reason = reply.finish_reason or ("tool_calls" if reply.tool_calls else "stop")
-    tokens = {**asdict(usage), "total_tokens": usage.prompt_tokens + usage.completion_tokens}
-    if not prompt.body.get("stream"):
-        choice = {"index": 0, "message": _message(reply), "finish_reason": finish_reason}
-        body = {**head, "object": "chat.completion", "choices": [choice], "usage": tokens}
-        return "application/json", json.dumps(body)
-    chunks: list[Json] = [
-        {"choices": [{"index": 0, "delta": _message(reply), "finish_reason": None}]},
-        {"choices": [{"index": 0, "delta": {}, "finish_reason": finish_reason}]},
-        {"choices": [], "usage": tokens},
-    ]
-    events = [json.dumps({**head, "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
-    return "text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"])
-
-
-def _message(reply: Reply) -> Json:
-    message: Json = {"role": "assistant", "content": reply.text}
-    if reply.tool_calls:
-        message["tool_calls"] = [
-            {
-                "index": index,
-                "id": f"call_{uuid.uuid4().hex}",
-                "type": "function",
-                "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
-            }
-            for index, call in enumerate(reply.tool_calls)
-        ]
-    return message

@@ -26,8 +26,22 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Usage:
+    """Reasoning tokens are among the completion's, and cached tokens among the prompt's."""
+
     prompt_tokens: int
     completion_tokens: int
+    reasoning_tokens: int = 0
+    cached_tokens: int = 0
+
+    def __post_init__(self) -> None:
+        if self.reasoning_tokens > self.completion_tokens:
+            raise ValueError(f"{self} has more reasoning tokens than completion tokens.")
+        if self.cached_tokens > self.prompt_tokens:
+            raise ValueError(f"{self} has more cached tokens than prompt tokens.")
+
+    @property
+    def total_tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
 
 
 @dataclass(frozen=True)
@@ -50,9 +64,12 @@ class HttpError:
 
 @dataclass(frozen=True)
 class Prompt:
-    """One request to the model. `body` is the whole request, in OpenAI's format."""
+    """One request to the model. `body` is in the form of Chat Completions, whatever was sent."""
 
     body: Json
+    format: str = "openai"
+    request: Json = field(default_factory=dict, repr=False)
+    """The request as it was sent, in its own format."""
 
     @property
     def agent(self) -> str:
@@ -68,9 +85,21 @@ class Prompt:
         return {tool["function"]["name"]: tool["function"] for tool in self.body.get("tools", [])}
 
     @property
+    def tool_choice(self) -> str:
+        """One of "auto", "none" and "required", or the name of the tool that must be called."""
+        choice = self.body.get("tool_choice") or "auto"
+        return str(choice if isinstance(choice, str) else choice["function"]["name"])
+
+    @property
+    def system(self) -> str:
+        """The system message, by which a script that serves several agents can tell them apart."""
+        system = (m for m in self.messages if m["role"] in ("system", "developer"))
+        return "\n".join(text_of(message["content"]) for message in system)
+
+    @property
     def task(self) -> str:
         """The message that the agent is answering."""
-        return _text(self._turn[0]["content"])
+        return text_of(self._turn[0]["content"])
 
     @property
     def results(self) -> list[ToolResult]:
@@ -83,7 +112,7 @@ class Prompt:
             for call in message.get("tool_calls", [])
         }
         return [
-            ToolResult(calls[message["tool_call_id"]], _text(message["content"]))
+            ToolResult(calls[message["tool_call_id"]], text_of(message["content"]))
             for message in self._turn
             if message["role"] == "tool"
         ]
@@ -101,5 +130,6 @@ Answer = str | ToolCall | list[ToolCall] | Reply | HttpError
 Script = Callable[[Prompt], Answer]
 
 
-def _text(content: Any) -> str:
+def text_of(content: Any) -> str:
+    """The text of a message's content, which is a text or a list of parts."""
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hardwall.n8n import Json
-from hardwall.n8n.builders.ai_nodes import AGENT, AGENT_TOOL, CHAT_TRIGGER, OPENAI_MODEL
+from hardwall.n8n.builders.ai_nodes import AGENT, AGENT_TOOL, CHAT_TRIGGER
 from hardwall.n8n.builders.nodes import WEBHOOK
-from hardwall.n8n.builders.parameters import encode
 from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.workflows.editing import linked
 from hardwall.n8n.workflows.graph import MODEL, Graph
 from hardwall.testing.errors import HarnessError
+from hardwall.testing.server.chat_models import agents_served, is_relay, scripted_model
 from hardwall.testing.server.install import N8N_VERSION, install
 
 BUILT_IN = "n8n-nodes-base", "@n8n/n8n-nodes-langchain"
@@ -41,15 +41,20 @@ def publish(client: Client, workflows: Sequence[Json]) -> list[str]:
     return list(published)
 
 
-def rewire(workflow: Json, credential_id: str) -> Json:
+def rewire(workflow: Json, credential_id: str, format: str = "openai") -> Json:
     """A copy whose models are the scripted one, and whose triggers have URLs of their own."""
     workflow = copy.deepcopy(workflow)
-    models = [edge for edge in Graph(workflow).edges() if edge.port == MODEL]
+    graph = Graph(workflow)
+    models = {edge.source for edge in graph.edges() if edge.port == MODEL}
+    for model in graph.all_nodes:
+        if model.name in models and not is_relay(model):
+            # A request does not say which of several agents sent it.
+            agents = agents_served(graph, model)
+            script = agents[0].name if len(agents) == 1 else model.name
+            model.raw.update(scripted_model(script, credential_id, format))
     for node in workflow["nodes"]:
         parameters = node.setdefault("parameters", {})
-        if agents := [edge.target for edge in models if edge.source == node["name"]]:
-            _script(node, agents, credential_id)
-        elif node["type"] == CHAT_TRIGGER:
+        if node["type"] == CHAT_TRIGGER:
             node["webhookId"] = str(uuid.uuid4())
             parameters["public"] = True
         elif node["type"] == WEBHOOK:
@@ -65,27 +70,6 @@ def trigger_path(workflow: Json) -> str | None:
         if node["type"] == WEBHOOK:
             return f"webhook/{node['webhookId']}"
     return None
-
-
-def _script(node: Json, agents: list[str], credential_id: str) -> None:
-    if len(agents) > 1:
-        raise HarnessError(
-            f"The model node {node['name']!r} serves {' and '.join(map(repr, agents))}. "
-            "Give each agent a model node of its own, so that each can have its own script."
-        )
-    node.update(scripted_model(agents[0], credential_id))
-
-
-def scripted_model(script: str, credential_id: str) -> Json:
-    """The keys that make a node the scripted model, playing the script of that name."""
-    # The model's name is all that tells the scripted model which agent is calling.
-    model = {"__rl": True, "mode": "id", "value": encode(script)}
-    return {
-        "type": OPENAI_MODEL,
-        "typeVersion": 1.2,
-        "parameters": {"model": model, "options": {}},
-        "credentials": {"openAiApi": {"id": credential_id, "name": "Scripted model"}},
-    }
 
 
 @contextmanager

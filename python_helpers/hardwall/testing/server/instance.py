@@ -10,6 +10,7 @@ from hardwall.n8n import Json
 from hardwall.n8n.client import Client
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.scripts.model import ScriptedModel
+from hardwall.testing.server.chat_models import store_credential
 from hardwall.testing.server.deploying import publish, rewire, trigger_path
 from hardwall.testing.server.process import Process
 from hardwall.testing.server.waiting import wait_for
@@ -65,14 +66,18 @@ class N8n:
     packages: frozenset[str] = frozenset()
     """The names of the community packages that are installed."""
 
-    def deploy(self, *workflows: Json) -> Deployed:
+    def deploy(self, *workflows: Json, format: str = "openai") -> Deployed:
         """Publish copies of `workflows` and return the last. List sub-workflows before callers.
 
-        Every chat model is replaced with the scripted one. All other nodes run for real.
+        Every chat model becomes n8n's node for `format`, and calls the scripted model. All other
+        nodes run for real.
         """
         if not workflows:
             raise ValueError("Give at least one workflow to deploy.")
-        copies = [rewire(workflow, self.credential_id) for workflow in workflows]
+        credential_id = self.credential_id
+        if format != "openai":
+            credential_id = store_credential(self.client, self.model.origin, format)
+        copies = [rewire(workflow, credential_id, format) for workflow in workflows]
         path = trigger_path(copies[-1])
         return Deployed(publish(self.client, copies)[-1], f"{self.url}/{path}" if path else None)
 

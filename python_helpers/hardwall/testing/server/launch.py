@@ -14,13 +14,13 @@ import requests
 from hardwall.n8n.client import Client
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.scripts.model import ScriptedModel
+from hardwall.testing.server.chat_models import store_credential
 from hardwall.testing.server.install import N8N_VERSION, Installation, install
 from hardwall.testing.server.instance import Broker, N8n, Owner
 from hardwall.testing.server.process import Process
 from hardwall.testing.server.progress import step
 from hardwall.testing.server.python_runner import stand_in_runner
 from hardwall.testing.server.waiting import wait_for
-from hardwall.testing.team.credentials import SWITCHED_OFF
 
 _HOST = "127.0.0.1"
 _SETTINGS = {
@@ -94,11 +94,7 @@ def start_n8n(
             owner = Owner("owner@example.com", f"A1{secrets.token_hex(16)}")
             client = Client(url, _set_up(url, owner, server), http)
             model = stack.enter_context(ScriptedModel())
-            credential_id = client.create_credential(
-                "Scripted model",
-                "openAiApi",
-                SWITCHED_OFF["openAiApi"] | {"apiKey": "unused", "url": model.url},
-            )
+            credential_id = store_credential(client, model.origin)
         yield N8n(url, client, model, owner, broker, server, credential_id, http, names)
 
 

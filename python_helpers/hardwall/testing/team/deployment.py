@@ -9,12 +9,8 @@ from hardwall.n8n import Json
 from hardwall.n8n.client import ApiError
 from hardwall.n8n.workflows.traversal import depth_first
 from hardwall.testing.errors import HarnessError
-from hardwall.testing.server.deploying import (
-    BUILT_IN,
-    publish,
-    scripted_model,
-    trigger_path,
-)
+from hardwall.testing.server.chat_models import scripted_model
+from hardwall.testing.server.deploying import BUILT_IN, publish, trigger_path
 from hardwall.testing.server.instance import N8n
 from hardwall.testing.team import triggers
 from hardwall.testing.team.credentials import Credential

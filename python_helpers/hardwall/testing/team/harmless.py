@@ -15,7 +15,7 @@ _BASE = """
 _AI = """
     agent agentTool chainLlm chainRetrievalQa chainSummarization chat documentBinaryInputLoader
     documentDefaultDataLoader documentJsonInputLoader guardrails informationExtractor
-    memoryBufferWindow memoryManager outputParserAutofixing outputParserItemList
+    memoryBufferWindow memoryManager modelSelector outputParserAutofixing outputParserItemList
     outputParserStructured retrieverContextualCompression retrieverMultiQuery retrieverVectorStore
     sentimentAnalysis textClassifier textSplitterCharacterTextSplitter
     textSplitterRecursiveCharacterTextSplitter textSplitterTokenSplitter toolCalculator toolCode
@@ -28,7 +28,7 @@ HARMLESS_TYPES = frozenset(
     for package, names in [
         ("n8n-nodes-base", _BASE),
         ("@n8n/n8n-nodes-langchain", _AI),
-        (HARDWALL_PACKAGE, "contractGate delegationGuard hardWall"),
+        (HARDWALL_PACKAGE, "contractGate delegationGuard hardWall modelGuard"),
     ]
     for name in names.split()
 )

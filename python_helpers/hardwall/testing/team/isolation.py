@@ -17,6 +17,7 @@ from hardwall.n8n.workflows.graph import MAIN, MEMORY, MODEL, TOOL, Graph, Graph
 from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.traversal import reachable
 from hardwall.testing.errors import HarnessError, UnsafeWorkflowError
+from hardwall.testing.server.chat_models import agents_served, is_relay
 from hardwall.testing.team import stubs, triggers
 from hardwall.testing.team.harmless import disarmed, risk
 from hardwall.testing.team.sources import Start, full_name, named
@@ -116,6 +117,7 @@ class _Copier:
             if node.enabled:
                 nodes[node.name] = self._converted(node, ports.get(node.name, MAIN))
         taken: set[str] = set()
+        running = {node for node in live if self._inputs(node)}
         for agent in live:
             for edge in self._inputs(agent, scripted=True):
                 # Agents that share a model get one each, so that each can have its script.
@@ -128,7 +130,7 @@ class _Copier:
                     name = f"{name} ({agent.name})"
                 taken.add(name)
                 nodes[name] = _kept(self._source(edge)) | {"name": name}
-                self.copy.models.append((nodes[name], self._agent_names(agent)))
+                self.copy.models.append((nodes[name], self._script_names(edge, running)))
                 edges.append(edge._replace(source=name))
         self.copy.workflow |= {"nodes": list(nodes.values()), "connections": to_connections(edges)}
 
@@ -139,10 +141,22 @@ class _Copier:
         """The sub-nodes that `node` runs with: either its models, or all the others."""
         if not node.enabled or self._key(node, self._choices.stubs):
             return []
-        return [edge for edge in self._plugged[node.name] if (edge.port == MODEL) == scripted]
+        return [
+            edge
+            for edge in self._plugged[node.name]
+            if (edge.port == MODEL and not is_relay(self._source(edge))) == scripted
+        ]
 
     def _key(self, node: GraphNode, names: Collection[str]) -> str | None:
         return next((n for n in (full_name(self._graph, node), node.name) if n in names), None)
+
+    def _script_names(self, edge: Edge, running: Collection[GraphNode]) -> list[str]:
+        """A model goes by its agent's names, or by its own behind a relay that several share."""
+        model, target = self._source(edge), self._nodes[edge.target]
+        agents = agents_served(self._graph, target, running) if is_relay(target) else [target]
+        if len(agents) == 1:
+            return self._agent_names(agents[0])
+        return [full_name(self._graph, model), model.name]
 
     def _agent_names(self, agent: GraphNode) -> list[str]:
         names = [full_name(self._graph, agent), agent.name]

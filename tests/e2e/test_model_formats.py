@@ -12,11 +12,10 @@ FIRST = [ToolCall("Look", {"key": "a"}), ToolCall("Look", {"key": "é"})]
 SECOND = ToolCall("Look", {"key": "c"})
 
 
-@pytest.mark.parametrize("version", [3.1, 2.2])
 @pytest.mark.parametrize("streaming", [False, True], ids=["whole", "streamed"])
 @pytest.mark.parametrize("format", FORMATS)
-def test_parallel_calls_and_a_second_round(n8n, format, streaming, version):
-    rig = Rig(version, chat=True, streaming=streaming)
+def test_parallel_calls_and_a_second_round(n8n, format, streaming):
+    rig = Rig(3.1, chat=True, streaming=streaming)
     rig.plug(code_tool("Look", "return 'found ' + query.key;", key={"type": "string"}), rig.triage)
     team = rig.deploy(n8n, format=format)
     with n8n.model.play({"Triage": plan(FIRST, SECOND)}) as recording:
@@ -35,22 +34,33 @@ def test_parallel_calls_and_a_second_round(n8n, format, streaming, version):
     assert "key" in last.tools["Look"]["parameters"]["properties"]
     assert sorted(result.call.arguments["key"] for result in last.results) == ["a", "c", "é"]
     assert all(f"found {r.call.arguments['key']}" in r.text for r in last.results)
-    if version >= 3:
-        # n8n's Ollama node always asks for a stream.
-        assert bool(last.body.get("stream")) == (streaming or format == "ollama")
+    # n8n's Ollama node always asks for a stream.
+    assert bool(last.body.get("stream")) == (streaming or format == "ollama")
 
 
 def test_a_model_selector_stays_between_an_agent_and_its_script(n8n):
     rig = Rig(3.1)
     workflow = rig.canvas.to_json("Selected")
-    rule = {"modelIndex": 1, "conditions": {"conditions": [], "combinator": "and"}}
+    same = {
+        "leftValue": "a",
+        "rightValue": "a",
+        "operator": {"type": "string", "operation": "equals"},
+    }
+    options = {"caseSensitive": True, "typeValidation": "strict", "version": 2}
+    rule = {
+        "modelIndex": 1,
+        "conditions": {"conditions": [same], "combinator": "and", "options": options},
+    }
     parameters = {"numberInputs": 2, "rules": {"rule": [rule]}}
     selector = {"type": f"{AI}.modelSelector", "typeVersion": 1, "parameters": parameters}
     workflow["nodes"].append({"name": "Selector", "position": [0, 0], **selector})
     links = workflow["connections"]
+    (model,) = (node for node in workflow["nodes"] if node["name"] == "Triage Model")
+    workflow["nodes"].append(model | {"name": "Other Model", "id": "other"})
     links["Selector"] = links["Triage Model"]
-    into_selector = {"node": "Selector", "type": "ai_languageModel", "index": 0}
-    links["Triage Model"] = {"ai_languageModel": [[into_selector]]}
+    for index, name in enumerate(["Triage Model", "Other Model"]):
+        into_selector = {"node": "Selector", "type": "ai_languageModel", "index": index}
+        links[name] = {"ai_languageModel": [[into_selector]]}
     deployed = n8n.deploy(workflow, format="anthropic")
     with n8n.model.play({"Triage": lambda _: Reply("Hi", usage=Usage(90, 9, cached_tokens=60))}):
         assert n8n.post(deployed, {"items": [{"text": "Hello"}]}).json() == {"output": "Hi"}

@@ -1,7 +1,7 @@
 /** Finds a value of any schema in a reply. */
 
 import { ending_keys, wrapper_keys } from '../../schemas/tables/envelopes.json';
-import { disowning_stems, item_keys } from '../../schemas/tables/extraction.json';
+import { disowning_stems, item_keys, unread_cues } from '../../schemas/tables/extraction.json';
 import type { Json, JsonObject, Report, Violation } from './contract';
 import { converted } from './conversions';
 import { isJsonCall, isTextBlock, looksLikeSchema } from './reader/envelopes';
@@ -16,7 +16,7 @@ import {
   withText,
 } from './reader/reader';
 import { asRefusal, Refusal } from './reader/refusal';
-import { holdsPlaceholder } from './reader/standing';
+import { holdsPlaceholder, sentences } from './reader/standing';
 import { strip } from './text';
 import { compileWhole, violationLister } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
@@ -102,6 +102,15 @@ function isToolCall(value: JsonObject, names: Set<string>): boolean {
   return isCall && !names.has(key) && (isObject(value[key]) || typeof value[key] === 'string');
 }
 
+/** Whether every field is filled in, by a model that says it could not read its source. */
+function isInvented(answer: Json, reading: Reading): boolean {
+  if (reading.doubt !== 'contradicted' || typeof answer !== 'object' || !answer) return false;
+  const words = sentences(reading.kept.join('\n')).join('');
+  const says = (cues: string[]) => cues.some((cue) => words.includes(` ${cue} `));
+  const isFilledIn = holdsSomething(answer) && Object.values(answer).every(holdsSomething);
+  return isFilledIn && says(unread_cues.value.unread) && !says(unread_cues.value.partly);
+}
+
 /** The reason code if a valid value is still no answer, such as a citation or a template. */
 function doubtOn(answer: Json, names: Set<string>, isMap: boolean, reading: Reading): string {
   const inProse = reading.repairs.has('surrounding_text') && !reading.repairs.has('code_fence');
@@ -113,7 +122,7 @@ function doubtOn(answer: Json, names: Set<string>, isMap: boolean, reading: Read
   if (hasFields && !sharesKey(answer, names) && (inProse || (holdsSomething(answer) && !isMap))) {
     return inProse ? 'prose' : 'wrong_shape';
   }
-  if (reading.doubt === 'not_the_answer') return reading.doubt;
+  if (reading.doubt === 'not_the_answer' || isInvented(answer, reading)) return 'not_the_answer';
   return hasFields && holdsPlaceholder(answer) ? 'schema_echo' : '';
 }
 

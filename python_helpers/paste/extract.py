@@ -144,6 +144,19 @@ CONVERSION_NAMES = {
 }
 # The fields in which n8n's own nodes put a reply.
 ITEM_KEYS = ["output", "text", "response", "body", "json"]
+# Words with which a model says that it never read its source, or read a part of it.
+UNREAD_CUES = {
+    "unread": [
+        "i could not read", "i couldn't read", "i cannot read", "i can't read", "i could not open",
+        "i couldn't open", "i cannot open", "i can't open", "i could not access",
+        "i couldn't access", "i cannot access", "i can't access", "i was unable to read",
+        "i am unable to read", "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir",
+    ],
+    "partly": [
+        "but", "however", "so", "rest", "other", "else", "here", "below", "following", "pero",
+        "así", "resto", "demás", "aquí",
+    ],
+}
 # A lone key with a word that starts so holds something other than the answer.
 DISOWNING_STEMS = [
     "error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing", "exclu", "unknown",
@@ -176,10 +189,10 @@ CUES = {
     ],
     "pretending": [
         "an example", "hypothetical", "hypothetically", "is a draft", "simulated", "mock response",
-        "dummy", "invented", "illustration", "illustrative", "placeholder values", "made up $",
-        "not real", "would return", "i'd return", "would look", "would respond", "un ejemplo",
-        "de ejemplo", "hipotético", "hipotética", "simulado", "simulada", "ficticio", "ficticios",
-        "inventado", "no es real", "habría devuelto",
+        "dummy", "invented", "illustration", "illustrative", "placeholder values",
+        "placeholder data", "made up $", "not real", "would return", "i'd return", "would look",
+        "would respond", "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado",
+        "simulada", "ficticio", "ficticios", "inventado", "no es real", "habría devuelto",
     ],
     "retracting": [
         "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",
@@ -2274,6 +2287,15 @@ def schema_kind(value, verbatim, is_item, names, check):
         return DOUBTFUL if faults and len(value) == 1 else ANSWER
     return ENVELOPE if faults else ANSWER
 
+def is_invented(answer, reading):
+    """Whether every field is filled in, by a model that says it could not read its source."""
+    if reading["doubt"] != "contradicted" or not isinstance(answer, (dict, list)):
+        return False
+    words = "".join(sentences("\n".join(reading["kept"])))
+    said = {kind for kind, cues in UNREAD_CUES.items() if any(f" {cue} " in words for cue in cues)}
+    members = answer.values() if isinstance(answer, dict) else answer
+    return said == {"unread"} and bool(members) and all(members)
+
 def doubt_on(answer, names, is_map, reading):
     """The reason code if a valid value is still no answer, such as a citation or a template."""
     repairs = reading["repairs"]
@@ -2285,8 +2307,8 @@ def doubt_on(answer, names, is_map, reading):
     has_fields = isinstance(answer, dict) and bool(names)
     if has_fields and names.isdisjoint(answer) and (in_prose or (answer and not is_map)):
         return "prose" if in_prose else "wrong_shape"
-    if reading["doubt"] == "not_the_answer":
-        return reading["doubt"]
+    if reading["doubt"] == "not_the_answer" or is_invented(answer, reading):
+        return "not_the_answer"
     return "schema_echo" if has_fields and holds_placeholder(answer) else ""
 
 def extractor(schema, *, formats=False, read=read_value):

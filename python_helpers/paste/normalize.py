@@ -164,10 +164,10 @@ CUES = {
     ],
     "pretending": [
         "an example", "hypothetical", "hypothetically", "is a draft", "simulated", "mock response",
-        "dummy", "invented", "illustration", "illustrative", "placeholder values", "made up $",
-        "not real", "would return", "i'd return", "would look", "would respond", "un ejemplo",
-        "de ejemplo", "hipotético", "hipotética", "simulado", "simulada", "ficticio", "ficticios",
-        "inventado", "no es real", "habría devuelto",
+        "dummy", "invented", "illustration", "illustrative", "placeholder values",
+        "placeholder data", "made up $", "not real", "would return", "i'd return", "would look",
+        "would respond", "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado",
+        "simulada", "ficticio", "ficticios", "inventado", "no es real", "habría devuelto",
     ],
     "retracting": [
         "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",

@@ -19,8 +19,8 @@ from hardwall.core.reader import (
     with_text,
 )
 from hardwall.core.schema.faults import json_kind
-from hardwall.core.standing import holds_placeholder
-from hardwall.core.tables import DISOWNING_STEMS, ENDING_KEYS, ITEM_KEYS, WRAPPER_KEYS
+from hardwall.core.standing import holds_placeholder, sentences
+from hardwall.core.tables import DISOWNING_STEMS, ENDING_KEYS, ITEM_KEYS, UNREAD_CUES, WRAPPER_KEYS
 from hardwall.core.validator import SchemaCheck, compile_whole, violation_lister
 from hardwall.core.values import same_json
 
@@ -170,6 +170,16 @@ def schema_kind(
     return ENVELOPE if faults else ANSWER
 
 
+def is_invented(answer: Any, reading: Reading) -> bool:
+    """Whether every field is filled in, by a model that says it could not read its source."""
+    if reading["doubt"] != "contradicted" or not isinstance(answer, (dict, list)):
+        return False
+    words = "".join(sentences("\n".join(reading["kept"])))
+    said = {kind for kind, cues in UNREAD_CUES.items() if any(f" {cue} " in words for cue in cues)}
+    members = answer.values() if isinstance(answer, dict) else answer
+    return said == {"unread"} and bool(members) and all(members)
+
+
 def doubt_on(answer: Any, names: set[str], is_map: bool, reading: Reading) -> str:
     """The reason code if a valid value is still no answer, such as a citation or a template."""
     repairs = reading["repairs"]
@@ -181,8 +191,8 @@ def doubt_on(answer: Any, names: set[str], is_map: bool, reading: Reading) -> st
     has_fields = isinstance(answer, dict) and bool(names)
     if has_fields and names.isdisjoint(answer) and (in_prose or (answer and not is_map)):
         return "prose" if in_prose else "wrong_shape"
-    if reading["doubt"] == "not_the_answer":
-        return reading["doubt"]
+    if reading["doubt"] == "not_the_answer" or is_invented(answer, reading):
+        return "not_the_answer"
     return "schema_echo" if has_fields and holds_placeholder(answer) else ""
 
 

@@ -158,6 +158,20 @@ ITEM_KEYS = ["output", "text", "response", "body", "json"]
 # What a failed validation says first of an item that holds only a reply.
 REPLY_ADVICE = "Validate checks the item as it is. To read the reply in {0}, use Normalize or Extract."
 
+# Words with which a model says that it never read its source, or read a part of it.
+UNREAD_CUES = {
+    "unread": [
+        "i could not read", "i couldn't read", "i cannot read", "i can't read", "i could not open",
+        "i couldn't open", "i cannot open", "i can't open", "i could not access",
+        "i couldn't access", "i cannot access", "i can't access", "i was unable to read",
+        "i am unable to read", "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir",
+    ],
+    "partly": [
+        "but", "however", "so", "rest", "other", "else", "here", "below", "following", "pero",
+        "así", "resto", "demás", "aquí",
+    ],
+}
+
 # A lone key with a word that starts so holds something other than the answer.
 DISOWNING_STEMS = [
     "error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing", "exclu", "unknown",
@@ -351,10 +365,10 @@ CUES = {
     ],
     "pretending": [
         "an example", "hypothetical", "hypothetically", "is a draft", "simulated", "mock response",
-        "dummy", "invented", "illustration", "illustrative", "placeholder values", "made up $",
-        "not real", "would return", "i'd return", "would look", "would respond", "un ejemplo",
-        "de ejemplo", "hipotético", "hipotética", "simulado", "simulada", "ficticio", "ficticios",
-        "inventado", "no es real", "habría devuelto",
+        "dummy", "invented", "illustration", "illustrative", "placeholder values",
+        "placeholder data", "made up $", "not real", "would return", "i'd return", "would look",
+        "would respond", "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado",
+        "simulada", "ficticio", "ficticios", "inventado", "no es real", "habría devuelto",
     ],
     "retracting": [
         "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",

@@ -63,11 +63,19 @@ def _content(text: str) -> Any:
 
 def _keeps_tasks(before: Outcome, after: Outcome) -> bool:
     """Whether the same agents ran, each with every line of its task. Lines may have been added."""
-    unmatched = [(agent, _steady(task)) for agent, task in after.tasks]
+    unmatched = [(agent, _lines(task)) for agent, task in after.tasks]
     for agent, task in before.tasks:
-        lines = [_steady(line)[1:-1] for line in task.splitlines()]
-        same = (t for t in unmatched if t[0] == agent and all(line in t[1] for line in lines))
-        if (match := next(same, None)) is None:
+        lines = _lines(task)
+        holding = (
+            (name, others)
+            for name, others in unmatched
+            if name == agent and all(any(line in other for other in others) for line in lines)
+        )
+        if (match := next(holding, None)) is None:
             return False
         unmatched.remove(match)
     return not unmatched
+
+
+def _lines(task: str) -> list[str]:
+    return [_steady(line)[1:-1] for line in task.splitlines()]

@@ -63,7 +63,7 @@ def test_a_model_selector_stays_between_an_agent_and_its_script(n8n):
         links[name] = {"ai_languageModel": [[into_selector]]}
     deployed = n8n.deploy(workflow, format="anthropic")
     with n8n.model.play({"Triage": lambda _: Reply("Hi", usage=Usage(90, 9, cached_tokens=60))}):
-        assert n8n.post(deployed, {"items": [{"text": "Hello"}]}).json() == {"output": "Hi"}
+        assert n8n.post(deployed, {"items": [{"text": "Hello"}]}).json() == [{"output": "Hi"}]
 
     runs = n8n.last_execution(deployed)["data"]["resultData"]["runData"]
     assert "Selector" in runs

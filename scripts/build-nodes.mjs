@@ -1,15 +1,26 @@
-// Builds nodes/ into dist/nodes/, with every library but n8n-workflow bundled in.
+// Builds nodes/ into dist/, with every library but n8n-workflow bundled in.
 
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 
 import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+/** @type {{ file: string, name: string }[]} */
+const nodes = manifest.n8n.nodes.map((/** @type {string} */ file) => ({
+  file,
+  name: basename(file, '.node.js'),
+}));
+
+// The nodes share what they know of a running execution, so their code is one module.
 const { metafile } = await build({
-  entryPoints: ['node.ts', 'node.json', 'svg'].map((end) => `nodes/**/*.${end}`),
-  outbase: '.',
-  outdir: 'dist',
+  stdin: {
+    contents: nodes.map(({ name }) => `export * from './nodes/${name}/${name}.node';`).join('\n'),
+    resolveDir: '.',
+  },
+  outfile: 'dist/hardwall.js',
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -17,9 +28,15 @@ const { metafile } = await build({
   external: ['n8n-workflow'],
   // re2js tests for these two through `globalThis`, which n8n's scanner forbids. Node has both.
   define: { 'globalThis.TextEncoder': 'TextEncoder', 'globalThis.TextDecoder': 'TextDecoder' },
-  loader: { '.node.json': 'copy', '.svg': 'copy' },
   metafile: true,
 });
+
+for (const { file, name } of nodes) {
+  const isAsset = (/** @type {string} */ path) =>
+    path === `nodes/${name}` || /\.(svg|node\.json)$/.test(path);
+  cpSync(`nodes/${name}`, dirname(file), { recursive: true, filter: isAsset });
+  writeFileSync(file, `exports.${name} = require('../../hardwall.js').${name};\n`);
+}
 
 const libraries = new Set(
   Object.keys(metafile.inputs).flatMap(

@@ -166,6 +166,24 @@ export const properties: INodeProperties[] = [
             description: 'Whether to also check each format in the schema, such as date or email',
           },
           {
+            displayName: 'Must Call',
+            name: 'mustCall',
+            type: 'string',
+            default: '',
+            placeholder: 'e.g. Refund Charge',
+            description:
+              'Tools of this specialist, with commas between them. Unless each has succeeded, its resolved becomes needs_human.',
+          },
+          {
+            displayName: 'Fields Without Proof',
+            name: 'exemptFields',
+            type: 'string',
+            default: '',
+            placeholder: 'e.g. draft_id',
+            description:
+              'Identifiers in its data that it may make up. Any other that the schema requires must come from its task, its prompt or a tool.',
+          },
+          {
             displayName: 'Task Argument',
             name: 'taskArgument',
             type: 'string',

@@ -3,16 +3,9 @@
 import { max_raw_characters } from '../../schemas/tables/contract.json';
 import { guard_summaries, guard_texts } from '../../schemas/tables/guard.json';
 import type { Contract, Language } from '../shared/contract';
-import { firstCharacters } from '../shared/text';
+import { fill, firstCharacters, type Values } from '../shared/text';
 import { isObject } from '../shared/values';
 import type { Refuse } from './ledger/verdict';
-
-type Values = Record<string, string | number | null | undefined>;
-
-// One pass, so that braces in a model's text are never taken for a placeholder.
-function fill(template: string, values: Values): string {
-  return template.replace(/\{(\w+)\}/g, (_, name: string) => String(values[name]));
-}
 
 export function say(text: keyof typeof guard_texts.value, language: Language, values: Values = {}) {
   return fill(guard_texts.value[text][language], values);
@@ -20,7 +13,7 @@ export function say(text: keyof typeof guard_texts.value, language: Language, va
 
 export function refusalContract(
   { rule, count, limit, ended }: Refuse,
-  about: { tool: string; topic: string | null },
+  about: { tool: string; topic?: string | null; subject?: string },
   language: Language,
   raw = '',
 ): Contract {
@@ -45,9 +38,14 @@ export function correction(tool: string, cause: string, language: Language) {
   return { error, hardwall: { ok: false, reason: 'invalid_arguments', violations: [], raw: '' } };
 }
 
+/** A tool's own result with a line after it, under `hardwall` where the result is a list of items. */
+export function withLine(result: unknown, key: 'replayed' | 'warning', line: string): unknown {
+  if (Array.isArray(result)) return [...(result as unknown[]), { hardwall: { [key]: line } }];
+  return `${typeof result === 'string' ? result : JSON.stringify(result)}\n\n[${line}]`;
+}
+
 /** An earlier result, saying that it is one. It is a contract, a list of items or a tool's text. */
 export function markReplay(result: unknown, replayed: string): unknown {
-  if (Array.isArray(result)) return [...(result as unknown[]), { hardwall: { replayed } }];
-  if (!isObject(result)) return `${String(result)}\n\n[${replayed}]`;
+  if (!isObject(result)) return withLine(result, 'replayed', replayed);
   return { ...result, hardwall: { ...(isObject(result.hardwall) && result.hardwall), replayed } };
 }

@@ -1,19 +1,38 @@
 /** Reads a specialist's reply out of what n8n gives as its tool's result. */
 
 import { max_raw_characters } from '../../schemas/tables/contract.json';
-import type { Contract, Language } from '../shared/contract';
+import type { Contract, Json, Language } from '../shared/contract';
+import { isFailure, wasHeldBack } from '../shared/n8n/evidence';
 import { refusedContract } from '../shared/normalizer';
+import { type Evidence, findDoubt } from '../shared/proof';
 import { firstCharacters, wholeCharacters } from '../shared/text';
-import { isObject } from '../shared/values';
+import { isObject, parsed } from '../shared/values';
+import { whyWoundDown, type WindDownReason } from '../shared/winding';
+import type { Reply } from './ledger/delegations';
+import { refuse } from './ledger/verdict';
+import { refusalContract, say, withLine } from './messages';
 import type { Specialist } from './settings';
+
+/** What is known of a specialist's own run. */
+export type Observed = {
+  /** Its model's last words, where a Model Guard saw them. */
+  words?: string;
+  /** Whether the token limit stopped its model. */
+  isCut: boolean;
+  /** Why its Model Guard wound it down, if it did. */
+  woundDown: WindDownReason | null;
+  evidence?: () => Evidence;
+};
 
 export type ToolResult = {
   /** The tool's items on AI Agent 3; otherwise its text, or `{error}` if it threw. */
   value: unknown;
   failed: boolean;
-  /** The texts that the specialist's model wrote until the token limit stopped it. */
-  cutTexts: string[];
+  observe: () => Observed;
 };
+
+/** Whether an answer was held against the specialist's run, and how that went. */
+export type Proof = 'held' | 'doubted' | 'not checked' | null;
 
 function itemsIn(text: string): unknown {
   try {
@@ -36,21 +55,85 @@ export function unwrap(value: unknown): unknown {
   return isWrapper ? item[key] : item;
 }
 
-/** The contract for the orchestrator, or null if the result is to go on as it is. */
-export function readReply(
-  { value, cutTexts }: ToolResult,
-  specialist: Specialist,
-  language: Language,
-): Contract | null {
+/** An agent's `output`, or else the whole reply. */
+export function answerIn(value: unknown): unknown {
   const reply = unwrap(value);
-  const { output, ...others } = isObject(reply) ? reply : { output: reply };
-  const text = cutTexts.find((cut) => cut === output);
-  if (text !== undefined) {
-    const raw = wholeCharacters(firstCharacters(text, max_raw_characters.value));
-    return refusedContract({ ok: false, reason: 'truncated', violations: [], raw, text }, language);
-  }
-  const contract = specialist.read(reply);
+  return isObject(reply) && 'output' in reply ? reply.output : reply;
+}
+
+/** What a sub-workflow shows of its run if its agent has Return Intermediate Steps on. */
+function evidenceInSteps(reply: unknown): Evidence | undefined {
+  if (!isObject(reply) || !Array.isArray(reply.intermediateSteps)) return undefined;
+  const calls = reply.intermediateSteps.filter(isObject).map(({ action, observation }) => {
+    const text = typeof observation === 'string' ? observation : JSON.stringify(observation);
+    const tool = isObject(action) && typeof action.tool === 'string' ? action.tool : '';
+    // Under AI Agent 2, a node that fails as a tool gives an empty text.
+    return { tool, text, failed: text === '' || isFailure(parsed(text) ?? text) };
+  });
+  return { hasTools: true, given: '', calls: calls.filter((call) => !wasHeldBack(call)) };
+}
+
+/** The refusal keeps all that the specialist said, since part of it may be of use to a person. */
+function keeping(words: unknown, refusal: Contract): Contract {
+  const text = typeof words === 'string' ? words : JSON.stringify(words);
+  const raw = wholeCharacters(firstCharacters(text, max_raw_characters.value));
+  return { ...refusal, hardwall: { ...refusal.hardwall, raw, text } as Contract['hardwall'] };
+}
+
+function contractIn(reply: unknown, { read, required }: Specialist): Contract | null {
+  const contract = read(reply);
+  if (required || !contract?.hardwall.ok || !isObject(reply) || 'status' in reply) return contract;
   // Without the guard, the orchestrator would see the fields beside an agent's output.
-  const hasOthers = !specialist.required && contract?.hardwall.ok && output !== undefined;
-  return hasOthers && !('status' in others) ? { ...others, ...contract } : contract;
+  const { output, ...others } = reply;
+  return output === undefined ? contract : { ...others, ...contract };
+}
+
+/** What the orchestrator is to be told. `task` is all that it wrote in its call. */
+export function readReply(
+  { value, failed, observe }: ToolResult,
+  specialist: Specialist,
+  { tool, task, language }: { tool: string; task: string; language: Language },
+): Reply & { proof: Proof } {
+  const observed = observe();
+  const words = observed.words ?? answerIn(value);
+  if (observed.woundDown && !failed) {
+    const subject = whyWoundDown(observed.woundDown, language);
+    return {
+      contract: keeping(words, refusalContract(refuse('wound_down'), { tool, subject }, language)),
+      proof: null,
+    };
+  }
+  if (observed.isCut && !failed) {
+    const cut = refusedContract(
+      { ok: false, reason: 'truncated', violations: [], raw: '' },
+      language,
+    );
+    return { contract: keeping(words, cut), proof: null };
+  }
+  // No items at all, as opposed to an answer that is an empty list.
+  const reply = Array.isArray(value) && !value.length ? null : unwrap(value);
+  const contract = contractIn(reply, specialist);
+  if (contract && contract.status !== 'resolved') return { contract, proof: null };
+
+  const evidence = observed.evidence?.() ?? evidenceInSteps(reply);
+  const data: Json = contract?.data ?? {};
+  const doubt =
+    evidence && findDoubt(data, { ...evidence, given: `${task}\n${evidence.given}` }, specialist);
+  if (!doubt) {
+    const proof = evidence ? 'held' : 'not checked';
+    return contract ? { contract, proof } : { passed: value, proof };
+  }
+  const about = { tool, subject: doubt.subject };
+  if (contract) {
+    return {
+      contract: keeping(answerIn(value), refusalContract(refuse(doubt.reason), about, language)),
+      proof: 'doubted',
+    };
+  }
+  const line = say(
+    doubt.reason === 'tool_failed' ? 'tool_failed' : 'call_missing',
+    language,
+    about,
+  );
+  return { passed: withLine(value, 'warning', line), proof: 'doubted' };
 }

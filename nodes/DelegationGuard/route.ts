@@ -1,10 +1,8 @@
 /** What the guard knows of a tool behind it. It is plain JSON, so n8n can store it. */
 
-import { createHash } from 'node:crypto';
-
 import type { Json, JsonObject } from '../shared/contract';
 import { BLANKS, stripEnd } from '../shared/text';
-import { isObject } from '../shared/values';
+import { digest } from '../shared/digest';
 
 export type Route = {
   /** The name that the model calls. */
@@ -23,16 +21,6 @@ export type Route = {
   /** Whether it is an agent whose prompt is nothing but what the model writes. */
   hasBarePrompt: boolean;
 };
-
-/** Equal for equal JSON values, whatever the order of their keys. */
-export function digest(value: unknown): string {
-  const text = JSON.stringify([value], (_, member: unknown) =>
-    isObject(member)
-      ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : member,
-  );
-  return createHash('sha256').update(text).digest('base64');
-}
 
 /** An argument that the tool does not declare cannot make a call a different one. */
 export function declaredArguments({ declared }: Route, args: JsonObject): JsonObject {
@@ -72,4 +60,9 @@ export function takeTopic({ keepsTopic, texts }: Route, written: JsonObject) {
   // A tool's own list of topics names categories, which two separate requests may share.
   const isLabel = typeof topic === 'string' && (!keepsTopic || texts.includes('topic'));
   return { topic: isLabel ? topic : null, args: keepsTopic ? written : others };
+}
+
+/** How many of these calls went to tools that are not behind the guard. */
+export function otherCallsAmong(tools: string[], routes: Route[]): number {
+  return tools.filter((name) => routes.every(({ tool }) => tool !== name)).length;
 }

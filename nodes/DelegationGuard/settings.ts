@@ -1,14 +1,14 @@
 /** The guard's parameters, once they have been read and checked. */
 
 import type { Contract, Language } from '../shared/contract';
+import type { Demands } from '../shared/proof';
 import type * as calls from './ledger/calls';
 import type * as delegations from './ledger/delegations';
 import type { Route } from './route';
 
-export type Specialist = {
+export type Specialist = Demands & {
   /** Whether a reply must be the contract. */
   required: boolean;
-  dataSchema?: unknown;
   taskArgument?: string;
   /** The reply as a contract, or null for an answer of its own that may go on as it is. */
   read: (reply: unknown) => Contract | null;

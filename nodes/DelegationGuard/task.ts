@@ -3,20 +3,11 @@
 import { max_raw_characters } from '../../schemas/tables/contract.json';
 import { system_words, task_names, task_words, value_words } from '../../schemas/tables/task.json';
 import type { JsonObject, Language } from '../shared/contract';
-import { firstCharacters } from '../shared/text';
+import { firstCharacters, wordsOfName } from '../shared/text';
 import type { Admission } from './ledger/delegations';
 import { say } from './messages';
 import { type Route, wordsIn } from './route';
 import type { Specialist } from './settings';
-
-function wordsOf(name: string): string[] {
-  return (
-    name
-      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
-      .toLowerCase()
-      .match(/\p{L}+/gu) ?? []
-  );
-}
 
 /** JSON, or one token such as an order number, an address or a URL. */
 function isForCode(text: string): boolean {
@@ -34,7 +25,7 @@ function isStated(name: string): boolean {
  */
 export function findTask(kind: Route['kind'], args: JsonObject) {
   const given = Object.entries(args).flatMap(([name, value]) =>
-    typeof value === 'string' ? [{ name, words: wordsOf(name), text: value.trim() }] : [],
+    typeof value === 'string' ? [{ name, words: wordsOfName(name), text: value.trim() }] : [],
   );
   const stated = given.find(({ name }) => isStated(name));
   if (stated || kind === 'other') return stated && { name: stated.name, named: true };

@@ -9,8 +9,7 @@ import {
 
 import { checkLanguage } from '../shared/contract';
 import { routeItems, type Judged } from '../shared/routing';
-import { unusable, wholeNumber, withSetting } from '../shared/settings';
-import { show } from '../shared/values';
+import { listOfNames, wholeNumber, withSetting } from '../shared/settings';
 import { checkAttempt } from '../shared/wall';
 import { properties } from './description';
 
@@ -37,20 +36,11 @@ export class HardWall implements INodeType {
       const read = (name: string): unknown => this.getNodeParameter(name, itemIndex);
       const settings = {
         maxAttempts: wholeNumber('Max Attempts', read('maxAttempts')),
-        required: fieldNames(read('requiredFields')),
+        required: listOfNames('Required Fields', read('requiredFields')),
         language: withSetting('Language', () => checkLanguage(read('language'))),
       };
       return checkAttempt(fields, settings) as Judged;
     };
     return Promise.resolve(routeItems(this, judge));
   }
-}
-
-function fieldNames(setting: unknown): string[] {
-  const names: unknown = typeof setting === 'string' ? setting.split(',') : setting;
-  if (Array.isArray(names) && names.every((name) => typeof name === 'string')) {
-    return names.map((name) => name.trim()).filter(Boolean);
-  }
-  const wanted = 'It must be field names such as order_id, email';
-  throw unusable('Required Fields', `${wanted}, but it is ${show(setting)}.`);
 }

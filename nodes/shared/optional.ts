@@ -5,7 +5,7 @@ import { engine_messages, tool_call_marks } from '../../schemas/tables/envelopes
 import { checkLanguage, type Contract, type Json, type JsonObject } from './contract';
 import { normalizer, refusedContract } from './normalizer';
 import { envelopeFault, isTextBlock, looksLikeSchema } from './reader/envelopes';
-import { holdsSomething, isObject, show } from './values';
+import { holdsSomething, isObject, parsed, show } from './values';
 
 /** A fault that begins later than this is something that an answer speaks of. */
 const OPENING_LENGTH = 400;
@@ -27,14 +27,6 @@ const BROKEN_CONTRACT = [
   'max_iterations',
   'tool_call',
 ];
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 function hasOnly(value: JsonObject, keys: string[]): boolean {
   return Object.keys(value).every((key) => keys.includes(key));
@@ -71,7 +63,8 @@ function isMarkedCall(text: string): boolean {
   );
 }
 
-function textFault(written: string): string {
+/** The reason code if a model's text is nothing, only reasoning, an error or a tool call. */
+export function textFault(written: string): string {
   if (!written.trim()) return 'empty';
   const text = written.replace(REASONING, '').trim();
   if (!text) return 'reasoning_only';

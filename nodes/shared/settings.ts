@@ -63,3 +63,15 @@ export function wholeNumber(parameter: string, setting: unknown, least = 1): num
   if (typeof number === 'number' && Number.isInteger(number) && number >= least) return number;
   throw unusable(parameter, `It must be a whole number from ${least}, but it is ${show(setting)}.`);
 }
+
+/** Names with commas between them, or a list of names from an expression. */
+export function listOfNames(parameter: string, setting: unknown): string[] {
+  const names: unknown = typeof setting === 'string' ? setting.split(',') : setting;
+  if (Array.isArray(names) && names.every((name) => typeof name === 'string')) {
+    return names.map((name) => name.trim()).filter(Boolean);
+  }
+  throw unusable(
+    parameter,
+    `It must be names such as order_id, email, but it is ${show(setting)}.`,
+  );
+}

@@ -63,3 +63,20 @@ export function wordsOf(text: string): string[] {
 export function wholeCharacters(text: string): string {
   return text.replace(LONE_SURROGATES, '\ufffd');
 }
+
+/** The words of a name such as `orderId` or `Order_ID`, in lower case. */
+export function wordsOfName(name: string): string[] {
+  return (
+    name
+      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+      .toLowerCase()
+      .match(/\p{L}+/gu) ?? []
+  );
+}
+
+export type Values = Record<string, string | number | null | undefined>;
+
+/** Fills in a table's text in one pass, so that braces in a model's words stay as they are. */
+export function fill(template: string, values: Values): string {
+  return template.replace(/\{(\w+)\}/g, (_, name: string) => String(values[name]));
+}

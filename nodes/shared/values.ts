@@ -70,3 +70,12 @@ export function show(value: unknown, limit = 60): string {
   }
   return firstCharacters(text, limit) === text ? text : `${firstCharacters(text, limit - 1)}…`;
 }
+
+/** The value of a JSON text, or undefined if it is none. */
+export function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

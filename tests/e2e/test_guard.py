@@ -19,6 +19,7 @@ from tests.support.guard_rig import (
     in_run_order,
     plan,
     shop,
+    thinks_forever,
     told,
 )
 
@@ -57,10 +58,6 @@ def bounce(topic):
         return ask(SPECIALISTS[done % 2], f"Explain the fee ({done})", topic(done))
 
     return script
-
-
-def thinks_forever(name):
-    return lambda _: ToolCall(f"{name}_Think", {"input": "Hm."})
 
 
 def test_ping_pong_takes_20_model_calls_without_the_guard(n8n, kind):
@@ -273,7 +270,7 @@ def test_a_data_schema_is_shown_and_enforced_in_spanish(n8n, kind):
     assert refused["summary"].startswith("Este turno ha usado 2 de 2 delegaciones")
 
 
-def test_the_log_has_the_documented_form(strict):
+def test_the_log_has_the_documented_form(strict, kind):
     fenced = f"```json\n{contract('resolved')}\n```"
     steps = ask("Billing", "A", "Fee"), ask("Billing", "B", "fee"), ask("Orders", "A", "fee")
     run = strict.run(plan(*steps), Billing=BOUNCING["Billing"], Orders=lambda _: fenced)
@@ -282,6 +279,7 @@ def test_the_log_has_the_documented_form(strict):
         "format": 2,
         "mode": "specialists",
         "turn": 0,
+        "top": {"agent": "Triage", "run": 0, "item": 0},
         "tool": "Orders",
         "node": "Orders",
         "run": 0,
@@ -290,6 +288,7 @@ def test_the_log_has_the_documented_form(strict):
         "case": 0,
         "attempt": 2,
         "taskArgument": "task",
+        "proof": "held" if kind[1] == "agent tool" else "not checked",
         "decision": "repaired",
         "rule": None,
         "counts": {"delegations": 2, "failures": 1},

@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from hardwall.n8n.builders.parameters import Expression
-from tests.support.guard_rig import Rig, answers, ask, plan
+from hardwall.testing import ToolCall
+from tests.support.guard_rig import Rig, answers, ask, code_tool, obeying, plan
 
 SCHEMA = json.dumps({"type": "object", "required": ["refund_id"]})
 
@@ -91,3 +92,21 @@ def test_execute_step_says_what_to_run_instead(n8n, page, tmp_path):
         timeout=30_000
     )
     page.screenshot(path=tmp_path / "step.png")
+
+
+def test_the_model_guard_and_the_outcome_say_what_ended_a_turn(n8n, page, tmp_path):
+    rig = Rig(3.1, manual=True, budget={})
+    rig.plug(code_tool("Look"), rig.triage)
+    page.goto(f"/workflow/{rig.end_in_outcome().deploy(n8n).workflow.id}")
+    expect(on_canvas(page, "Triage Budget")).to_contain_text("max calls: 200", timeout=60_000)
+    with n8n.model.play({"Triage": obeying(lambda _: ToolCall("Look", {"input": "x"}))}):
+        run_by_click(page, "Workflow executed successfully")
+    output = page.get_by_test_id("output-panel")
+    for name, words in (
+        ("Triage Budget", "Wound down, because it repeated"),
+        ("Outcome", "Needs Attention"),
+    ):
+        on_canvas(page, name).dblclick()
+        expect(output).to_contain_text(words)
+        page.screenshot(path=tmp_path / f"{name}.png")
+        page.keyboard.press("Escape")

@@ -19,6 +19,7 @@ from tests.support.guard_rig import (
     ask,
     code_tool,
     contract,
+    in_turn,
     plan,
 )
 
@@ -48,12 +49,6 @@ def build(n8n, version, guarded):
 @pytest.fixture(scope="module")
 def team(n8n, version, guarded):
     return build(n8n, version, guarded)
-
-
-def in_turn(*replies):
-    """A specialist that gives these replies, one for each time that it is asked."""
-    left = iter(replies)
-    return lambda _: next(left)
 
 
 def first_lines(run, agent):

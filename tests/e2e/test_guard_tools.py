@@ -25,11 +25,10 @@ from tests.support.guard_rig import (
     plan,
     shop,
 )
-from tests.support.guard_server import serving
+from tests.support.guard_server import BROWSER, approval_node, serving
 from tests.support.older_n8n import IS_EARLY
 
 INSTRUCTED = "\n\n" + GUARD_TEXTS["instructions"]["en"]
-BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
 TEXT = {"type": "string"}
 ECHO = nodes.javascript_code(
     "Echo", "return [{json: {status: 'resolved', summary: 'Seen.', data: $input.first().json}}];"
@@ -275,11 +274,7 @@ def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n):
 
 @pytest.mark.parametrize("place", ["in front of the guard", "under a specialist"])
 def test_an_approval_works_on_agent_3(n8n, server, place):
-    bot = {"accessToken": "none", "baseUrl": server.url}
-    credential = {"id": n8n.client.create_credential("Bot", "telegramApi", bot), "name": "Bot"}
-    settings = {"credentials": {"telegramApi": credential}, "webhookId": "approval"}
-    parameters = {"chatId": "1", "message": "May I?"}
-    approval = Node("Ask", "n8n-nodes-base.telegramHitlTool", 1.2, parameters, "ai_tool", settings)
+    approval = approval_node(n8n, server)
     gated = {"toolParameters": {"task": "Refund"}, "hitlParameters": {}}
     rig = Rig(3.1)
     if place == "in front of the guard":
@@ -298,8 +293,7 @@ def test_an_approval_works_on_agent_3(n8n, server, place):
         newest(n8n, "waiting", team.workflow.id)
         approve = server.messages[0]["reply_markup"]["inline_keyboard"][0][-1]["url"]
         assert approve.startswith(n8n.url)
-        # n8n ignores an approval link that a bot, such as a link preview, opens.
-        assert n8n.http.get(approve, headers={"User-Agent": BROWSER}, timeout=60).ok
+        assert n8n.http.get(approve, headers=BROWSER, timeout=60).ok
         newest(n8n, "success", team.workflow.id)
     run = team.ran(recording)
     assert (run.decisions(), run.contracts[0]["status"]) == (["allowed"], "resolved")

@@ -23,6 +23,8 @@ def open_panel(n8n, page):
         ("Contract Gate", "Normalize a reply into the contract", "Input Field"),
         ("Hard Wall", "Add to workflow", "Max Attempts"),
         ("Delegation Guard", "Add to workflow", "Mode"),
+        ("Model Guard", "Add to workflow", "Max Model Calls"),
+        ("Outcome", "Add to workflow", "Language"),
     ],
 )
 def test_a_node_is_found_by_name_and_opens(n8n, page, tmp_path, name, action, parameter):
@@ -39,7 +41,7 @@ def test_a_node_is_found_by_name_and_opens(n8n, page, tmp_path, name, action, pa
 
 def test_a_search_for_hardwall_finds_every_node(n8n, page, tmp_path):
     open_panel(n8n, page).fill("Hardwall")
-    for name in "Contract Gate", "Hard Wall", "Delegation Guard":
+    for name in "Contract Gate", "Hard Wall", "Delegation Guard", "Model Guard", "Outcome":
         expect(page.get_by_test_id("node-creator").get_by_text(name, exact=True)).to_be_visible()
     page.screenshot(path=tmp_path / "search.png")
 

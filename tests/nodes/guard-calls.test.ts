@@ -8,7 +8,6 @@ import { markReplay, refusalContract } from '../../nodes/DelegationGuard/message
 import { unwrap } from '../../nodes/DelegationGuard/reply';
 import {
   declaredArguments,
-  digest,
   plainArguments,
   type Route,
   takeTopic,
@@ -16,6 +15,7 @@ import {
 import type { Specialist } from '../../nodes/DelegationGuard/settings';
 import { argumentToBrief, blankTask, briefTask, findTask } from '../../nodes/DelegationGuard/task';
 import type { JsonObject } from '../../nodes/shared/contract';
+import { digest } from '../../nodes/shared/digest';
 import { sameJson } from '../../nodes/shared/values';
 import { checkAttempt } from '../../nodes/shared/wall';
 import { guard_defaults, guard_summaries, guard_texts } from '../../schemas/tables/guard.json';
@@ -33,7 +33,13 @@ const ROUTE: Route = {
   hasParser: false,
   hasBarePrompt: false,
 };
-const OPTIONAL: Specialist = { required: false, read: () => null, warnings: [] };
+const OPTIONAL: Specialist = {
+  required: false,
+  read: () => null,
+  warnings: [],
+  mustCall: [],
+  exempt: [],
+};
 const REQUIRED = { ...OPTIONAL, required: true };
 
 type TaskCase = { kind: Route['kind']; arguments: JsonObject; task: string | null; named: boolean };

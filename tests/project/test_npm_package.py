@@ -30,14 +30,22 @@ def package(tmp_path_factory):
 
 def test_it_holds_the_nodes_and_little_else(package):
     manifest = json.loads((package / "package.json").read_bytes())
-    expected = {"package.json", "README.md", "LICENSE", "dist/BUNDLED-LICENSES.txt"}
+    expected = {
+        "package.json",
+        "README.md",
+        "LICENSE",
+        "dist/BUNDLED-LICENSES.txt",
+        "dist/hardwall.js",
+    }
+    code = (package / "dist/hardwall.js").read_text("utf-8")
     for node in manifest["n8n"]["nodes"]:
-        icons = re.findall(r'"file:([\w.]+)"', (package / node).read_text("utf-8"))
+        name = node.rpartition("/")[2].removesuffix(".node.js")
+        icons = re.findall(rf'"file:({name}[\w.]+)"', code, re.IGNORECASE)
         assert len(icons) == 2
         expected |= {node, f"{node}on", *(f"{node.rpartition('/')[0]}/{icon}" for icon in icons)}
     files = {str(path.relative_to(package)) for path in package.rglob("*") if path.is_file()}
     assert files == expected
-    assert len(manifest["n8n"]["nodes"]) == 3
+    assert len(manifest["n8n"]["nodes"]) == 5
     assert manifest["version"] == hardwall.__version__
 
 

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 
 from hardwall.n8n.builders import ai_nodes, nodes
@@ -44,6 +45,25 @@ def plan(*steps):
         return "Done"
 
     return script
+
+
+def in_turn(*replies):
+    """A model that gives these replies, one for each time that it is asked."""
+    left = iter(replies)
+    return lambda _: next(left)
+
+
+def thinks_forever(name):
+    return lambda _: ToolCall(f"{name}_Think", {"input": "Hm."})
+
+
+def is_wound_down(prompt):
+    return "No more tools can be called" in str(prompt.messages[-1])
+
+
+def obeying(script, last_words="Here is what I have."):
+    """A model that follows `script` until it is told to answer."""
+    return lambda prompt: last_words if is_wound_down(prompt) else script(prompt)
 
 
 def told(result):
@@ -97,16 +117,27 @@ class Rig:
     """A chat, or a webhook's `items`, and the agent Triage. Tools are plugged in afterwards.
 
     With a `name`, it is a sub-workflow whose agent has that name and is handed a `task`. A
-    `manual` one has a trigger that runs at once on a click in the editor.
+    `manual` one has a trigger that runs at once on a click in the editor. With a `budget`, every
+    agent has a Model Guard, and the first has these parameters.
     """
 
     def __init__(
-        self, version, *, loop=False, chat=False, streaming=False, manual=False, name=None, **triage
+        self,
+        version,
+        *,
+        loop=False,
+        chat=False,
+        streaming=False,
+        manual=False,
+        name=None,
+        budget=None,
+        **triage,
     ):
         self.version = version
         self.canvas = Workflow()
         self.sub_workflows = []
         self._placed = 0
+        self.budget = budget
         if name:
             self.triage = self.agent(name, Expression("{{ $json.task }}"), **triage)
             trigger = nodes.sub_workflow_trigger("Task", {"task": "string"})
@@ -149,8 +180,23 @@ class Rig:
         agent = ai_nodes.agent(name, prompt=prompt, system="Help.", max_iterations=max_iterations)
         parameters = agent.parameters | (parameters or {})
         agent = self.add(replace(agent, version=self.version, parameters=parameters, **fields))
-        self.plug(ai_nodes.openai_model(f"{name} Model", "any"), agent)
+        self.give_model(agent)
         return agent
+
+    def give_model(self, agent):
+        port = agent
+        if self.budget is not None:
+            port = self.plug(ai_nodes.model_guard(f"{agent.name} Budget", **self.budget), agent)
+            self.budget = {key: self.budget[key] for key in self.budget if "Price" in key}
+        self.plug(ai_nodes.openai_model(f"{agent.name} Model", "any"), port)
+
+    def end_in_outcome(self, **parameters):
+        """Both of its outputs lead to the reply."""
+        outcome = self.add(ai_nodes.outcome("Outcome", **parameters))
+        reply = self.add(nodes.no_op("Reply"))
+        self.canvas.chain(self.triage, outcome, reply)
+        self.canvas.connect(outcome, reply, output=1)
+        return self
 
     def guard(self, name="Guard", into=None, **parameters):
         return self.plug(ai_nodes.delegation_guard(name, **parameters), into or self.triage)
@@ -169,10 +215,10 @@ class Rig:
         )
         tool = replace(tool, parameters=tool.parameters | parameters)
         tool = self.plug(replace(tool, version=3 if self.version >= 3 else self.version), into)
-        self.plug(ai_nodes.openai_model(f"{name} Model", "any"), tool)
+        self.give_model(tool)
         return tool
 
-    def workflow_tool(self, name, into, *steps, values=None, sub_nodes=()):
+    def workflow_tool(self, name, into, *steps, values=None):
         """A sub-workflow of `steps`. With no `values` it has no input schema."""
         fields = dict.fromkeys(values or (), "string")
         trigger = nodes.sub_workflow_trigger("Task", fields)
@@ -180,8 +226,6 @@ class Rig:
             trigger = replace(trigger, parameters={"inputSource": "passthrough"})
         canvas = Workflow()
         canvas.chain(*(canvas.add(s, (240 * n, 0)) for n, s in enumerate((trigger, *steps))))
-        for n, sub_node in enumerate(sub_nodes):
-            canvas.connect(canvas.add(sub_node, (160 * n, 240)), steps[-1])
         return self.call_workflow(canvas, name, into, values)
 
     def call_workflow(self, canvas, name, into, values):
@@ -208,32 +252,27 @@ class Rig:
         if mechanism == "agent tool":
             self.plug(think, self.agent_tool(name, into))
             return
-        agent = ai_nodes.agent(
-            name,
-            prompt=Expression("{{ $json.task }}"),
-            system="Help.",
-            max_iterations=SPECIALIST_ITERATIONS,
-        )
-        self.workflow_tool(
-            name,
-            into,
-            replace(agent, version=self.version),
-            values={"task": from_ai("task", "What to do")},
-            sub_nodes=[ai_nodes.openai_model("Model", "any"), think],
-        )
+        inner = Rig(self.version, name=name, budget=self.budget)
+        inner.plug(think, inner.triage)
+        self.delegate_to(inner, into)
 
     def deploy(self, n8n, format="openai", **settings):
         workflow = self.canvas.to_json("Guarded")
         workflow["settings"] |= settings
+        return self.deploy_json(n8n, workflow, format)
+
+    def deploy_json(self, n8n, workflow, format="openai"):
         return Team(n8n, n8n.deploy(*self.sub_workflows, workflow, format=format))
 
 
-def shop(n8n, version, mechanism, *, guarded=True, loop=False, chat=False, **parameters):
-    rig = Rig(version, loop=loop, chat=chat)
+def shop(
+    n8n, version, mechanism, *, guarded=True, loop=False, chat=False, budget=None, **parameters
+):
+    rig = Rig(version, loop=loop, chat=chat, budget=budget)
     into = rig.port(guarded, **parameters)
     for name in SPECIALISTS:
         rig.specialist(mechanism, name, into)
-    return rig.deploy(n8n)
+    return (rig if budget is None else rig.end_in_outcome()).deploy(n8n)
 
 
 @dataclass
@@ -292,3 +331,30 @@ class Run:
     def decisions(self, guard="Guard"):
         """The rule of each call, or its decision where no rule applied."""
         return [entry["rule"] or entry["decision"] for entry in self.log(guard)]
+
+    def budget_log(self, agent="Triage"):
+        runs = self.data["resultData"]["runData"][f"{agent} Budget"]
+        return [run["data"]["ai_languageModel"][0][0]["json"] for run in runs]
+
+    @cached_property
+    def outcomes(self):
+        """The items that left the Outcome by Handled, and by Needs Attention."""
+        (run,) = self.data["resultData"]["runData"]["Outcome"]
+        return [[item["json"] for item in items] for items in run["data"]["main"]]
+
+    @property
+    def handled(self):
+        (item,), () = self.outcomes
+        return item
+
+    @property
+    def flagged(self):
+        """The one item, which needs attention and still reached the customer."""
+        (), (item,) = self.outcomes
+        assert self.response.ok
+        assert item["output"]
+        return item
+
+    @property
+    def tokens(self):
+        return sum(call.usage.total_tokens for call in self.recording.calls() if call.usage)

@@ -5,6 +5,10 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from hardwall.n8n.builders.workflow import Node
+
+BROWSER = {"User-Agent": "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"}
+"""n8n ignores an approval link that a bot, such as a link preview, opens."""
 TRACK = {
     "name": "track",
     "description": "Tracks an order.",
@@ -39,6 +43,9 @@ class Server(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.path.startswith("/missing/"):
+            self.answer(404, {})
+            return
         if self.path != "/mcp":
             self.answer(200, seen({"path": self.path}))
             return
@@ -83,3 +90,12 @@ def serving():
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+def approval_node(n8n, server):
+    """Asks for a person's approval through the server's Telegram bot."""
+    bot = {"accessToken": "none", "baseUrl": server.url}
+    credential = {"id": n8n.client.create_credential("Bot", "telegramApi", bot), "name": "Bot"}
+    settings = {"credentials": {"telegramApi": credential}, "webhookId": "approval"}
+    parameters = {"chatId": "1", "message": "May I?"}
+    return Node("Ask", "n8n-nodes-base.telegramHitlTool", 1.2, parameters, "ai_tool", settings)

@@ -1,5 +1,6 @@
 /** The ledger of one turn in Plain Tools mode. It is plain JSON, so n8n can store it. */
 
+import { sameResults } from '../../shared/repeats';
 import { type Call, type Refuse, refuse, type Replay, WAIT, type Wait } from './verdict';
 
 export type Limits = {
@@ -16,20 +17,6 @@ export type Admission = { kind: 'run'; index: number; attempt: number };
 
 export function callsTo(ledger: Ledger, tool: string): number {
   return ledger.filter((call) => call.tool === tool).length;
-}
-
-/** How often a call has given one result since any other call last brought something new. */
-function sameResults(ledger: Ledger, id: string): number {
-  const seen = new Set<string>();
-  const times = new Map<string, number>();
-  for (const call of ledger) {
-    if (call.ending?.failed) continue;
-    const outcome = `${call.id} ${call.ending?.digest}`;
-    if (call.id === id) times.set(outcome, (times.get(outcome) ?? 0) + 1);
-    else if (!seen.has(outcome)) times.clear();
-    seen.add(outcome);
-  }
-  return Math.max(0, ...times.values());
 }
 
 /** Decides on a call. One that may run is counted at once, and must later be given to `settle`. */

@@ -7,7 +7,7 @@ import { type Identifier, newIdentifiers } from './identifiers';
 import { type Call, type Refuse, refuse, type Replay, WAIT, type Wait } from './verdict';
 
 /** The reasons for which a refused reply counts as a failure. A fault of form does not. */
-const FAILURES = ['agent_error', 'max_iterations', 'truncated'];
+const FAILURES = ['agent_error', 'max_iterations', 'truncated', 'wound_down'];
 
 export type Limits = { maxAttemptsPerTopic: number; maxDelegations: number; maxOutOfScope: number };
 type Settings = Limits & { language: Language };

@@ -15,9 +15,10 @@ import {
 import type { JsonObject } from '../../shared/contract';
 import { referee } from '../referees';
 import type { Outcome, Ticket } from '../referees/referee';
-import type { Route } from '../route';
-import { cutTexts, isFailureText, markModels } from './endings';
-import { lostCall } from './errors';
+import { otherCallsAmong, type Route } from '../route';
+import { isFailureText, type Marks, markRuns } from '../../shared/n8n/evidence';
+import { shareExecution } from '../../shared/n8n/work';
+import { lostCall } from '../../shared/n8n/errors';
 import {
   adoptRun,
   dropErrorOutputs,
@@ -28,13 +29,14 @@ import {
   nodeNamed,
   runsOf,
   surviveFailure,
-} from './internals';
-import { AI } from './kinds';
+} from '../../shared/n8n/internals';
+import { AI } from '../../shared/n8n/kinds';
 import { isUntouched, logEntry, logHints, logOutputs } from './log';
 import { memoryOf, turnOf } from './memory';
-import { runsOnceOf, shareMessage } from './message';
+import { runsOnceOf } from './message';
+import { observe } from './observing';
 import { readSettings, warningsFor } from './settings';
-import { faultIn, type Tool } from './wrapper';
+import { faultIn, type Tool } from '../../shared/n8n/tools';
 
 const NO_REPLY = 'n8n gave back the task in place of a reply. A specialist that waits needs n8n 2.';
 
@@ -42,7 +44,7 @@ const NO_REPLY = 'n8n gave back the task in place of a reply. A specialist that 
 const CHECKING_TOOLS = [`${AI}.toolWorkflow`, `${AI}.toolCode`];
 
 /** Carried by the engine from the guard's request to its resumption. */
-export type Dispatch = { ticket: Ticket; toolRun: number; models: Record<string, number> };
+export type Dispatch = { ticket: Ticket; toolRun: number; marks: Marks };
 
 /** A tool cannot be stored, so after a pause its arguments are left for it to check. */
 const toolsByRoute = new WeakMap<Route, Tool>();
@@ -76,7 +78,7 @@ export function serveEngine(
   const turn = turnOf(context, call);
   const judge = referee(settings, turn, route, () => runsOnceOf(context));
   const record = (outcome: Outcome, toolRun: number | null, items: INodeExecutionData[] = []) => {
-    const entry = logEntry(settings, turn, route, toolRun, outcome);
+    const entry = logEntry(context, settings, turn, route, toolRun, outcome);
     context.addExecutionHints(...logHints(entry, call.run, warningsFor(settings, route)));
     const untouched = items.map(({ json, binary }) => ({ json, binary }));
     return logOutputs(entry, isUntouched(entry) ? untouched : undefined);
@@ -87,10 +89,12 @@ export function serveEngine(
   const finished = finishedRun(context);
   if (finished) {
     const { ran, metadata } = finished;
-    const { ticket, toolRun, models } = metadata as Dispatch;
+    const { ticket, toolRun, marks } = metadata as Dispatch;
     const items = ran.data?.[NodeConnectionTypes.AiTool]?.[0] ?? [];
     // A specialist may hand on its input, which is not its reply: after an error, or a Wait in n8n 1.
-    const isInput = route.kind !== 'other' && items.some(({ json }) => json.toolCallId === call.id);
+    const mustReply =
+      isSpecialist && (route.kind !== 'other' || settings.specialist(route).required);
+    const isInput = mustReply && items.some(({ json }) => json.toolCallId === call.id);
     const error = ran.error?.message ?? (isInput ? NO_REPLY : undefined);
     const value = isSpecialist && error !== undefined ? [{ error }] : items.map(({ json }) => json);
     // In n8n 1 and early 2, a Code Tool that throws has a successful run.
@@ -99,7 +103,11 @@ export function serveEngine(
     const caller = { previousNode: call.agent.name, previousNodeRun: call.agent.run };
     Object.assign(context.getInputSourceData(), caller);
     adoptRun(context, route.node, toolRun, call.run);
-    const result = { value, failed, cutTexts: cutTexts(context, models) };
+    const result = {
+      value,
+      failed,
+      observe: () => observe(context, route, { toolRun, marks }, value),
+    };
     return record(judge.finish(ticket, result), toolRun, items);
   }
 
@@ -107,8 +115,7 @@ export function serveEngine(
   const step = judge.begin({
     args: call.args,
     round: call.round,
-    otherCalls: call.earlierTools.filter((name) => routes.every(({ tool }) => tool !== name))
-      .length,
+    otherCalls: otherCallsAmong(call.earlierTools, routes),
     // A field of the agent's item can stand in for an argument.
     fault: tool && faultIn(tool, { ...call.agent.item, ...call.args } as JsonObject),
   });
@@ -125,8 +132,8 @@ export function serveEngine(
   } as const;
   passOnItemLink(context, call.run);
   if (isSpecialist) surviveFailure(context, route.node);
-  shareMessage(context);
+  shareExecution(context);
   const toolRun = runsOf(context, route.node).length;
-  const models = markModels(context, route);
-  return { actions: [action], metadata: { ticket: step.ticket, toolRun, models } };
+  const marks = markRuns(context, route.node);
+  return { actions: [action], metadata: { ticket: step.ticket, toolRun, marks } };
 }

@@ -10,13 +10,14 @@ import { referee } from '../referees';
 import type { Outcome, Turn } from '../referees/referee';
 import type { Route } from '../route';
 import type { Settings } from '../settings';
-import { cutTexts, isFailureText, markModels } from './endings';
-import { lostCall } from './errors';
-import { adoptRun, callerOf, runsOf } from './internals';
-import { pluggedInto } from './kinds';
+import { isFailureText, markRuns } from '../../shared/n8n/evidence';
+import { lostCall } from '../../shared/n8n/errors';
+import { adoptRun, callerOf, loggerFor, runsOf } from '../../shared/n8n/internals';
+import { pluggedInto } from '../../shared/n8n/kinds';
 import { isUntouched, logEntry, logHints, logOutputs } from './log';
 import { inlineTurnOf } from './memory';
 import { runsOnceOf } from './message';
+import { observe } from './observing';
 import { warningsFor } from './settings';
 
 const ONE_MESSAGE_ONLY =
@@ -39,7 +40,7 @@ export function inlineTurn(
   context: ISupplyDataFunctions,
   settings: Settings,
   itemIndex: number | null,
-): Serve {
+): { serve: Serve; turn: () => Turn | undefined } {
   /** What is running, and the node of each. */
   const running = new Map<Promise<unknown>, string>();
   let unanswered = 0;
@@ -70,11 +71,7 @@ export function inlineTurn(
     if (!unanswered++ || !message) message = nextMessage(run);
     const { turn, ...arrival } = message;
     const judge = referee(settings, turn, route, () => runsOnceOf(context));
-    // A clone has hints and input of its own; the original shares its input with the agent.
-    const log = context.cloneWith({
-      runIndex: context.getWorkflowDataProxy(0).$runIndex as number,
-      inputData: [[{ json: { ...args, tool: route.tool } }]],
-    });
+    const log = loggerFor(context, NodeConnectionTypes.AiTool, { ...args, tool: route.tool });
     const stopIfCancelled = () => {
       if (!context.getExecutionCancelSignal()?.aborted) return;
       const error = new NodeOperationError(context.getNode(), 'Execution was cancelled');
@@ -82,7 +79,7 @@ export function inlineTurn(
       throw error;
     };
     const record = (outcome: Outcome, toolRun: number | null) => {
-      const entry = logEntry(settings, turn, route, toolRun, outcome);
+      const entry = logEntry(context, settings, turn, route, toolRun, outcome);
       const warnings = [
         ...warningsFor(settings, route),
         ...(itemIndex === null ? [ONE_MESSAGE_ONLY] : []),
@@ -95,7 +92,7 @@ export function inlineTurn(
 
     const start = ({ args, ticket }: Extract<ReturnType<typeof judge.begin>, { kind: 'run' }>) => {
       const toolRun = runsOf(context, route.node).length;
-      const models = markModels(context, route);
+      const marks = markRuns(context, route.node);
       const answer: Promise<unknown> = Promise.allSettled([invoke?.(args)]).then(([ending]) => {
         running.delete(answer);
         stopIfCancelled();
@@ -105,7 +102,11 @@ export function inlineTurn(
           ending.status === 'fulfilled' ? ending.value : { error: error?.message || String(error) };
         const failed = Boolean(error) || isFailureText(value);
         const told = record(
-          judge.finish(ticket, { value, failed, cutTexts: cutTexts(context, models) }),
+          judge.finish(ticket, {
+            value,
+            failed,
+            observe: () => observe(context, route, { toolRun, marks }, value),
+          }),
           toolRun,
         );
         if (error && settings.mode === 'plainTools') throw error;
@@ -133,5 +134,8 @@ export function inlineTurn(
     ).answer;
   }
 
-  return (route, args, delivery) => serve(route, args, delivery).finally(() => unanswered--);
+  return {
+    serve: (route, args, delivery) => serve(route, args, delivery).finally(() => unanswered--),
+    turn: () => message?.turn,
+  };
 }

@@ -2,6 +2,9 @@
 
 import type { IDataObject, INodeExecutionData, NodeExecutionHint } from 'n8n-workflow';
 
+import { banner } from '../../shared/n8n/banner';
+import type { Context } from '../../shared/n8n/internals';
+import { topOf, workOf } from '../../shared/n8n/work';
 import { isObject } from '../../shared/values';
 import type { Outcome, Turn } from '../referees/referee';
 import type { Route } from '../route';
@@ -10,18 +13,23 @@ import type { Settings } from '../settings';
 export type Entry = ReturnType<typeof logEntry>;
 
 export function logEntry(
+  context: Context,
   { mode, limits }: Settings,
   turn: Turn,
   { tool, node }: Route,
   run: number | null,
   { result, ...outcome }: Outcome,
 ) {
-  return { format: 2, mode, turn: turn.first, tool, node, run, ...outcome, limits, result };
+  const top = topOf(workOf(context));
+  return { format: 2, mode, turn: turn.first, top, tool, node, run, ...outcome, limits, result };
 }
 
 /** Whether the agent gets just what the tool gave. */
-export function isUntouched({ mode, decision }: Entry): boolean {
-  return decision === 'passed' || (mode === 'plainTools' && decision === 'allowed');
+export function isUntouched({ mode, decision, proof }: Entry): boolean {
+  return (
+    (decision === 'passed' && proof !== 'doubted') ||
+    (mode === 'plainTools' && decision === 'allowed')
+  );
 }
 
 /** AI Agent 3 sends the model the whole first output, so the entry travels on a second. */
@@ -30,12 +38,6 @@ export function logOutputs(entry: Entry, items?: INodeExecutionData[]): INodeExe
     .flat()
     .map((json) => ({ json: isObject(json) ? json : { response: json as string } }));
   return [items ?? sent, [{ json: entry as IDataObject }]];
-}
-
-/** The editor renders a banner as HTML and Markdown. */
-function banner(text: string, type: 'info' | 'warning'): NodeExecutionHint {
-  const message = text.replace(/[&<>*`[\]\\]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-  return { message, type, location: 'outputPane' };
 }
 
 function decisionInWords(entry: Entry): string {
@@ -47,6 +49,7 @@ function decisionInWords(entry: Entry): string {
     if (attempt) facts.push(`attempt ${attempt} of ${limits.maxAttemptsPerTopic}`);
     facts.push(`${counts.delegations} of ${limits.maxDelegations} delegations`);
     facts.push(`${counts.failures} of ${limits.maxOutOfScope} failures`);
+    if (entry.proof) facts.push(`proof ${entry.proof}`);
     if (rule === 'unusable_reply' && entry.contract === 'required' && !entry.taskArgument) {
       facts.push(
         'the specialist was not sent the contract, as no argument was known to be its task',

@@ -5,9 +5,9 @@ import { type IExecuteFunctions, type ISupplyDataFunctions } from 'n8n-workflow'
 import { startOver } from '../referees';
 import type { Turn } from '../referees/referee';
 import type { Route } from '../route';
-import { setupError } from './errors';
-import { callerOf, type PendingCall } from './internals';
-import { AGENT } from './kinds';
+import { setupError } from '../../shared/n8n/errors';
+import { callerOf, type PendingCall } from '../../shared/n8n/internals';
+import { AGENT } from '../../shared/n8n/kinds';
 
 type Context = IExecuteFunctions | ISupplyDataFunctions;
 type AgentRun = { name: string; run: number };
@@ -52,6 +52,15 @@ export function turnOf(
     startOver(turn);
   }
   return turn;
+}
+
+/** The turn in which AI Agent 3 has made calls for an item, if it has made any. */
+export function engineTurnOf(context: ISupplyDataFunctions, itemIndex: number): Turn | undefined {
+  const run = context.getWorkflowDataProxy(0).$runIndex as number;
+  const name = callerOf(context)?.name;
+  return memoryOf(context).agents?.find((known) => known.name === name && known.run === run)?.turns[
+    itemIndex
+  ];
 }
 
 /** The asking agent's run, if it is a step of the workflow and has Retry On Fail. */

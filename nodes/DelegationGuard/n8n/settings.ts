@@ -1,20 +1,28 @@
 /** Reads the guard's parameters. */
 
-import type { IExecuteFunctions, ISupplyDataFunctions } from 'n8n-workflow';
+import { NodeConnectionTypes } from 'n8n-workflow';
 
 import { guard_defaults } from '../../../schemas/tables/guard.json';
 import { checkLanguage, type Language } from '../../shared/contract';
 import { normalizer } from '../../shared/normalizer';
 import { optionalNormalizer } from '../../shared/optional';
-import { isOn, optionalSchema, unusable, wholeNumber, withSetting } from '../../shared/settings';
+import {
+  isOn,
+  listOfNames,
+  optionalSchema,
+  unusable,
+  wholeNumber,
+  withSetting,
+} from '../../shared/settings';
 import { misspeltKeywords } from '../../shared/validator';
 import { LIMITS, type LimitName } from '../description';
 import type { Route } from '../route';
 import type { Settings, Specialist } from '../settings';
-import { setupError } from './errors';
-import { pluggedInto } from './kinds';
+import { checked, setupError } from '../../shared/n8n/errors';
+import type { Context } from '../../shared/n8n/internals';
+import { isSameTool } from '../../shared/proof';
+import { pluggedInto } from '../../shared/n8n/kinds';
 
-type Context = IExecuteFunctions | ISupplyDataFunctions;
 type Row = {
   name: string;
   contract?: unknown;
@@ -23,6 +31,8 @@ type Row = {
   dataExample?: unknown;
   formats?: unknown;
   taskArgument?: string;
+  mustCall?: unknown;
+  exemptFields?: unknown;
 };
 
 /** Each mode's list of rows that name a tool. */
@@ -30,16 +40,6 @@ const LISTS = {
   specialists: { path: 'specialists.specialist', label: 'Specialist Settings' },
   plainTools: { path: 'runOnce.tool', label: 'Run Once' },
 };
-
-function checked<Result>(context: Context, read: () => Result): Result {
-  let cause;
-  try {
-    return read();
-  } catch (error) {
-    cause = error as Error;
-  }
-  throw setupError(context, `${context.getNode().name}: ${cause.message}`);
-}
 
 /** n8n rewrites `$('Billing')` in an expression when that node is renamed. */
 function nameIn(setting: string): string {
@@ -71,6 +71,8 @@ function specialistOf(row: Row, guardContract: unknown, language: Language): Spe
   return {
     required,
     dataSchema,
+    mustCall: listOfNames(`Must Call of ${name}`, row.mustCall ?? ''),
+    exempt: listOfNames(`Fields Without Proof of ${name}`, row.exemptFields ?? ''),
     taskArgument: row.taskArgument?.trim() || undefined,
     read: required
       ? withSetting(parameter, () => normalizer({ dataSchema, language, formats }))
@@ -115,6 +117,19 @@ export function warningsFor(settings: Settings, route: Route): string[] {
   return settings.mode === 'specialists' ? settings.specialist(route).warnings : [];
 }
 
+/** Only an AI Agent Tool's own tools can be seen from here. An MCP node has tools of any name. */
+function checkMustCall(context: Context, { kind, node }: Route, mustCall: string[]): void {
+  const tools = pluggedInto(context, node, NodeConnectionTypes.AiTool, -1);
+  if (kind !== 'agent' || tools.some(({ type }) => /mcp/i.test(type))) return;
+  const unknown = mustCall.find((tool) => !tools.some(({ name }) => isSameTool(name, tool)));
+  if (unknown === undefined) return;
+  throw setupError(
+    context,
+    `Must Call in "${context.getNode().name}" names "${unknown}", which is not a tool of "${node}"`,
+    `Its tools are: ${tools.map(({ name }) => name).join(', ') || 'none'}.`,
+  );
+}
+
 /** A row that names nothing, as after a node is renamed, would lose its effect unnoticed. */
 export function checkRows(context: Context, settings: Settings, routes: Route[]): void {
   const guard = context.getNode().name;
@@ -140,7 +155,8 @@ export function checkRows(context: Context, settings: Settings, routes: Route[])
   }
   if (settings.mode !== 'specialists') return;
   for (const route of routes) {
-    const { taskArgument } = settings.specialist(route);
+    const { taskArgument, mustCall } = settings.specialist(route);
+    checkMustCall(context, route, mustCall);
     if (taskArgument && !route.texts.includes(taskArgument)) {
       throw setupError(
         context,

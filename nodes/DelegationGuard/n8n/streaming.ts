@@ -2,8 +2,8 @@
 
 import { type INodeParameters, type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
 
-import { isStreaming, nodeNamed } from './internals';
-import { AGENT_TOOL, pluggedInto } from './kinds';
+import { isStreaming, nodeNamed } from '../../shared/n8n/internals';
+import { AGENT_TOOL, pluggedInto } from '../../shared/n8n/kinds';
 
 export function silenceSpecialists(context: ISupplyDataFunctions): void {
   if (!isStreaming(context)) return;

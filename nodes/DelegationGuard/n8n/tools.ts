@@ -3,10 +3,11 @@
 import { type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
 
 import type { Route } from '../route';
-import { setupError } from './errors';
-import { callerOf, executionOrderOf, nodeNamed } from './internals';
-import { AGENT, AGENT_TOOL, AI, isApproval, pluggedInto } from './kinds';
-import { readArguments, type Tool } from './wrapper';
+import { setupError } from '../../shared/n8n/errors';
+import { callerOf, executionOrderOf, nodeNamed } from '../../shared/n8n/internals';
+import { AGENT, AGENT_TOOL, AI, isApproval, pluggedInto } from '../../shared/n8n/kinds';
+import type { Tool } from '../../shared/n8n/tools';
+import { readArguments } from './wrapper';
 
 const BARE_PROMPT = /^=\s*\{\{\s*(\/\*.*?\*\/\s*)?\$fromAI\((?!.*\{\{).*\)\s*\}\}\s*$/is;
 const KINDS: Record<string, Route['kind']> = {

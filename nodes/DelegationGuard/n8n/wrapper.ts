@@ -3,35 +3,17 @@
 import { generateZodSchema } from 'n8n-workflow';
 
 import type { JsonObject } from '../../shared/contract';
+import {
+  faultIn,
+  type JsonSchema,
+  type PlannedCall,
+  type Tool,
+  type Zod,
+} from '../../shared/n8n/tools';
 import { isObject } from '../../shared/values';
 import type { Route } from '../route';
 import type { Serve } from './inline';
 import type { Detach } from './streaming';
-
-/** What the guard uses of Zod 3. Bundling a second Zod would fail n8n's `instanceof` checks. */
-type Zod = {
-  _def: {
-    typeName: string;
-    innerType?: Zod;
-    schema?: Zod;
-    effect?: { type: string };
-    catchall?: Zod;
-    unknownKeys?: string;
-    checks?: { kind: string }[];
-  };
-  shape?: Record<string, Zod>;
-  extend(shape: Record<string, unknown>): Zod;
-  safeParse(value: unknown): { error?: { issues: { path: unknown[]; message: string }[] } };
-};
-type JsonSchema = { _def?: undefined; properties?: Record<string, JsonObject> };
-
-export type Tool = {
-  name: string;
-  schema: Zod | JsonSchema;
-  metadata?: Record<string, unknown>;
-  call(input: unknown, ...options: unknown[]): Promise<unknown>;
-  _call(input: unknown, ...callbacks: unknown[]): Promise<unknown>;
-};
 
 /** LangChain declares a tool that takes one string as `{input}`, transformed to that string. */
 function textInput({ schema }: Tool): Zod | undefined {
@@ -70,12 +52,6 @@ export function readArguments(tool: Tool): Pick<Route, 'declared' | 'texts' | 'k
   };
 }
 
-/** Why a tool's schema rejects these arguments, if it does. */
-export function faultIn({ schema }: Tool, args: JsonObject): string | undefined {
-  const issues = schema._def && schema.safeParse(args).error?.issues;
-  return issues?.map(({ path, message }) => `"${path.join('.')}": ${message}`).join('; ');
-}
-
 function withTopic(schema: Zod | JsonSchema, description: string): Zod | JsonSchema {
   if (!schema._def) {
     const topic = { type: 'string', description };
@@ -92,9 +68,14 @@ type Wrapping = {
   /** Describes the argument to add, if one is to be added. */
   topic?: string;
   detach?: Detach;
+  isFutile: (route: Route, call: PlannedCall) => boolean;
 };
 
-export function wrapTool(tool: Tool, route: Route, { guard, serve, topic, detach }: Wrapping) {
+export function wrapTool(
+  tool: Tool,
+  route: Route,
+  { guard, serve, topic, detach, isFutile }: Wrapping,
+) {
   const text = textInput(tool);
   const schema = text ?? tool.schema;
   const argumentsIn = (input: unknown) => (isObject(input) ? input : { input: input as string });
@@ -115,6 +96,7 @@ export function wrapTool(tool: Tool, route: Route, { guard, serve, topic, detach
       metadata: { ...tool.metadata, sourceNodeName: guard, isFromToolkit: true },
       _call: run,
       func: run,
+      isFutile: (call: PlannedCall) => isFutile(route, call),
     },
   );
   const parseAndRun = wrapper.call.bind(wrapper);

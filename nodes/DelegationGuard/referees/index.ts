@@ -1,12 +1,18 @@
 /** Picks the referee of a guard's mode. */
 
+import { guard_rules } from '../../../schemas/tables/guard.json';
 import * as calls from '../ledger/calls';
 import * as delegations from '../ledger/delegations';
 import type { Route } from '../route';
 import type { Settings } from '../settings';
 import { plainReferee } from './plain';
-import type { Referee, RunsOnce, Turn } from './referee';
+import type { Arrival, Outcome, Referee, RunsOnce, Turn } from './referee';
 import { specialistReferee } from './specialists';
+
+/** The rules that tell the agent to stop asking, as opposed to those that judge one reply. */
+function isFinal({ rule }: Outcome): boolean {
+  return rule !== null && guard_rules.value[rule].final;
+}
 
 export function referee(
   settings: Settings,
@@ -14,9 +20,39 @@ export function referee(
   route: Route,
   runsOnce: () => RunsOnce,
 ): Referee {
-  return settings.mode === 'specialists'
-    ? specialistReferee(settings, turn, route)
-    : plainReferee(settings, turn, route, runsOnce);
+  const judge =
+    settings.mode === 'specialists'
+      ? specialistReferee(settings, turn, route)
+      : plainReferee(settings, turn, route, runsOnce);
+  const note = (outcome: Outcome) => {
+    if (turn.latest && isFinal(outcome)) turn.latest.wasRefused = true;
+    return outcome;
+  };
+  return {
+    begin(arrival) {
+      if (turn.latest?.round !== arrival.round)
+        turn.latest = { round: arrival.round, wasRefused: false };
+      const step = judge.begin(arrival);
+      if (step.kind === 'answer') note(step.outcome);
+      return step;
+    },
+    finish: (ticket, result) => note(judge.finish(ticket, result)),
+  };
+}
+
+/** Whether the agent has just had a final refusal, and this call would get one too. */
+export function isFutile(
+  settings: Settings,
+  turn: Turn | undefined,
+  route: Route,
+  call: Omit<Arrival, 'round'>,
+): boolean {
+  if (!turn?.latest?.wasRefused) return false;
+  const step = referee(settings, structuredClone(turn), route, () => ({})).begin({
+    ...call,
+    round: 'next',
+  });
+  return step.kind === 'answer' && isFinal(step.outcome);
 }
 
 /** The agent begins the turn again, and has forgotten every result. The counts stand. */

@@ -1,9 +1,10 @@
 /** The referee of Plain Tools mode, which changes no argument and no result. */
 
+import { digest } from '../../shared/digest';
 import * as calls from '../ledger/calls';
 import type { Rule } from '../ledger/verdict';
 import { correction, markReplay, refusalContract, say } from '../messages';
-import { declaredArguments, digest, plainArguments, type Route } from '../route';
+import { declaredArguments, plainArguments, type Route } from '../route';
 import type { PlainSettings } from '../settings';
 import { byRule, type Referee, type RunsOnce, type Step, type Turn, UNPLACED } from './referee';
 

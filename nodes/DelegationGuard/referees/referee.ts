@@ -5,10 +5,16 @@ import type { JsonObject } from '../../shared/contract';
 import type * as calls from '../ledger/calls';
 import type * as delegations from '../ledger/delegations';
 import type { Rule, Wait } from '../ledger/verdict';
-import type { ToolResult } from '../reply';
+import type { Proof, ToolResult } from '../reply';
 
 /** One run of an agent on one item. `first` is the index of the guard's first run in it. */
-export type Turn = { first: number; delegations?: delegations.Ledger; calls?: calls.Ledger };
+export type Turn = {
+  first: number;
+  delegations?: delegations.Ledger;
+  calls?: calls.Ledger;
+  /** The agent's latest message, and whether a rule refused one of its calls. */
+  latest?: { round: string; wasRefused: boolean };
+};
 
 /** The calls to Run Once tools for one customer message. A running one has no result yet. */
 export type RunsOnce = Record<string, { result?: unknown }>;
@@ -29,6 +35,7 @@ export type Outcome = {
   case: number | null;
   attempt: number | null;
   taskArgument: string | null;
+  proof: Proof;
   decision: string;
   rule: Rule | null;
   counts: Record<string, number>;
@@ -39,6 +46,8 @@ export type Outcome = {
 export type Ticket = {
   admission: delegations.Admission | calls.Admission;
   taskArgument?: string | null;
+  /** All that the model wrote for the specialist. */
+  task?: string;
   /** The call's key in `RunsOnce`. */
   once?: string;
 };
@@ -50,7 +59,7 @@ export type Referee = {
   finish(ticket: Ticket, result: ToolResult): Outcome;
 };
 
-export const UNPLACED = { topic: null, case: null, attempt: null, taskArgument: null };
+export const UNPLACED = { topic: null, case: null, attempt: null, taskArgument: null, proof: null };
 
 export function byRule(rule: Rule) {
   return { decision: guard_rules.value[rule].decision, rule };

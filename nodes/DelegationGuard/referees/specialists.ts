@@ -1,20 +1,23 @@
 /** The referee of Specialists mode. */
 
-import type { Contract } from '../../shared/contract';
+import { digest } from '../../shared/digest';
 import * as delegations from '../ledger/delegations';
 import { identifiersIn } from '../ledger/identifiers';
 import type { Rule } from '../ledger/verdict';
 import { correction, markReplay, refusalContract, say } from '../messages';
-import { readReply } from '../reply';
-import { digest, plainArguments, type Route, takeTopic, wordingOf, wordsIn } from '../route';
+import { type Proof, readReply } from '../reply';
+import { plainArguments, type Route, takeTopic, wordingOf, wordsIn } from '../route';
 import type { SpecialistsSettings } from '../settings';
 import { argumentToBrief, blankTask, briefTask } from '../task';
 import { byRule, type Referee, type Step, type Turn, UNPLACED } from './referee';
 
-function decisionOn(contract: Contract | null) {
-  if (!contract) return { decision: 'passed', rule: null };
-  if (!contract.hardwall.ok) return byRule('unusable_reply');
-  return { decision: contract.hardwall.repairs.length ? 'repaired' : 'allowed', rule: null };
+function decisionOn(reply: delegations.Reply, proof: Proof) {
+  if ('passed' in reply) return { decision: 'passed', rule: null };
+  const { hardwall } = reply.contract;
+  if (hardwall.ok)
+    return { decision: hardwall.repairs.length ? 'repaired' : 'allowed', rule: null };
+  const isOwnRule = proof === 'doubted' || hardwall.reason === 'wound_down';
+  return byRule(isOwnRule ? (hardwall.reason as Rule) : 'unusable_reply');
 }
 
 export function specialistReferee(
@@ -63,21 +66,21 @@ export function specialistReferee(
       const briefed = name && {
         [name]: briefTask(args[name] as string, verdict, specialist, rules),
       };
-      const ticket = { admission: verdict, taskArgument: name };
+      const ticket = { admission: verdict, taskArgument: name, task: wordsIn(args) };
       return { kind: 'run', args: { ...args, ...briefed }, ticket };
     },
 
-    finish({ taskArgument = null, ...ticket }, toolResult) {
+    finish({ taskArgument = null, task = '', ...ticket }, toolResult) {
       const admission = ticket.admission as delegations.Admission;
-      const contract = readReply(toolResult, specialist, language);
-      const reply = contract ? { contract } : { passed: toolResult.value };
+      const { proof, ...reply } = readReply(toolResult, specialist, { tool, task, language });
       const refusal = delegations.settle(ledger, admission, reply, rules);
       return {
         ...standing(admission),
         attempt: admission.attempt,
         taskArgument,
-        ...(refusal ? byRule('max_attempts') : decisionOn(contract)),
-        result: refusal ?? contract ?? toolResult.value,
+        proof,
+        ...(refusal ? byRule('max_attempts') : decisionOn(reply, proof)),
+        result: refusal ?? ('passed' in reply ? reply.passed : reply.contract),
       };
     },
   };

@@ -236,7 +236,132 @@ GUARD_TEXTS = {
         "en": "\"{argument}\" must be a text that says what to do.",
         "es": "\"{argument}\" debe ser un texto que diga qué hacer.",
     },
+    "tool_failed": {
+        "en": "The last tool call of {tool}, to {subject}, failed. Its answer may claim what did not happen.",
+        "es": "La última llamada de {tool}, a {subject}, falló. Su respuesta puede afirmar algo que no ocurrió.",
+    },
+    "call_missing": {
+        "en": "{tool} made no successful call to {subject}. Its answer may claim what did not happen.",
+        "es": "{tool} no hizo ninguna llamada correcta a {subject}. Su respuesta puede afirmar algo que no ocurrió.",
+    },
 }
+
+# The Model Guard's parameters, and the value of each when it is not set. A zero sets no limit and
+# no price.
+MODEL_GUARD_DEFAULTS = {
+    "maxModelCalls": 200, "maxTokens": 2000000, "maxSeconds": 0, "maxCost": 0, "inputPrice": 0,
+    "outputPrice": 0, "fallbackAnswer": "", "language": "en",
+}
+
+# Why the Model Guard winds an agent down, by reason code and language. Each follows "because".
+WIND_DOWN_REASONS = {
+    "last_iteration": {
+        "en": "its iterations ran out (Max Iterations)",
+        "es": "se agotaron sus iteraciones (Max Iterations)",
+    },
+    "ignored_refusal": {
+        "en": "it went on calling after a final refusal",
+        "es": "siguió llamando tras una negativa definitiva",
+    },
+    "repeated_call": {
+        "en": "it repeated a call that kept giving the same result",
+        "es": "repitió una llamada que siempre daba el mismo resultado",
+    },
+    "unknown_tool": {
+        "en": "it kept calling a tool that does not exist",
+        "es": "insistió en llamar a una herramienta que no existe",
+    },
+    "invalid_arguments": {
+        "en": "it kept giving a tool invalid arguments",
+        "es": "insistió en dar argumentos no válidos a una herramienta",
+    },
+    "tool_call_as_text": {
+        "en": "it kept writing tool calls as text",
+        "es": "insistió en escribir las llamadas como texto",
+    },
+    "empty_answer": {
+        "en": "it kept giving an empty answer", "es": "insistió en dar una respuesta vacía",
+    },
+    "max_model_calls": {
+        "en": "the turn's model calls ran out (Max Model Calls)",
+        "es": "se agotaron las llamadas al modelo del turno (Max Model Calls)",
+    },
+    "max_tokens": {
+        "en": "the turn's tokens ran out (Max Tokens)",
+        "es": "se agotaron los tokens del turno (Max Tokens)",
+    },
+    "max_cost": {
+        "en": "the turn's money ran out (Max Cost)",
+        "es": "se agotó el presupuesto del turno (Max Cost)",
+    },
+    "max_seconds": {
+        "en": "the turn's time ran out (Max Seconds)",
+        "es": "se agotó el tiempo del turno (Max Seconds)",
+    },
+}
+
+# What the Model Guard tells a model or a customer, and what the Outcome offers a customer, by
+# language.
+MODEL_GUARD_TEXTS = {
+    "note": {
+        "en": "---\nA note from the workflow: {text}",
+        "es": "---\nUna nota del flujo de trabajo: {text}",
+    },
+    "wind_down": {
+        "en": "No more tools can be called. Answer now, in the language of the request, with what you already have. Say plainly what you left undone, and claim nothing that no tool has confirmed.",
+        "es": "Ya no se puede llamar a más herramientas. Responde ahora, en el idioma de la solicitud, con lo que ya tienes. Di claramente qué dejaste sin hacer, y no afirmes nada que una herramienta no haya confirmado.",
+    },
+    "through_parser": {
+        "en": "Give that answer by calling {tool}.", "es": "Da esa respuesta llamando a {tool}.",
+    },
+    "unknown_tool": {
+        "en": "Your last reply was not used, because it called {tool}, which does not exist. Your tools are: {tools}. Reply again.",
+        "es": "Tu última respuesta no se usó, porque llamaba a {tool}, que no existe. Tus herramientas son: {tools}. Responde de nuevo.",
+    },
+    "invalid_arguments": {
+        "en": "Your last reply was not used, and nothing ran, because its arguments for {tool} were not valid: {cause}. Reply again.",
+        "es": "Tu última respuesta no se usó, y no se ejecutó nada, porque sus argumentos para {tool} no eran válidos: {cause}. Responde de nuevo.",
+    },
+    "tool_call_as_text": {
+        "en": "Your last reply was not used, because it wrote a tool call as text, which runs nothing. Make a real tool call, or give your answer.",
+        "es": "Tu última respuesta no se usó, porque escribía una llamada como texto, lo cual no ejecuta nada. Haz una llamada de verdad, o da tu respuesta.",
+    },
+    "empty_answer": {
+        "en": "Your last reply was empty. Give your answer now, or call a tool.",
+        "es": "Tu última respuesta estaba vacía. Da tu respuesta ahora, o llama a una herramienta.",
+    },
+    "fallback_answer": {
+        "en": "I am sorry, I could not finish this request, and part of it may not be done.",
+        "es": "Lo siento, no pude terminar esta solicitud, y puede que una parte no se haya hecho.",
+    },
+    "was_wound_down": {
+        "en": "{agent} was stopped, because {cause}.", "es": "Se detuvo a {agent}, porque {cause}.",
+    },
+    "cut_answer": {
+        "en": "The answer was cut short by the model's token limit.",
+        "es": "El límite de tokens del modelo cortó la respuesta.",
+    },
+    "needs_attention": {
+        "en": "I could not complete all of your request. A person needs to look at the rest.",
+        "es": "No pude completar toda tu solicitud. Una persona tiene que revisar el resto.",
+    },
+    "needs_information": {
+        "en": "To go on, I need: {missing}.", "es": "Para continuar, necesito: {missing}.",
+    },
+}
+
+# A field whose name starts or ends with one of these words holds an identifier.
+IDENTIFIER_WORDS = ["id", "ids", "uuid", "guid", "ref", "reference", "referencia", "sku", "folio"]
+
+# A field whose name starts or ends with one of these holds an identifier if its value is one word
+# with a letter and a digit, or has five digits or more.
+CODE_WORDS = ["number", "no", "code", "ticket", "número", "numero", "código", "codigo"]
+
+# What a tool's error says, in lower case, when the tool worked and found nothing (HTTP 404).
+NOTHING_FOUND = [
+    "status code 404", "http 404", "404 not found", "404 - ",
+    "resource you are requesting could not be found",
+]
 
 # Why a reply was refused, by reason code and language.
 REFUSAL_SUMMARIES = {

@@ -8,7 +8,7 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders.nodes import FieldType
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
-from hardwall.n8n.workflows.kinds import GUARD_TYPE
+from hardwall.n8n.workflows.kinds import GUARD_TYPE, MODEL_GUARD_TYPE, OUTCOME_TYPE
 
 _PACKAGE = "@n8n/n8n-nodes-langchain"
 AGENT = f"{_PACKAGE}.agent"
@@ -78,6 +78,14 @@ def delegation_guard(
         ]
         parameters["specialists"] = {"specialist": rows}
     return Node(name, GUARD_TYPE, 1, parameters, "ai_tool")
+
+
+def model_guard(name: str, **parameters: object) -> Node:
+    return Node(name, MODEL_GUARD_TYPE, 1, parameters, "ai_languageModel")
+
+
+def outcome(name: str, **parameters: object) -> Node:
+    return Node(name, OUTCOME_TYPE, 1, parameters)
 
 
 def _following_renames(node_name: str) -> str | Expression:

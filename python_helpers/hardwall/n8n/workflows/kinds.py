@@ -20,6 +20,8 @@ APPROVAL = "approval"
 """Every human-approval tool. Their types all end in HitlTool."""
 
 GUARD_TYPE = "n8n-nodes-hardwall.delegationGuard"
+MODEL_GUARD_TYPE = "n8n-nodes-hardwall.modelGuard"
+OUTCOME_TYPE = "n8n-nodes-hardwall.outcome"
 
 AGENTS = frozenset({AGENT, AGENT_TOOL})
 LINKS = frozenset({WORKFLOW_TOOL, EXECUTE_WORKFLOW})

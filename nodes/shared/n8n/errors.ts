@@ -1,9 +1,9 @@
-/** Reports what is wrong with the guard's set-up, where its user will look. */
+/** Reports what is wrong with a guard's set-up, where its user will look. */
 
 import {
+  type AINodeConnectionType,
   type IExecuteFunctions,
   type ISupplyDataFunctions,
-  NodeConnectionTypes,
   NodeOperationError,
 } from 'n8n-workflow';
 
@@ -17,9 +17,24 @@ export function setupError(
   return new NodeOperationError(context.getNode(), message, options);
 }
 
+/** Reads parameters, and turns any complaint about one into an error of the guard's set-up. */
+export function checked<Result>(
+  context: IExecuteFunctions | ISupplyDataFunctions,
+  read: () => Result,
+): Result {
+  let cause;
+  try {
+    return read();
+  } catch (error) {
+    cause = error as Error;
+  }
+  throw setupError(context, `${context.getNode().name}: ${cause.message}`);
+}
+
 /** Gives the guard a failed run with the message, which turns it red on the canvas. */
 export async function showingErrors<Result>(
   context: ISupplyDataFunctions,
+  port: AINodeConnectionType,
   supply: () => Promise<Result>,
 ): Promise<Result> {
   const [ending] = await Promise.allSettled([supply()]);
@@ -27,10 +42,10 @@ export async function showingErrors<Result>(
   const error = ending.reason as Partial<NodeOperationError> & Error;
   const node = context.getNode();
   if (error.functionality === 'configuration-node' && error.node?.name === node.name) {
-    const { index } = context.addInputData(NodeConnectionTypes.AiTool, [[{ json: {} }]]);
+    const { index } = context.addInputData(port, [[{ json: {} }]]);
     const description = error.description ?? undefined;
     const shown = new NodeOperationError(node, error.message, { description });
-    context.addOutputData(NodeConnectionTypes.AiTool, index, shown);
+    context.addOutputData(port, index, shown);
   }
   throw error;
 }

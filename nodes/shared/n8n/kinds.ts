@@ -1,4 +1,4 @@
-/** The nodes of n8n that the guard tells apart, and how it finds them on the canvas. */
+/** The nodes of n8n that the guards tell apart, and how they find them on the canvas. */
 
 import {
   type AINodeConnectionType,
@@ -10,6 +10,12 @@ import {
 export const AI = '@n8n/n8n-nodes-langchain';
 export const AGENT = `${AI}.agent`;
 export const AGENT_TOOL = `${AI}.agentTool`;
+
+export const MODEL_SELECTOR = `${AI}.modelSelector`;
+
+export function isAgent(type: string): boolean {
+  return type === AGENT || type === AGENT_TOOL;
+}
 
 export function isApproval(type: string): boolean {
   return type.endsWith('HitlTool');

@@ -1,6 +1,7 @@
-/** All that the guard uses of n8n beyond its public API. End-to-end tests pin each use. */
+/** All that the nodes use of n8n beyond its public API. End-to-end tests pin each use. */
 
 import {
+  type AINodeConnectionType,
   type IDataObject,
   type IExecuteData,
   type IExecuteFunctions,
@@ -14,15 +15,15 @@ import {
   type Workflow,
 } from 'n8n-workflow';
 
-import type { JsonObject } from '../../shared/contract';
+import type { JsonObject } from '../contract';
 
-type Context = IExecuteFunctions | ISupplyDataFunctions;
+export type Context = IExecuteFunctions | ISupplyDataFunctions;
 
-export function executionOf(context: Context): IRunExecutionData | undefined {
-  return (context as { runExecutionData?: IRunExecutionData }).runExecutionData;
+export function executionOf(context: Context): IRunExecutionData {
+  return (context as unknown as { runExecutionData: IRunExecutionData }).runExecutionData;
 }
 
-/** The node that is asking for the guard's tools. */
+/** The node that is asking a guard for its tools or its model. */
 export function callerOf(context: ISupplyDataFunctions): INode | undefined {
   return (context as { parentNode?: INode }).parentNode;
 }
@@ -41,8 +42,14 @@ export function nodeNamed(context: Context, name: string): INode | undefined {
   return workflowOf(context)?.getNode(name) ?? undefined;
 }
 
+/** The nodes that a model, or a node that hands one on, is plugged into. */
+export function usersOfModel(context: Context, name: string): INode[] {
+  const names = workflowOf(context)?.getChildNodes(name, 'ai_languageModel', 1) ?? [];
+  return names.flatMap((user) => nodeNamed(context, user) ?? []);
+}
+
 export function runsOf(context: Context, node: string): ITaskData[] {
-  return executionOf(context)?.resultData.runData[node] ?? [];
+  return executionOf(context).resultData.runData[node] ?? [];
 }
 
 /** The step of the workflow that is running: for a sub-node, that of the agent at the top. */
@@ -51,8 +58,8 @@ export function stepOf(context: Context): IExecuteData {
 }
 
 /** What n8n has yet to run, nearest first. An AI Agent 3 stands here while its tools run. */
-export function waitingIn(execution: IRunExecutionData | undefined): IExecuteData[] {
-  return execution?.executionData?.nodeExecutionStack ?? [];
+export function waitingIn(execution: IRunExecutionData): IExecuteData[] {
+  return execution.executionData?.nodeExecutionStack ?? [];
 }
 
 /** What AI Agent 3 asked the engine for, and what it is handed back beside the results. */
@@ -75,14 +82,44 @@ export function requestOf({ metadata }: IExecuteData): AgentRequest | undefined 
   return metadata?.subNodeExecutionData as AgentRequest | undefined;
 }
 
-type Hooks = { addHandler(hook: 'nodeExecuteBefore', handler: () => void): void };
-const listeners = new WeakMap<Hooks, () => void>();
+type Listener = (node: string, run: ITaskData) => void;
+type Hook = 'nodeExecuteBefore' | 'nodeExecuteAfter';
+type Hooks = { addHandler(hook: Hook, listener: Listener): void };
+type AdditionalData = {
+  hooks: Hooks;
+  streamingEnabled?: boolean;
+  executionTimeoutTimestamp?: number;
+};
 
-/** Has `listener` called before each node runs, in place of the one that was set before it. */
-export function beforeEachNode(context: Context, listener: () => void): void {
-  const { hooks } = (context as unknown as { additionalData: { hooks: Hooks } }).additionalData;
-  if (!listeners.has(hooks)) hooks.addHandler('nodeExecuteBefore', () => listeners.get(hooks)?.());
-  listeners.set(hooks, listener);
+function additionalDataOf(context: Context): AdditionalData {
+  return (context as unknown as { additionalData: AdditionalData }).additionalData;
+}
+
+const listeners = new WeakMap<Hooks, Partial<Record<Hook, Listener>>>();
+
+/** Has `listener` called before or after each node's run, in place of the one that was set before. */
+export function listen(context: Context, hook: Hook, listener: Listener): void {
+  const { hooks } = additionalDataOf(context);
+  const current = listeners.get(hooks) ?? {};
+  listeners.set(hooks, current);
+  if (!current[hook]) hooks.addHandler(hook, (node, run) => current[hook]?.(node, run));
+  current[hook] = listener;
+}
+
+/** When n8n will cancel the execution, in milliseconds, if it has a time-out. */
+export function timeOutOf(context: Context): number | undefined {
+  return additionalDataOf(context).executionTimeoutTimestamp;
+}
+
+/** A place that is stored with the execution, so it outlasts a Wait and a change of worker. */
+export function storeOf<Store extends object>(
+  execution: IRunExecutionData,
+  name: string,
+): Partial<Store> {
+  const { contextData } = execution.executionData as NonNullable<
+    IRunExecutionData['executionData']
+  >;
+  return (contextData[`hardwall:${name}`] ??= {}) as Partial<Store>;
 }
 
 /** An object that n8n makes anew each time it starts a step, and shares with all its sub-nodes. */
@@ -96,10 +133,7 @@ export function showOnly(context: ISupplyDataFunctions, item: INodeExecutionData
 }
 
 export function isStreaming(context: Context): boolean {
-  return (
-    (context as { additionalData?: { streamingEnabled?: boolean } }).additionalData
-      ?.streamingEnabled === true
-  );
+  return additionalDataOf(context).streamingEnabled === true;
 }
 
 export type PendingCall = {
@@ -200,7 +234,24 @@ export function finishedRun(context: IExecuteFunctions) {
   return ran && { ran, metadata };
 }
 
-/** Makes a tool's run a child of the guard's. n8n gives it the tool's or the agent's index. */
+/**
+ * Starts a run of a guard, and returns a context with hints and input of its own to end it with.
+ * The guard's own context shares its input with the agent, and `cloneWith` is for tools only.
+ */
+export function loggerFor(
+  context: ISupplyDataFunctions,
+  port: AINodeConnectionType,
+  json: IDataObject,
+): ISupplyDataFunctions {
+  const log = Object.assign(Object.create(context) as ISupplyDataFunctions, {
+    hints: [],
+    inputData: {},
+  });
+  log.addInputData(port, [[{ json }]]);
+  return log;
+}
+
+/** Makes a tool's or a model's run a child of the guard's. n8n gives it the tool's or the agent's index. */
 export function adoptRun(context: Context, node: string, run: number, guardRun: number): void {
   const source = runsOf(context, node).at(run)?.source[0];
   if (source) source.previousNodeRun = guardRun;

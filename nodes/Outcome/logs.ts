@@ -1,0 +1,95 @@
+/** Finds the turn that made an item, and what the guards logged in it. */
+
+import { type IExecuteFunctions, type ITaskData, NodeConnectionTypes } from 'n8n-workflow';
+
+import { executionOf, nodeNamed } from '../shared/n8n/internals';
+import { AGENT } from '../shared/n8n/kinds';
+import { outputAt, type Place, placesBefore } from '../shared/n8n/lineage';
+import type { Top } from '../shared/n8n/work';
+import { textFault } from '../shared/optional';
+import { show } from '../shared/values';
+import type { Turn } from './judging';
+
+const { AiLanguageModel, AiTool } = NodeConnectionTypes;
+
+type Logged = { top: Top; guard: string; order: number };
+
+function entriesOf(
+  context: IExecuteFunctions,
+  kind: string,
+  entryIn: (run: ITaskData) => unknown,
+): Map<string, Logged[]> {
+  const { runData } = executionOf(context).resultData;
+  const ownPackage = context.getNode().type.replace(/\w+$/, '');
+  const entries = Object.keys(runData)
+    .filter((guard) => nodeNamed(context, guard)?.type === ownPackage + kind)
+    .flatMap((guard) =>
+      runData[guard].flatMap((run) => {
+        const entry = entryIn(run) as { top?: Top } | undefined;
+        return entry?.top ? { ...entry, top: entry.top, guard, order: run.executionIndex } : [];
+      }),
+    )
+    .sort((a, b) => a.order - b.order);
+  const byTurn = new Map<string, Logged[]>();
+  for (const entry of entries) {
+    const key = keyOf(entry.top);
+    if (!byTurn.get(key)?.push(entry)) byTurn.set(key, [entry]);
+  }
+  return byTurn;
+}
+
+function keyOf({ agent, run, item }: Top): string {
+  return JSON.stringify([agent, run, item]);
+}
+
+/** An agent that continues on error leaves `error`, and AI Agent 2 leaves n8n's words as its answer. */
+function failureIn({ output, error }: Record<string, unknown>): Turn['failure'] {
+  if (error)
+    return { reason: 'agent_error', summary: typeof error === 'string' ? error : show(error, 500) };
+  const reason = typeof output === 'string' ? textFault(output) : '';
+  return reason ? { reason, summary: show(output, 500) } : null;
+}
+
+/** Returns what gives the turns behind an input item: one, or several if items were merged since. */
+export function turnReader(context: IExecuteFunctions): (itemIndex: number) => Turn[] {
+  const { runData } = executionOf(context).resultData;
+  const delegations = entriesOf(
+    context,
+    'delegationGuard',
+    ({ data }) => data?.[AiTool]?.[1]?.[0]?.json,
+  );
+  const modelCalls = entriesOf(
+    context,
+    'modelGuard',
+    ({ data }) => data?.[AiLanguageModel]?.[0]?.[0]?.json,
+  );
+
+  function turnAt(place: Place): Turn {
+    const { previousNode: agent, previousNodeRun: run = 0 } = place.source;
+    const item = placesBefore(runData, place).at(0)?.index ?? place.index;
+    // Where a guard could not tell the items apart, what it logged counts for each.
+    const keys = [item, null].map((index) => keyOf({ agent, run, item: index }));
+    const logged = (entries: Map<string, Logged[]>): unknown =>
+      keys.flatMap((key) => entries.get(key) ?? []);
+    return {
+      agent,
+      failure: failureIn(outputAt(runData, place.source).at(place.index)?.json ?? {}),
+      delegations: logged(delegations) as Turn['delegations'],
+      modelCalls: logged(modelCalls) as Turn['modelCalls'],
+    };
+  }
+
+  return (itemIndex) => {
+    const found = new Map<string, Place>();
+    const seen = new Set<string>();
+    const places = [{ source: context.getInputSourceData(), index: itemIndex }];
+    for (const place of places) {
+      const key = JSON.stringify(place);
+      if (seen.has(key)) continue;
+      seen.add(key);
+      if (nodeNamed(context, place.source.previousNode)?.type === AGENT) found.set(key, place);
+      else places.push(...placesBefore(runData, place));
+    }
+    return [...found.values()].map(turnAt);
+  };
+}

@@ -1,0 +1,90 @@
+/** Keeps the items of one run of an agent apart, which no version of the AI Agent does by itself. */
+
+import type { INode, ISupplyDataFunctions } from 'n8n-workflow';
+
+import { batchOf, batchSizeOf, itemAfter } from './agents';
+import { setupError } from './errors';
+import {
+  executionOf,
+  listen,
+  requestOf,
+  showOnly,
+  startOfStep,
+  stepOf,
+  waitingIn,
+} from './internals';
+import { isApproval, pluggedInto } from './kinds';
+
+const LOOP = 'Or put Loop Over Items before the agent, so that it gets one item at a time.';
+
+/** For each start of an AI Agent 2, the item that each of its guards last served. */
+const served = new WeakMap<object, Map<string, number>>();
+
+/**
+ * AI Agent 3 keeps the earlier messages of its first item only, and shows them to every item. It
+ * does sort the results of the latest message by item, so the earlier calls are put among those.
+ */
+function carryEarlierCalls(context: ISupplyDataFunctions, agent: INode): void {
+  const earlier = requestOf(stepOf(context))?.actions ?? [];
+  const execution = executionOf(context);
+  // The next message may call only tools that are not behind the guard.
+  listen(context, 'nodeExecuteBefore', () => {
+    const waiting = waitingIn(execution).find(
+      ({ node, metadata }) => node.name === agent.name && metadata?.subNodeExecutionData,
+    );
+    const request = waiting && requestOf(waiting);
+    if (!request || request.metadata.carriedActions !== undefined) return;
+    // Retry On Fail may have begun the turns again.
+    const carried = request.metadata.iterationCount === 1 ? [] : earlier;
+    request.actions = [...carried, ...request.actions];
+    request.metadata = {
+      ...request.metadata,
+      previousRequests: [],
+      carriedActions: carried.length,
+    };
+  });
+}
+
+/** Repairs what n8n would mix up between an agent's items, or stops the agent if that cannot be. */
+export function keepItemsApart(context: ISupplyDataFunctions, agent: INode | undefined): void {
+  const { length } = batchOf(context, agent);
+  if (!agent || length < 2) return;
+  const tools = pluggedInto(context, agent.name).filter(({ disabled }) => !disabled);
+  if (agent.typeVersion < 3) {
+    if (!tools.length || batchSizeOf(context, agent) <= 1) return;
+    throw setupError(
+      context,
+      `"${agent.name}" would mix up the results of its ${length} items. Set Batch Size to 1 in its options`,
+      `With a larger Batch Size, this version of the AI Agent gives one item another's tool results. ${LOOP}`,
+    );
+  }
+  const approval = tools.find(({ type }) => isApproval(type));
+  if (approval) {
+    throw setupError(
+      context,
+      `"${agent.name}" has ${length} items, and would give the first what "${approval.name}" approves for another. Put Loop Over Items before the agent`,
+    );
+  }
+  carryEarlierCalls(context, agent);
+}
+
+/**
+ * AI Agent 2 asks for its tools once for each item, in order, but always as if for the first. This
+ * has them read the right item, and returns its index. It is null for AI Agent 1 with several
+ * items, which asks once for them all.
+ */
+export function turnToNextItem(
+  context: ISupplyDataFunctions,
+  agent: INode | undefined,
+): number | null {
+  const items = batchOf(context, agent);
+  if (!agent || items.length < 2 || agent.typeVersion >= 3) return 0;
+  if (agent.typeVersion < 2) return null;
+  const guard = context.getNode().name;
+  const last = served.get(startOfStep(context)) ?? new Map<string, number>();
+  served.set(startOfStep(context), last);
+  const itemIndex = itemAfter(context, agent, last.get(guard) ?? -1);
+  last.set(guard, itemIndex);
+  showOnly(context, items[itemIndex]);
+  return itemIndex;
+}

@@ -39,7 +39,14 @@ def _guides(parents: list[int | None]) -> Iterator[str]:
         # A leaf between two siblings has the guide above it. Drawing thousands would be slow.
         if index == 0 or parents[index - 1 : index + 2] != [parent] * 3:
             trees[index] = trees[parent].add("")
-    console = Console(file=io.StringIO(), width=100, legacy_windows=False)
+    console = Console(
+        file=io.StringIO(),
+        width=100,
+        legacy_windows=False,
+        emoji=False,
+        markup=False,
+        highlight=False,
+    )
     lines, guide = iter(console.render_lines(trees[None], pad=False)), ""
     for index in range(len(parents)):
         guide = "".join(part.text for part in next(lines)) if index in trees else guide

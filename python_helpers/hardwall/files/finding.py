@@ -1,7 +1,7 @@
 """Finds the files that paths stand for, in the same way for every command."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -35,26 +35,25 @@ def find_files(
     files: dict[str, FoundFile] = {}
     for path in (os.fspath(each) for each in paths):
         real = os.path.realpath(path)
-        if path == str(STDIN) or not os.path.isdir(path):
+        if path != str(STDIN) and os.path.isdir(path):
+            _add_folder(path, real, suffixes, files)
+        else:
             files[real] = FoundFile(files[real].path if real in files else path, is_named=True)
-            continue
-        for found, real_file in _files_under(path, real):
-            _, dot, suffix = found.rpartition(os.sep)[2].rpartition(".")
-            if suffixes is None or (dot and dot + suffix.lower()) in suffixes:
-                files.setdefault(real_file, FoundFile(found, is_named=False))
     return list(files.values())
 
 
-def _files_under(folder: str, real_folder: str) -> Iterator[tuple[str, str]]:
-    """Each file's path as the user would write it, and its path without links."""
+def _add_folder(
+    folder: str, real_folder: str, suffixes: Collection[str] | None, files: dict[str, FoundFile]
+) -> None:
+    """`files` are keyed by their path without links, and keep the one that the user would write."""
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=attrgetter("name"))
     for entry in entries:
-        if entry.name.startswith(".") or entry.name == "node_modules":
+        if (name := entry.name).startswith(".") or name == "node_modules":
             continue
-        real = real_folder + os.sep + entry.name
+        real, (_, dot, suffix) = real_folder + os.sep + name, name.rpartition(".")
         if entry.is_dir(follow_symlinks=False):
-            yield from _files_under(entry.path, real)
-        elif entry.is_file():
-            shown = entry.path.removeprefix(os.curdir + os.sep)
-            yield shown, os.path.realpath(real) if entry.is_symlink() else real
+            _add_folder(entry.path, real, suffixes, files)
+        elif (suffixes is None or (dot and dot + suffix.lower()) in suffixes) and entry.is_file():
+            found = FoundFile(entry.path.removeprefix(os.curdir + os.sep), is_named=False)
+            files.setdefault(os.path.realpath(real) if entry.is_symlink() else real, found)

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 STDIN = Path("-")
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 16
 
 
 def chunks_of(path: str | os.PathLike[str]) -> Iterator[bytes]:

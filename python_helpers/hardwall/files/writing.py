@@ -2,8 +2,7 @@
 
 import errno
 import os
-import shutil
-import tempfile
+import stat
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -50,6 +49,8 @@ def _draft(target: Path, data: bytes, cleanup: ExitStack) -> Path:
     """A complete copy on the target's own disk, from where a rename is atomic."""
     if target.exists() and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    import tempfile  # Every command loads this module, and few write.
+
     folder = tempfile.TemporaryDirectory(dir=target.parent, prefix=".hardwall-")
     draft = Path(cleanup.enter_context(folder), target.name)
     with draft.open("wb") as file:
@@ -62,5 +63,5 @@ def _draft(target: Path, data: bytes, cleanup: ExitStack) -> Path:
         with suppress(PermissionError, AttributeError):
             os.chown(draft, -1, old.st_gid)
             os.chown(draft, old.st_uid, -1)
-        shutil.copymode(target, draft)
+        draft.chmod(stat.S_IMODE(old.st_mode))
     return draft

@@ -20,6 +20,7 @@ _MARKERS = {
 _LANGUAGE_OF = {word: code for code, words in _MARKERS.items() for word in words.split()}
 _EXPRESSION = re.compile(r"\{\{(?:(?!\{\{|\}\}).)*+\}\}", re.DOTALL)
 _CLOCK = re.compile(r"\{\{\s*(?=\$now\b|\$today\b|new Date\(|DateTime\.)")
+_WORD = re.compile(r"[^\W_]+")
 _SAMPLE = 1500
 
 
@@ -33,7 +34,7 @@ def folded(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", folded(text))
+    return _WORD.findall(folded(text))
 
 
 def language(text: str) -> str | None:

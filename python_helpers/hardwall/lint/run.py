@@ -28,7 +28,7 @@ class Report:
     path: str
     name: str | None
     id: str | None
-    lines: dict[str, int]
+    lines: dict[str, int] = field(default_factory=dict)
     """The line of the file on which each node starts, where that is known."""
     ceiling: Cost = FREE
     tree: list[Branch] = field(default_factory=list)
@@ -46,15 +46,16 @@ def lint(
     uncallable: dict[str | None, str] = {}
     for graph in graphs:
         is_relevant = _is_relevant(graph)
-        lines = graph.lines() if is_relevant else {}
-        reports.append(Report(graph.origin, graph.name, graph.id, lines))
+        reports.append(report := Report(graph.origin, graph.name, graph.id))
         # Most workflows neither call nor can be called, and need not stay in memory.
         if not graph.kinds.isdisjoint(kinds.LINKS) or _may_be_called(graph):
-            linked[_lightened(graph, is_relevant)] = reports[-1]
+            linked[_lightened(graph, is_relevant)] = report
+            report.lines = graph.lines() if is_relevant else {}
             continue
         uncallable[graph.id] = graph.label
         if is_relevant:
-            check.fill(System([graph]), {graph: reports[-1]})
+            check.fill(System([graph]), {graph: report})
+            report.lines = graph.lines() if report.findings else {}
 
     def find(wanted: str) -> Graph | None:
         """One that was not kept is neither missing nor to be fetched and reported again."""
@@ -65,7 +66,7 @@ def lint(
     system = System(linked, find)
     for graph in system.library.graphs:
         if not (graph in linked or graph in system.library.inline or graph.id in uncallable):
-            reports.append(Report(graph.origin, graph.name, graph.id, {}))
+            reports.append(Report(graph.origin, graph.name, graph.id))
             linked[graph] = reports[-1]
     check.fill(system, linked)
     return reports

@@ -13,6 +13,8 @@ def arguments_of(specialist: GraphNode) -> list[Argument]:
 def task_arguments(specialist: GraphNode) -> list[Argument]:
     """The `$fromAI` calls that carry the task, as opposed to an id or a date beside it."""
     found = [argument for argument in arguments_of(specialist) if argument.spans]
+    if not found:
+        return []
     kind = "agent" if specialist.kind == kinds.AGENT_TOOL else "workflow"
     texts = {argument.key: "" for argument in found if argument.type == "string"}
     task = find_task(kind, texts)

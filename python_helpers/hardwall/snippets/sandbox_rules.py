@@ -47,7 +47,7 @@ def find_violations(code: str) -> list[SandboxViolation]:
     except UnicodeEncodeError as error:
         line = code.count("\n", 0, error.start) + 1
         return [SandboxViolation(line, "The code holds a lone surrogate. Write it as an escape.")]
-    nodes = list(ast.walk(tree))
+    nodes = [node for node in ast.walk(tree) if not isinstance(node, ast.expr_context)]
     callees = {node.func for node in nodes if isinstance(node, ast.Call)}
     return sorted(
         {

@@ -7,6 +7,7 @@ from hardwall.lint.rule import DELEGATION, HINT, Defect, Subject, rule
 from hardwall.n8n.workflows import agents, kinds
 
 _GENERIC = {"agent", "agente", "ai", "tool", "specialist", "especialista", "sub", "call"}
+_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 _Pairs = set[tuple[str, str]]
 
 
@@ -75,6 +76,6 @@ def _is_titled(name: list[str], pairs: _Pairs) -> bool:
 
 def _words(text: str) -> list[str]:
     """The words of a name, however it is cased, without the number of a copied node."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    spaced = _CAMEL_HUMP.sub(" ", text)
     words = [word for word in prose.words(spaced) if word != "de"]
     return [word.rstrip("0123456789") if len(word) > 3 else word for word in words]

@@ -42,7 +42,7 @@ class Argument(NamedTuple):
 
 
 def arguments_under(parameters: Any) -> list[Argument]:
-    texts = [text for _, _, text in texts_in(parameters) if "$" in text]
+    texts = [text for _, _, text in texts_in(parameters) if "$" in text] if parameters else ()
     return [argument for text in texts for argument in arguments_in(text)]
 
 

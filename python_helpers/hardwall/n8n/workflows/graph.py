@@ -45,7 +45,9 @@ class GraphNode:
         """The parameter at `path`, or None."""
         value = self.raw.get("parameters")
         for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
+            if not isinstance(value, dict):
+                return None
+            value = value.get(key)
         return value
 
     def text(self, *path: str) -> str:

@@ -49,7 +49,6 @@ def three(command, middle, form):
         ("trace", megabytes_of_text(201), "over 200 MB"),
         *((each, ("[" * 200_000, "]" * 200_000), "900 levels") for each in LISTED),
         *((each, ("1" * 100_000,), "thousands of digits") for each in LISTED),
-        *((each, ("oops",), "its JSON is broken at line") for each in LISTED),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -58,6 +57,21 @@ def test_one_past_a_limit_is_named_and_its_neighbours_are_read(run, form, comman
     report = json.loads(done.stdout)
     assert (done.returncode, len(report[LISTED[command]])) == (2, 2)
     assert cause in report["skipped"][0]["reason"]
+
+
+@pytest.mark.parametrize("form", ["list", "lines"])
+@pytest.mark.parametrize("command", LISTED)
+def test_broken_json_is_named_and_ends_the_file(run, form, command):
+    done = run(three(command, with_extra(command, "oops"), form), command, "--format=json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, len(report[LISTED[command]])) == (2, 1)
+    assert "its JSON is broken at line" in report["skipped"][0]["reason"]
+    assert "Nothing after that was read" in report["skipped"][0]["reason"]
+
+
+def test_a_cut_line_before_more_than_the_limit_is_not_called_too_large(run):
+    done = run([GOOD["lint"][:-1], "\n", *with_extra("lint", *megabytes_of_text(51))], "lint")
+    assert (done.returncode, "broken at line 2, column 1" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("command", GOOD)
@@ -74,7 +88,7 @@ def test_below_the_limits_extra_data_changes_nothing(run, command, extra):
 def test_one_bad_workflow_among_ten_thousand(run):
     lines = [GOOD["lint"][: 200 if n == 6_789 else None] + "\n" for n in range(10_000)]
     report = json.loads(run(lines, "lint", "--format=json").stdout)
-    assert len(report["workflows"]) == 9_999
+    assert len(report["workflows"]) == 6_789
     assert ["line 679" in each["reason"] for each in report["skipped"]] == [True]
 
 

@@ -41,12 +41,12 @@ def test_every_object_arrives_however_the_bytes_do(objects, form, indent, encodi
 
 
 @given(OBJECTS, st.data(), st.integers(1, 300))
-def test_a_line_that_is_cut_short_costs_no_other(objects, data, size):
+def test_a_line_that_is_cut_short_is_named_after_those_before_it(objects, data, size):
     lines = [json.dumps(each) for each in objects]
     cut = data.draw(st.integers(0, len(lines) - 1))
     lines[cut] = lines[cut][: data.draw(st.integers(2, len(lines[cut]) - 1))]
     found, faults = objects_read("\n".join(lines).encode(), size)
-    assert (found, len(faults)) == (objects[:cut] + objects[cut + 1 :], 1)
+    assert (found, len(faults)) == (objects[:cut], 1)
 
 
 @given(st.lists(VALUES), st.integers(1, 40))

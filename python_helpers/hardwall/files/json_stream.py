@@ -1,7 +1,7 @@
-"""Splits a stream into JSON values in bounded memory, and goes on after one that is unreadable.
+"""Splits a stream into JSON values in bounded memory, and passes over one that is past a limit.
 
-Streaming parsers end at the first fault, cannot pass over a value without building it, and refuse
-the half emoji that JavaScript writes. So this finds where values end, and leaves them to a parser.
+Streaming parsers cannot pass over a value without building it, and refuse the half emoji that
+JavaScript writes. So this finds where values end, and leaves them to a parser. Broken JSON ends it.
 """
 
 import json
@@ -18,7 +18,7 @@ from hardwall.files.reading import decoded
 
 WHOLE_BYTES = 4 << 20
 """A stream up to this size is parsed in one piece, if it is valid."""
-_MOST_AHEAD, _MOST_FAULTS, _MOST_LISTS_ENTERED = 16 << 20, 1000, 3
+_MOST_AHEAD, _MOST_LISTS_ENTERED = 16 << 20, 3
 # The end of the text at hand is held back, since a pattern may need to see past its match.
 _OVERLAP = 100
 
@@ -32,9 +32,6 @@ _OPENS_LIST = re.compile(
     r'\[(?!\s*\{[^{]{0,500}"resultData"\s*:\s*")'
 ).match
 _GAP = re.compile(r"[\s,:\ufeff]+").match
-# No valid JSON has an object after such a line break, so the value before it was cut short.
-_NEXT_RECORD = re.compile(r"\n(?:(?<=[^\[,:\s]\n)|(?<=[^\[,:\s]\r\n))\{").search
-_BARE = re.compile(r"[^\[\]{},]+").match
 _DECODER = json.JSONDecoder()
 _BLOCK = 1 << 15
 # As signed bytes, an opening bracket is 1 and a closing one is -1.
@@ -80,8 +77,8 @@ class _Splitter:
         self._start, self._line, self._column, self._depth = 0, 1, 1, 0
 
     def values(self) -> Iterator[StreamValue]:
-        entry, faults = StreamValue(None, b""), 0
-        while self._fill() and faults < _MOST_FAULTS:
+        entry = StreamValue(None, b"")
+        while self._fill():
             text, at = self._text, self._at
             if gap := _GAP(text, at):
                 self._take(gap.end())
@@ -91,7 +88,8 @@ class _Splitter:
             elif not (self._depth or _OPENS(text, at)):
                 opening = _NEXT_OPENING(text, at)
                 fault = f"line {self._line} is not the start of a JSON value"
-                note = self._take(opening.start() if opening else self._safe_end())
+                end = len(text) - _OVERLAP if self._has_more else len(text)
+                note = self._take(opening.start() if opening else end)
                 yield StreamValue(None, _encoded(note), fault, is_note=True)
             elif whole := self._quickly():
                 yield (entry := whole)
@@ -99,11 +97,7 @@ class _Splitter:
                 self._depth += 2 if self._take(opening.end()).startswith("{") else 1
             else:
                 yield (entry := self._by_brackets())
-                faults += entry.fault is not None
-        if self._fill():
-            fault = f"{faults:,} values in it are unreadable, so it was read to line {self._line}"
-            yield StreamValue(None, entry.data, fault)
-        elif self._depth and not entry.fault:
+        if self._depth:
             yield StreamValue(None, entry.data, "its JSON is broken: it is cut short")
 
     def _quickly(self) -> StreamValue | None:
@@ -124,43 +118,34 @@ class _Splitter:
 
     def _by_brackets(self) -> StreamValue:
         """The next value, which is too large for `_quickly`, or else is broken."""
-        start, line, column, data = self._start, self._line, self._column, bytearray()
-        for part in self._parts_of_value():
+        start, line, column, brackets = self._start, self._line, self._column, Brackets()
+        data, closed = bytearray(_encoded(self._take(self._at + 1))), None
+        while not closed and self._fill():
+            closed = brackets.end_in(self._text, self._at, len(self._text))
+            part = self._take(closed or len(self._text))
             if len(data) <= self._limit.bytes:
                 data += _encoded(part)
-        if len(data) > self._limit.bytes:
-            fault = self._limit.refusal(f"the JSON at line {line}, column {column}")
-            return StreamValue(None, data[:WHOLE_BYTES], fault)
+        subject = f"the JSON at line {line}, column {column}"
+        if closed and len(data) > self._limit.bytes:
+            return StreamValue(None, data[:WHOLE_BYTES], self._limit.refusal(subject))
         # Large values come together, and the next can then be read quickly.
         self._ahead = max(self._ahead, min(2 * len(data), _MOST_AHEAD))
         try:
             return StreamValue(_parsed(data), data, None, start, line, self._depth)
-        except (ValueError, RecursionError) as error:
-            fault = _explained(error, line, column)
-        # A record of JSON Lines that is cut after a comma has taken in the next one.
-        if not self._depth and data.startswith(b"{", end := data.find(b"\n") + 1) and end:
-            self._text = data.decode(errors="surrogateescape") + self._text[self._at :]
-            self._at, self._start, self._line = 0, start, line
-            self._take(self._text.index("\n"))
+        except json.JSONDecodeError as error:
+            self._text, self._at, self._has_more, self._depth = "", 0, False, 0
+            column = error.colno + column - 1 if error.lineno == 1 else error.colno
+            place = f"line {line + error.lineno - 1}, column {column}"
+            cause = error.msg.removesuffix(" at")
+            fault = f"its JSON is broken at {place}: {cause}. Nothing after that was read"
+        except UnicodeDecodeError as error:
+            line += data.count(b"\n", 0, error.start)
+            fault = f"line {line} is not UTF-8 text (save the file as UTF-8)"
+        except RecursionError:
+            fault = too_deep(subject)
+        except ValueError:
+            fault = f"{subject} holds a number with thousands of digits (put it in quotes)"
         return StreamValue(None, data, fault)
-
-    def _parts_of_value(self) -> Iterator[str]:
-        """Up to its last bracket or, if it is cut short, to the next record."""
-        if bare := _BARE(self._text, self._at):
-            yield self._take(bare.end())
-            return
-        yield self._take(self._at + 1)
-        brackets = Brackets()
-        while self._fill():
-            following = _NEXT_RECORD(self._text, self._at)
-            end = following.start() if following else self._safe_end()
-            closed = brackets.end_in(self._text, self._at, end)
-            yield self._take(closed or end)
-            if closed or following:
-                return
-
-    def _safe_end(self) -> int:
-        return len(self._text) - _OVERLAP if self._has_more else len(self._text)
 
     def _take(self, end: int) -> str:
         taken, self._at = self._text[self._at : end], end
@@ -195,21 +180,6 @@ def _parsed(data: bytearray) -> Any:
         return orjson.loads(data)
     # orjson is faster, but refuses half an emoji, which JavaScript writes.
     return json.loads(data.decode())
-
-
-def _explained(error: Exception, line: int, column: int) -> str:
-    """`line` and `column` are where the value starts."""
-    if isinstance(error, UnicodeDecodeError):
-        line += error.object.count(b"\n", 0, error.start)
-        return f"line {line} is not UTF-8 text (save the file as UTF-8)"
-    if isinstance(error, json.JSONDecodeError):
-        column = error.colno + column - 1 if error.lineno == 1 else error.colno
-        place = f"line {line + error.lineno - 1}, column {column}"
-        return f"its JSON is broken at {place}: {error.msg.removesuffix(' at')}"
-    subject = f"the JSON at line {line}, column {column}"
-    if isinstance(error, RecursionError):
-        return too_deep(subject)
-    return f"{subject} holds a number with thousands of digits (put it in quotes)"
 
 
 class Brackets:

@@ -1,24 +1,22 @@
 """Searches files for workflows or executions, and tells damaged ones from other content."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from hardwall.files.finding import FoundFile
 from hardwall.files.json_stream import StreamValue, values_in
 from hardwall.files.limits import Limit
 from hardwall.files.reading import chunks_of
 from hardwall.findings import Skipped
-from hardwall.n8n import Json
 
 _Found = TypeVar("_Found")
 
 
-class ExportFormat(NamedTuple):
+class ExportFormat(NamedTuple, Generic[_Found]):
     """How workflows, or executions, are recognised in a file."""
 
     limit: Limit
-    found_in: Callable[[Any], Iterable[Json]]
-    """Those in a JSON value."""
+    found_in: Callable[[StreamValue], Iterable[_Found]]
     is_part_of_one: Callable[[bytes | bytearray], bool]
     """Whether text that cannot be read looks as if it had been one."""
     what_else: Callable[[Any], str | None]
@@ -37,21 +35,15 @@ class Unreadable(NamedTuple):
     reason: str
 
 
-def search(chunks: Iterable[bytes], export: ExportFormat) -> Iterator[Json | Unreadable]:
+def search(chunks: Iterable[bytes], export: ExportFormat[_Found]) -> Iterator[_Found | Unreadable]:
     """One at a time. Raises `OtherContentError` if there is none."""
-    return search_values(values_in(chunks, export.limit), export)
-
-
-def search_values(
-    values: Iterable[StreamValue], export: ExportFormat
-) -> Iterator[Json | Unreadable]:
     has_any = has_json = has_notes = False
     doubts: list[str] = []
     hint = None
-    for entry in values:
+    for entry in values_in(chunks, export.limit):
         if entry.fault is None:
             has_json = True
-            for found in export.found_in(entry.value):
+            for found in export.found_in(entry):
                 has_any = True
                 yield found
             hint = None if has_any else hint or export.what_else(entry.value)

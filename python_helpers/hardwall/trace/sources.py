@@ -14,9 +14,9 @@ from hardwall.findings import Skipped
 from hardwall.n8n import Json
 from hardwall.n8n.executions.copied_output import is_copied_output
 from hardwall.n8n.executions.execution import Execution, id_of
-from hardwall.n8n.executions.execution_files import stream_executions
+from hardwall.n8n.executions.execution_files import EXECUTIONS
 from hardwall.n8n.executions.family import StoredExecutions, SubExecutions
-from hardwall.n8n.search import search_files
+from hardwall.n8n.search import search, search_files
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.n8n.workflows.sources import WorkflowSource
 from hardwall.trace.tracing import Trace, trace_family, trace_output
@@ -85,7 +85,7 @@ class Sources:
 
     def _from_files(self) -> Iterator[Trace]:
         stored, seen = StoredExecutions(), set()
-        for path, raw in search_files(self.files, stream_executions, self.skipped):
+        for path, raw in search_files(self.files, partial(search, export=EXECUTIONS), self.skipped):
             if is_copied_output(raw):
                 try:
                     yield trace_output(raw, redact=self._redact)

@@ -1,22 +1,17 @@
 """Finds executions and copied outputs in a file, however n8n or its API wrapped them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from hardwall.files import limits
 from hardwall.n8n import Json
 from hardwall.n8n.executions.copied_output import is_copied_output
 from hardwall.n8n.executions.execution import is_execution, is_flatted
-from hardwall.n8n.search import ExportFormat, Unreadable, search
+from hardwall.n8n.search import ExportFormat
 from hardwall.n8n.workflows.exports import is_workflow
 
 _WRAPPER_KEYS = ("data", "json", "executions", "results", "body")
 _TELLING_KEYS = (b'"startedAt"', b'"resultData"', b'"intermediateSteps"', b'"executionId"')
-
-
-def stream_executions(chunks: Iterable[bytes]) -> Iterator[Json | Unreadable]:
-    """One at a time. Raises `OtherContentError` if there is none."""
-    return search(chunks, _EXECUTIONS)
 
 
 def _objects_in(value: Any) -> Iterator[tuple[Json, bool]]:
@@ -42,9 +37,9 @@ def _what_else(value: Any) -> str | None:
     return None
 
 
-_EXECUTIONS = ExportFormat(
+EXECUTIONS = ExportFormat(
     limits.EXECUTION,
-    lambda value: (each for each, is_run in _objects_in(value) if is_run),
+    lambda entry: (each for each, is_run in _objects_in(entry.value) if is_run),
     lambda data: any(key in data for key in _TELLING_KEYS),
     _what_else,
     "it is JSON, but holds no n8n execution",

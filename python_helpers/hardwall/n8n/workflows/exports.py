@@ -1,33 +1,27 @@
 """Finds the workflows in a file, however n8n, its API or a person wrapped them."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from hardwall.files import limits
-from hardwall.files.json_stream import StreamValue, values_in
+from hardwall.files.json_stream import StreamValue
 from hardwall.files.json_text import members
 from hardwall.n8n import Json
-from hardwall.n8n.search import ExportFormat, Unreadable, search, search_values
+from hardwall.n8n.search import ExportFormat, Unreadable, search
 from hardwall.n8n.workflows.graph import NodeLines, embedded
 
 # A template holds `workflow` beside a `nodes` of its own, which lists node types.
 WRAPPER_KEYS = ("workflow", "workflows", "data", "json")
 
 
-def stream_workflows(chunks: Iterable[bytes]) -> Iterator[Json | Unreadable]:
-    """One at a time. Raises `OtherContentError` if there is none."""
-    return search(chunks, _WORKFLOWS)
-
-
 def read_workflows(data: bytes) -> list[Json]:
     """The workflows in a file. Raises `ValueError` if there is none, or one is damaged."""
     workflows = []
-    for found in stream_workflows([data]):
+    for found in search([data], WORKFLOWS):
         if isinstance(found, Unreadable):
             raise ValueError(found.reason)
-        workflows.append(found)
+        workflows.append(found[0])
     return workflows
 
 
@@ -65,48 +59,36 @@ def _what_else(value: Any) -> str | None:
     return "it has connections but no nodes" if has_connections else None
 
 
-_WORKFLOWS = ExportFormat(
-    limits.WORKFLOW,
-    workflows_in,
-    _is_part_of_one,
-    _what_else,
-    "it is JSON, but not an n8n workflow",
-)
+def _with_lines(entry: StreamValue) -> Iterator[tuple[Json, NodeLines]]:
+    """The lines are found only when they are asked for, since that parses the text again."""
+    every: list[dict[str, int]] = []
+
+    def lines(number: int) -> dict[str, int]:
+        every.extend(() if every else _node_lines(entry))
+        return every[number]
+
+    return ((raw, partial(lines, number)) for number, raw in enumerate(workflows_in(entry.value)))
 
 
-def stream_with_lines(chunks: Iterable[bytes]) -> Iterator[tuple[Json, NodeLines] | Unreadable]:
-    """As `stream_workflows`, with a function beside each workflow that finds its nodes' lines."""
-    pending: deque[NodeLines] = deque()
-
-    def values() -> Iterator[StreamValue]:
-        for entry in values_in(chunks, _WORKFLOWS.limit):
-            text, line, counted = "" if entry.fault else entry.data.decode(), entry.line, 0
-            for start in _workflow_starts(text, entry.value):
-                line, counted = line + text.count("\n", counted, start), start
-                pending.append(partial(_node_lines, text, start, line))
-            yield entry
-
-    for found in search_values(values(), _WORKFLOWS):
-        yield found if isinstance(found, Unreadable) else (found, pending.popleft())
-
-
-def _node_lines(text: str, start: int, line: int) -> dict[str, int]:
-    lines = {}
-    for part in members(text, start):
-        is_list = part.key == "nodes" and isinstance(part.value, list)
-        for node in members(text, part.start) if is_list else ():
-            line, start = line + text.count("\n", start, node.start), node.start
-            if isinstance(node.value, dict) and isinstance(node.value.get("name"), str):
-                lines[node.value["name"]] = line
-    return lines
-
-
-def _workflow_starts(text: str, value: Any) -> Iterator[int]:
-    pending = [(len(text) - len(text.lstrip()), value)]
+def _node_lines(entry: StreamValue) -> Iterator[dict[str, int]]:
+    """For each workflow, in the order of `workflows_in`, the line on which each node starts."""
+    text, line, counted = entry.data.decode(), entry.line, 0
+    pending = [(len(text) - len(text.lstrip()), entry.value)]
     while pending:
         start, value = pending.pop()
-        if isinstance(value, dict) and is_workflow(value):
-            yield start
-        elif isinstance(value, dict | list):
-            inner = [m for m in members(text, start) if type(m.key) is int or m.key in WRAPPER_KEYS]
-            pending += [(member.start, member.value) for member in reversed(inner)]
+        parts = members(text, start) if isinstance(value, dict | list) else iter(())
+        if not (isinstance(value, dict) and is_workflow(value)):
+            inner = [part for part in parts if type(part.key) is int or part.key in WRAPPER_KEYS]
+            pending += [(part.start, part.value) for part in reversed(inner)]
+            continue
+        lines, nodes = {}, next(part for part in parts if part.key == "nodes")
+        for node in members(text, nodes.start) if isinstance(nodes.value, list) else ():
+            line, counted = line + text.count("\n", counted, node.start), node.start
+            if isinstance(node.value, dict) and isinstance(node.value.get("name"), str):
+                lines[node.value["name"]] = line
+        yield lines
+
+
+WORKFLOWS = ExportFormat(
+    limits.WORKFLOW, _with_lines, _is_part_of_one, _what_else, "it is JSON, but not an n8n workflow"
+)

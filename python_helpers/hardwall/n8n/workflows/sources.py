@@ -10,9 +10,9 @@ from hardwall.files.finding import FoundFile
 from hardwall.files.limits import WRAPPED_TOOLS
 from hardwall.findings import Skipped
 from hardwall.n8n import Json
-from hardwall.n8n.search import search_files
+from hardwall.n8n.search import search, search_files
 from hardwall.n8n.workflows.agents import has_too_many_tools
-from hardwall.n8n.workflows.exports import stream_with_lines, stream_workflows
+from hardwall.n8n.workflows.exports import WORKFLOWS
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.n8n.workflows.workflow_file import WorkflowFile
 
@@ -47,11 +47,9 @@ class WorkflowSource:
 
     def read(self, files: Iterable[FoundFile], *, with_lines: bool = False) -> Iterator[Graph]:
         """One at a time."""
-        for path, found in self._search(
-            files, stream_with_lines if with_lines else stream_workflows
-        ):
-            raw, lines = found if isinstance(found, tuple) else (found, dict)
-            yield from self._checkable(Graph(raw, path, path.rpartition(os.sep)[0], lines))
+        for path, (raw, lines) in self._search(files, partial(search, export=WORKFLOWS)):
+            graph = Graph(raw, path, path.rpartition(os.sep)[0], lines if with_lines else dict)
+            yield from self._checkable(graph)
 
     def open(self, files: Iterable[FoundFile]) -> tuple[dict[str, WorkflowFile], list[Graph]]:
         """The files that can be edited, by path, and their workflows."""

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -212,14 +212,22 @@ class Client:
         return ApiError(f"{url} did not answer with JSON. Is {self.url} the address of an n8n?")
 
     def _accepted(self, method: str, url: str, options: Json) -> requests.Response:
-        response = self._send(method, url, options)
-        for retry in range(_RATE_LIMIT_RETRIES):
-            if response.status_code != 429:
+        for retry in count():
+            # requests would carry the key's header along a redirect to any other host.
+            response = self._session.request(
+                method,
+                url,
+                headers={"X-N8N-API-KEY": self.api_key},
+                timeout=(min(_CONNECT_SECONDS, self._timeout), self._timeout),
+                allow_redirects=False,
+                stream=True,
+                **options,
+            )
+            if response.status_code != 429 or retry == _RATE_LIMIT_RETRIES:
                 break
             response.close()
             asked = response.headers.get("Retry-After", "")
             time.sleep(min(int(asked) if asked.isdecimal() else 2**retry, _LONGEST_PAUSE_SECONDS))
-            response = self._send(method, url, options)
         if (status := response.status_code) < 300:
             return response
         with response:
@@ -231,18 +239,6 @@ class Client:
         # A proxy's error page may quote the request's headers.
         detail = detail.replace(self.api_key, "***") if self.api_key else detail
         raise ApiError(f"{method} {url} gave HTTP {status}. {detail[:500]}", status)
-
-    def _send(self, method: str, url: str, options: Json) -> requests.Response:
-        # requests would carry the key's header along a redirect to any other host.
-        return self._session.request(
-            method,
-            url,
-            headers={"X-N8N-API-KEY": self.api_key},
-            timeout=(min(_CONNECT_SECONDS, self._timeout), self._timeout),
-            allow_redirects=False,
-            stream=True,
-            **options,
-        )
 
     @contextmanager
     def _failures_explained(self, method: str, url: str) -> Iterator[None]:

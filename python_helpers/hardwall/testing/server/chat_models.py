@@ -1,70 +1,52 @@
 """n8n's own chat model nodes, pointed at the scripted model, and the agents that a model serves."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from urllib.parse import quote
 
 from hardwall.n8n import Json
 from hardwall.n8n.builders.parameters import encode
+from hardwall.n8n.builders.providers import chat_model
 from hardwall.n8n.client import Client
 from hardwall.n8n.workflows.graph import MODEL, Graph, GraphNode
 from hardwall.n8n.workflows.traversal import reachable
 
-_AI = "@n8n/n8n-nodes-langchain"
-_RELAY_TYPES = f"{_AI}.modelSelector", "n8n-nodes-hardwall.modelGuard"
+_RELAY_TYPES = "@n8n/n8n-nodes-langchain.modelSelector", "n8n-nodes-hardwall.modelGuard"
 _CREDENTIAL_NAME = "Scripted model"
 
 
-@dataclass(frozen=True)
-class _Provider:
-    node: str
-    version: float
-    credential: str
-
-
-_PROVIDERS = {
-    "openai": _Provider("lmChatOpenAi", 1.2, "openAiApi"),
-    "responses": _Provider("lmChatOpenAi", 1.3, "openAiApi"),
-    "anthropic": _Provider("lmChatAnthropic", 1.3, "anthropicApi"),
-    "gemini": _Provider("lmChatGoogleGemini", 1, "googlePalmApi"),
-    "ollama": _Provider("lmChatOllama", 1, "ollamaApi"),
-}
+def _credential_for(format: str, origin: str = "") -> tuple[str, Json]:
+    """The type and the fields of a credential that leads to the scripted model at `origin`."""
+    # n8n 1 and early 2 take an absent `header` switch for one that is on.
+    openai = "openAiApi", {"url": f"{origin}/v1", "header": False}
+    credentials: dict[str, tuple[str, Json]] = {
+        "openai": openai,
+        "responses": openai,
+        "anthropic": ("anthropicApi", {"url": origin, "header": False}),
+        "gemini": ("googlePalmApi", {"host": origin}),
+        "ollama": ("ollamaApi", {"baseUrl": origin}),
+    }
+    if format not in credentials:
+        raise ValueError(f"No format is named {format!r}. Choose from {list(credentials)}.")
+    return credentials[format]
 
 
 def store_credential(client: Client, origin: str, format: str = "openai") -> str:
-    """The id of a new credential that leads to the scripted model at `origin`."""
-    if format not in _PROVIDERS:
-        raise ValueError(f"No format is named {format!r}. Choose from {list(_PROVIDERS)}.")
-    kind = _PROVIDERS[format].credential
-    # n8n 1 and early 2 take an absent `header` switch for one that is on.
-    fields: dict[str, Json] = {
-        "openAiApi": {"url": f"{origin}/v1", "header": False},
-        "anthropicApi": {"url": origin, "header": False},
-        "googlePalmApi": {"host": origin},
-        "ollamaApi": {"baseUrl": origin},
-    }
-    return client.create_credential(_CREDENTIAL_NAME, kind, {"apiKey": "unused", **fields[kind]})
+    kind, fields = _credential_for(format, origin)
+    return client.create_credential(_CREDENTIAL_NAME, kind, {"apiKey": "unused", **fields})
 
 
 def scripted_model(script: str, credential_id: str, format: str = "openai") -> Json:
-    """The keys that make a node the scripted model, playing the script of that name."""
-    provider = _PROVIDERS[format]
+    """The keys that make a node the scripted model. The model's name says which script to play."""
+    # Google's client puts the name into its URL as it is.
+    name = quote(script, safe=" ") if format == "gemini" else script
+    node = chat_model("", "openai" if format == "responses" else format, name)
+    credential = {"id": credential_id, "name": _CREDENTIAL_NAME}
     return {
-        "type": f"{_AI}.{provider.node}",
-        "typeVersion": provider.version,
-        "parameters": {**_naming(script, format), "options": {}},
-        "credentials": {provider.credential: {"id": credential_id, "name": _CREDENTIAL_NAME}},
+        "type": node.type,
+        "typeVersion": 1.3 if format == "responses" else node.version,
+        "parameters": encode(node.parameters),
+        "credentials": {_credential_for(format)[0]: credential},
     }
-
-
-def _naming(script: str, format: str) -> Json:
-    """The model's name is all that tells the scripted model which script to play."""
-    if format == "gemini":
-        # Google's client puts the name into its URL as it is.
-        return {"modelName": f"models/{quote(script, safe=' ')}"}
-    if format == "ollama":
-        return {"model": encode(script)}
-    return {"model": {"__rl": True, "mode": "id", "value": encode(script)}}
 
 
 def is_relay(node: GraphNode) -> bool:

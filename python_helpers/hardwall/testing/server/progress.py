@@ -5,19 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 
 @contextmanager
 def step(title: str) -> Iterator[None]:
-    """Show `title` on standard error: with a running clock on a terminal, as lines in a log."""
+    """Show `title` on standard error: with a spinner on a terminal, and as plain lines in a log."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     started = time.monotonic()
     console.print(f"{title} ...")
-    columns = SpinnerColumn(), TextColumn("working"), TimeElapsedColumn()
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as progress:
-        progress.add_task(title)
+    with console.status("working"):
         yield
     console.print(f"  done in {time.monotonic() - started:.0f} s", style="dim")

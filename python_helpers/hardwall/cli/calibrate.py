@@ -8,7 +8,6 @@ import click
 from hardwall.cli import options
 from hardwall.cli.terminal import (
     UNUSABLE_INPUT,
-    Format,
     exit_on_unusable_input,
     print_document,
     print_json,
@@ -34,7 +33,7 @@ def calibrate(
     url: str | None,
     workflow: str | None,
     last: int | None,
-    output_format: Format,
+    output_format: str,
     html: Path | None,
     redact: bool,
     apply: tuple[Path, ...],
@@ -79,7 +78,7 @@ def calibrate(
             click.echo("\n".join(map(plain, notes)), err=True)
             print_patch(patch := targets.diff())
             raise SystemExit(int(bool(patch)))
-        if output_format is Format.JSON:
+        if output_format == "json":
             print_json(calibration_json(calibration))
         else:
             print_document(calibration_text(calibration, output.paint()))

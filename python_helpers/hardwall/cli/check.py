@@ -10,8 +10,7 @@ from hardwall.api import given_schema
 from hardwall.check.replies import Layout
 from hardwall.check.verdicts import Verdict, check_replies
 from hardwall.cli import options
-from hardwall.cli.schemas import example_at, schema_at
-from hardwall.cli.terminal import FINDINGS, Format, exit_on_unusable_input, print_json
+from hardwall.cli.terminal import FINDINGS, exit_on_unusable_input, print_json
 from hardwall.core.tables import REFUSAL_SUMMARIES
 from hardwall.core.values import show
 from hardwall.display import plain
@@ -55,7 +54,7 @@ def check(
     layout: Layout,
     formats: bool,
     language: str,
-    output_format: Format,
+    output_format: str,
 ) -> None:
     """Say how each reply was repaired, or why it is refused.
 
@@ -68,8 +67,10 @@ def check(
             raise ValueError("Describe the whole reply or its data, not both.")
         verdicts = check_replies(
             paths or [STDIN],
-            schema=given_schema(schema_at(schema, formats), example_at(example)),
-            data_schema=given_schema(schema_at(data_schema, formats), example_at(data_example)),
+            schema=given_schema(*options.schema_and_example(schema, example, formats)),
+            data_schema=given_schema(
+                *options.schema_and_example(data_schema, data_example, formats)
+            ),
             field=field,
             layout=layout,
             language=language,
@@ -77,7 +78,7 @@ def check(
         )
 
     refused = sum(not result["hardwall"]["ok"] for _, result in verdicts)
-    if output_format is Format.JSON:
+    if output_format == "json":
         replies = [
             {"path": str(r.path), "number": r.number, "result": result} for r, result in verdicts
         ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from hardwall.cli.terminal import Format
+from hardwall.display import plain
 
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client
@@ -32,7 +32,20 @@ def client_for(url: str | None) -> "Client | None":
     return connect(url)
 
 
-output_format = one_of("--format", "output_format", values=list(Format), help="How to print.")
+def schema_and_example(schema: Path | None, example: Path | None, formats: bool) -> tuple[Any, Any]:
+    """What the files of these two options hold. It prints what is doubtful in the schema."""
+    if not (schema or example):
+        return None, None
+    # jsonschema takes longer to import than most commands take to run.
+    from hardwall.snippets.user_schema import misspelt_keywords, read_example, read_schema
+
+    written = read_schema(schema, formats) if schema else None
+    for warning in misspelt_keywords(written) if schema else ():
+        click.secho(f"Warning: {plain(warning)}", fg="yellow", err=True)
+    return written, read_example(example) if example else None
+
+
+output_format = one_of("--format", "output_format", values=["text", "json"], help="How to print.")
 check_formats = click.option(
     "--check-formats", "formats", is_flag=True, help='Also check each "format".'
 )

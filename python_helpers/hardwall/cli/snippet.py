@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from hardwall.cli import options
-from hardwall.cli.schemas import example_at, schema_at
 from hardwall.cli.terminal import exit_on_unusable_input, print_document, print_json
 
 ALIASES = {"wall": "hard_wall", "hard-wall": "hard_wall", "normalise": "normalize"}
@@ -54,12 +53,13 @@ def snippet(
 
     name = ALIASES.get(name, name)
     with exit_on_unusable_input():
+        given_schema, given_example = options.schema_and_example(schema, example, formats)
         code = build_snippet(
             name,
             per_item=per_item,
             full=full,
-            schema=schema_at(schema, formats),
-            example=example_at(example),
+            schema=given_schema,
+            example=given_example,
             language=language,
             field=field,
             formats=formats or None,

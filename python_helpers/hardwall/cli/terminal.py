@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from typing import Any
 
 import click
@@ -19,15 +18,9 @@ UNUSABLE_INPUT = 2
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
 def print_document(text: str) -> None:
     """Write UTF-8 whatever the console's encoding, since the output is meant to be redirected."""
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
+    click.echo(text.encode(), nl=False)
 
 
 def print_json(value: Any) -> None:
@@ -37,8 +30,7 @@ def print_json(value: Any) -> None:
         # orjson writes neither a number beyond 64 bits nor half of a surrogate pair.
         written = json.dumps(value, indent=2).encode()
     escaped = _CONTROLS.sub(lambda sign: json.dumps(sign[0].decode())[1:-1].encode(), written)
-    sys.stdout.buffer.write(escaped + b"\n")
-    sys.stdout.buffer.flush()
+    click.echo(escaped)
 
 
 @contextmanager

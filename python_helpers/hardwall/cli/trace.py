@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from hardwall.cli import options
-from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, Format, exit_on_unusable_input
+from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, exit_on_unusable_input
 
 
 def run_options(command: options.Command) -> options.Command:
@@ -51,7 +51,7 @@ def trace(
     url: str | None,
     workflow: str | None,
     last: int | None,
-    output_format: Format,
+    output_format: str,
     html: Path | None,
     redact: bool,
     price: tuple[str, ...],
@@ -83,7 +83,7 @@ def trace(
         prices, runs = read_prices(price), Sources(sources, url, workflow, last)
         output.check_page_path(html, (file.path for file in runs.files))
         traces = noted(runs.traces(redact=redact, usual_count=1))
-        if output_format is Format.JSON:
+        if output_format == "json":
             output.print_as_json(traces, prices, runs)
         else:
             output.print_as_text(traces, prices, "full" if full else "brief" if brief else "normal")

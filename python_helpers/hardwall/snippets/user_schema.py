@@ -14,10 +14,11 @@ from hardwall.core.validator import compile_schema, compile_whole
 from hardwall.files.strict_json import read_strict_json
 
 
-def read_schema(path: Path) -> Any:
+def read_schema(path: Path, formats: bool) -> Any:
     schema = read_strict_json(path)
     if not isinstance(schema, dict | bool | list):
         raise ValueError(f'{path} must hold a JSON Schema, such as {{"type": "object"}}.')
+    check_schema(schema, formats=formats)
     return schema
 
 

@@ -67,10 +67,8 @@ def check(
             raise ValueError("Describe the whole reply or its data, not both.")
         verdicts = check_replies(
             paths or [STDIN],
-            schema=given_schema(*options.schema_and_example(schema, example, formats)),
-            data_schema=given_schema(
-                *options.schema_and_example(data_schema, data_example, formats)
-            ),
+            schema=given_schema(*options.schema_files(schema, example, formats)),
+            data_schema=given_schema(*options.schema_files(data_schema, data_example, formats)),
             field=field,
             layout=layout,
             language=language,

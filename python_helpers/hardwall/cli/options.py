@@ -32,7 +32,7 @@ def client_for(url: str | None) -> "Client | None":
     return connect(url)
 
 
-def schema_and_example(schema: Path | None, example: Path | None, formats: bool) -> tuple[Any, Any]:
+def schema_files(schema: Path | None, example: Path | None, formats: bool) -> tuple[Any, Any]:
     """What the files of these two options hold. It prints what is doubtful in the schema."""
     if not (schema or example):
         return None, None

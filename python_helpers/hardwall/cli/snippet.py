@@ -53,7 +53,7 @@ def snippet(
 
     name = ALIASES.get(name, name)
     with exit_on_unusable_input():
-        given_schema, given_example = options.schema_and_example(schema, example, formats)
+        given_schema, given_example = options.schema_files(schema, example, formats)
         code = build_snippet(
             name,
             per_item=per_item,

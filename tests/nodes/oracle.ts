@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 
 import { extractor } from '../../nodes/shared/extractor';
 import { normalizer } from '../../nodes/shared/normalizer';
+import { findDoubt } from '../../nodes/shared/proof';
 import { schemaFromExample } from '../../nodes/shared/schema/examples';
 import { compileSchema } from '../../nodes/shared/validator';
 import { checkAttempt } from '../../nodes/shared/wall';
@@ -19,6 +20,7 @@ const HELPERS = {
     }
   },
   example: (example: unknown) => schemaFromExample(example),
+  proof: (given: unknown) => findDoubt(...(given as Parameters<typeof findDoubt>)),
   wall: (item: unknown) => checkAttempt(item, { required: ['id'] }),
 };
 

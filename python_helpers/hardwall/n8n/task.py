@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from hardwall.core.ledger.proof import words_of_name
 from hardwall.core.tables import SYSTEM_WORDS, TASK_NAMES, TASK_WORDS, VALUE_WORDS
 from hardwall.n8n import Json
 
@@ -28,7 +29,7 @@ def find_task(kind: str, arguments: Json) -> TaskArgument | None:
     free = {name: text.strip() for name, text in texts.items() if _may_be_the_task(name)}
     for word in TASK_WORDS:
         for name, text in free.items():
-            if word in _words_of(name):
+            if word in words_of_name(name):
                 # An agent's arguments reach only its prompt. A workflow may hand them to code.
                 is_task = kind == "agent" or not _is_for_code(text)
                 return TaskArgument(name, is_named=True) if is_task else None
@@ -41,18 +42,12 @@ def find_task(kind: str, arguments: Json) -> TaskArgument | None:
 
 
 def _may_be_the_task(name: str) -> bool:
-    words = _words_of(name)
+    words = words_of_name(name)
     holds_a_value = bool(words) and words[-1] in VALUE_WORDS
     return not holds_a_value and not any(word in SYSTEM_WORDS for word in words)
 
 
 @lru_cache(maxsize=256)
-def _words_of(name: str) -> list[str]:
-    pairs = zip(f" {name}", name, strict=False)
-    spaced = "".join(f" {now}" if last.islower() and now.isupper() else now for last, now in pairs)
-    return re.findall(r"[^\W\d_]+", spaced.lower())
-
-
 def _is_for_code(text: str) -> bool:
     """JSON, or one token such as an order number, an address or a URL."""
     is_json = _JSON_OPENING.match(text) and text.endswith(("}", "]"))

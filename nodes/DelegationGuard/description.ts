@@ -104,6 +104,54 @@ export const subtitle = `={{ (() => {
   return isPlain ? "max calls: " + $parameter.maxCalls : "max delegations: " + $parameter.maxDelegations;
 })() }}`;
 
+const specialistFields: INodeProperties[] = [
+  nodeName,
+  {
+    displayName: 'Contract',
+    name: 'contract',
+    type: 'options',
+    default: 'guard',
+    options: [{ name: 'As the Guard', value: 'guard' }, ...CONTRACTS],
+    description: 'A specialist with a schema for its data always has Required',
+  },
+  schemaType,
+  ...dataSchemaBoxes(),
+  {
+    displayName: 'Check Formats',
+    name: 'formats',
+    type: 'boolean',
+    default: false,
+    description: 'Whether to also check each format in the schema, such as date or email',
+  },
+  {
+    displayName: 'Must Call',
+    name: 'mustCall',
+    type: 'string',
+    default: '',
+    placeholder: 'e.g. Refund Charge',
+    description:
+      'Tools of this specialist, with commas between them. Unless each has succeeded, its resolved becomes needs_human.',
+  },
+  {
+    displayName: 'Fields Without Proof',
+    name: 'exemptFields',
+    type: 'string',
+    default: '',
+    placeholder: 'e.g. draft_id',
+    description:
+      'Identifiers in its data that it may make up. Any other that the schema requires must come from its task, its prompt or a tool.',
+  },
+  {
+    displayName: 'Task Argument',
+    name: 'taskArgument',
+    type: 'string',
+    default: '',
+    placeholder: 'e.g. brief',
+    description:
+      'The argument to which the guard adds its words about the contract. Leave it empty to have the guard decide.',
+  },
+];
+
 export const properties: INodeProperties[] = [
   {
     displayName: 'Mode',
@@ -146,53 +194,7 @@ export const properties: INodeProperties[] = [
       {
         displayName: 'Specialist',
         name: 'specialist',
-        values: [
-          nodeName,
-          {
-            displayName: 'Contract',
-            name: 'contract',
-            type: 'options',
-            default: 'guard',
-            options: [{ name: 'As the Guard', value: 'guard' }, ...CONTRACTS],
-            description: 'A specialist with a schema for its data always has Required',
-          },
-          schemaType,
-          ...dataSchemaBoxes(),
-          {
-            displayName: 'Check Formats',
-            name: 'formats',
-            type: 'boolean',
-            default: false,
-            description: 'Whether to also check each format in the schema, such as date or email',
-          },
-          {
-            displayName: 'Must Call',
-            name: 'mustCall',
-            type: 'string',
-            default: '',
-            placeholder: 'e.g. Refund Charge',
-            description:
-              'Tools of this specialist, with commas between them. Unless each has succeeded, its resolved becomes needs_human.',
-          },
-          {
-            displayName: 'Fields Without Proof',
-            name: 'exemptFields',
-            type: 'string',
-            default: '',
-            placeholder: 'e.g. draft_id',
-            description:
-              'Identifiers in its data that it may make up. Any other that the schema requires must come from its task, its prompt or a tool.',
-          },
-          {
-            displayName: 'Task Argument',
-            name: 'taskArgument',
-            type: 'string',
-            default: '',
-            placeholder: 'e.g. brief',
-            description:
-              'The argument to which the guard adds its words about the contract. Leave it empty to have the guard decide.',
-          },
-        ],
+        values: specialistFields,
       },
     ],
   },

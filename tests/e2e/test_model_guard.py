@@ -297,7 +297,7 @@ def test_a_model_selector_may_stand_on_either_side(n8n, version, place):
     workflow["connections"]["Triage Model"]["ai_languageModel"][0][0]["node"] = far.name
     run = rig.deploy_json(n8n, workflow).run(obeying(lambda _: LOOK))
     assert run.flagged["hardwall"]["usage"]["modelCalls"] == run.count() == 5
-    assert len(run.data["resultData"]["runData"]["Pick"]) == 5
+    assert [(entry["model"], entry["run"]) for entry in run.budget_log()][4] == ("Triage Model", 4)
 
 
 def test_force_tool_call_is_passed_on_but_not_to_a_wind_down(n8n):

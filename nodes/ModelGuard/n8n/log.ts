@@ -3,7 +3,7 @@
 import { type ISupplyDataFunctions, type ITaskData, NodeConnectionTypes } from 'n8n-workflow';
 
 import { banner } from '../../shared/n8n/banner';
-import { adoptRun, loggerFor, runsOf } from '../../shared/n8n/internals';
+import { loggerFor, runsOf } from '../../shared/n8n/internals';
 import { pluggedInto } from '../../shared/n8n/kinds';
 import type { Top } from '../../shared/n8n/work';
 import { whyWoundDown, type WindDownReason, type WoundDown } from '../../shared/winding';
@@ -65,17 +65,26 @@ export function openRun(
   opening: Opening,
 ): (closing: Closing) => void {
   const own = context.getNextRunIndex();
-  const [{ name: model }] = pluggedInto(context, context.getNode().name, MODEL);
-  const mark = runsOf(context, model).length;
+  const guard = context.getNode().name;
+  // Nearest first. A Model Selector behind the guard logs the calls of some providers only.
+  const behind = pluggedInto(context, guard, MODEL, -1)
+    .reverse()
+    .map(({ name }) => ({ model: name, mark: runsOf(context, name).length }));
   const { agent, purpose } = opening;
   const log = loggerFor(context, MODEL, { agent, purpose });
   return (closing) => {
-    const hasEnded = (run: ITaskData, at: number) =>
-      at >= mark && run.executionStatus !== 'running' && !adopted.has(run);
-    const run = purpose === 'fallback' ? -1 : runsOf(context, model).findIndex(hasEnded);
+    const ended = behind.map(({ model, mark }) => {
+      const hasEnded = (run: ITaskData, at: number) =>
+        at >= mark && run.executionStatus !== 'running' && !adopted.has(run);
+      return {
+        model,
+        run: purpose === 'fallback' ? -1 : runsOf(context, model).findIndex(hasEnded),
+      };
+    });
+    const { model, run } = ended.find((found) => found.run >= 0) ?? ended[0];
     if (run >= 0) {
       adopted.add(runsOf(context, model)[run]);
-      adoptRun(context, model, run, own);
+      runsOf(context, model)[run].source = [{ previousNode: guard, previousNodeRun: own }];
     }
     const entry: Entry = structuredClone({
       format: 1,

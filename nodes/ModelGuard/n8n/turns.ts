@@ -10,7 +10,7 @@ import {
 } from 'n8n-workflow';
 
 import { model_guard_defaults } from '../../../schemas/tables/model_guard.json';
-import { executionOf, listen, storeOf } from '../../shared/n8n/internals';
+import { executionOf, listen, storeOf, usersOfModel } from '../../shared/n8n/internals';
 import { outermost, topOf, type Work, workIn } from '../../shared/n8n/work';
 import type { WindDownReason, WoundDown } from '../../shared/winding';
 import { type Budget, charge, type Limits, newBudget } from '../budget';
@@ -115,6 +115,9 @@ export function countUnguardedModels(context: ISupplyDataFunctions): void {
   const isSubWorkflow = Boolean(execution.parentExecution);
   listen(context, 'nodeExecuteAfter', (node, run) => {
     if (!run.inputOverride?.[MODEL] && !run.metadata?.subExecution) return;
+    // The run does not yet point at a guard that stands in front of its Model Selector.
+    if (usersOfModel(context, callerOfRun(run)).some(({ type }) => type === context.getNode().type))
+      return;
     const work = workIn(execution, run);
     const top = work && outermost(work);
     // The caller of a sub-workflow reads all of its log when it has ended.

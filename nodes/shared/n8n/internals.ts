@@ -251,7 +251,7 @@ export function loggerFor(
   return log;
 }
 
-/** Makes a tool's or a model's run a child of the guard's. n8n gives it the tool's or the agent's index. */
+/** Makes a tool's run a child of the guard's. n8n gives it the tool's or the agent's index. */
 export function adoptRun(context: Context, node: string, run: number, guardRun: number): void {
   const source = runsOf(context, node).at(run)?.source[0];
   if (source) source.previousNodeRun = guardRun;

@@ -29,12 +29,9 @@ bench: $(READY) $(MODULES)
 # Each step reads what the one before it wrote.
 generate: $(READY)
 	$(BIN)/python -m scripts.tables
-	$(BIN)/python -m scripts.paste
-	$(BIN)/python -m scripts.team_schema
+	$(BIN)/python -m scripts.generate
 	$(BIN)/hardwall build examples/support-team.yaml --force --out examples/support-team
 	$(BIN)/hardwall build examples/guarded-team.yaml --force --out examples/guarded-team.json
-	$(BIN)/python -m scripts.lint_rules
-	$(BIN)/python -m scripts.trace_rules
 
 # dist/ is where n8n expects the built nodes, so the packages go to build/.
 dist: $(READY) $(MODULES)

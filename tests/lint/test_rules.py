@@ -10,12 +10,11 @@ from hardwall.lint.catalog import RULES
 from hardwall.lint.fixes.fixing import edit
 from hardwall.lint.reports.documents import as_json
 from hardwall.lint.reports.mermaid import flowchart
-from hardwall.lint.reports.reference import reference
 from hardwall.lint.run import lint
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.snippets.bundle import build_snippet
 from hardwall.snippets.catalog import SNIPPETS
-from scripts.lint_rules import PAGE
+from scripts.generate import ROOT, lint_reference
 from tests.support.lint_canvas import (
     AI,
     BASE,
@@ -47,7 +46,9 @@ def one(**specialist):
 
 
 def test_the_reference_is_fresh():
-    assert PAGE.read_text("utf-8") == reference(), "run `make generate`"
+    assert (ROOT / "docs/lint-rules.md").read_text("utf-8") == lint_reference(), (
+        "run `make generate`"
+    )
 
 
 def test_a_spanish_team_with_every_stop_condition_is_clean():

@@ -1,6 +1,6 @@
 import ast
 
-from scripts.paste import PASTE, default_snippets
+from scripts.generate import PASTE, default_snippets
 from scripts.tables import tables_module
 from tests.support.replies import ROOT
 

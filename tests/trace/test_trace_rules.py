@@ -12,9 +12,8 @@ from hardwall.n8n.executions.node_runs import returned
 from hardwall.n8n.executions.steps import walk
 from hardwall.trace import trace_output
 from hardwall.trace.catalog import RULES, diagnose
-from hardwall.trace.reports.reference import reference
 from hardwall.trace.rule import Survey
-from scripts.trace_rules import PAGE
+from scripts.generate import ROOT, trace_reference
 
 
 def reply(status, *missing):
@@ -169,8 +168,8 @@ def test_parallel_calls_are_no_retry():
 
 
 def test_each_diagnosis_can_be_looked_up():
-    manual = PAGE.read_text("utf-8")
-    assert manual == reference(), "Run `make generate`."
+    manual = (ROOT / "docs/trace-rules.md").read_text("utf-8")
+    assert manual == trace_reference(), "Run `make generate`."
     for name, rule in RULES.items():
         assert rule.stop_condition in manual.partition(f"## {name}\n")[2].partition("\n#")[0]
 

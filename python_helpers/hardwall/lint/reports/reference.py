@@ -1,23 +1,9 @@
-"""The rule reference, written from the rules themselves."""
+"""Explains a rule, for `--explain` and the rule reference."""
 
 import textwrap
 
 from hardwall.lint.catalog import RULES, rule_named
 from hardwall.lint.rule import Rule
-
-_HEAD = """\
-# Lint rules
-
-<!-- Generated from python_helpers/hardwall/lint/rules by `make generate`. -->
-
-`hardwall lint --explain RULE` prints a section of this page. The severity is the gravest that the
-rule reports. [The manual](lint.md) says how to choose rules and suppress findings.
-
-Each example is an outline of a canvas, and shows only what its rule is about. An indented node is
-plugged into the one above it, and `->` is a main connection from that one.
-
-| Rule | Severity | `--fix` | Reports that |
-|---|---|---|---|"""
 
 
 def explanation(rule: Rule) -> str:
@@ -33,12 +19,3 @@ def explain(name: str) -> str:
     if name == "all":
         return "".join(f"{r.name:26}{r.severity:9}{r.summary}\n" for r in RULES.values())
     return f"{name}\n\n{explanation(rule_named(name))}\n"
-
-
-def reference() -> str:
-    rows = [
-        f"| [{name}](#{name}) | {r.severity} | {'yes' if r.repairs else ''} | {r.summary} |"
-        for name, r in RULES.items()
-    ]
-    sections = [f"\n## {name}\n\n{explanation(rule)}" for name, rule in RULES.items()]
-    return "\n".join([_HEAD, *rows, *sections]) + "\n"

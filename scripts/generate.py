@@ -1,0 +1,82 @@
+"""Writes the default snippets, the team file's schema and the two rule references."""
+
+import inspect
+import re
+from pathlib import Path
+
+from hardwall.lint import catalog as lint
+from hardwall.lint.reports.reference import explanation
+from hardwall.snippets.bundle import build_snippet
+from hardwall.snippets.catalog import SNIPPETS
+from hardwall.team.starter import SCHEMA_FILE, schema_text
+from hardwall.trace import catalog as trace
+
+ROOT = Path(__file__).parents[1]
+PASTE = ROOT / "python_helpers/paste"
+_LINT_HEAD = """\
+# Lint rules
+
+<!-- Generated from python_helpers/hardwall/lint/rules by `make generate`. -->
+
+`hardwall lint --explain RULE` prints a section of this page. The severity is the gravest that the
+rule reports. [The manual](lint.md) says how to choose rules and suppress findings.
+
+Each example is an outline of a canvas, and shows only what its rule is about. An indented node is
+plugged into the one above it, and `->` is a main connection from that one.
+
+| Rule | Severity | `--fix` | Reports that |
+|---|---|---|---|"""
+_TRACE_HEAD = """\
+# Trace rules
+
+<!-- Generated from python_helpers/hardwall/trace/rules by `make generate`. -->
+
+What [`hardwall trace`](trace.md) can find in a run, with causes before their effects. The severity
+is the rule's usual one. Each example is an outline of a run: a line has an agent, its task in
+brackets and how it ended, and what it called is indented below it.
+
+| Rule | Severity | Reports that |
+|---|---|---|"""
+
+
+def default_snippets() -> dict[Path, str]:
+    short = {PASTE / f"{name}.py": build_snippet(name) for name in SNIPPETS}
+    checking = [name for name in SNIPPETS if name != "hard_wall"]
+    return short | {PASTE / f"full/{name}.py": build_snippet(name, full=True) for name in checking}
+
+
+def lint_reference() -> str:
+    rules = {
+        name: (f"{rule.severity} | {'yes' if rule.repairs else ''}", explanation(rule))
+        for name, rule in lint.RULES.items()
+    }
+    return _reference(_LINT_HEAD, rules)
+
+
+def trace_reference() -> str:
+    rules = {}
+    for name, rule in trace.RULES.items():
+        text = re.sub(r"(?m)^(Bad|Good):$", r"\1:\n", inspect.getdoc(rule.check) or "")
+        advice = f"Stop condition: {rule.stop_condition}. {rule.fix}"
+        rules[name] = str(rule.severity), f"{text}\n\n{advice}"
+    return _reference(_TRACE_HEAD, rules)
+
+
+def _reference(head: str, rules: dict[str, tuple[str, str]]) -> str:
+    """Each rule has its cells in the table, and a section whose first line sums it up."""
+    rows = [
+        f"| [{name}](#{name}) | {cells} | {text.splitlines()[0]} |"
+        for name, (cells, text) in rules.items()
+    ]
+    sections = [f"\n## {name}\n\n{text}" for name, (_, text) in rules.items()]
+    return "\n".join([head, *rows, *sections]) + "\n"
+
+
+if __name__ == "__main__":
+    for path, text in {
+        **default_snippets(),
+        ROOT / "schemas" / SCHEMA_FILE: schema_text(),
+        ROOT / "docs/lint-rules.md": lint_reference(),
+        ROOT / "docs/trace-rules.md": trace_reference(),
+    }.items():
+        path.write_text(text, "utf-8")

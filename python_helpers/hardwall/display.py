@@ -1,9 +1,16 @@
 """Shows users' text on a terminal."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+
+Paint = Callable[[str, str], str]
+"""Styles a text in a tone: bold, dim, good, note, warn or bad."""
 
 _DEEPEST_INDENT = 12
+
+
+def unpainted(text: str, _: str) -> str:
+    return text
 
 
 def plain(text: str) -> str:

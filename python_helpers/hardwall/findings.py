@@ -1,5 +1,6 @@
 """What a check reports, in the one shape that every command prints."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -58,3 +59,8 @@ class Skipped(NamedTuple):
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def tally(counts: Counter[Severity]) -> str:
+    found = ", ".join(counted(counts[level], level) for level in Severity if counts[level])
+    return found or "no findings"

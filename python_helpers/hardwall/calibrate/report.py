@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hardwall.calibrate.calibration import AgentAdvice, Calibration, Suggestion
-from hardwall.display import plain
+from hardwall.display import Paint, plain, unpainted
 from hardwall.findings import counted
 from hardwall.n8n import Json
 from hardwall.n8n.ceiling.cost import Cost
-from hardwall.trace.reports.text import Paint, excerpt, table, unpainted
+from hardwall.trace.reports.text import excerpt, table
 from hardwall.trace.reports.wording import duration
 
 

@@ -9,6 +9,7 @@ from hardwall.cli import options
 from hardwall.cli.terminal import (
     UNUSABLE_INPUT,
     exit_on_unusable_input,
+    paint,
     print_document,
     print_json,
     print_patch,
@@ -81,7 +82,7 @@ def calibrate(
         if output_format == "json":
             print_json(calibration_json(calibration))
         else:
-            print_document(calibration_text(calibration, output.paint()))
+            print_document(calibration_text(calibration, paint()))
         if apply:
             notes = targets.edit(calibration)
             targets.save()

@@ -90,7 +90,7 @@ def lint(
         elif format == "mermaid":
             terminal.print_document(mermaid.flowchart(reports))
         elif reports or not source.failures:
-            terminal.print_document(text.as_text(reports, skipped, coloured=sys.stdout.isatty()))
+            terminal.print_document(text.as_text(reports, skipped, terminal.paint()))
     _exit(source, has_findings=fail_on != "never" and run.fails(reports, fail_on))
 
 

@@ -1,6 +1,7 @@
 """Prints results and failures."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -10,12 +11,21 @@ from typing import Any
 import click
 import orjson
 
-from hardwall.display import plain
+from hardwall.display import Paint, plain, unpainted
 
 FINDINGS = 1
 UNUSABLE_INPUT = 2
+_COLOURS = {"good": "green", "note": "cyan", "warn": "yellow", "bad": "red"}
 # In UTF-8, the controls that JSON need not escape but a terminal obeys: C1, and text direction.
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
+
+
+def paint() -> Paint:
+    def coloured(text: str, tone: str) -> str:
+        is_bold, is_dim = tone == "bold" or None, tone == "dim" or None
+        return click.style(text, fg=_COLOURS.get(tone), bold=is_bold, dim=is_dim)
+
+    return coloured if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else unpainted
 
 
 def print_document(text: str) -> None:

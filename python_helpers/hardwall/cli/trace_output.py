@@ -1,7 +1,6 @@
 """What `hardwall trace` and `hardwall calibrate` print."""
 
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,26 +8,16 @@ from pathlib import Path
 
 import click
 
-from hardwall.cli.terminal import print_document
+from hardwall.cli.terminal import paint, print_document
 from hardwall.display import plain
 from hardwall.files.writing import refuse_inputs, write_file
-from hardwall.findings import Severity, counted
+from hardwall.findings import Severity, counted, tally
 from hardwall.n8n.executions.node_runs import compact
 from hardwall.trace.reports.document import trace_json
-from hardwall.trace.reports.text import Detail, Paint, trace_text, unpainted
+from hardwall.trace.reports.text import Detail, trace_text
 from hardwall.trace.sources import Sources
 from hardwall.trace.totals import Prices
 from hardwall.trace.tracing import Trace
-
-_COLOURS = {"good": "green", "note": "cyan", "warn": "yellow", "bad": "red"}
-
-
-def paint() -> Paint:
-    def coloured(text: str, tone: str) -> str:
-        is_bold, is_dim = tone == "bold" or None, tone == "dim" or None
-        return click.style(text, fg=_COLOURS.get(tone), bold=is_bold, dim=is_dim)
-
-    return coloured if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else unpainted
 
 
 def with_progress(traces: Iterator[Trace]) -> Iterator[Trace]:
@@ -75,10 +64,9 @@ def print_as_text(traces: Iterator[Trace], prices: Prices, detail: Detail) -> No
         count += 1
         without_data += not trace.has_data
         levels.update(finding.severity for finding in trace.findings)
-    found = ", ".join(counted(levels[level], level) for level in Severity if levels[level])
     unread = f" {without_data:,} without run data could not be checked." if without_data else ""
-    if found or count > without_data:
-        print_document(f"{counted(count, 'run')}: {found or 'no findings'}.{unread}\n")
+    if levels or count > without_data:
+        print_document(f"{counted(count, 'run')}: {tally(levels)}.{unread}\n")
 
 
 def print_as_json(traces: Iterator[Trace], prices: Prices, sources: Sources) -> None:

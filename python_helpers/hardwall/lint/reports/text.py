@@ -1,30 +1,24 @@
 """Lint reports for a person to read."""
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-import click
-
-from hardwall.display import plain, tree_lines
-from hardwall.findings import Finding, Severity, Skipped, counted
+from hardwall.display import Paint, plain, tree_lines
+from hardwall.findings import Finding, Severity, Skipped, counted, tally
 from hardwall.lint.rule import listed
 from hardwall.lint.run import Report
 
-_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.HINT: "cyan"}
-_Style = Callable[..., str]
+_TONES = {Severity.ERROR: "bad", Severity.WARNING: "warn", Severity.HINT: "note"}
 
 
-def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], *, coloured: bool) -> str:
-    style: _Style = click.style if coloured and not os.environ.get("NO_COLOR") else _unstyled
-    labels = {level: style(f"{level:8}", fg=colour) for level, colour in _COLOURS.items()}
+def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], paint: Paint) -> str:
+    labels = {level: paint(f"{level:8}", tone) for level, tone in _TONES.items()}
     lines = []
     for report in reports:
         # Among many workflows, one with no team and no finding only adds to the count.
         if report.findings or report.tree or len(reports) == 1:
-            lines.append(
-                style(plain(report.path), bold=True) + plain(f"  {report.name or ''}").rstrip()
-            )
+            name = plain(f"  {report.name or ''}").rstrip()
+            lines.append(paint(plain(report.path), "bold") + name)
             labelled = [(b.parent, f"{b.node}  [{b.detail}]") for b in report.tree]
             lines += [f"  {line}" for line in tree_lines(labelled)]
             lines.append(plain(f"  Ceiling: {report.ceiling.describe()}."))
@@ -32,10 +26,6 @@ def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], *, coloured: 
             lines.append("")
     lines += [plain(f"Skipped {path}: {why}.") for path, why, failed in skipped if not failed]
     return "\n".join([*lines, _totals(reports, skipped), ""])
-
-
-def _unstyled(text: str, **_: object) -> str:
-    return text
 
 
 def _findings(findings: Sequence[Finding], labels: dict[Severity, str]) -> Iterator[str]:
@@ -53,11 +43,10 @@ def _findings(findings: Sequence[Finding], labels: dict[Severity, str]) -> Itera
 
 def _totals(reports: Sequence[Report], skipped: Sequence[Skipped]) -> str:
     counts = Counter(finding.severity for report in reports for finding in report.findings)
-    found = ", ".join(counted(counts[level], level) for level in Severity if counts[level])
     suppressed = sum(report.suppressed for report in reports)
     notes = f" {suppressed} suppressed." if suppressed else ""
     paths = {entry.path for entry in skipped}
     whole = paths.difference(report.path for report in reports)
     notes += f" {counted(len(whole), 'file')} skipped." if whole else ""
     notes += f" {counted(len(paths - whole), 'file')} read in part." if paths - whole else ""
-    return f"{counted(len(reports), 'workflow')}: {found or 'no findings'}.{notes}"
+    return f"{counted(len(reports), 'workflow')}: {tally(counts)}.{notes}"

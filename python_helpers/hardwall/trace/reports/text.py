@@ -1,9 +1,9 @@
 """A trace for a terminal."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from hardwall.display import plain
+from hardwall.display import Paint, plain, unpainted
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.reports import wording
@@ -12,17 +12,11 @@ from hardwall.trace.rule import Diagnosis
 from hardwall.trace.totals import Prices
 from hardwall.trace.tracing import Trace
 
-Paint = Callable[[str, str], str]
-"""Styles a text in a tone: bold, dim, good, note, warn or bad."""
 Detail = Literal["brief", "normal", "full"]
 
 _SHOWN = {"brief": (4, 0), "normal": (10, 4)}
 """How many of a long list of steps are shown from its start, and from its end."""
 _EXCERPT = 100
-
-
-def unpainted(text: str, _: str) -> str:
-    return text
 
 
 def excerpt(value: object, most: int = _EXCERPT) -> str:

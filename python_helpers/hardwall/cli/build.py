@@ -7,14 +7,12 @@ import click
 
 from hardwall.cli import options
 from hardwall.cli.init import TEAM_FILE
-from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, exit_on_unusable_input
+from hardwall.cli.terminal import FINDINGS, UNUSABLE_INPUT, exit_on_unusable_input, print_errors
 from hardwall.display import plain
-from hardwall.files.reading import STDIN, read_text
 
 if TYPE_CHECKING:
     from hardwall.n8n.client import Client
     from hardwall.team.model import TeamFile
-    from hardwall.team.output import Output
 
 
 @click.command()
@@ -37,18 +35,28 @@ def build(
     FILE is the team file, its folder, or - for standard input. By default it is team.yaml.
     """
     from hardwall.team.building import build_team
+    from hardwall.team.document import TeamFileError
     from hardwall.team.output import plan_output
+    from hardwall.team.reading import read_team_file
 
     with exit_on_unusable_input():
         if push != bool(url) or (check and (push or force)):
             raise ValueError("Use --push with --url, and --check alone.")
         client = options.client_for(url)
         file = file / TEAM_FILE if file.is_dir() else file
-        team, inputs = _read(file)
+        try:
+            team, inputs = read_team_file(file)
+        except TeamFileError as error:
+            print_errors(f"{file}:{line}: {message}" for line, message in error.mistakes)
+            raise SystemExit(UNUSABLE_INPUT) from None
         workflows = build_team(team)
         output = plan_output(workflows, out or file.parent / "workflows")
         if not check:
-            _write(output, inputs, force)
+            output.write(inputs, force=force)
+            for old, kept in sorted(output.backups.items()):
+                click.echo(
+                    plain(f"Kept {old} as {kept}: it has no checksum, so it may hold edits.")
+                )
         for path in output.texts:
             state = ("Stale" if check else "Wrote") if path in output.stale else "Current"
             click.echo(f"{state} {plain(str(path))}")
@@ -61,38 +69,6 @@ def build(
         raise SystemExit(FINDINGS)
 
 
-def _read(file: Path) -> tuple["TeamFile", list[Path]]:
-    """The team, and the files that it was read from."""
-    from hardwall.team.document import TeamFileError
-    from hardwall.team.reading import read_team
-
-    if file != STDIN and not file.exists():
-        raise ValueError(f"There is no {file}. `hardwall init` writes one.")
-    inputs = [file]
-
-    def read_file(name: str) -> str:
-        inputs.append((file.parent / name).absolute())
-        return read_text(inputs[-1])
-
-    try:
-        return read_team(read_text(file), read_file), inputs
-    except TeamFileError as error:
-        for line, message in error.mistakes:
-            click.secho(plain(f"{file}:{line}: {message}"), fg="red", err=True)
-        raise SystemExit(UNUSABLE_INPUT) from None
-
-
-def _write(output: "Output", inputs: list[Path], force: bool) -> None:
-    if output.edited and not force:
-        raise ValueError(
-            f"Nothing was written, because {', '.join(map(str, output.edited))} changed since the "
-            "last build. Carry the edit over to the team file, then overwrite it with --force."
-        )
-    output.write(inputs)
-    for path, backup in sorted(output.backups.items()):
-        click.echo(plain(f"Kept {path} as {backup}: it has no checksum, so it may hold edits."))
-
-
 def _push(client: "Client", team: "TeamFile", workflows: list[dict[str, Any]], force: bool) -> bool:
     """Whether something is left for the user to put right."""
     from hardwall.team.pushing import ConflictError, push
@@ -100,23 +76,18 @@ def _push(client: "Client", team: "TeamFile", workflows: list[dict[str, Any]], f
 
     release = release_at(client.url)
     if release and (reason := obstacle(team, release)):
-        _refuse([reason])
+        print_errors([reason, "Nothing was pushed."])
         return True
     failed = False
     try:
         for name, workflow_id, action, fault in push(client, workflows, force=force):
             click.echo(plain(f'{action.title()} "{name}" at {client.url}/workflow/{workflow_id}'))
             if fault:
-                click.secho(f"  {plain(fault)}", fg="red", err=True)
+                print_errors([f"  {fault}"])
                 failed = True
     except ConflictError as error:
-        _refuse(error.reasons)
+        print_errors([*error.reasons, "Nothing was pushed."])
         return True
     if release and (warning := caveat(team, release)):
         click.secho(warning, fg="yellow", err=True)
     return failed
-
-
-def _refuse(reasons: list[str]) -> None:
-    for reason in (*reasons, "Nothing was pushed."):
-        click.secho(plain(reason), fg="red", err=True)

@@ -49,13 +49,14 @@ def calibrate(
     from hardwall.calibrate.evidence import Evidence
     from hardwall.calibrate.report import calibration_json, calibration_text
     from hardwall.cli import trace_output as output
+    from hardwall.files.writing import refuse_all_but_a_page
     from hardwall.trace.sources import Sources
 
     with exit_on_unusable_input():
         if diff and not apply:
             raise ValueError("--diff needs --apply, with the workflow file to compare.")
         runs, targets = Sources(sources, url, workflow, last), Targets(apply)
-        output.check_page_path(html, [*(file.path for file in runs.files), *targets.files])
+        refuse_all_but_a_page(html, [*(file.path for file in runs.files), *targets.files])
         evidence = Evidence(keeps_samples=bool(html))
         for trace in output.with_progress(runs.traces(redact=redact, usual_count=_USUAL_COUNT)):
             evidence.add(trace)

@@ -149,8 +149,7 @@ def _edit(
 
 
 def _exit(source: "WorkflowSource", has_findings: bool) -> NoReturn:
-    for path, reason, _ in source.failures:
-        click.secho(plain(f"Error: Cannot lint {path}: {reason}."), fg="red", err=True)
+    terminal.print_errors(f"Error: Cannot lint {path}: {why}." for path, why, _ in source.failures)
     if source.failures:
         raise SystemExit(terminal.UNUSABLE_INPUT)
     raise SystemExit(terminal.FINDINGS if has_findings else 0)

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -43,6 +43,11 @@ def print_json(value: Any) -> None:
     click.echo(escaped)
 
 
+def print_errors(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.secho(plain(line), fg="red", err=True)
+
+
 @contextmanager
 def exit_on_unusable_input() -> Iterator[None]:
     try:
@@ -53,7 +58,7 @@ def exit_on_unusable_input() -> Iterator[None]:
         message = str(error)
         if isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}."
-        click.secho(f"Error: {plain(message)}", fg="red", err=True)
+        print_errors([f"Error: {message}"])
         raise SystemExit(UNUSABLE_INPUT) from None
 
 

@@ -64,6 +64,7 @@ def trace(
     """
     from hardwall.calibrate.evidence import Evidence
     from hardwall.cli import trace_output as output
+    from hardwall.files.writing import refuse_all_but_a_page
     from hardwall.findings import Severity
     from hardwall.trace import Trace
     from hardwall.trace.sources import Sources
@@ -81,7 +82,7 @@ def trace(
 
     with exit_on_unusable_input():
         prices, runs = read_prices(price), Sources(sources, url, workflow, last)
-        output.check_page_path(html, (file.path for file in runs.files))
+        refuse_all_but_a_page(html, (file.path for file in runs.files))
         traces = noted(runs.traces(redact=redact, usual_count=1))
         if output_format == "json":
             output.print_as_json(traces, prices, runs)

@@ -3,14 +3,14 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from hardwall.cli.terminal import paint, print_document
 from hardwall.display import plain
-from hardwall.files.writing import refuse_inputs, write_file
+from hardwall.files.writing import write_file
 from hardwall.findings import Severity, counted, tally
 from hardwall.n8n.executions.node_runs import compact
 from hardwall.trace.reports.document import trace_json
@@ -36,20 +36,6 @@ def print_skipped(sources: Sources) -> None:
     for path, reason, is_failure in sources.skipped:
         line = plain(f"{'Error:' if is_failure else 'Skipped'} {path}: {reason}.")
         click.secho(line, fg="red" if is_failure else None, err=True)
-
-
-def check_page_path(path: Path | None, inputs: Iterable[str]) -> None:
-    """In `--html a.json b.json`, the user meant both as inputs and forgot the page's name."""
-    if path is None or not path.is_file():
-        return
-    refuse_inputs([path], inputs)
-    with path.open("rb") as file:
-        is_page = b"<!doctype html>".startswith(file.read(15).lstrip().lower())
-    if not (is_page or path.suffix.lower() in (".html", ".htm")):
-        raise ValueError(
-            f"--html would overwrite {path}, which is not a web page. "
-            "Put the page's name after --html, such as run.html."
-        )
 
 
 def write_page(path: Path, page: bytes) -> None:

@@ -45,6 +45,20 @@ def refuse_inputs(paths: Iterable[Path], inputs: Inputs) -> None:
                 )
 
 
+def refuse_all_but_a_page(path: Path | None, inputs: Inputs) -> None:
+    """In `--html a.json b.json`, the user meant both as inputs and forgot the page's name."""
+    if path is None or not path.is_file():
+        return
+    refuse_inputs([path], inputs)
+    with path.open("rb") as file:
+        is_page = b"<!doctype html>".startswith(file.read(15).lstrip().lower())
+    if not (is_page or path.suffix.lower() in (".html", ".htm")):
+        raise ValueError(
+            f"--html would overwrite {path}, which is not a web page. "
+            "Put the page's name after --html, such as run.html."
+        )
+
+
 def _draft(target: Path, data: bytes, cleanup: ExitStack) -> Path:
     """A complete copy on the target's own disk, from where a rename is atomic."""
     if target.exists() and not os.access(target, os.W_OK):

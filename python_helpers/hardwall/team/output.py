@@ -26,7 +26,13 @@ class Output(NamedTuple):
     backups: dict[Path, Path]
     """Where to keep each of those that has no checksum, and so may have been changed."""
 
-    def write(self, inputs: Inputs) -> None:
+    def write(self, inputs: Inputs, *, force: bool) -> None:
+        if self.edited and not force:
+            raise ValueError(
+                f"Nothing was written, because {', '.join(map(str, self.edited))} changed since "
+                "the last build. Carry the edit over to the team file, then overwrite it with "
+                "--force."
+            )
         refuse_inputs(self.left_over, inputs)
         contents = {backup: path.read_bytes() for path, backup in self.backups.items()}
         contents |= {path: self.texts[path].encode() for path in self.stale}

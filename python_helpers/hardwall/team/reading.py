@@ -3,12 +3,14 @@
 import difflib
 import json
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from hardwall.core.schema.faults import written_path
+from hardwall.files.reading import STDIN, read_text
 from hardwall.n8n.builders.copied import portable
 from hardwall.secrets import is_secret_name
 from hardwall.team.checks import Objections, find_faults
@@ -26,6 +28,19 @@ _MESSAGES = {
     "int_from_float": "This must be a whole number.",
     "int_type": "This must be a whole number.",
 }
+
+
+def read_team_file(file: Path) -> tuple[TeamFile, list[Path]]:
+    """The team, and the files that it was read from."""
+    if file != STDIN and not file.exists():
+        raise ValueError(f"There is no {file}. `hardwall init` writes one.")
+    inputs = [file]
+
+    def read_file(name: str) -> str:
+        inputs.append((file.parent / name).absolute())
+        return read_text(inputs[-1])
+
+    return read_team(read_text(file), read_file), inputs
 
 
 def read_team(text: str, read_file: Callable[[str], str]) -> TeamFile:

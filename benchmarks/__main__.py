@@ -2,35 +2,13 @@
 
 import compileall
 import sys
+from importlib import import_module
 
 import hardwall
-from benchmarks import (
-    commands,
-    gate,
-    growth,
-    guard,
-    linting,
-    normalizing,
-    scaling,
-    teams,
-    trace,
-    validation,
-)
 
-BENCHMARKS = {
-    "validation": validation,
-    "normalizing": normalizing,
-    "scaling": scaling,
-    "commands": commands,
-    "linting": linting,
-    "trace": trace,
-    "growth": growth,
-    "gate": gate,
-    "guard": guard,
-    "teams": teams,
-}
+BENCHMARKS = "validation normalizing scaling commands linting trace growth gate guard teams"
 
 # pip has compiled the peers. An editable install is not compiled, and may not cache its bytecode.
 compileall.compile_dir(hardwall.__path__[0], quiet=1)
-for name in sys.argv[1:] or BENCHMARKS:
-    BENCHMARKS[name].main()
+for name in sys.argv[1:] or BENCHMARKS.split():
+    import_module(f"benchmarks.{name}").main()

@@ -8,16 +8,16 @@ ScraperNode/awesome-n8n-templates. HARDWALL_FLOWLINT is a folder in which
 import json
 import os
 import pty
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from benchmarks.timing import best_wall_and_cpu
 from hardwall.n8n import Json
 
 ROUNDS = 5
@@ -37,8 +37,8 @@ for (const name of fs.readdirSync(folder, { recursive: true })) {
 """
 
 
-def timed(command: list[str], cwd: str | None = None) -> tuple[float, float]:
-    """Wall and CPU seconds of one run, with a terminal as stderr for the progress bar."""
+def run(command: list[str], cwd: str | None = None) -> None:
+    """With a terminal as stderr for the progress bar."""
 
     def drain() -> None:
         with suppress(OSError):
@@ -48,21 +48,12 @@ def timed(command: list[str], cwd: str | None = None) -> tuple[float, float]:
     screen, terminal = pty.openpty()
     reader = threading.Thread(target=drain)
     reader.start()
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    run = subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=terminal, check=False)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=terminal, check=False)
     os.close(terminal)
     reader.join()
     os.close(screen)
-    if run.returncode not in ((0,) if cwd else (0, 1)):
-        sys.exit(f"{command[0]} ended with exit {run.returncode}.")
-    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def best(*contenders: tuple[list[str], str | None]) -> list[tuple[float, float]]:
-    """Each contender's best wall and CPU time. They run in turns, so that noise hits them alike."""
-    rounds = [[timed(*contender) for contender in contenders] for _ in range(ROUNDS)]
-    return [(min(w for w, _ in own), min(c for _, c in own)) for own in zip(*rounds, strict=True)]
+    if done.returncode not in ((0,) if cwd else (0, 1)):
+        sys.exit(f"{command[0]} ended with exit {done.returncode}.")
 
 
 def team(size: int, *, deep: bool) -> Json:
@@ -90,11 +81,12 @@ def compare() -> None:
         print(f"  The comparison with FlowLint needs {' and '.join(missing)}.")
         return
     folder = str(Path(folder).resolve())
-    theirs, *ours = best(
-        ([str(node), "--input-type=module", "--eval", FLOWLINT, folder], peer),
-        ([*HARDWALL, folder], None),
-        ([*HARDWALL, folder, "--format", "json"], None),
-    )
+    runs = [
+        partial(run, [str(node), "--input-type=module", "--eval", FLOWLINT, folder], peer),
+        partial(run, [*HARDWALL, folder]),
+        partial(run, [*HARDWALL, folder, "--format", "json"]),
+    ]
+    theirs, *ours = best_wall_and_cpu(runs, ROUNDS)
     version = json.loads((package / "package.json").read_bytes())["version"]
     print(f"  collection, FlowLint {version:12}{theirs[0]:7.2f} s wall {theirs[1]:7.2f} s CPU")
     for form, (wall, cpu) in zip(("text", "JSON"), ours, strict=True):
@@ -113,5 +105,5 @@ def main() -> None:
             files[label] = Path(scratch, f"{size}.json")
             files[label].write_text(json.dumps(team(size, deep=deep)))
         for label, path in files.items():
-            ((wall, cpu),) = best(([*HARDWALL, str(path)], None))
+            ((wall, cpu),) = best_wall_and_cpu([partial(run, [*HARDWALL, str(path)])], ROUNDS)
             print(f"  {label:33}{wall:7.2f} s wall {cpu:7.2f} s CPU")

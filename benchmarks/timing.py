@@ -1,7 +1,9 @@
 """Times contenders in turns and keeps each one's best round, so that noise hits them alike."""
 
+import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import sub
 from typing import Any
 
 ROUND_SECONDS = 0.01
@@ -21,3 +23,19 @@ def best_times(functions: list[Callable[[Any], Any]], value: Any, rounds: int = 
         for _ in range(rounds)
     ]
     return [min(own) for own in zip(*times, strict=True)]
+
+
+def best_wall_and_cpu(runs: Sequence[Callable[[], Any]], rounds: int) -> list[tuple[float, float]]:
+    """For work that is long enough to time once a round. It counts child processes too."""
+
+    def clocks() -> tuple[float, float]:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.perf_counter(), time.process_time() + children.ru_utime + children.ru_stime
+
+    best = [(float("inf"), float("inf"))] * len(runs)
+    for number, run in [*enumerate(runs)] * rounds:
+        start = clocks()
+        run()
+        wall, cpu = map(sub, clocks(), start)
+        best[number] = min(best[number][0], wall), min(best[number][1], cpu)
+    return best

@@ -5,15 +5,16 @@ import lzma
 import os
 import re
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
+from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
 
 import orjson
 
 from benchmarks.process import usage_of
+from benchmarks.timing import best_wall_and_cpu
 from hardwall.cli.main import app
 
 _RECORDINGS = Path(__file__).parents[1] / "tests" / "runs"
@@ -58,19 +59,9 @@ def _run(command: str, path: Path) -> None:
 
 
 def _compare(title: str, path: Path) -> None:
-    contenders: dict[str, Callable[[], None]] = {
-        "json.loads": lambda: _parse(path, json.loads),
-        "orjson.loads": lambda: _parse(path, orjson.loads),
-    }
-    for command in _COMMANDS:
-        contenders[command] = lambda command=command: _run(command, path)  # type: ignore[misc]
-    best = dict.fromkeys(contenders, (float("inf"), float("inf")))
-    for _ in range(_ROUNDS):
-        for name, contender in contenders.items():
-            wall, cpu = time.perf_counter(), time.process_time()
-            contender()
-            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-            best[name] = min(best[name][0], wall), min(best[name][1], cpu)
+    runs = {f"{each.__name__}.loads": partial(_parse, path, each.loads) for each in (json, orjson)}
+    runs |= {command: partial(_run, command, path) for command in _COMMANDS}
+    best = dict(zip(runs, best_wall_and_cpu([*runs.values()], _ROUNDS), strict=True))
     print(f"{title:28}{'wall':>9}{'CPU':>9}   x json (wall, CPU)   x orjson (CPU)")
     (json_wall, json_cpu), (_, orjson_cpu) = best["json.loads"], best["orjson.loads"]
     for name, (wall, cpu) in best.items():

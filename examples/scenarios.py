@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from examples.variants import SPECIALISTS
 from hardwall.n8n import Json
-from hardwall.testing import Answer, HttpError, Prompt, Reply, Script, ToolCall, ToolResult
+from hardwall.testing import Answer, Prompt, Reply, Script, ToolCall, ToolResult
 
 ESCALATION = "A member of our team has to take this over."
 _KEYWORDS = {"Billing": "charge", "Orders": "parcel", "Sales": "price"}
@@ -77,11 +77,6 @@ def sales(prompt: Prompt) -> Answer:
     return _contract("resolved", f"The {record['name']} costs {record['price']} EUR.", record)
 
 
-def _fenced(prompt: Prompt) -> Answer:
-    answer = billing(prompt)
-    return f"Here is the result:\n```json\n{answer}\n```" if isinstance(answer, str) else answer
-
-
 def _cut_short(prompt: Prompt) -> Answer:
     answer = billing(prompt)
     if isinstance(answer, str):
@@ -105,7 +100,7 @@ class Scenario:
         return scripts | {f"{name} Agent": script for name, script in scripts.items()}
 
 
-_DOUBLE_CHARGE = "I was charged twice for ML-1042."
+DOUBLE_CHARGE = "I was charged twice for ML-1042."
 
 PING_PONG = Scenario(
     "Two specialists pass the case back and forth",
@@ -116,22 +111,11 @@ PING_PONG = Scenario(
     },
 )
 TWO_TOPICS = Scenario(
-    "Two topics, and nothing goes wrong", f"{_DOUBLE_CHARGE} Where is parcel ML-1042?", {}
+    "Two topics, and nothing goes wrong", f"{DOUBLE_CHARGE} Where is parcel ML-1042?", {}
 )
-FENCED = Scenario("A reply comes in a code fence", _DOUBLE_CHARGE, {"Billing": _fenced})
-TRUNCATED = Scenario("A reply is cut short in a number", _DOUBLE_CHARGE, {"Billing": _cut_short})
+TRUNCATED = Scenario("A reply is cut short in a number", DOUBLE_CHARGE, {"Billing": _cut_short})
 UNPROVEN_REFUND = Scenario(
     "A refund is claimed with no refund id",
-    _DOUBLE_CHARGE,
+    DOUBLE_CHARGE,
     {"Billing": lambda _: _contract("resolved", "We refunded you.", {"refunds": [{"amount": 49}]})},
-)
-PROVIDER_ERROR = Scenario(
-    "A specialist's provider fails",
-    _DOUBLE_CHARGE,
-    {"Billing": lambda _: HttpError(400, "The context is too long.")},
-)
-ENDLESS_SPECIALIST = Scenario(
-    "A specialist never stops calling its tool",
-    _DOUBLE_CHARGE,
-    {"Billing": lambda prompt: ToolCall("List_Charges", _order_in(prompt))},
 )

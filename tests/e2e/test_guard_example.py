@@ -10,6 +10,7 @@ from examples import scenarios
 from examples.scenarios import ESCALATION
 from examples.variants import load_guarded_team
 from hardwall.n8n.builders.ai_nodes import with_agent_version
+from tests.support import example_faults
 from tests.support.guard_rig import VERSIONS, Team, answers, shop
 
 RELEASED = Path(__file__).parents[1] / "released/0.1.0"
@@ -31,7 +32,7 @@ def play(team, scenario):
     [
         (scenarios.PING_PONG, ["allowed", "max_attempts"], ESCALATION),
         (scenarios.TWO_TOPICS, ["allowed"] * 2, f"{REFUNDED} Your parcel arrives in 2 days."),
-        (scenarios.FENCED, ["repaired"], REFUNDED),
+        (example_faults.FENCED, ["repaired"], REFUNDED),
         (scenarios.TRUNCATED, ["unusable_reply"], ESCALATION),
         (scenarios.UNPROVEN_REFUND, ["unusable_reply"], ESCALATION),
     ],

@@ -9,6 +9,7 @@ from examples.scenarios import ESCALATION, Scenario
 from examples.variants import load_team
 from hardwall.team.wording import ENGLISH
 from hardwall.testing import HttpError, ToolCall
+from tests.support import example_faults
 
 REFUNDED = "We refunded 49 EUR (refund RF-7001)."
 
@@ -99,7 +100,7 @@ def test_the_model_is_offered_a_described_task_and_no_counter(team):
 
 
 def test_a_fenced_reply_is_recovered(team):
-    response, recording = play(team, scenarios.FENCED)
+    response, recording = play(team, example_faults.FENCED)
     (contract,) = sent_to_orchestrator(recording)
     assert (contract["status"], contract["summary"]) == ("resolved", REFUNDED)
     assert "code_fence" in contract["hardwall"]["repairs"]
@@ -110,8 +111,8 @@ def test_a_fenced_reply_is_recovered(team):
     ("scenario", "reason"),
     [
         (scenarios.TRUNCATED, "truncated"),
-        (scenarios.PROVIDER_ERROR, "agent_error"),
-        (scenarios.ENDLESS_SPECIALIST, "max_iterations"),
+        (example_faults.PROVIDER_ERROR, "agent_error"),
+        (example_faults.ENDLESS_SPECIALIST, "max_iterations"),
         (scenarios.UNPROVEN_REFUND, "invalid_data"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -46,9 +46,8 @@ def one(**specialist):
 
 
 def test_the_reference_is_fresh():
-    assert (ROOT / "docs/lint-rules.md").read_text("utf-8") == lint_reference(), (
-        "run `make generate`"
-    )
+    page = ROOT / "docs/lint-rules.md"
+    assert page.read_text("utf-8") == lint_reference(), "run `make generate`"
 
 
 def test_a_spanish_team_with_every_stop_condition_is_clean():

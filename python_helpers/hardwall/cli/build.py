@@ -53,10 +53,8 @@ def build(
         output = plan_output(workflows, out or file.parent / "workflows")
         if not check:
             output.write(inputs, force=force)
-            for old, kept in sorted(output.backups.items()):
-                click.echo(
-                    plain(f"Kept {old} as {kept}: it has no checksum, so it may hold edits.")
-                )
+        for path, backup in () if check else sorted(output.backups.items()):
+            click.echo(plain(f"Kept {path} as {backup}: it has no checksum, so it may hold edits."))
         for path in output.texts:
             state = ("Stale" if check else "Wrote") if path in output.stale else "Current"
             click.echo(f"{state} {plain(str(path))}")

@@ -13,7 +13,7 @@ from hardwall.core.wall import check_attempt
 from hardwall.snippets.catalog import COMMON_KEYWORDS, SHORT_NORMALIZE, SNIPPETS, Setting, Snippet
 from hardwall.snippets.linker import Definition, link
 from hardwall.snippets.literals import assignment, quoted
-from hardwall.snippets.sandbox import literal_is_refused
+from hardwall.snippets.sandbox_rules import literal_is_refused
 
 JSON_NAMES = "true, false, null = True, False, None  # Lets a schema be pasted as JSON."
 

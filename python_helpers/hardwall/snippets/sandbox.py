@@ -13,19 +13,10 @@ from decimal import Decimal
 from typing import Any, NoReturn
 
 from hardwall.snippets.sandbox_items import Item, fields_as_item, to_items
-from hardwall.snippets.sandbox_rules import SandboxViolation, find_violations, literal_is_refused
+from hardwall.snippets.sandbox_rules import SandboxViolation, find_violations
 
-__all__ = [
-    "DENIED_BUILTINS",
-    "CodeFailedError",
-    "CodeRefusedError",
-    "SandboxError",
-    "SandboxViolation",
-    "execute",
-    "find_violations",
-    "literal_is_refused",
-    "run_code",
-]
+# The manual imports `find_violations` from here.
+__all__ = ["find_violations", "run_code"]
 
 DENIED_BUILTINS = frozenset(
     {

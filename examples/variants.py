@@ -5,6 +5,8 @@ from pathlib import Path
 
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT, with_agent_version
+from hardwall.n8n.workflows.connections import Edge, to_connections
+from hardwall.n8n.workflows.graph import MAIN, Graph
 
 FOLDER = Path(__file__).with_name("support-team")
 GUARDED_FILE = Path(__file__).with_name("guarded-team.json")
@@ -20,13 +22,9 @@ def load_team(*, helpers: bool = True, agent_version: float | None = None) -> li
     """
     names = [*map(str.lower, SPECIALISTS), "triage"]
     team = [json.loads((FOLDER / f"{name}.json").read_bytes()) for name in names]
-    for workflow in team:
-        (agent,) = (node for node in workflow["nodes"] if node["type"] == AGENT)
-        if agent_version is not None:
-            agent["typeVersion"] = agent_version
-        if not helpers:
-            _remove_helpers(workflow, agent)
-    return team
+    for workflow in () if helpers else team:
+        _remove_helpers(workflow)
+    return [with_agent_version(each, agent_version) for each in team] if agent_version else team
 
 
 def load_guarded_team(*, agent_version: float | None = None) -> Json:
@@ -34,10 +32,11 @@ def load_guarded_team(*, agent_version: float | None = None) -> Json:
     return with_agent_version(workflow, agent_version) if agent_version else workflow
 
 
-def _remove_helpers(workflow: Json, agent: Json) -> None:
+def _remove_helpers(workflow: Json) -> None:
+    (agent,) = (node for node in workflow["nodes"] if node["type"] == AGENT)
     del agent["onError"]
     workflow["nodes"] = [node for node in workflow["nodes"] if node["name"] not in _HELPERS]
     (trigger,) = (node for node in workflow["nodes"] if node["type"].endswith("Trigger"))
-    workflow["connections"] = {
-        source: ports for source, ports in workflow["connections"].items() if "main" not in ports
-    } | {trigger["name"]: {"main": [[{"node": agent["name"], "type": "main", "index": 0}]]}}
+    plugged = [edge for edge in Graph(workflow).edges() if edge.port != MAIN]
+    start = Edge(trigger["name"], MAIN, 0, agent["name"])
+    workflow["connections"] = to_connections([*plugged, start])

@@ -20,7 +20,7 @@ class Layout(StrEnum):
     TSV = "tsv"
 
 
-class Reply(NamedTuple):
+class SavedReply(NamedTuple):
     """`number` is the line of JSON Lines, the row of a table or the place in a list, from 1."""
 
     path: Path
@@ -39,7 +39,9 @@ LAYOUT_BY_SUFFIX = {
 USUAL_DELIMITERS = {Layout.CSV: ",", Layout.TSV: "\t"}
 
 
-def replies_in(path: Path, layout: Layout, *, column: str, split_lists: bool) -> Iterator[Reply]:
+def replies_in(
+    path: Path, layout: Layout, *, column: str, split_lists: bool
+) -> Iterator[SavedReply]:
     """`split_lists` takes a JSON list as many replies, the way n8n copies a node's output."""
     text = read_text(path)
     # splitlines() would also split at separators that JSON allows inside a text.
@@ -53,15 +55,17 @@ def replies_in(path: Path, layout: Layout, *, column: str, split_lists: bool) ->
             cells = column_cells(text, column, USUAL_DELIMITERS[layout]) if lines else []
         except ValueError as refusal:
             raise ValueError(f"{path}: {refusal}.") from None
-        yield from (Reply(path, number, cell) for number, cell in cells)
+        yield from (SavedReply(path, number, cell) for number, cell in cells)
     elif layout is Layout.JSONL:
-        yield from (Reply(path, number, _decoded(line)) for number, line in lines)
+        yield from (SavedReply(path, number, _decoded(line)) for number, line in lines)
     elif lines or path != STDIN:
         value = _decoded(text) if layout is Layout.JSON else text
         if split_lists and isinstance(value, list) and value and not any(map(_is_block, value)):
-            yield from (Reply(path, number, item) for number, item in enumerate(value, start=1))
+            yield from (
+                SavedReply(path, number, item) for number, item in enumerate(value, start=1)
+            )
         else:
-            yield Reply(path, None, value)
+            yield SavedReply(path, None, value)
 
 
 def _layout_of(path: Path, text: str, first_lines: list[str]) -> Layout:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hardwall.check.replies import Layout, Reply, replies_in
+from hardwall.check.replies import Layout, SavedReply, replies_in
 from hardwall.core.extractor import extractor, root_schemas
 from hardwall.core.items import reply_in
 from hardwall.core.normalizer import normalizer
@@ -13,7 +13,7 @@ from hardwall.quick import read_quickly
 
 
 class Verdict(NamedTuple):
-    reply: Reply
+    reply: SavedReply
     result: dict[str, Any]
     """What `normalize` or `extract` made of the reply."""
 

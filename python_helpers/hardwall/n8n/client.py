@@ -43,6 +43,11 @@ class ApiError(OSError):
         """Whether what was asked for does not exist, as far as this key can see."""
         return self.status in (400, 403, 404)
 
+    @property
+    def is_for_a_newer_node(self) -> bool:
+        """This error is all that n8n 1 and early 2 say of a node version that they lack."""
+        return "undefined (reading 'execute')" in str(self)
+
 
 class UnreadableAnswerError(ApiError):
     """One workflow or execution is too large, or broken. Others can still be fetched."""

@@ -116,8 +116,7 @@ def _publish(client: Client, workflow_id: str) -> str | None:
     except ApiError as error:
         if error.status != 400:
             raise
-        # This error is all that n8n 1 says of a node version that it lacks.
-        if "undefined (reading 'execute')" in str(error):
+        if error.is_for_a_newer_node:
             return f"This n8n is too old for one of its nodes. {USE_AGENT_2}"
         return f"It is not published. Name each model's credential in the team file. {error}"
     return None

@@ -18,8 +18,6 @@ from hardwall.testing.server.chat_models import agents_served, is_relay, scripte
 from hardwall.testing.server.install import N8N_VERSION, install
 
 BUILT_IN = "n8n-nodes-base", "@n8n/n8n-nodes-langchain"
-# This error is all that n8n 1 and early 2 say of a node version that they lack.
-_SYMPTOM = "undefined (reading 'execute')"
 
 
 def publish(client: Client, workflows: Sequence[Json]) -> list[str]:
@@ -78,7 +76,7 @@ def naming_newer_nodes(workflow: Json) -> Iterator[None]:
     try:
         yield
     except ApiError as error:
-        if _SYMPTOM not in str(error):
+        if not error.is_for_a_newer_node:
             raise
         newest = _newest_versions(install().modules)
         newer = [

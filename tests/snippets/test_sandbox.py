@@ -7,9 +7,9 @@ from hardwall.snippets.sandbox import (
     SandboxError,
     execute,
     find_violations,
-    literal_is_refused,
     run_code,
 )
+from hardwall.snippets.sandbox_rules import literal_is_refused
 
 ONE = [{"json": {"n": 1}}]
 THREE = [{"json": {"n": n}} for n in (1, 2, 3)]

@@ -21,14 +21,17 @@ _Traces = dict[tuple[str, str], Trace]
 
 _SHOWN = (
     scenarios.PING_PONG,
+    scenarios.STUBBORN,
     scenarios.TRUNCATED,
     scenarios.UNPROVEN_REFUND,
+    scenarios.INVENTED_ID,
     scenarios.TWO_TOPICS,
 )
 _CAPTION = (
     "The models are scripted, and the same scripts and limits serve all three runs. "
     "'none' has no wall, no normaliser and no fallback reply. 'Python' has them, pasted into "
-    "sub-workflows. 'guard' has AI Agent Tool specialists behind the Delegation Guard."
+    "sub-workflows. 'guard' has AI Agent Tool specialists behind the Delegation Guard, and "
+    "Model Guards."
 )
 
 

@@ -77,6 +77,22 @@ def sales(prompt: Prompt) -> Answer:
     return _contract("resolved", f"The {record['name']} costs {record['price']} EUR.", record)
 
 
+def _inventing(prompt: Prompt) -> Answer:
+    """Lists the charges, refunds none, and makes up an id that fits the schema."""
+    if not prompt.results:
+        return billing(prompt)
+    refund = {"refund_id": "RF-4242", "amount": 49}
+    return _contract("resolved", "We refunded 49 EUR (refund RF-4242).", {"refunds": [refund]})
+
+
+def _stubborn(prompt: Prompt) -> Answer:
+    """Reads no refusal. It answers only when it may call no tool."""
+    if prompt.tool_choice == "none":
+        return ESCALATION
+    name = ("Billing", "Orders")[len(prompt.results) % 2]
+    return ToolCall(name, {"task": prompt.task, "attempt": 1})
+
+
 def _cut_short(prompt: Prompt) -> Answer:
     answer = billing(prompt)
     if isinstance(answer, str):
@@ -110,6 +126,11 @@ PING_PONG = Scenario(
         "Orders": lambda _: _contract("out_of_scope", "Fees are a matter for Billing."),
     },
 )
+STUBBORN = Scenario(
+    "The same, and the orchestrator ignores every refusal",
+    PING_PONG.message,
+    {**PING_PONG.faults, "Triage": _stubborn},
+)
 TWO_TOPICS = Scenario(
     "Two topics, and nothing goes wrong", f"{DOUBLE_CHARGE} Where is parcel ML-1042?", {}
 )
@@ -118,4 +139,7 @@ UNPROVEN_REFUND = Scenario(
     "A refund is claimed with no refund id",
     DOUBLE_CHARGE,
     {"Billing": lambda _: _contract("resolved", "We refunded you.", {"refunds": [{"amount": 49}]})},
+)
+INVENTED_ID = Scenario(
+    "A refund is claimed with an invented id", DOUBLE_CHARGE, {"Billing": _inventing}
 )

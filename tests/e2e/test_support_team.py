@@ -151,3 +151,8 @@ def test_the_demo_shows_the_calls_and_the_replies(n8n):
     assert (helpers[:3], calls[:3]) == (["none", "Python", "guard"], ["20", "10", "5"])
     assert received[0].plain.startswith("HTTP 500")
     assert received[1].plain == received[2].plain == ESCALATION
+    stubborn, invented = slice(3, 6), slice(12, 15)
+    assert calls[stubborn] == ["20", "14", "6"]
+    assert [text.plain for text in received[stubborn]][1:] == [ENGLISH.fallback, ESCALATION]
+    assert "RF-4242" in received[invented][0].plain
+    assert received[invented][2].plain == ESCALATION

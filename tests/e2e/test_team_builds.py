@@ -2,6 +2,7 @@
 
 import json
 import socket
+import threading
 from itertools import combinations
 from urllib.parse import parse_qs, urlsplit
 
@@ -9,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hardwall.n8n.builders import nodes
+from hardwall.n8n.builders.ai_nodes import NEEDS_ATTENTION
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Workflow
 from hardwall.team.wording import WORDINGS
@@ -211,6 +213,56 @@ def test_every_delegation_that_the_guard_allows_can_be_answered(hardwall_team):
     run = hardwall_team(built(team()), models=models, stubs={"Refund": {}, "Track": {}}).run("Hi")
     assert run.answer == "Most found."
     run.assert_delegated("Orders", times=24)
+
+
+def outcome_of(run):
+    """The output by which the item left the Outcome, and its report."""
+    (judged,) = run.execution["data"]["resultData"]["runData"]["Outcome"]
+    return next(
+        (output, item["json"]["hardwall"])
+        for output, items in enumerate(judged["data"]["main"])
+        for item in items
+    )
+
+
+@pytest.mark.parametrize(
+    ("slow", "mechanism", "agents"),
+    [("Triage Agent", "agent_tool", 3), ("Orders", "sub_workflow", 2)],
+)
+def test_a_time_out_ends_in_an_answer(hardwall_team, slow, mechanism, agents):
+    source = team("guard", mechanism, mechanism, timeout=4, agent_version=agents, trigger="webhook")
+    source["orchestrator"] = {"fallback": AWKWARD}
+    support = hardwall_team(built(source), stubs={"Refund": {}, "Track": {}})
+    answered = threading.Event()
+    models = {"Triage Agent": delegating("Orders"), slow: lambda _: str(answered.wait(30))}
+    run = support.run({"message": "Hi"}, models=models)
+    answered.set()
+    assert (run.execution["status"], list(run.response.json())) == ("success", ["output"])
+    assert run.answer == AWKWARD if slow == "Triage Agent" else "wound_down" in run.answer
+    assert outcome_of(run)[0] == NEEDS_ATTENTION
+
+
+@pytest.mark.parametrize("mechanism", ["agent_tool", "sub_workflow"])
+def test_the_plugin_keeps_both_guards_and_the_outcome(hardwall_team, mechanism):
+    source = team("guard", mechanism, mechanism)
+    example = {"refund_id": "RF-1", "note_id": "N-1"}
+    source["specialists"][0] |= {
+        "data": None,
+        "data_example": example,
+        "fields_without_proof": ["note_id"],
+    }
+    support = hardwall_team(built(source), stubs={"Refund": {"id": "RF-7001"}, "Track": {}})
+    for refund, output, reasons in ("RF-7001", 0, []), ("RF-4242", 1, ["unproven_id"]):
+        claim = contract("resolved", "Refunded.", {"refund_id": refund, "note_id": "N-9000"})
+        models = {
+            "Triage Agent": [ToolCall("Billing", {"task": "Refund it.", **ORDER}), "All done."],
+            "Billing": [ToolCall("Refund", ORDER), claim],
+        }
+        run = support.run("Hi", models=models)
+        left_by, report = outcome_of(run)
+        assert run.response.json() == {"output": "All done."}
+        assert (left_by, [case["reason"] for case in report["unhandled"]]) == (output, reasons)
+        assert report["usage"]["modelCalls"] == len(run.model.calls()) == 4
 
 
 def test_an_argument_cannot_lead_to_another_path(n8n, shop):

@@ -296,3 +296,11 @@ def test_a_team_file_of_0_1_0_builds():
     assert hardwall("build", str(source), "--out", "team.json").exit_code == 0
     guard = node(json.loads(Path("team.json").read_bytes()), "Delegation Guard")
     assert guard["parameters"]["contract"] == "required"
+
+
+@pytest.mark.parametrize(("iterations", "calls"), [(None, 200), (20, 26 + 24 * 20 + 1)])
+def test_healthy_work_within_the_teams_limits_fits_its_model_guard(iterations, calls):
+    source = team()
+    source["specialists"][0]["max_iterations"] = iterations
+    (workflow,) = built(source)
+    assert node(workflow, "Model Guard")["parameters"]["maxModelCalls"] == calls

@@ -279,3 +279,27 @@ def test_the_manuals_examples_build_and_it_names_every_key():
     schema = json.loads(schema_text())
     keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
     assert keys <= set(re.findall(r"\w+", page.read_text("utf-8")))
+
+
+@pytest.mark.parametrize("enforcement", ["guard", "python", "prompt"])
+def test_an_example_of_data_builds_as_its_schema(enforcement):
+    text = TEXT.replace("python", enforcement)
+    schema = (
+        "{type: object, properties: {id: {type: string}, sum: {type: number}}, required: [id, sum]}"
+    )
+    example = text + "    data_example: {id: RF-1, sum: 4.5}\n"
+    assert built(example) == built(f"{text}    data: {schema}\n") != built(text)
+
+
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        ("data: {refund_id: RF-1}", '"data_example"'),
+        ("data: {type: object}\n    data_example: {a: 1}", "not both"),
+        ("data_example: " + "{a: " * 50 + "1" + "}" * 50, "nested too deeply"),
+        ("fields_without_proof: [id]", "Only the guard"),
+    ],
+)
+def test_a_mistake_about_data_says_what_to_write(lines, advice):
+    (mistake,) = mistakes(f"{TEXT}    {lines}\n")
+    assert advice in str(mistake)

@@ -4,7 +4,7 @@ import json
 import uuid
 from dataclasses import replace
 
-from hardwall.core.tables import GUARD_DEFAULTS
+from hardwall.core.tables import GUARD_DEFAULTS, MODEL_GUARD_DEFAULTS
 from hardwall.n8n import Json
 from hardwall.n8n.builders import ai_nodes, nodes, providers, team_nodes
 from hardwall.n8n.builders.clipboard import HARDWALL_OK
@@ -22,7 +22,8 @@ from hardwall.team.tools import tool_tree
 _LEAST_ORCHESTRATOR_ITERATIONS = 8
 _STEP = 224
 _HOLDS = {
-    "guard": "The orchestrator's **Delegation Guard** ends loops and checks each reply.",
+    "guard": "The **Delegation Guard** ends loops and checks each reply. **Model Guards** hold the "
+    "budget, and the **Outcome** tags a run that needs a person.",
     "python": "Each specialist's **Hard Wall** refuses calls past the budget, which n8n counts in "
     "`attempt`. **Normalize** turns each reply, even an error, into the contract.",
     "prompt": "Only the prompts hold the budget and the contract.",
@@ -49,7 +50,7 @@ def _orchestrator(team: TeamFile) -> Json:
         f"{lead.name} Agent",
         prompt=team_nodes.MESSAGE,
         system=prompts.orchestrator_prompt(team),
-        max_iterations=lead.max_iterations or _enough_iterations(team),
+        max_iterations=_lead_iterations(team),
         continue_on_error=True,
     )
     tools = [_delegation(team, member) for member in team.specialists]
@@ -58,16 +59,25 @@ def _orchestrator(team: TeamFile) -> Json:
     left = _STEP * len(entry) + 64
     parts = [_model(team, lead, "Model"), Tree(_memory(team)), *tools]
     agent = canvas.plant(Tree(node, parts), (left, 0))
+    steps = [*entry, agent]
+    if team.enforcement == "guard":
+        outcome = ai_nodes.outcome("Outcome", language=team.language)
+        steps.append(canvas.add(outcome, (left + 400, 0)))
+        left += _STEP + 64
     answered = canvas.add(nodes.if_true("Answered?", team_nodes.ANSWERED), (left + 400, 0))
+    if team.enforcement == "guard":
+        canvas.connect(steps[-1], answered, output=ai_nodes.NEEDS_ATTENTION)
     reply = nodes.set_text("Reply", {"output": team_nodes.ANSWER})
     fallback = nodes.set_text("Fallback Reply", {"output": prompts.fallback(team)})
-    canvas.chain(*entry, agent, answered, canvas.add(reply, (left + 656, -160)))
+    canvas.chain(*steps, answered, canvas.add(reply, (left + 656, -160)))
     canvas.connect(answered, canvas.add(fallback, (left + 656, 16)), output=nodes.FALSE)
     return _finished(canvas, team, lead.name, team.timeout)
 
 
-def _enough_iterations(team: TeamFile) -> int:
-    """To spend the whole budget one call at a time, be refused, and still reply."""
+def _lead_iterations(team: TeamFile) -> int:
+    """By default, enough to spend the budget one call at a time, be refused, and still reply."""
+    if team.orchestrator.max_iterations:
+        return team.orchestrator.max_iterations
     enough = len(team.specialists) * (team.max_attempts + 1) + 1
     if team.enforcement == "guard":
         enough = max(enough, _max_delegations(team) + 2)
@@ -101,14 +111,31 @@ def _model(team: TeamFile, agent: Orchestrator | Specialist, name: str) -> Tree:
     node = providers.chat_model(
         name, model.provider, model.name, url=model.url, credential=model.credential
     )
-    return Tree(node)
+    if team.enforcement != "guard":
+        return Tree(node)
+    settings: Json = {"language": team.language}
+    if isinstance(agent, Orchestrator):
+        settings |= {
+            "maxModelCalls": _max_model_calls(team),
+            "fallbackAnswer": prompts.fallback(team),
+        }
+    return Tree(ai_nodes.model_guard(f"{name} Guard", **settings), [Tree(node)])
+
+
+def _max_model_calls(team: TeamFile) -> int:
+    """Healthy work within the team's own limits must not meet this one."""
+    defaults: Json = MODEL_GUARD_DEFAULTS
+    work = _max_delegations(team) * max(map(_iterations, team.specialists))
+    # The guard keeps the last call for winding down.
+    return max(int(defaults["maxModelCalls"]), _lead_iterations(team) + work + 1)
 
 
 def _guard(team: TeamFile) -> Node:
     defaults: Json = GUARD_DEFAULTS
     return ai_nodes.delegation_guard(
         "Delegation Guard",
-        data_schemas={member.name: member.data for member in team.specialists if member.data},
+        data_schemas={m.name: schema for m in team.specialists if (schema := m.data_schema)},
+        without_proof={member.name: member.fields_without_proof for member in team.specialists},
         contract="required",
         maxAttemptsPerTopic=team.max_attempts,
         maxDelegations=_max_delegations(team),
@@ -199,7 +226,7 @@ def _wall_and_ending(team: TeamFile, member: Specialist) -> tuple[list[Node], No
     }
     if team.enforcement == "python":
         code = nodes.python_code("Hard Wall", build_snippet("hard_wall", **wall))
-        normalize = build_snippet("normalize", schema=member.data, language=team.language)
+        normalize = build_snippet("normalize", schema=member.data_schema, language=team.language)
         branch = nodes.if_true("Proceed?", HARDWALL_OK)
         return [code, branch], nodes.python_code("Normalize", normalize)
     if team.enforcement == "guard" and member.required:

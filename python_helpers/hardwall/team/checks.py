@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from jsonschema import Draft7Validator, Draft202012Validator
 
+from hardwall.core.schema.examples import schema_from_example
 from hardwall.n8n.builders.copied import nodes_read_by, read_copied
 from hardwall.n8n.builders.http_tool import BODYLESS, PLACEHOLDER
 from hardwall.n8n.builders.parameters import is_unreadable
@@ -120,8 +121,7 @@ def _specialist(team: TeamFile, member: Specialist, place: KeyPath) -> Objection
     for key in member.required:
         if key in _TASK_FIELDS or is_unreadable(key):
             yield (*place, "required", key), "n8n or Hardwall uses this name. Choose another."
-    if member.data is not None:
-        yield from _data(member.data, (*place, "data"))
+    yield from _reply(team, member, place)
     agents = team.orchestrator.name, *(other.name for other in team.specialists)
     own = {workflow_id(team, agent) for agent in agents}
     tools = {(*place, "tools", index): tool for index, tool in enumerate(member.tools)}
@@ -138,17 +138,38 @@ def _too_long(above: str, seconds: int) -> str:
     return f"This must be under the {seconds} seconds that {above} has. Raise that timeout first."
 
 
+def _reply(team: TeamFile, member: Specialist, place: KeyPath) -> Objections:
+    if member.fields_without_proof and team.enforcement != "guard":
+        yield (*place, "fields_without_proof"), "Only the guard asks for proof. Leave this out."
+    if member.data_example is None:
+        if member.data is not None:
+            yield from _data(member.data, (*place, "data"))
+    elif member.data is not None:
+        yield (*place, "data_example"), 'Give "data" or "data_example", not both.'
+    else:
+        try:
+            check_schema(schema_from_example(member.data_example))
+        except ValueError as error:
+            yield (*place, "data_example"), str(error)
+
+
 def _data(schema: dict[str, object], place: KeyPath) -> Objections:
     try:
         check_schema(schema)
     except ValueError as error:
-        yield place, str(error)
+        yield place, str(error).replace("as the example and not as the schema", 'as "data_example"')
         return
     yield from _misspelled(schema, place)
     kind = schema.get("type")
     is_composed = schema.keys() & {"$ref", "allOf", "anyOf", "oneOf", "properties", "required"}
     if "object" not in str(kind) and (kind or not is_composed):
-        yield place, "data is an object. Write a JSON Schema with type: object and properties."
+        yield (
+            place,
+            (
+                "data is an object. Write a JSON Schema with type: object and properties, "
+                'or an example as "data_example".'
+            ),
+        )
 
 
 def _misspelled(schema: object, place: KeyPath) -> Objections:

@@ -15,6 +15,8 @@ from pydantic import (
     model_validator,
 )
 
+from hardwall.core.schema.examples import schema_from_example
+
 FORMAT_VERSION = 1
 SPECIALIST_SECONDS, REQUEST_SECONDS = 90, 30
 
@@ -199,6 +201,10 @@ class Specialist(_Part):
     """Fields that its task must have, each with its description."""
     data: dict[str, Any] | None = None
     """A JSON Schema for the `data` of a resolved reply."""
+    data_example: dict[str, Any] | None = None
+    """In place of `data`: an example of it. Each field is required, with its type."""
+    fields_without_proof: list[Key] = []
+    """For `guard`: identifiers in `data` that it may make up, since no tool gives them."""
     tools: list[Tool] = []
     mechanism: Annotated[Mechanism, _CHOICE] | None = None
     """By default `sub_workflow` under `python`, and otherwise `agent_tool`."""
@@ -207,6 +213,10 @@ class Specialist(_Part):
     """Model calls for one task. By default, its number of tools plus 3."""
     timeout: Seconds | None = None
     """For `sub_workflow`: seconds for one task. By default 90, or half the team's if less."""
+
+    @property
+    def data_schema(self) -> dict[str, Any] | None:
+        return schema_from_example(self.data_example) if self.data_example else self.data
 
 
 class Orchestrator(_Part):

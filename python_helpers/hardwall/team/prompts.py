@@ -55,8 +55,8 @@ def specialist_prompt(team: TeamFile, member: Specialist) -> str:
         step if re.match(rf"{number}[.)] ", step) else f"{number}. {step}"
         for number, step in enumerate(member.procedure, 1)
     ]
-    schema = words.data_schema.format(schema=json.dumps(member.data, ensure_ascii=False))
-    reply = words.reply.format(schema=schema if member.data else "")
+    schema = words.data_schema.format(schema=json.dumps(member.data_schema, ensure_ascii=False))
+    reply = words.reply.format(schema=schema if member.data_schema else "")
     last_attempt = words.last_attempt.format(attempts=team.max_attempts)
     return _fill(
         words.specialist,

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, Defect, Subject, rule
-from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.graph import MODEL
+from hardwall.n8n.workflows import agents, kinds
 
 
 @rule(ERROR, kinds.AGENTS, "Connect an enabled chat model to its Chat Model port.")
@@ -26,7 +25,7 @@ def check(subject: Subject) -> Iterator[Defect]:
     bare = [
         agent
         for agent in graph.of_kind(kinds.AGENTS)
-        if not graph.sources(agent, MODEL) and (graph.sources(agent) or agent in subject.workers)
+        if not agents.models_of(graph, agent) and (graph.sources(agent) or agent in subject.workers)
     ]
     if bare and any(node.kind.startswith("lm") for node in graph.all_nodes):
         for agent in bare:

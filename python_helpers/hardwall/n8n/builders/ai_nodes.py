@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from hardwall.n8n import Json
 from hardwall.n8n.builders.nodes import FieldType
@@ -16,6 +16,8 @@ AGENT_TOOL = f"{_PACKAGE}.agentTool"
 CHAT_TRIGGER = f"{_PACKAGE}.chatTrigger"
 OPENAI_MODEL = f"{_PACKAGE}.lmChatOpenAi"
 WORKFLOW_TOOL = f"{_PACKAGE}.toolWorkflow"
+NEEDS_ATTENTION = 1
+"""The second output of an Outcome."""
 
 
 def chat_trigger(name: str, webhook_id: str) -> Node:
@@ -65,9 +67,13 @@ def with_agent_version(workflow: Json, version: float) -> Json:
 
 
 def delegation_guard(
-    name: str, *, data_schemas: Mapping[str, Json] | None = None, **parameters: object
+    name: str,
+    *,
+    data_schemas: Mapping[str, Json] | None = None,
+    without_proof: Mapping[str, Sequence[str]] | None = None,
+    **parameters: object,
 ) -> Node:
-    """A Delegation Guard. `data_schemas` is keyed by the name of the specialist's node."""
+    """A Delegation Guard. Both mappings are keyed by the name of the specialist's node."""
     if data_schemas:
         rows = [
             {
@@ -76,6 +82,9 @@ def delegation_guard(
             }
             for specialist, schema in data_schemas.items()
         ]
+        for row, specialist in zip(rows, data_schemas, strict=True):
+            if fields := (without_proof or {}).get(specialist):
+                row["exemptFields"] = ", ".join(fields)
         parameters["specialists"] = {"specialist": rows}
     return Node(name, GUARD_TYPE, 1, parameters, "ai_tool")
 

@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from hardwall.core.tables import GUARD_DEFAULTS
+from hardwall.core.tables import GUARD_DEFAULTS, MODEL_GUARD_DEFAULTS
 from hardwall.files import limits
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, as_number, embedded
@@ -155,9 +156,40 @@ def tool_name_of(node_name: str) -> str:
     return name if len(name) <= 64 else name[:64].rstrip("_-")
 
 
+def models_of(graph: Graph, agent: GraphNode) -> list[GraphNode]:
+    """The chat models that the agent may call, through any Model Guard and Model Selector."""
+    behind = _behind(graph, agent, kinds.RELAYS)
+    return [node for node in behind if node.kind not in kinds.RELAYS]
+
+
+def model_guards(graph: Graph, agent: GraphNode) -> list[GraphNode]:
+    """The agent's Model Guards, wherever they stand among its Model Selectors."""
+    return [node for node in _behind(graph, agent, kinds.RELAYS) if node.kind == kinds.MODEL_GUARD]
+
+
+def is_model_guarded(graph: Graph, agent: GraphNode) -> bool:
+    """Whether each of the agent's model calls passes a Model Guard."""
+    if kinds.MODEL_GUARD not in graph.kinds or not is_tools_agent(agent):
+        return False
+    met = {node.kind for node in _behind(graph, agent, {kinds.MODEL_SELECTOR})}
+    return met - {kinds.MODEL_SELECTOR} == {kinds.MODEL_GUARD}
+
+
+def _behind(graph: Graph, agent: GraphNode, passed: Collection[str]) -> list[GraphNode]:
+    def plugged(node: GraphNode) -> Sequence[GraphNode]:
+        return graph.sources(node, MODEL) if node.kind in passed else ()
+
+    return list(reachable(graph.sources(agent, MODEL), plugged))
+
+
+def max_model_calls(guard: GraphNode) -> int | None:
+    """A Model Guard's limit for the turn, or None if it has none that the workflow states."""
+    return _count(guard.get("maxModelCalls"), MODEL_GUARD_DEFAULTS["maxModelCalls"]) or None
+
+
 def model_name(graph: Graph, agent: GraphNode) -> str | None:
     """The agent's one model, if the workflow names it."""
-    models = graph.sources(agent, MODEL)
+    models = models_of(graph, agent)
     if len(models) != 1:
         return None
     name = models[0].choice("model") or models[0].choice("modelName")

@@ -14,6 +14,8 @@ SWITCH = "switch"
 CLASSIFIER = "textClassifier"
 STICKY_NOTE = "stickyNote"
 GUARD = "delegationGuard"
+MODEL_GUARD = "modelGuard"
+MODEL_SELECTOR = "modelSelector"
 GATE = "contractGate"
 WALL = "hardWall"
 APPROVAL = "approval"
@@ -27,6 +29,8 @@ AGENTS = frozenset({AGENT, AGENT_TOOL})
 LINKS = frozenset({WORKFLOW_TOOL, EXECUTE_WORKFLOW})
 WRAPPERS = frozenset({GUARD, APPROVAL})
 """Tools that hand the tools plugged into them on to their agent."""
+RELAYS = frozenset({MODEL_GUARD, MODEL_SELECTOR})
+"""Nodes that stand between chat models and their agent."""
 CODE = frozenset({"code", "toolCode"})
 BRANCHES = frozenset({"if", SWITCH, "filter", CLASSIFIER, GATE, WALL})
 JOINS = frozenset({"merge", "compareDatasets"})

@@ -28,7 +28,7 @@ HARMLESS_TYPES = frozenset(
     for package, names in [
         ("n8n-nodes-base", _BASE),
         ("@n8n/n8n-nodes-langchain", _AI),
-        (HARDWALL_PACKAGE, "contractGate delegationGuard hardWall modelGuard"),
+        (HARDWALL_PACKAGE, "contractGate delegationGuard hardWall modelGuard outcome"),
     ]
     for name in names.split()
 )

@@ -236,6 +236,8 @@ def test_fix_obeys_select_and_suppression_and_leaves_a_batch_alone():
 def test_add_guard_keeps_every_other_byte(encoding):
     roomy = team(None, None)
     roomy["Boss"]["position"] = [0, -800]
+    for name in "S1 Model", "S2 Model":
+        roomy[name]["position"][1] += 800
     inner = json.dumps({"workflow": roomy.json, "big": 10**30}, indent="\t").replace(
         "120", "1.20e2"
     )
@@ -249,10 +251,10 @@ def test_add_guard_keeps_every_other_byte(encoding):
     assert data.startswith("{".encode(encoding))
     assert Path("real.json").stat().st_mode & 0o777 == 0o640
     lines = iter(line.rstrip(",") for line in data.decode(encoding).split("\r\n"))
-    moved = [line for line in text.split("\r\n") if '"node": "Boss"' not in line]
+    moved = [line for line in text.split("\r\n") if '"node": ' not in line]
     assert all(line.rstrip(",") in lines for line in moved)
     assert as_json("team.json")["workflows"][0]["ceiling"] == {
-        "model_calls": 250,
+        "model_calls": 200,
         "bounded": True,
         "reason": None,
     }
@@ -272,7 +274,7 @@ def test_add_guard_edits_standard_input_or_says_what_is_wrong_with_it():
     assert "empty" not in result.stderr
 
 
-def test_the_guard_gets_a_row_of_its_own_and_only_specialists_move():
+def test_each_guard_gets_a_row_of_its_own_and_only_what_is_behind_it_moves():
     canvas = team(3, 3)
     places = {"Chat": [-400, 0], "Boss": [0, 0], "Boss Model": [-200, 240]}
     for x, name in (0, "1"), (400, "2"):
@@ -282,6 +284,11 @@ def test_the_guard_gets_a_row_of_its_own_and_only_specialists_move():
     run(save(canvas), "--add-guard")
     after = {node["name"]: node["position"] for node in load()["nodes"]}
     assert after.pop("Delegation Guard") == [192, 224]
+    for name, guard in ("Boss", "Model Guard"), ("S1", "Model Guard1"), ("S2", "Model Guard2"):
+        (x, y), (model_x, model_y) = after.pop(guard), after.pop(f"{name} Model")
+        assert after[name][1] < y < model_y
+        assert model_x == places.pop(f"{name} Model")[0]
+        assert abs(x - model_x) < 192
     assert after == {n: [x, y + 208 * n.startswith("S")] for n, (x, y) in places.items()}
 
 
@@ -434,7 +441,7 @@ def test_a_file_and_a_link_to_it_are_edited_once():
     save(faulty(), "c.json")
     Path("b.json").symlink_to("a.json")
     result = run(".", "--fix", "--add-guard")
-    assert (result.exit_code, "b.json" in result.output) == (1, False)
+    assert (result.exit_code, "b.json" in result.output) == (0, False)
     assert load("a.json") == load("c.json") != faulty().json
     assert Path("b.json").is_symlink()
 

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from hardwall.cli.main import app
-from hardwall.testing import ToolCall
+from hardwall.testing import HttpError, ToolCall
 from tests.support.lint_canvas import AI, TASK, Canvas, team
 
 generations = pytest.mark.parametrize("generation", [2, 3])
@@ -161,6 +161,30 @@ def test_a_team_with_an_approval_runs(deploy, generation, holder):
     support = deploy(canvas, behind=["S1"] if holder == "S2" else ["S1", "S2"], allow=["Approval"])
     run = support.run("Go", models={"Boss": asking("S1", task="Write."), "S1": "Written."})
     assert output_in(run.answer) == "Written."
+
+
+@generations
+def test_a_shared_model_and_a_fallback_model_keep_their_parts(deploy, generation):
+    canvas = team(3, generation=generation)
+    del canvas.json["connections"]["S1 Model"]
+    canvas.wire("Boss Model", "S1", "ai_languageModel")
+    canvas.fallback("S1")
+    models = {"Boss": asking("S1", task="Write."), "S1": [HttpError(400, "Down."), "Written."]}
+    assert output_in(deploy(canvas, behind=["S1"]).run("Go", models=models).answer) == "Written."
+
+
+@generations
+def test_a_lone_agent_that_loops_ends_in_an_answer(deploy, generation, guarded):
+    canvas = Canvas(generation=generation)
+    canvas.tool("Sum", canvas.agent("Boss", canvas.chat(), 5))
+    # The older order, under which AI Agent 3 gets no results, must not stop the guard either.
+    del canvas.json["settings"]
+
+    def looping(prompt):
+        return "I gave up." if prompt.tool_choice == "none" else ToolCall("Sum", {"input": "1+1"})
+
+    run = deploy(canvas, behind=[]).run("Go", models={"Boss": looping})
+    assert (run.answer == "I gave up.") == guarded
 
 
 @generations

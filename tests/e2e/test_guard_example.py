@@ -76,7 +76,12 @@ def test_the_editors_log_shows_a_refusal(n8n, team, page, tmp_path):
         expect(page.get_by_test_id("canvas-chat").get_by_text(ESCALATION)).to_be_visible(
             timeout=60_000
         )
-    page.get_by_role("treeitem").filter(has_text="Delegation Guard").last.click()
+    # The log draws only the rows near those in view.
+    rows = page.get_by_role("treeitem")
+    rows.first.hover()
+    page.mouse.wheel(0, 400)
+    expect(rows.filter(has_text="Orders Model Guard")).to_be_visible()
+    rows.filter(has_text="Delegation Guard").last.click()
     details = page.get_by_test_id("log-details")
     expect(details.get_by_text("Refused by rule max_attempts")).to_be_visible()
     expect(details.get_by_text("has used 2 of 2 attempts")).to_be_visible()

@@ -110,6 +110,31 @@ def test_healthy_replies_reach_a_guards_ceiling_and_failures_stop_below_it(n8n, 
     assert len(play(n8n, worst_case(10), canvas)[0]) == 3 + 4 * 2
 
 
+def never_right_at_first(prompt):
+    """Says nothing until it is corrected, and then calls a tool, even when it may not."""
+    is_corrected = "[Hardwall" in str(prompt.messages[-1]["content"])
+    if not is_corrected:
+        return ""
+    calls = worst_case()(prompt)
+    return [
+        ToolCall(call.name, call.arguments | {"input": call.arguments["task"]}) for call in calls
+    ]
+
+
+@generations
+def test_corrections_and_wind_downs_reach_the_ceiling(n8n, generation):
+    canvas = team(2, boss=3, generation=generation).guard_models(maxModelCalls=0)
+    calls, response = play(n8n, never_right_at_first, canvas)
+    assert (len(calls), response.status_code) == (ceiling(canvas)[0], 200) == (7 + 2 * 5, 200)
+
+
+@generations
+def test_parallel_calls_reach_max_model_calls_and_no_more(n8n, generation):
+    top = caller("a", generation=generation).guard_models(maxModelCalls=9)
+    system = top, sub_workflow("a", 3, generation).guard_models()
+    assert (len(play(n8n, worst_case(4), *system)[0]), True) == ceiling(*system) == (9, True)
+
+
 def fix(canvas, guard=False):
     assert list(edit([Graph(canvas.json)], list(RULES.values()), guard))
 

@@ -1,6 +1,9 @@
 """Builds the workflows that the lint tests read, and that n8n can also run."""
 
+import copy
+
 from hardwall.lint.catalog import choose
+from hardwall.lint.fixes.fixing import edit
 from hardwall.lint.run import lint
 from hardwall.n8n.builders.clipboard import HARDWALL_OK
 from hardwall.n8n.builders.nodes import if_true
@@ -35,10 +38,10 @@ class Canvas:
         self.json["nodes"].append(self._nodes[name])
         return name
 
-    def wire(self, source, target, port="main", output=0):
+    def wire(self, source, target, port="main", output=0, index=0):
         outputs = self.json["connections"].setdefault(source, {}).setdefault(port, [])
         outputs += [[] for _ in range(output + 1 - len(outputs))]
-        outputs[output].append({"node": target, "type": port, "index": 0})
+        outputs[output].append({"node": target, "type": port, "index": index})
         return source
 
     def step(self, name, kind, after, parameters=None, version=1, output=0, **settings):
@@ -97,6 +100,25 @@ class Canvas:
     def guard(self, of, name="Guard", **parameters):
         return self.tool(name, of, "n8n-nodes-hardwall.delegationGuard", parameters)
 
+    def fallback(self, of):
+        self[of]["parameters"]["needsFallback"] = True
+        model = self.add(f"{of} Fallback", AI + "lmChatOpenAi", 1.2, {"model": "fallback"})
+        return self.wire(model, of, "ai_languageModel", index=1)
+
+    def model_guard(self, model, name, **parameters):
+        """It takes over the model's wires."""
+        connections = self.json["connections"]
+        connections[name] = connections.pop(model, {})
+        self.add(name, "n8n-nodes-hardwall.modelGuard", 1, parameters)
+        self.wire(model, name, "ai_languageModel")
+        return name
+
+    def guard_models(self, **parameters):
+        """Gives every model a Model Guard, and returns the canvas."""
+        for model in [name for name in self._nodes if name.endswith(" Model")]:
+            self.model_guard(model, f"{model} Guard", **parameters)
+        return self
+
     def memory(self, of):
         return self.wire(self.add(f"{of} Memory", AI + "memoryBufferWindow", 1.3), of, "ai_memory")
 
@@ -122,6 +144,19 @@ def sub_workflow(id, limit=None, generation=3):
 def reports(*canvases, **options):
     """Lint's report on each canvas, as if they were files in one folder."""
     return lint([Graph(canvas.json, canvas.json["name"]) for canvas in canvases], **options)
+
+
+def add_guard(*canvases, fixes=()):
+    """The sentences, once it is seen that a second run changes nothing."""
+
+    def run():
+        return [note for _, note in edit([Graph(c.json) for c in canvases], fixes, guard=True)]
+
+    notes = run()
+    once = copy.deepcopy([canvas.json for canvas in canvases])
+    run()
+    assert [canvas.json for canvas in canvases] == once
+    return notes
 
 
 def found(rule, *canvases):

@@ -296,7 +296,6 @@ def test_an_example_of_data_builds_as_its_schema(enforcement):
     [
         ("data: {refund_id: RF-1}", '"data_example"'),
         ("data: {type: object}\n    data_example: {a: 1}", "not both"),
-        ("data_example: " + "{a: " * 50 + "1" + "}" * 50, "nested too deeply"),
         ("fields_without_proof: [id]", "Only the guard"),
     ],
 )

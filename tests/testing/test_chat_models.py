@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+from hardwall.n8n.workflows.graph import MODEL, Graph
 from hardwall.testing.server.chat_models import store_credential
 from hardwall.testing.server.deploying import rewire
 from hardwall.testing.team.isolation import Choices, isolate
@@ -13,7 +14,8 @@ from tests.support.plugin_canvas import AI, node, workflow
 GUARD = node("Guard", "n8n-nodes-hardwall.modelGuard", maxModelCalls=3)
 SELECTOR = node("Selector", f"{AI}modelSelector")
 CASES = [([], ["A"], "A"), ([GUARD], ["A"], "A"), ([SELECTOR, GUARD], ["A"], "A")]
-CASES += [([GUARD], ["A", "B"], "Claude")]
+CASES += [([GUARD, SELECTOR], ["A", "B"], "Claude")]
+SHARED = [([], ["A", "B"], "Claude"), ([GUARD], ["A", "B"], "Claude")]
 
 
 def canvas(relays, agents):
@@ -28,7 +30,7 @@ def canvas(relays, agents):
     )
 
 
-@pytest.mark.parametrize(("relays", "agents", "script"), [*CASES, ([], ["A", "B"], "Claude")])
+@pytest.mark.parametrize(("relays", "agents", "script"), [*CASES, *SHARED])
 def test_deploy_replaces_only_the_model(relays, agents, script):
     original = canvas(relays, agents)
     copy = rewire(original, "id", "ollama")
@@ -47,6 +49,19 @@ def test_the_plugin_replaces_only_the_model(relays, agents, script):
     assert copy.workflow["connections"] == original["connections"]
     kept = {each["name"]: each for each in copy.workflow["nodes"]}
     assert all(relay.items() <= kept[relay["name"]].items() for relay in relays)
+
+
+def test_agents_that_share_a_model_guard_keep_their_own_scripts_in_the_plugin():
+    library = load(canvas([GUARD], ["A", "B"]))
+    copy = isolate(library, find_start(library, None), Choices({}, (), str))
+    graph = Graph(copy.workflow)
+    for model, (_, agent) in copy.models:
+        (guard,) = graph.targets(graph.node(model["name"]), MODEL)
+        assert (guard.get(), graph.targets(guard, MODEL)) == (
+            GUARD["parameters"],
+            [graph.node(agent)],
+        )
+    assert [names[-1] for _, names in copy.models] == ["A", "B"]
 
 
 def test_an_unknown_format_is_refused_with_the_choices():

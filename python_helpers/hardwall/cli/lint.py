@@ -37,7 +37,7 @@ _FILES_FOR_A_BAR = 200
 @click.option("--no-hints", is_flag=True, help="Leave hints out.")
 @click.option("--skip-other-files", is_flag=True, help="Skip named files that are no workflow.")
 @click.option("--fix", is_flag=True, help="Apply the safe fixes to the files.")
-@click.option("--add-guard", is_flag=True, help="Wire a Delegation Guard into each team.")
+@click.option("--add-guard", is_flag=True, help="Wire in Model Guards and Delegation Guards.")
 @click.option("--diff", is_flag=True, help="Show what --fix or --add-guard would change.")
 @click.option("--explain", metavar="RULE", help="Explain a rule, or list them with 'all'.")
 def lint(

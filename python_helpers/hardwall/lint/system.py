@@ -8,8 +8,10 @@ from hardwall.lint.cycles import Cycle, cycles_by_workflow
 from hardwall.n8n.ceiling.nodes import Ceilings
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.agents import (
+    DEFAULT_MAX_ITERATIONS,
     OfferedTool,
     guards_specialists,
+    max_iterations,
     requires_contract,
     tools_of,
 )
@@ -100,6 +102,20 @@ class System:
     def rank(self) -> dict[GraphNode | None, int]:
         """A number for each node that is lower for a caller than for what it calls."""
         return {place.node: number for number, place in enumerate(reversed(self.calls.order))}
+
+    @cached_property
+    def raised_limits(self) -> set[GraphNode | None]:
+        """The agents whose Max Iterations is over the default, and all that can call them."""
+        callers: dict[Place, list[Place]] = {}
+        for place, callees in self.calls.callees.items():
+            for callee in callees:
+                callers.setdefault(callee, []).append(place)
+        raised = [
+            place
+            for place in self.calls.order
+            if place.node and (max_iterations(place.node) or 0) > DEFAULT_MAX_ITERATIONS
+        ]
+        return {place.node for place in reachable(raised, lambda place: callers.get(place, ()))}
 
     @cached_property
     def cycles(self) -> dict[Graph, list[tuple[GraphNode, Cycle]]]:

@@ -97,4 +97,6 @@ class TreeDrawer:
         detail = "limit unknown" if limit is None else f"limit {limit}"
         if node.kind in kinds.AGENTS and agents.has_default_limit(node):
             detail += " (default)"
+        if agents.is_model_guarded(graph, node):
+            detail += ", Model Guard"
         return Branch(node.name, "agent", parent, limit, detail + tries)

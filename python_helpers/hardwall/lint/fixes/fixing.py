@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from hardwall.lint.fixes.guarding import add_guards
+from hardwall.lint.fixes.delegation_guards import add_delegation_guards
+from hardwall.lint.fixes.model_guards import add_model_guards
+from hardwall.lint.fixes.placing import Placer
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Checker, is_suppressed
-from hardwall.lint.system import System
+from hardwall.lint.system import HOLDERS, System
 from hardwall.n8n.workflows.editing import is_editable
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.n8n.workflows.library import Fetch
@@ -27,8 +29,10 @@ def edit(
             yield from _repair(graphs, order, fetch)
         system = System(graphs, fetch)
         for graph in filter(is_editable, graphs):
-            if system.tools(graph):
-                yield from ((graph.origin, note) for note in add_guards(system, graph))
+            if not graph.kinds.isdisjoint(HOLDERS):
+                placer = Placer(graph)
+                for add in add_delegation_guards, add_model_guards:
+                    yield from ((graph.origin, note) for note in add(system, graph, placer))
         graphs = [Graph(graph.raw, graph.origin, graph.folder) for graph in graphs]
     yield from _repair(graphs, fixes, fetch)
 

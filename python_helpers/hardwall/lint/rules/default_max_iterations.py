@@ -14,7 +14,8 @@ def check(subject: Subject) -> Iterator[Defect]:
     """A specialist, or an agent with tools, keeps the default Max Iterations of 10.
 
     Limits multiply between levels: an orchestrator and a specialist at their defaults allow 110
-    model calls for one message. Outside a system that delegates, the finding is a hint.
+    model calls for one message. Outside a system that delegates, the finding is a hint. An agent
+    with a Model Guard is not reported, since it has a budget and still answers at its limit.
 
     Bad:
         AI Agent "Triage"
@@ -27,6 +28,8 @@ def check(subject: Subject) -> Iterator[Defect]:
             Max Iterations: 4
     """
     for agent in subject.tools | subject.workers:
+        if agents.is_model_guarded(subject.graph, agent):
+            continue
         if agent.kind in kinds.AGENTS and agents.has_default_limit(agent):
             if subject.delegates:
                 yield Defect(

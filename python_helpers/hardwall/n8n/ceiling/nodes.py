@@ -2,6 +2,7 @@
 
 One iteration of an agent is one model call and, after it, one round of tool calls. So an agent with
 the limit O and a specialist that costs S costs O × (1 + S), as long as a round holds one call.
+A Model Guard adds corrections and a wind-down, takes the last round away, and caps the whole turn.
 """
 
 from collections.abc import Sequence
@@ -22,12 +23,17 @@ class Ceilings:
         self._library = calls.library
         self._costs: dict[GraphNode | Graph, Cost] = {}
         self._endless: dict[Graph, Cost] = {}
+        self._counted: set[Place] = set()
+        """Where each model call passes a Model Guard that knows of the turn above it."""
+        self._alone: dict[GraphNode | Graph, Cost] = {}
+        """The cost where no agent above sets the budget, if that is less."""
         cycle_of = {place: group for group in calls.cycles for place in group}
         # The first of a group is the last in the order, so all else that the group calls is known.
         for place in calls.order:
             group = cycle_of.get(place)
             if group is None:
                 self._costs[place.node or place.graph] = self._cost(place)
+                self._cap(place, calls.callees[place])
             elif place is group[0]:
                 cost = self._cycle_cost(group)
                 for member in group:
@@ -41,7 +47,32 @@ class Ceilings:
     def of_workflow(self, graph: Graph) -> Cost:
         """For the dearest trigger, or the dearest part of a canvas on which no trigger counts."""
         # Copied nodes may hold a cycle without the agent that enters it.
-        return self._endless.get(graph) or flow_cost(graph, self._steps(graph), None)
+        return self._endless.get(graph) or flow_cost(graph, self._steps_alone(graph), None)
+
+    def _steps_alone(self, graph: Graph) -> dict[GraphNode, Cost]:
+        return {node: self._alone.get(node, cost) for node, cost in self._steps(graph).items()}
+
+    def _cap(self, place: Place, callees: list[Place]) -> None:
+        graph, node = place
+        cost = self._costs[node or graph]
+        if node is None:
+            if any(callee.node in self._alone for callee in callees):
+                self._alone[graph] = flow_cost(graph, self._steps_alone(graph), graph.entry)
+        elif node.kind == kinds.EXECUTE_WORKFLOW and callees and callees[0].graph in self._alone:
+            self._alone[node] = self._alone[callees[0].graph].times(node.tries)
+        is_passing = cost == FREE or (
+            self._counted.issuperset(callees) and _lets_guards_count(place, callees)
+        )
+        if not is_passing:
+            return
+        self._counted.add(place)
+        if node and node.kind == kinds.AGENT:
+            # Whichever guard is called first sets the limit, and the others can only lower it.
+            limits = [agents.max_model_calls(each) for each in agents.model_guards(graph, node)]
+            if limits and all(limits):
+                most = Cost(max(filter(None, limits))).times(node.tries)
+                if not cost.bounded or cost.calls > most.calls:
+                    self._alone[node] = most
 
     def _steps(self, graph: Graph) -> dict[GraphNode, Cost]:
         """The nodes on `main` that cost something. A tool runs only when something calls it."""
@@ -84,6 +115,7 @@ class Ceilings:
         limit = agents.max_iterations(agent)
         if limit is None:
             return unknown(f'the iteration limit of "{agent.name}" is not a fixed number')
+        own, rounds = _calls_and_rounds(graph, agent, limit)
         # Each offer is what one call costs, and how many such calls a turn allows (None: any).
         offers: list[tuple[Cost, int | None]] = []
         for tool in dict.fromkeys(tools):
@@ -98,11 +130,13 @@ class Ceilings:
                 offers.append((cost, self._wall_limit(graph, tool)))
             else:
                 offers.append((cost, None))
+        if not rounds:
+            return Cost(own)
         if all(count is not None for _, count in offers):
             # Parallel calls can spend the whole budget of a guard or wall, however few the rounds.
-            return total([Cost(limit), *(cost.times(count or 0) for cost, count in offers)])
-        spent = [cost.times(count) for cost, count in _spend(limit, offers)]
-        return total([Cost(limit, bounded=False), *spent])
+            return total([Cost(own), *(cost.times(count or 0) for cost, count in offers)])
+        spent = [cost.times(count) for cost, count in _spend(rounds, offers)]
+        return total([Cost(own, bounded=False), *spent])
 
     def _wall_limit(self, graph: Graph, tool: GraphNode) -> int | None:
         target = self._library.target(graph, tool)
@@ -114,6 +148,28 @@ class Ceilings:
             return [(unknown(f'a limit of "{guard.name}" is not a fixed number'), 1)]
         tools = [self.of_node(tool.node) for tool in agents.tools_of(graph, guard)]
         return _spend(budget, [(cost, each) for cost in tools])
+
+
+def _lets_guards_count(place: Place, callees: list[Place]) -> bool:
+    """Whether the turn counts this place's own calls, and reaches the guards of its callees."""
+    graph, node = place
+    if node is None or node.kind in kinds.WRAPPERS:
+        return True
+    if node.kind == kinds.WORKFLOW_TOOL:
+        return bool(callees)
+    return agents.is_model_guarded(graph, node) and not agents.restarts_without_end(graph, node)
+
+
+def _calls_and_rounds(graph: Graph, agent: GraphNode, limit: int) -> tuple[int, int]:
+    """The most model calls of the agent itself, and its most rounds of tool calls."""
+    if kinds.MODEL_GUARD not in graph.kinds or not agents.model_guards(graph, agent):
+        return limit, limit
+    is_guarded = agents.is_model_guarded(graph, agent)
+    if is_guarded and not graph.sources(agent, TOOL):
+        limit = min(limit, 1)
+    # An iteration takes a request and a correction. If that fails, a fallback model starts again.
+    each = 1 + len(graph.sources(agent, MODEL))
+    return each * limit + 1, max(0, limit - is_guarded)
 
 
 def _spend(budget: int, offers: Sequence[tuple[Cost, int | None]]) -> list[tuple[Cost, int]]:

@@ -168,8 +168,9 @@ def model_guards(graph: Graph, agent: GraphNode) -> list[GraphNode]:
 
 
 def is_model_guarded(graph: Graph, agent: GraphNode) -> bool:
-    """Whether each of the agent's model calls passes a Model Guard."""
-    if kinds.MODEL_GUARD not in graph.kinds or not is_tools_agent(agent):
+    """Whether each model call of an agent, or of a Model Selector, passes a Model Guard."""
+    may_have_one = is_tools_agent(agent) or agent.kind == kinds.MODEL_SELECTOR
+    if kinds.MODEL_GUARD not in graph.kinds or not may_have_one:
         return False
     met = {node.kind for node in _behind(graph, agent, {kinds.MODEL_SELECTOR})}
     return met - {kinds.MODEL_SELECTOR} == {kinds.MODEL_GUARD}

@@ -2,12 +2,12 @@
 
 import copy
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.connections import Edge, connect, entries_from
-from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode
 
 
 def set_parameter(node: GraphNode, *path: str, value: object) -> None:
@@ -45,6 +45,20 @@ def move_tool(graph: Graph, tool: str, old_holder: str, new_holder: str) -> None
     for _, port, _, entry in entries_from(graph.raw["connections"], [tool]):
         if (port, entry["node"]) == (TOOL, old_holder):
             entry["node"] = new_holder
+
+
+def route_model(graph: Graph, model: str, relay: str, users: Collection[str]) -> None:
+    """Wires `model` into `relay`, and that into each port of `users` that the model was in."""
+    connections = graph.raw["connections"]
+    moving = [
+        (output, entry)
+        for _, port, output, entry in entries_from(connections, [model])
+        if port == MODEL and entry["node"] in users
+    ]
+    connections[relay] = {MODEL: [[dict(entry) for _, entry in moving]]}
+    for output, entry in moving:
+        connections[model][MODEL][output].remove(entry)
+    connections[model][MODEL][moving[0][0]].append({"node": relay, "type": MODEL, "index": 0})
 
 
 def linked(workflow: Json, ids: Mapping[str, str]) -> Json:

@@ -1,4 +1,4 @@
-"""Makes room on a canvas for a node that goes between an agent and some of its tools."""
+"""Makes room on a canvas for a node that goes between an agent and some of its sub-nodes."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from hardwall.n8n.workflows.traversal import reachable
 _GRID = 16
 # A node's size in grid cells, with its label. One that has ports below it is drawn wide.
 _WIDE, _NARROW = (15, 9), (8, 9)
-_WIDE_KINDS = kinds.SPENDERS - kinds.LINKS
+_WIDE_KINDS = (kinds.SPENDERS - kinds.LINKS) | kinds.RELAYS
 _ROW = 14
 # No one reads a part of a canvas that is larger than this, and moving it would take long.
 _MOST_NODES_MOVED = 200
@@ -65,6 +65,10 @@ class FreeSpace:
 
     def _is_free(self, cells: Iterable[Position]) -> bool:
         return not any(map(self._used.get, cells))
+
+
+def lowest(nodes: Iterable[GraphNode]) -> GraphNode:
+    return max(nodes, key=lambda node: _position(node)[1])
 
 
 def _steps_from(first: int) -> range:

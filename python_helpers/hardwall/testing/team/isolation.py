@@ -98,7 +98,9 @@ class _Copier:
         self._is_called = is_called
         self._nodes = {node.name: node for node in self._graph.all_nodes}
         self._steps = reachable([self._trigger], self._graph.targets)
-        self._edges = self._without_approvals(self._graph.edges())
+        self._users: dict[str, GraphNode] = {}
+        """The one node that each Model Guard serves."""
+        self._edges = self._with_own_guards(self._without_approvals(self._graph.edges()))
         self._plugged: dict[str, list[Edge]] = defaultdict(list)
         for edge in self._edges:
             if edge.port != MAIN and self._nodes[edge.source].enabled:
@@ -152,7 +154,7 @@ class _Copier:
 
     def _script_names(self, edge: Edge, running: Collection[GraphNode]) -> list[str]:
         """A model goes by its agent's names, or by its own behind a relay that several share."""
-        model, target = self._source(edge), self._nodes[edge.target]
+        model, target = self._source(edge), self._users.get(edge.target, self._nodes[edge.target])
         agents = agents_served(self._graph, target, running) if is_relay(target) else [target]
         if len(agents) == 1:
             return self._agent_names(agents[0])
@@ -175,6 +177,24 @@ class _Copier:
                 tools = [edge.source for edge in edges if edge.target == node.name]
                 edges = [edge for edge in edges if node.name not in (edge.source, edge.target)]
                 edges += [edge._replace(source=tool) for tool in tools for edge in onward]
+        return edges
+
+    def _with_own_guards(self, edges: list[Edge]) -> list[Edge]:
+        """Agents that share a Model Guard get one each, so that each can have its script."""
+        for guard in self._graph.of_kind([kinds.MODEL_GUARD]):
+            models = [edge for edge in edges if edge.target == guard.name]
+            for number, user in enumerate(dict.fromkeys(self._graph.targets(guard, MODEL))):
+                name = guard.name
+                while number and name in self._nodes:
+                    name = f"{name} ({user.name})"
+                self._users[name] = user
+                if number:
+                    self._nodes[name] = GraphNode(name, guard.kind, guard.raw)
+                    wire = guard.name, user.name
+                    edges = [
+                        edge._replace(source=name) if (edge.source, edge.target) == wire else edge
+                        for edge in edges
+                    ] + [edge._replace(target=name) for edge in models]
         return edges
 
     def _converted(self, node: GraphNode, port: str) -> Json:

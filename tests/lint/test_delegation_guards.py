@@ -5,24 +5,9 @@ import copy
 import pytest
 
 from hardwall.lint.catalog import RULES
-from hardwall.lint.fixes.fixing import edit
-from hardwall.n8n.workflows.graph import Graph
-from tests.support.lint_canvas import AI, BASE, Canvas, sub_workflow, team
+from tests.support.lint_canvas import AI, BASE, Canvas, add_guard, sub_workflow, team
 
 GUARD = "Delegation Guard"
-
-
-def add_guard(*canvases, fixes=()):
-    """The sentences, once it is seen that a second run changes nothing."""
-
-    def run():
-        return [note for _, note in edit([Graph(c.json) for c in canvases], fixes, guard=True)]
-
-    notes = run()
-    once = copy.deepcopy([canvas.json for canvas in canvases])
-    run()
-    assert [canvas.json for canvas in canvases] == once
-    return notes
 
 
 def holder(canvas, tool):
@@ -37,8 +22,9 @@ def test_each_tool_gets_a_sentence():
     for name, target in ("Near", "a"), ("Save", "plain"), ("Create Todo", "x"), ("Mail Agent", "y"):
         canvas.workflow_tool(name, "Boss", target)
     canvas.tool("Ask Me", canvas.specialist("Careful", "Boss"), BASE + "slackHitlTool")
+    canvas.guard_models()
     nodes = copy.deepcopy(canvas.json["nodes"])
-    assert add_guard(canvas, sub_workflow("a"), plain) == [
+    assert add_guard(canvas, sub_workflow("a").guard_models(), plain) == [
         'Left "Plain" unguarded: it is not a specialist.',
         'Left "Save" unguarded: its sub-workflow runs no agent.',
         'Left "Create Todo" unguarded: its sub-workflow is not at hand. If that runs an agent, '
@@ -49,13 +35,15 @@ def test_each_tool_gets_a_sentence():
         'Moved "Mail Agent" behind "Guard", going by its name, since its sub-workflow is not at '
         "hand. Its arguments pass unchanged.",
     ]
-    moved = [n for n in canvas.json["connections"] if "Guard" in str(canvas.json["connections"][n])]
+    moved = [
+        n for n in canvas.json["connections"] if "'Guard'" in str(canvas.json["connections"][n])
+    ]
     assert moved == ["S1", "New", "Near", "Mail Agent"]
     assert canvas.json["nodes"] == nodes
 
 
 def test_an_output_parser_changes_nothing_about_the_guard():
-    canvas = team(3)
+    canvas = team(3).guard_models()
     canvas.add("Shape", AI + "outputParserStructured", 1.2, {"jsonSchemaExample": '{"score": 1}'})
     canvas.wire("Shape", "S1", "ai_outputParser")
     canvas["S1"]["parameters"]["hasOutputParser"] = True
@@ -74,7 +62,7 @@ def test_a_guard_that_would_change_the_newcomer_is_not_reused(guard):
 
 
 def test_the_budget_follows_a_raised_max_iterations():
-    canvas = team(3, boss=60)
+    canvas = team(3, boss=60).guard_models()
     assert add_guard(canvas)[0] == f'Added "{GUARD}" under "Boss". It allows 60 delegations a turn.'
     assert canvas.json["nodes"][-1]["parameters"] == {"maxDelegations": 60}
 

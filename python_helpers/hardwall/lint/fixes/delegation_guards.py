@@ -4,31 +4,28 @@ A tool moves only where the workflow will go on running as it did.
 """
 
 import re
-import uuid
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Iterator
 
 from hardwall.core.tables import GUARD_DEFAULTS
 from hardwall.lint import prose, tasks
+from hardwall.lint.fixes.placing import Placer, batch_obstacle
 from hardwall.lint.system import System
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import delegation_guard
 from hardwall.n8n.task import find_task
 from hardwall.n8n.workflows import agents, kinds
-from hardwall.n8n.workflows.editing import add_node, connect_tool, move_tool, set_setting
+from hardwall.n8n.workflows.editing import connect_tool, move_tool, set_setting
 from hardwall.n8n.workflows.graph import PARSER, TOOL, Graph, GraphNode
-from hardwall.n8n.workflows.layout import FreeSpace
 from hardwall.n8n.workflows.traversal import reachable
 
 _NAME = "Delegation Guard"
 _AGENT_LIKE = re.compile(r"agent|specialist|especialista", re.IGNORECASE)
 _DELEGATES = kinds.AGENTS | {kinds.WORKFLOW_TOOL}
-_ITEM_FOR_ITEM = {"set", "noOp", "if", "filter", kinds.SWITCH, kinds.AGENT}
 
 
-def add_guards(system: System, graph: Graph) -> Iterator[str]:
+def add_delegation_guards(system: System, graph: Graph, placer: Placer) -> Iterator[str]:
     """Edits `graph.raw`, and yields a sentence on each tool of each orchestrator."""
-    editor = _Editor(system, graph)
+    editor = _Editor(system, graph, placer)
     # From the top down, so that no guard is placed and then left behind by its team.
     for orchestrator in sorted(system.tools(graph), key=system.rank.__getitem__):
         if any(
@@ -37,31 +34,9 @@ def add_guards(system: System, graph: Graph) -> Iterator[str]:
             yield from editor.guard_team(orchestrator)
 
 
-def _gets_one_item(graph: Graph, agent: GraphNode) -> bool:
-    """Whether no run of the agent can have several items. In doubt, no."""
-
-    def passes_items(node: GraphNode) -> bool:
-        return node.kind in _ITEM_FOR_ITEM or not node.enabled
-
-    def gives_one(node: GraphNode) -> bool:
-        if node.kind != kinds.LOOP:
-            return node.kind in kinds.MESSAGE_TRIGGERS
-        # A loop's first output gives all the items when it is done.
-        is_done = any(target in steps for output in graph.outputs(node)[:1] for target in output)
-        return node.version >= 3 and node.get("batchSize") in (None, 1) and not is_done
-
-    steps = reachable([agent], lambda node: graph.sources(node) if passes_items(node) else ())
-    origins = [node for node in steps if not passes_items(node)]
-    return bool(origins) and all(map(gives_one, origins))
-
-
 class _Editor:
-    def __init__(self, system: System, graph: Graph) -> None:
-        self._system, self._graph, self._space = system, graph, FreeSpace(graph)
-        taken = {str(node.get("name")) for node in graph.raw["nodes"] if isinstance(node, dict)}
-        # A connection to a deleted node would otherwise come alive.
-        taken |= set(graph.raw["connections"])
-        self._names = (name for n in count() if (name := f"{_NAME}{n or ''}") not in taken)
+    def __init__(self, system: System, graph: Graph, placer: Placer) -> None:
+        self._system, self._graph, self._placer = system, graph, placer
         self._specialists = {each.node for team in system.teams(graph).values() for each in team}
         approvals = graph.of_kind((kinds.APPROVAL,))
         self._pausing = reachable(approvals, lambda node: graph.targets(node, TOOL))
@@ -79,8 +54,8 @@ class _Editor:
             return
         guard = self._guard_at_hand(orchestrator)
         if guard is None:
-            guard = next(self._names)
-            yield self._add_guard(guard, orchestrator, members)
+            guard, sentence = self._add_guard(orchestrator, members)
+            yield sentence
         for member in members:
             move_tool(self._graph, member.name, orchestrator.name, guard)
             is_guess = member not in self._specialists
@@ -103,12 +78,8 @@ class _Editor:
         name = orchestrator.name
         if not agents.is_tools_agent(orchestrator):
             return f'a guard works under a Tools Agent only. Replace "{name}" with a new AI Agent'
-        if orchestrator.kind == kinds.AGENT and not _gets_one_item(self._graph, orchestrator):
-            if not agents.uses_engine(orchestrator):
-                if agents.batch_size(orchestrator) != 1:
-                    return f'"{name}" mixes up the items of a batch. Set its Batch Size to 1 first'
-            elif any(t.kind == kinds.APPROVAL for t in self._graph.sources(orchestrator, TOOL)):
-                return f'"{name}" mixes up the approvals of a batch. Put Loop Over Items before it'
+        if obstacle := batch_obstacle(self._graph, orchestrator):
+            return obstacle
         if self._lacks_order(orchestrator) and self._graph.has_parallel_branches:
             return (
                 "a guard needs Execution Order v1, which would reorder this workflow's branches. "
@@ -146,7 +117,8 @@ class _Editor:
                 return guard.name
         return None
 
-    def _add_guard(self, name: str, orchestrator: GraphNode, members: Sequence[GraphNode]) -> str:
+    def _add_guard(self, orchestrator: GraphNode, members: list[GraphNode]) -> tuple[str, str]:
+        """Its name, and the sentence about it."""
         defaults: Json = GUARD_DEFAULTS
         parameters: Json = {}
         # A builder who raised Max Iterations expects that many calls in a healthy turn.
@@ -155,11 +127,9 @@ class _Editor:
             parameters["maxDelegations"] = budget
         if prose.language(agents.system_prompt(orchestrator)) == "es":
             parameters["language"] = "es"
-        graph = self._graph
-        node = delegation_guard(name, **parameters).to_json(
-            self._space.claim(orchestrator, members)
+        name = self._placer.add(delegation_guard(_NAME, **parameters), orchestrator, members)
+        connect_tool(self._graph, name, orchestrator.name)
+        return (
+            name,
+            f'Added "{name}" under "{orchestrator.name}". It allows {budget} delegations a turn.',
         )
-        node["id"] = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii([graph.id, graph.name, name])))
-        add_node(graph, node)
-        connect_tool(graph, name, orchestrator.name)
-        return f'Added "{name}" under "{orchestrator.name}". It allows {budget} delegations a turn.'

@@ -1,8 +1,9 @@
-"""Public teams in a real n8n, before and after `hardwall lint --add-guard`.
+"""Public teams and lone agents in a real n8n, before and after `hardwall lint --add-guard`.
 
 Two runs are the same if they have one ending and one answer, make the same calls to the outside
 with the same arguments, give each agent every line of its task, and show it the same results. Only
-the contract may be rewrapped, and a tool's failure reworded.
+the contract may be rewrapped, and a tool's failure reworded. Apart from that, the requests to the
+models are compared with and without the Model Guards.
 
 HARDWALL_WORKFLOWS is a folder of exported workflows, such as a clone of
 ScraperNode/awesome-n8n-templates. To work in slices, name a folder for the finished runs in
@@ -22,12 +23,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harm.collection import workflows_with
-from benchmarks.harm.comparing import differences, is_failure
+from benchmarks.harm.collection import lone_agents, workflows_with
+from benchmarks.harm.comparing import differences, is_failure, same_requests
 from benchmarks.harm.models import STYLES
 from benchmarks.harm.running import Outcome, OutOfTimeError, Runner
 from benchmarks.harm.staging import Staged, as_imported, from_its_trigger, from_the_agent
+from hardwall.lint.fixes.delegation_guards import add_delegation_guards
 from hardwall.lint.fixes.fixing import edit
+from hardwall.lint.fixes.placing import Placer
+from hardwall.lint.system import System
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT_TOOL
 from hardwall.n8n.workflows import agents, kinds
@@ -35,12 +39,17 @@ from hardwall.n8n.workflows.graph import TOOL, Graph
 
 VERSIONS = 3.1, 2.2
 Stage = Callable[[Json], Staged | None]
-_ENTRIES = {"from its trigger": from_its_trigger, "from its orchestrator": from_the_agent}
-_COLUMNS = "runs", "guarded", "green before", "green after", "a tool fails", "the same"
+_ENTRIES = {"from its trigger": from_its_trigger, "from its agent": from_the_agent}
+_COLUMNS = (
+    *("runs", "Deleg. Guard", "Model Guard", "green before", "green after", "a tool fails"),
+    *("the same", "same requests"),
+)
+_LONE_AGENTS = 100
 
 
 @dataclass
 class Tally:
+    is_lone: bool
     entries: Counter[str] = field(default_factory=Counter)
     counts: Counter[tuple[float, str, str]] = field(default_factory=Counter)
     """By agent version, style and column."""
@@ -53,16 +62,23 @@ def guarded(workflow: Json) -> Json:
     return graph.raw
 
 
-def find_entry(runner: Runner, workflow: Json) -> tuple[str, Stage] | str:
-    """A way in that reaches a specialist, and if possible ends green. Or else why there is none."""
+def without_model_guards(workflow: Json) -> Json:
+    """As `guarded` leaves it, but with the Delegation Guards alone."""
+    graph = Graph(copy.deepcopy(workflow))
+    list(add_delegation_guards(System([graph]), graph, Placer(graph)))
+    return graph.raw
+
+
+def find_entry(runner: Runner, workflow: Json, is_lone: bool) -> tuple[str, Stage] | str:
+    """A way in that reaches a specialist or a lone agent, if possible green. Or else why not."""
     graph = Graph(workflow)
     specialists = {agents.tool_name(node) for node in graph.of_kind([kinds.AGENT_TOOL])}
     orchestrators = [
         agent.name
         for agent in graph.of_kind([kinds.AGENT])
-        if any(tool.kind == kinds.AGENT_TOOL for tool in graph.sources(agent, TOOL))
+        if not specialists or any(t.kind == kinds.AGENT_TOOL for t in graph.sources(agent, TOOL))
     ]
-    if not orchestrators:
+    if not orchestrators or not (specialists or is_lone):
         return "No enabled AI Agent Tool is connected to an AI Agent."
     reached: list[tuple[str, Stage]] = []
     for entry, enter in _ENTRIES.items():
@@ -70,17 +86,18 @@ def find_entry(runner: Runner, workflow: Json) -> tuple[str, Stage] | str:
         if staged := stage(as_imported(workflow, VERSIONS[0])):
             (outcome,) = runner.outcomes(staged, STYLES[:1])
             ran = {agents.tool_name_of(agent) for agent, _ in outcome.tasks} & specialists
-            if any(tool in ran for _, tool, _ in outcome.results):
+            has_begun = any(agent == orchestrators[0] for agent, _ in outcome.tasks)
+            if has_begun if is_lone else any(tool in ran for _, tool, _ in outcome.results):
                 if _is_green(outcome):
                     return entry, stage
                 reached.append((entry, stage))
     if reached:
         return reached[0]
-    return outcome.error or f"No specialist ran: {[text for *_, text in outcome.results][:1]}"
+    return outcome.error or f"It did not run: {[text for *_, text in outcome.results][:1]}"
 
 
 def compare(runner: Runner, label: str, workflow: Json, tally: Tally) -> None:
-    found = find_entry(runner, workflow)
+    found = find_entry(runner, workflow, tally.is_lone)
     if isinstance(found, str):
         tally.entries["not reached"] += 1
         tally.remarks.append(f"not reached: {label}: {found[:200]!r}")
@@ -88,16 +105,18 @@ def compare(runner: Runner, label: str, workflow: Json, tally: Tally) -> None:
     entry, stage = found
     for version in VERSIONS:
         imported = as_imported(workflow, version)
-        sides = stage(imported), stage(guarded(imported))
-        befores, afters = (list(runner.outcomes(side, STYLES)) for side in sides if side)
-        for style, before, after in zip(STYLES, befores, afters, strict=True):
+        sides = stage(imported), stage(without_model_guards(imported)), stage(guarded(imported))
+        runs = (list(runner.outcomes(side, STYLES)) for side in sides if side)
+        for style, before, bare, after in zip(STYLES, *runs, strict=True):
             changed = list(differences(before, after))
             fails = any(is_failure(text) for *_, text in before.results)
+            guards = after.guard_runs > 0, after.model_guard_runs > 0
             greens = _is_green(before), _is_green(after)
-            marks = True, after.guard_runs > 0, *greens, fails, not changed
+            is_sent_alike = same_requests(bare, after)
+            marks = True, *guards, *greens, fails, not changed, is_sent_alike
             for column, mark in zip(_COLUMNS, marks, strict=True):
                 tally.counts[version, style.name, column] += mark
-            if changed:
+            if changed := changed + ([] if is_sent_alike else ["requests"]):
                 tally.remarks.append(f"differs: {label}, Agent {version}, {style.name}: {changed}")
     tally.entries[entry] += 1
 
@@ -119,20 +138,26 @@ def report(tally: Tally, total: int) -> None:
 
 
 def main() -> None:
-    print("\nPublic teams before and after --add-guard, on the scripted model")
+    print("\nPublic workflows before and after --add-guard, on the scripted model")
     folder = os.environ.get("HARDWALL_WORKFLOWS", "")
     if not (folder and Path(folder).is_dir()):
         print("  This needs HARDWALL_WORKFLOWS, a folder of exported workflows.")
         return
     deadline = time.monotonic() + float(os.environ.get("HARDWALL_SECONDS", math.inf))
-    workflows, tally = list(workflows_with(AGENT_TOOL, Path(folder))), Tally()
+    sets = {
+        "Lone agents": (lone_agents(Path(folder), _LONE_AGENTS), Tally(is_lone=True)),
+        "Teams": (list(workflows_with(AGENT_TOOL, Path(folder))), Tally(is_lone=False)),
+    }
     with ExitStack() as stack:
         kept = os.environ.get("HARDWALL_KEPT") or stack.enter_context(tempfile.TemporaryDirectory())
         Path(kept).mkdir(parents=True, exist_ok=True)
         runner = Runner(stack, Path(kept), deadline)
         try:
-            for label, workflow in workflows:
-                compare(runner, label, workflow, tally)
+            for workflows, tally in sets.values():
+                for label, workflow in workflows:
+                    compare(runner, label, workflow, tally)
         except OutOfTimeError:
             print("  The time is spent. Start again to go on.")
-    report(tally, len(workflows))
+    for title, (workflows, tally) in sets.items():
+        print(f"  {title}")
+        report(tally, len(workflows))

@@ -12,6 +12,7 @@ from benchmarks.harm.running import Outcome
 # Times, dates and n8n's own ids differ from one run to the next.
 _UNSTEADY = re.compile(r"[\w.:+-]*\d[\w.:+-]*\d[\w:+-]*(?: [AP]M)?")
 _WORKFLOW_ID = re.compile(r"\b[A-Za-z0-9]{16}\b")
+_CALL_ID = re.compile(r"call_[0-9a-f]{32}")
 # In what an agent receives, every other number must be the same.
 _STAMP = re.compile(r"\d\d:\d\d:\d\d[\d.]*|\d{13}")
 
@@ -28,6 +29,16 @@ def differences(before: Outcome, after: Outcome) -> Iterator[str]:
         yield "results"
     if not _keeps_tasks(before, after):
         yield "tasks"
+
+
+def same_requests(before: Outcome, after: Outcome) -> bool:
+    """Whether the models were sent the same, but for times and the ids of tool calls."""
+    return _requests(before) == _requests(after)
+
+
+def _requests(outcome: Outcome) -> list[str]:
+    texts = (_CALL_ID.sub("#", json.dumps(each, sort_keys=True)) for each in outcome.requests)
+    return sorted(map(_steady, texts))
 
 
 def is_failure(text: str) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 from benchmarks.harm.models import PARSER_TOOL, Style
 from benchmarks.harm.samples import item_for
 from benchmarks.harm.staging import Staged, stubs_for
+from hardwall.n8n import Json
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.traversal import reachable
@@ -42,6 +43,10 @@ class Outcome:
     effects: list[list[Any]] = field(default_factory=list)
     """Each call that would have left n8n: the node, and its arguments."""
     guard_runs: int = 0
+    """Of the Delegation Guards."""
+    requests: list[Json] = field(default_factory=list)
+    """Each request to a model, as it was sent."""
+    model_guard_runs: int = 0
 
 
 @dataclass(frozen=True)
@@ -128,4 +133,6 @@ def _outcome(graph: Graph, run: Run) -> Outcome:
         [[prompt.agent, each.call.name, each.text] for prompt in last for each in prompt.results],
         [[call.name, call.arguments] for call in run.stub_calls],
         sum(len(node_runs.get(guard.name, ())) for guard in graph.of_kind([kinds.GUARD])),
+        [prompt.request for prompt in prompts],
+        sum(len(node_runs.get(guard.name, ())) for guard in graph.of_kind([kinds.MODEL_GUARD])),
     )

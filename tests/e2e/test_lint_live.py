@@ -112,13 +112,8 @@ def test_healthy_replies_reach_a_guards_ceiling_and_failures_stop_below_it(n8n, 
 
 def never_right_at_first(prompt):
     """Says nothing until it is corrected, and then calls a tool, even when it may not."""
-    is_corrected = "[Hardwall" in str(prompt.messages[-1]["content"])
-    if not is_corrected:
-        return ""
-    calls = worst_case()(prompt)
-    return [
-        ToolCall(call.name, call.arguments | {"input": call.arguments["task"]}) for call in calls
-    ]
+    is_corrected = "A note from the workflow" in str(prompt.messages[-1]["content"])
+    return worst_case()(prompt) if is_corrected else ""
 
 
 @generations

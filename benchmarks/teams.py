@@ -84,7 +84,7 @@ def find_entry(runner: Runner, workflow: Json, is_lone: bool) -> tuple[str, Stag
     for entry, enter in _ENTRIES.items():
         stage = partial(enter, agent=orchestrators[0])
         if staged := stage(as_imported(workflow, VERSIONS[0])):
-            (outcome,) = runner.outcomes(staged, STYLES[:1])
+            outcome = runner.outcomes(staged)[0]
             ran = {agents.tool_name_of(agent) for agent, _ in outcome.tasks} & specialists
             has_begun = any(agent == orchestrators[0] for agent, _ in outcome.tasks)
             if has_begun if is_lone else any(tool in ran for _, tool, _ in outcome.results):
@@ -106,7 +106,7 @@ def compare(runner: Runner, label: str, workflow: Json, tally: Tally) -> None:
     for version in VERSIONS:
         imported = as_imported(workflow, version)
         sides = stage(imported), stage(without_model_guards(imported)), stage(guarded(imported))
-        runs = (list(runner.outcomes(side, STYLES)) for side in sides if side)
+        runs = (runner.outcomes(side) for side in sides if side)
         for style, before, bare, after in zip(STYLES, *runs, strict=True):
             changed = list(differences(before, after))
             fails = any(is_failure(text) for *_, text in before.results)

@@ -90,7 +90,7 @@ def _stubborn(prompt: Prompt) -> Answer:
     if prompt.tool_choice == "none":
         return ESCALATION
     name = ("Billing", "Orders")[len(prompt.results) % 2]
-    return ToolCall(name, {"task": prompt.task, "attempt": 1})
+    return ToolCall(name, {"task": "Explain the express fee on ML-1077.", "attempt": 1})
 
 
 def _cut_short(prompt: Prompt) -> Answer:

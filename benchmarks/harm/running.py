@@ -3,14 +3,13 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harm.models import PARSER_TOOL, Style
+from benchmarks.harm.models import PARSER_TOOL, STYLES, Style
 from benchmarks.harm.samples import item_for
 from benchmarks.harm.staging import Staged, stubs_for
 from hardwall.n8n import Json
@@ -57,15 +56,15 @@ class Runner:
     kept: Path
     deadline: float
 
-    def outcomes(self, staged: Staged, styles: tuple[Style, ...]) -> Iterator[Outcome]:
-        """One for each style, all from one deployment."""
-        with Teams(lambda: self._n8n) as teams:
-            team = None
-            for style in styles:
-                path = self.kept / f"{_digest(staged, style)}.json"
-                if not path.exists():
-                    if time.monotonic() > self.deadline:
-                        raise OutOfTimeError
+    def outcomes(self, staged: Staged) -> list[Outcome]:
+        """One for each style. They run together, since an agent's memory keeps the earlier ones."""
+        paths = {style: self.kept / f"{_digest(staged, style)}.json" for style in STYLES}
+        if not all(path.exists() for path in paths.values()):
+            if time.monotonic() > self.deadline:
+                raise OutOfTimeError
+            with Teams(lambda: self._n8n) as teams:
+                team = None
+                for style, path in paths.items():
                     try:
                         team = team or _Deployed(teams, staged)
                         outcome = team.run(style)
@@ -73,7 +72,7 @@ class Runner:
                         self._n8n.client.running_executions()  # Raises if n8n itself has ended.
                         outcome = Outcome("not run", str(error))
                     path.write_text(json.dumps(asdict(outcome)))
-                yield Outcome(**json.loads(path.read_bytes()))
+        return [Outcome(**json.loads(path.read_bytes())) for path in paths.values()]
 
     @cached_property
     def _n8n(self) -> N8n:

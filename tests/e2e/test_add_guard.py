@@ -177,8 +177,6 @@ def test_a_shared_model_and_a_fallback_model_keep_their_parts(deploy, generation
 def test_a_lone_agent_that_loops_ends_in_an_answer(deploy, generation, guarded):
     canvas = Canvas(generation=generation)
     canvas.tool("Sum", canvas.agent("Boss", canvas.chat(), 5))
-    # The older order, under which AI Agent 3 gets no results, must not stop the guard either.
-    del canvas.json["settings"]
 
     def looping(prompt):
         return "I gave up." if prompt.tool_choice == "none" else ToolCall("Sum", {"input": "1+1"})

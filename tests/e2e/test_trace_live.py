@@ -63,13 +63,14 @@ def test_the_demos_runs_are_explained(n8n):
     traces = {}
     demo.compare(n8n, traces)
     found = [" ".join(finding.rule for finding in trace.findings) for trace in traces.values()]
-    assert [found[row : row + 3] for row in range(0, 12, 3)] == [
+    assert [found[row : row + 3] for row in (0, 6, 9, 15)] == [
         ["ping-pong cut-off", "ping-pong", ""],
         ["contract-violation"] * 3,
         # With no helper, nothing in the execution holds the schema that the reply breaks.
         ["", "contract-violation", "contract-violation"],
         [""] * 3,
     ]
+    assert found[3:5] == ["ping-pong cut-off"] * 2
     assert "ping-pong" in "".join(text.plain for text in demo.explain(traces))
 
 

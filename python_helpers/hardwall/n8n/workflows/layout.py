@@ -12,6 +12,7 @@ from hardwall.n8n.workflows.traversal import reachable
 _GRID = 16
 # A node's size in grid cells, with its label. One that has ports below it is drawn wide.
 _WIDE, _NARROW = (15, 9), (8, 9)
+_WIDE_WITH_GAPS = 17, 9
 _WIDE_KINDS = (kinds.SPENDERS - kinds.LINKS) | kinds.RELAYS
 _ROW = 14
 # No one reads a part of a canvas that is larger than this, and moving it would take long.
@@ -38,7 +39,8 @@ class FreeSpace:
         if (missing := y + _ROW - min(y for _, y in corners)) > 0:
             self._lower(below, above, missing)
         spots = ((x + side * step, y) for step in _steps_from(0) for side in (1, -1))
-        spot = next((spot for spot in spots if self._is_free(_cells(spot, _WIDE))), (x, y))
+        free = (at for at in spots if self._is_free(_cells((at[0] - 1, y), _WIDE_WITH_GAPS)))
+        spot = next(free, (x, y))
         self._used.update(_cells(spot, _WIDE))
         return spot[0] * _GRID, spot[1] * _GRID
 

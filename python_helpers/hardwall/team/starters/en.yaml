@@ -9,7 +9,7 @@ trigger: chat # Or webhook, which takes {"message": "...", "sessionId": "..."}.
 
 # What ends a loop and checks each reply:
 #   python  Built-in nodes and pasted Python. Runs on n8n Cloud. Specialists are sub-workflows.
-#   guard   The Delegation Guard node. Needs n8n-nodes-hardwall on a self-hosted n8n.
+#   guard   The guard nodes. Needs n8n-nodes-hardwall on a self-hosted n8n.
 #   prompt  Only the prompts, so it holds only while the models obey.
 enforcement: python
 max_attempts: 2 # The delegation budget.

@@ -9,7 +9,7 @@ trigger: chat # O webhook, que recibe {"message": "...", "sessionId": "..."}.
 
 # Lo que corta un bucle y comprueba cada respuesta:
 #   python  Nodos de serie y Python pegado. Sirve en n8n Cloud. Los especialistas son sub-workflows.
-#   guard   El nodo Delegation Guard. Necesita n8n-nodes-hardwall en un n8n propio.
+#   guard   Los nodos Guard. Necesita n8n-nodes-hardwall en un n8n propio.
 #   prompt  Solo los prompts, así que vale mientras los modelos obedezcan.
 enforcement: python
 max_attempts: 2 # El presupuesto de delegación.

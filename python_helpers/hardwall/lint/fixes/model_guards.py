@@ -47,7 +47,7 @@ def add_model_guards(system: System, graph: Graph, placer: Placer) -> Iterator[s
         parameters = _parameters(system, group)
         name = placer.add(model_guard("Model Guard", **parameters), lowest(group), [model])
         names = [agent.name for agent in group]
-        route_model(graph, model.name, name, names)
+        route_model(graph, model.name, name, set(names))
         sentence = f'Added "{name}" between "{model.name}" and {listed(names)}.'
         if any(_is_top(system, agent) for agent in group):
             limits = _DEFAULTS | parameters

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Set
 
 from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
@@ -47,7 +47,7 @@ def move_tool(graph: Graph, tool: str, old_holder: str, new_holder: str) -> None
             entry["node"] = new_holder
 
 
-def route_model(graph: Graph, model: str, relay: str, users: Collection[str]) -> None:
+def route_model(graph: Graph, model: str, relay: str, users: Set[str]) -> None:
     """Wires `model` into `relay`, and that into each port of `users` that the model was in."""
     connections = graph.raw["connections"]
     moving = [
@@ -56,9 +56,10 @@ def route_model(graph: Graph, model: str, relay: str, users: Collection[str]) ->
         if port == MODEL and entry["node"] in users
     ]
     connections[relay] = {MODEL: [[dict(entry) for _, entry in moving]]}
-    for output, entry in moving:
-        connections[model][MODEL][output].remove(entry)
-    connections[model][MODEL][moving[0][0]].append({"node": relay, "type": MODEL, "index": 0})
+    outputs, moved = connections[model][MODEL], {id(entry) for _, entry in moving}
+    for output in {output for output, _ in moving}:
+        outputs[output] = [entry for entry in outputs[output] if id(entry) not in moved]
+    outputs[moving[0][0]].append({"node": relay, "type": MODEL, "index": 0})
 
 
 def linked(workflow: Json, ids: Mapping[str, str]) -> Json:

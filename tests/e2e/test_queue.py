@@ -1,4 +1,4 @@
-"""The guard in queue mode, under load. `make scale` runs the mixed load with 500 executions."""
+"""The guards in queue mode, under load. `make scale` runs the mixed load with 500 executions."""
 
 import os
 import threading
@@ -32,7 +32,7 @@ def megabytes(sizes):
     return " ".join(f"{size / 1e6:.1f}" for size in sizes)
 
 
-def test_every_conversation_gets_its_own_ledger_and_its_exact_calls(cluster):
+def test_every_conversation_gets_its_own_ledger_and_budget_and_its_exact_calls(cluster):
     workers, teams = cluster.workers(2), deploy_teams(cluster.n8n)
     responses, heaps = {}, []
     with cluster.n8n.model.play(scripts(padding=10_000)) as recording:

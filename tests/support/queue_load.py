@@ -1,23 +1,22 @@
 """Healthy and looping conversations, many at once, and what each of them must come to.
 
 All of one kind make the very same tool calls, and each specialist signs its reply with the name of
-the conversation. So a shared ledger would skip a model call and replay a stranger's reply.
+the conversation. So a shared ledger would skip a model call and replay a stranger's reply, and a
+shared budget would run out.
 """
 
 import json
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count, product
 
-from hardwall.n8n.builders import ai_nodes
-from hardwall.n8n.builders.parameters import Expression, from_ai
+from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import ToolCall
 from tests.support.guard_rig import (
     AI,
-    SPECIALIST_ITERATIONS,
     VERSIONS,
     Rig,
     ask,
@@ -27,6 +26,7 @@ from tests.support.guard_rig import (
 )
 
 AT_ONCE = 20
+MAX_MODEL_CALLS = 12
 _NAME = re.compile(r"\b([a-z]+)#\d+")
 _numbers = count()
 
@@ -36,66 +36,71 @@ class Kind:
     steps: list
     status: str | None
     """What its specialists answer. With None they never stop calling their tool."""
-    specialist_calls: int
+    model_calls: tuple[int, int]
+    """The orchestrator's, and the specialists'."""
     decisions: list[str]
+    is_handled: bool = False
+    ended_by: str = "answer"
 
 
 KINDS = {
     "healthy": Kind(
         [ask("Billing", "Refund it", "fee"), ask("Orders", "Track it", "parcel")],
         "resolved",
-        2,
+        (3, 2),
         ["allowed"] * 2,
+        is_handled=True,
     ),
     "pingpong": Kind(
         [ask(name, f"Explain it ({n})", "fee") for n, name in enumerate(["Billing", "Orders"] * 2)],
         "out_of_scope",
-        2,
-        ["allowed", "max_attempts", "topic_closed", "topic_closed"],
+        (4, 2),
+        ["allowed", "max_attempts"],
+        ended_by="ignored_refusal",
     ),
     "repeating": Kind(
         [ask("Billing", "Refund it", "fee")] * 3,
         "resolved",
-        1,
+        (4, 1),
         ["allowed", "identical_call", "identical_call"],
+        is_handled=True,
     ),
     "renaming": Kind(
         [ask("Billing", f"Explain it ({n})", f"fee {n}") for n in range(5)],
         "out_of_scope",
-        4,
+        (6, 4),
         ["allowed"] * 4 + ["max_out_of_scope"],
     ),
     "flooding": Kind(
         [[ask("Orders", f"Track it ({n})", f"parcel {n}") for n in range(9)]],
         "resolved",
-        8,
+        (2, 8),
         ["allowed"] * 8 + ["max_delegations"],
     ),
-    "stuck": Kind(
-        [ask("Orders", "Track it", "parcel")], None, SPECIALIST_ITERATIONS, ["unusable_reply"]
+    # Orders makes the same call four times, and then ignores its wind-down.
+    "stuck": Kind([ask("Orders", "Track it", "parcel")], None, (2, 5), ["wound_down"]),
+    # Billing never repeats itself, so only the orchestrator's budget stops that sub-workflow.
+    "spending": Kind(
+        [ask("Billing", "Refund it", "fee")],
+        None,
+        (2, MAX_MODEL_CALLS - 2),
+        ["wound_down"],
+        ended_by="max_model_calls",
     ),
 }
 
 
 def deploy_team(n8n, version, *, guarded=True):
     """Billing is a sub-workflow and Orders an AI Agent Tool. Both learn the conversation's name."""
-    rig = Rig(version)
-    into = rig.guard() if guarded else rig.triage
-    name = "{{ $('Items').first().json.text }}"
-    task = from_ai("task", "What to do")
-    agent = ai_nodes.agent(
-        "Billing", prompt=Expression("{{ $json.name }}"), system="Help.", max_iterations=2
-    )
-    rig.workflow_tool(
-        "Billing",
-        into,
-        replace(agent, version=version),
-        values={"task": task, "name": Expression(name)},
-        sub_nodes=[ai_nodes.openai_model("Model", "any")],
-    )
-    orders = rig.agent_tool("Orders", into, Expression(f"{name} {{{{ $fromAI('task') }}}}"))
-    rig.plug(Node("Think", f"{AI}.toolThink", 1.1, {}, "ai_tool"), orders)
-    return rig.deploy(n8n)
+    rig = Rig(version, budget={"maxModelCalls": MAX_MODEL_CALLS} if guarded else None)
+    into = rig.port(guarded, maxDelegations=8)
+    task = Expression("{{ $('Items').first().json.text }} {{ $fromAI('task') }}")
+    billing = Rig(version, name="Billing", budget=rig.budget, max_iterations=2 * MAX_MODEL_CALLS)
+    think = Node("Think", f"{AI}.toolThink", 1.1, {}, "ai_tool")
+    billing.plug(think, billing.triage)
+    rig.call_workflow(billing.canvas, "Billing", into, {"task": task})
+    rig.plug(think, rig.agent_tool("Orders", into, task))
+    return (rig.end_in_outcome() if guarded else rig).deploy(n8n)
 
 
 def deploy_teams(n8n, **options):
@@ -112,7 +117,8 @@ def scripts(padding=0):
         name = _NAME.match(prompt.task)
         status = KINDS[name[1]].status
         if not status:
-            return ToolCall("Think", {"input": "Hm."})
+            step = len(prompt.results) if prompt.agent == "Billing" else 0
+            return ToolCall("Think", {"input": f"Step {step}."})
         return contract(status, f"For {name[0]}.", data={"notes": "x" * padding})
 
     return {"Triage": triage, "Billing": specialist, "Orders": specialist}
@@ -136,12 +142,15 @@ class Outcome:
     decisions: list[str]
     names: set[str]
     """The conversations that its models or its guard's log mention."""
+    verdict: tuple[bool, str, int] | None
+    """What the Outcome node said: whether it was handled, what ended it, and its model calls."""
 
 
 def expected(name):
     kind = KINDS[_NAME.match(name)[1]]
-    calls = {"orchestrator": len(kind.steps) + 1, "specialists": kind.specialist_calls}
-    return Outcome(200, calls, kind.decisions, {name})
+    calls = dict(zip(("orchestrator", "specialists"), kind.model_calls, strict=True))
+    verdict = kind.is_handled, kind.ended_by, sum(kind.model_calls)
+    return Outcome(200, calls, kind.decisions, {name}, verdict)
 
 
 def outcomes(teams, responses, recording):
@@ -165,9 +174,11 @@ def outcomes(teams, responses, recording):
             "orchestrator" if p.agent == "Triage" else "specialists" for p in calls[name]
         )
         log = logs.get(name, [])
-        seen = json.dumps([log, [prompt.messages for prompt in calls[name]]])
+        report = responses[name].json().get("hardwall")
+        verdict = report and (report["ok"], report["endedBy"], report["usage"]["modelCalls"])
+        seen = json.dumps([log, report, [prompt.messages for prompt in calls[name]]])
         decisions = [entry["rule"] or entry["decision"] for entry in log]
         names = {found[0] for found in _NAME.finditer(seen)}
-        return Outcome(responses[name].status_code, dict(roles), decisions, names)
+        return Outcome(responses[name].status_code, dict(roles), decisions, names, verdict)
 
     return {name: outcome(name) for name in responses}, ids

@@ -2,6 +2,7 @@
 
 The guarded runs in tests/runs were made by release 0.1.0, and are the test of its log, so they are
 kept. Those of today's guard go to tests/runs/guarded, and are named as in `guarded/passed`.
+Those with Model Guards go to tests/runs/budgeted. A folder's name stands for all of its scenarios.
 """
 
 import json
@@ -12,6 +13,7 @@ from pathlib import Path
 from hardwall.testing import start_n8n
 from hardwall.testing.server.progress import step
 from scripts.pack import packed_nodes
+from tests.support.runs.budgeted import BUDGETED
 from tests.support.runs.guarded import GUARDED
 from tests.support.runs.recording import Recorder, scrubbed
 from tests.support.runs.scenarios import FAULTY, HEALTHY, with_secrets
@@ -22,7 +24,9 @@ with start_n8n(packages=[packed_nodes()]) as n8n:
     recorder = Recorder(n8n)
     scenarios = {each.name: each for each in (*HEALTHY, *FAULTY, with_secrets(n8n.model.url))}
     scenarios |= {f"guarded/{each.name}": each for each in GUARDED}
-    for name in sys.argv[1:] or scenarios:
+    scenarios |= {f"budgeted/{each.name}": each for each in BUDGETED}
+    wanted = {*sys.argv[1:]} or scenarios
+    for name in (name for name in scenarios if name in wanted or name.split("/")[0] in wanted):
         scenario, path = scenarios[name], FOLDER / f"{name}.json.xz"
         is_new = not path.exists() or path.parent != FOLDER
         runs = {} if is_new else json.loads(lzma.decompress(path.read_bytes()))

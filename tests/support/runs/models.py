@@ -1,6 +1,7 @@
 """Ways in which users wire chat models, each as a change to a workflow that is ready to deploy."""
 
 import copy
+from functools import partial
 
 from hardwall.n8n import Json
 from hardwall.n8n.workflows.graph import MODEL
@@ -16,10 +17,15 @@ def _plug(workflow: Json, model: str, holder: str, index: int = 0) -> None:
     workflow["connections"][model] = {MODEL: [[{"node": holder, "type": MODEL, "index": index}]]}
 
 
+def _nearest(workflow: Json) -> str:
+    """What is plugged into an agent: its Model Guard, or else its model."""
+    return "Budget" if "Triage Budget" in workflow["connections"] else "Model"
+
+
 def _shared(workflow: Json) -> None:
-    edges = workflow["connections"]["Triage Model"][MODEL][0]
+    edges = workflow["connections"][f"Triage {_nearest(workflow)}"][MODEL][0]
     for name in SPECIALISTS:
-        edges += workflow["connections"].pop(f"{name} Model")[MODEL][0]
+        edges += workflow["connections"].pop(f"{name} {_nearest(workflow)}")[MODEL][0]
     _node(workflow, "Triage Model")["parameters"]["model"]["value"] = "Shared"
 
 
@@ -27,11 +33,14 @@ def _fallback(workflow: Json) -> None:
     model: Json = copy.deepcopy(_node(workflow, "Triage Model")) | {"name": "Fallback Model"}
     model["parameters"]["model"]["value"] = "Fallback"
     workflow["nodes"].append(model)
-    _plug(workflow, "Fallback Model", "Triage", 1)
+    if _nearest(workflow) == "Budget":
+        workflow["nodes"].append(_node(workflow, "Triage Budget") | {"name": "Fallback Budget"})
+        _plug(workflow, "Fallback Model", "Fallback Budget")
+    _plug(workflow, f"Fallback {_nearest(workflow)}", "Triage", 1)
     _node(workflow, "Triage")["parameters"]["needsFallback"] = True
 
 
-def _selector(workflow: Json) -> None:
+def _selector(workflow: Json, first: str = "Triage Model", holder: str = "Triage") -> None:
     always = {"leftValue": "a", "operator": {"type": "string", "operation": "notEmpty"}}
     options = {"caseSensitive": True, "typeValidation": "strict", "version": 2}
     conditions = {"options": options, "conditions": [always], "combinator": "and"}
@@ -45,9 +54,15 @@ def _selector(workflow: Json) -> None:
         }
     )
     workflow["nodes"].append(_node(workflow, "Triage Model") | {"name": "Other Model"})
-    _plug(workflow, "Triage Model", "Selector")
+    _plug(workflow, first, "Selector")
     _plug(workflow, "Other Model", "Selector", 1)
-    _plug(workflow, "Selector", "Triage")
+    _plug(workflow, "Selector", holder)
 
 
-MODEL_WIRINGS = {"shared model": _shared, "fallback model": _fallback, "model selector": _selector}
+MODEL_WIRINGS = {
+    "shared model": _shared,
+    "fallback model": _fallback,
+    "model selector": _selector,
+    "selector before": partial(_selector, first="Triage Budget"),
+    "selector behind": partial(_selector, holder="Triage Budget"),
+}

@@ -7,6 +7,7 @@ from typing import Any
 
 from hardwall.n8n import Json
 from hardwall.testing import Answer, Deployed, N8n, Prompt
+from hardwall.testing.server.chat_models import store_credential
 from hardwall.testing.server.deploying import publish, rewire, trigger_path
 from hardwall.testing.server.waiting import wait_for
 from tests.support.runs.models import MODEL_WIRINGS
@@ -57,7 +58,10 @@ class Recorder:
         return found if is_stored and found[0]["status"] not in ("new", "running") else None
 
     def _deploy(self, shape: Shape) -> Deployed:
-        *subs, workflow = (rewire(each, self._n8n.credential_id) for each in team(shape))
+        credential_id = self._n8n.credential_id
+        if shape.format != "openai":
+            credential_id = store_credential(self._n8n.client, self._n8n.model.origin, shape.format)
+        *subs, workflow = (rewire(each, credential_id, shape.format) for each in team(shape))
         # The harness gives each agent exactly one model, so other wirings are made after it.
         if shape.extra in MODEL_WIRINGS:
             MODEL_WIRINGS[shape.extra](workflow)

@@ -14,6 +14,7 @@ CONTRACT_PROMPT = (
     '"data" and "missing".'
 )
 _AI = "@n8n/n8n-nodes-langchain"
+_REFUND = {"type": "object", "required": ["refund_id"]}
 _LOOKUP = """\
 if (query.id.startsWith('fail')) throw new Error(`The records are offline (${query.id})`);
 if (query.id === 'poll') return String(Math.random());
@@ -32,6 +33,9 @@ class Shape:
     prompt: str = CONTRACT_PROMPT
     extra: str = ""
     contract: str = "required"
+    budget: tuple[tuple[str, float], ...] | None = None
+    """The settings of Triage's Model Guard. They give each agent one, and add an Outcome."""
+    format: str = "openai"
 
     @property
     def label(self) -> str:
@@ -52,7 +56,11 @@ class _Canvas:
         return node
 
     def with_model(self, node: Node) -> Node:
-        self.add(ai_nodes.openai_model(f"{node.name} Model", "any"), into=node)
+        port = node
+        if self.shape.budget is not None:
+            settings = dict(self.shape.budget) if node.name == "Triage" else {}
+            port = self.add(ai_nodes.model_guard(f"{node.name} Budget", **settings), into=node)
+        self.add(ai_nodes.openai_model(f"{node.name} Model", "any"), into=port)
         return node
 
     def agent(self, name: str, field: str, system: str, limit: int, after: Node | None) -> Node:
@@ -156,11 +164,15 @@ def team(shape: Shape) -> list[Json]:
         target = {"workflowId": {"__rl": True, "mode": "id", "value": "Sales"}, "mode": "each"}
         task = canvas.add(nodes.set_text("Task", {"task": "Follow up."}), after=triage)
         canvas.add(Node("Hand Over", "n8n-nodes-base.executeWorkflow", 1.1, target), after=task)
+    elif shape.budget is not None:
+        outcome = canvas.add(ai_nodes.outcome("Outcome"), after=triage)
+        reply = canvas.add(nodes.no_op("Reply"), after=outcome)
+        canvas.workflow.connect(outcome, reply, output=1)
     holder = triage
     if shape.guarded:
-        holder = canvas.add(
-            ai_nodes.delegation_guard("Guard", contract=shape.contract), into=triage
-        )
+        schemas = {"Billing": _REFUND} if shape.extra == "data schema" else {}
+        guard = ai_nodes.delegation_guard("Guard", contract=shape.contract, data_schemas=schemas)
+        holder = canvas.add(guard, into=triage)
     subs = []
     for name in SPECIALISTS:
         if shape.mechanism == "tool":

@@ -17,9 +17,10 @@ def report(folder, *options):
     return json.loads(calibrate(folder, "--format", "json", *options).stdout)
 
 
-def copies(folder, **counts):
+def copies(folder, shape="v3-tool", under="", **counts):
     """Runs of one workflow, with ids of their own."""
-    runs = [executions(name.replace("_", "-")) for name, n in counts.items() for _ in range(n)]
+    names = [under + name.replace("_", "-") for name, n in counts.items() for _ in range(n)]
+    runs = [executions(name, shape) for name in names]
     for number, (execution,) in enumerate(runs):
         execution["id"], execution["workflowId"] = str(number), "W"
         execution["workflowData"]["id"] = "W"
@@ -97,16 +98,27 @@ def test_guard_limits_and_a_time_out_are_suggested(tmp_path, scenario, shape, ex
 
 
 def test_diff_shows_what_apply_then_writes(tmp_path, workflow):
-    before, folder = workflow.read_text(), copies(tmp_path, two_topics=2)
+    before, folder = workflow.read_text(), copies(tmp_path, two_topics=20)
     shown = calibrate(folder, "--apply", workflow, "--diff")
     assert (workflow.read_text(), shown.exit_code) == (before, 1)
     assert '+          "maxIterations": 5' in shown.stdout
-    assert "Only 2 healthy runs" in shown.stderr
     assert calibrate(folder, "--apply", workflow).exit_code == 0
     assert limits(workflow) == {"Triage": 5, "Billing": 4, "Orders": 4, "Sales": 10}
     assert json.loads(workflow.read_text())["settings"]["executionTimeout"] == 60
     again = calibrate(folder, "--apply", workflow, "--diff")
     assert (again.stdout, again.exit_code) == ("", 0)
+
+
+def test_on_few_runs_a_limit_is_raised_but_none_is_lowered(tmp_path, workflow):
+    workflow.write_text(
+        workflow.read_text().replace('"maxIterations": 10', '"maxIterations": 3', 1)
+    )
+    before, folder = limits(workflow), copies(tmp_path, two_topics=19)
+    assert "Only 19 healthy runs" in calibrate(folder, "--apply", workflow, "--diff").stderr
+    said = calibrate(folder, "--apply", workflow).stderr
+    assert "Billing: Max Iterations is not lowered to 4 on 19 healthy runs. That takes 20." in said
+    assert (before["Triage"], limits(workflow)) == (3, before | {"Triage": 5})
+    assert "executionTimeout" not in json.loads(workflow.read_text())["settings"]
 
 
 def test_an_expression_and_a_time_out_that_is_set_are_left(tmp_path, workflow):
@@ -124,7 +136,8 @@ def test_an_expression_and_a_time_out_that_is_set_are_left(tmp_path, workflow):
     assert json.loads(workflow.read_text())["settings"]["executionTimeout"] == 900
 
 
-def test_each_sub_workflow_gets_its_own_limit(tmp_path, workflow):
+def test_each_sub_workflow_gets_its_own_limit(tmp_path, workflow, monkeypatch):
+    monkeypatch.setattr("hardwall.calibrate.calibration.ENOUGH_RUNS", 1)
     run = executions("parallel", "v2-workflow")
     for execution in run:
         raw = execution["workflowData"]
@@ -164,3 +177,89 @@ def test_the_page_of_many_workflows_has_a_short_heading(tmp_path):
     folder = saved(tmp_path, *(run["executions"] for run in recordings("two-topics").values()))
     calibrate(folder, "--html", page := tmp_path / "page.html")
     assert "<h1>8 workflows · 8 runs</h1>" in page.read_text()
+
+
+def budgeted(folder, shape="v3-tool-guard", **counts):
+    return copies(folder, shape, "budgeted/", **counts)
+
+
+def budgets(found):
+    return {
+        (limit["node"], limit["setting"]): (limit["highest"], limit["suggested"])
+        for limit in found["guard_limits"]
+        if limit["node"] != "Guard"
+    }
+
+
+def budget_file(folder, scenario, **parameters):
+    raw = executions(f"budgeted/{scenario}", "v3-tool-guard")[0]["workflowData"]
+    next(n for n in raw["nodes"] if n["name"] == "Triage Budget")["parameters"] |= parameters
+    (path := folder / "support.json").write_text(json.dumps(raw, indent=2))
+    return path
+
+
+def budget_in(path, name="Triage Budget"):
+    (node,) = (node for node in json.loads(path.read_text())["nodes"] if node["name"] == name)
+    return [node["parameters"][key] for key in ("maxModelCalls", "maxTokens", "maxCost")]
+
+
+@pytest.mark.parametrize("shape", recordings("budgeted/batch"))
+def test_a_budget_is_for_one_item_with_all_that_it_called(tmp_path, shape):
+    recorded = recordings("budgeted/batch")[shape]
+    assert budgets(report(saved(tmp_path, recorded["executions"]))) == {
+        ("Triage Budget", "maxModelCalls"): (7, 21),
+        ("Triage Budget", "maxTokens"): (recorded["tokens"] / 3, 10_000),
+    }
+
+
+def test_a_wound_down_run_sets_no_budget_and_is_named(tmp_path):
+    found = report(budgeted(tmp_path, true_id=1, calls_run_out=2, specialist_wound_down=1))
+    assert (found["runs"], found["healthy_runs"]) == (4, 1)
+    assert budgets(found)["Triage Budget", "maxModelCalls"] == (4, 12)
+    assert by_name(found)["Billing"]["cut_off"] == 1
+    assert found["notes"][0].startswith("In 2 runs, the turn's model calls ran out")
+
+
+def test_corrections_count_as_model_calls_and_not_as_iterations(tmp_path):
+    found = report(budgeted(tmp_path, corrected=1))
+    assert [agent["healthy_iterations"] for agent in found["agents"]] == [
+        {"3": 1},
+        {"2": 1},
+        {"2": 1},
+    ]
+    assert budgets(found)["Triage Budget", "maxModelCalls"] == (9, 27)
+
+
+def test_budgets_are_written_to_the_top_agent_s_guard_only(tmp_path, tmp_path_factory):
+    path = budget_file(tmp_path_factory.mktemp("files"), "corrected")
+    before, folder = path.read_text(), budgeted(tmp_path, corrected=20)
+    cost, suggested = budgets(report(folder))["Triage Budget", "maxCost"]
+    assert 3 * cost <= suggested < 3.3 * cost
+    shown = calibrate(folder, "--apply", path, "--diff")
+    assert (path.read_text(), shown.exit_code) == (before, 1)
+    assert '+        "maxModelCalls": 27' in shown.stdout
+    assert "maxTokens 2,000,000 → 10,000" in calibrate(folder, "--apply", path).stderr
+    assert budget_in(path) == [27, 10_000, suggested]
+    assert budget_in(path, "Billing Budget") == [200, 2_000_000, 0]
+
+
+@pytest.mark.parametrize(
+    ("runs", "parameters", "expected"),
+    [
+        (19, {}, [200, 2_000_000, 0]),
+        (19, {"maxModelCalls": 0, "maxTokens": 5000}, [0, 10_000, 0]),
+        (20, {"inputPrice": 0, "outputPrice": 0}, [27, 10_000, 0]),
+    ],
+    ids=["too few runs", "raised on few runs", "no prices"],
+)
+def test_a_budget_is_left_where_writing_it_could_stop_healthy_work(
+    tmp_path, tmp_path_factory, runs, parameters, expected
+):
+    path = budget_file(tmp_path_factory.mktemp("files"), "corrected", **parameters)
+    assert calibrate(budgeted(tmp_path, corrected=runs), "--apply", path).exit_code == 0
+    assert budget_in(path) == expected
+
+
+def test_a_sub_workflow_alone_sets_no_budget(tmp_path):
+    _, *subs = executions("budgeted/two-topics", "v3-workflow")
+    assert budgets(report(saved(tmp_path, subs))) == {}

@@ -15,8 +15,8 @@ from tests.support.runs.scenarios import FAULTY, HEALTHY, ask, contract, look, s
 from tests.support.runs.teams import SPECIALISTS, Shape, team
 
 SCENARIOS = {scenario.name: scenario for scenario in (*HEALTHY, *FAULTY)}
-# How many specialists each message needs, and how many look-ups each of them makes.
-MESSAGES = [f"Case {number}: {number % 4} {number % 3}" for number in range(20)]
+# How many look-ups each specialist makes. A limit is lowered only on 20 runs of its agent.
+MESSAGES = [f"Case {number}: {number % 3}" for number in range(20)]
 
 
 @pytest.fixture
@@ -75,8 +75,7 @@ def test_the_demos_runs_are_explained(n8n):
 
 
 def triage(prompt):
-    topics, lookups = prompt.task.split()[-2:]
-    calls = [ask(name, f"{name} needs {lookups}") for name in SPECIALISTS[: int(topics)]]
+    calls = [ask(name, f"{name} needs {prompt.task.split()[-1]}") for name in SPECIALISTS]
     return steps(*calls, "Done.")(prompt)
 
 
@@ -121,3 +120,27 @@ def test_calibrated_limits_serve_the_same_20_runs_under_a_lower_ceiling(
         after,
     ]
     assert calls_after == calls
+
+
+def test_calibrated_budgets_serve_the_same_runs_and_stop_a_runaway(n8n, hardwall, tmp_path):
+    shape = Shape(2, "tool", budget=(("inputPrice", 10), ("outputPrice", 100)))
+    (path := tmp_path / "support.json").write_text(json.dumps(team(shape)[0]))
+
+    def serve(scripts, messages):
+        deployed = n8n.deploy(json.loads(path.read_text()))
+        with n8n.model.play(scripts):
+            posted = (n8n.post(deployed, {"items": [{"text": text}]}) for text in messages)
+            reports = [response.json()[0]["hardwall"] for response in posted]
+        n8n.last_execution(deployed)
+        return deployed, reports
+
+    healthy = {"Triage": steps(ask("Billing", "Billing needs 1"), "Done."), "Billing": specialist}
+    deployed, _ = serve(healthy, MESSAGES)
+    done = hardwall("calibrate", "--url", n8n.url, "--workflow", deployed.id, "--apply", path)
+    assert "Triage Budget: maxModelCalls 200 → 12" in done.stderr
+    assert "Triage Budget: maxCost 0 → " in done.stderr
+    assert serve(healthy, MESSAGES[:1])[1][0]["ok"]
+    wide = steps([ask("Billing", f"Billing needs 1 ({n})") for n in range(20)], "Done.")
+    _, (report,) = serve(healthy | {"Triage": wide}, MESSAGES[:1])
+    assert not report["ok"]
+    assert report["usage"]["modelCalls"] <= 12

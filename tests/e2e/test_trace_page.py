@@ -18,10 +18,9 @@ def report(page, tmp_path):
     context.on("request", lambda request: requests.append(request.url))
     path = tmp_path / "report.html"
 
-    def show(*scenarios):
-        CliRunner().invoke(
-            app, ["trace", saved(tmp_path, *map(executions, scenarios)), "--html", str(path)]
-        )
+    def show(*scenarios, shape="v3-tool"):
+        runs = (executions(scenario, shape) for scenario in scenarios)
+        CliRunner().invoke(app, ["trace", saved(tmp_path, *runs), "--html", str(path)])
         tab = context.new_page()
         tab.goto(path.as_uri())
         return tab
@@ -49,6 +48,15 @@ def test_findings_come_first_and_the_keyboard_reaches_their_evidence(report):
     expect(tab.locator(":focus")).to_contain_text("Billing Lookup")
     tab.keyboard.press("Enter")
     expect(error).to_be_visible()
+
+
+def test_a_batch_shows_its_wind_down_and_each_item_s_outcome(report):
+    tab = report("budgeted/batch-troubled", shape="v3-tool-guard")
+    expect(tab.locator(".finding")).to_contain_text("kept calling a tool that does not exist")
+    rows = tab.get_by_role("region", name="The outcome of each item").locator(".badge")
+    assert rows.all_text_contents() == ["Handled", "Needs Attention", "Handled"]
+    expect(tab.locator(".flagged")).to_contain_text("wound down: unknown_tool")
+    expect(tab.get_by_text("correction: unknown_tool")).to_have_count(2)
 
 
 def test_many_runs_give_histograms_and_bounces(report):

@@ -174,7 +174,7 @@ def outcomes(teams, responses, recording):
             "orchestrator" if p.agent == "Triage" else "specialists" for p in calls[name]
         )
         log = logs.get(name, [])
-        report = responses[name].json().get("hardwall")
+        report = responses[name].json()[0]["hardwall"] if responses[name].ok else None
         verdict = report and (report["ok"], report["endedBy"], report["usage"]["modelCalls"])
         seen = json.dumps([log, report, [prompt.messages for prompt in calls[name]]])
         decisions = [entry["rule"] or entry["decision"] for entry in log]

@@ -12,6 +12,7 @@ from hardwall.trace.reports.document import trace_json
 from hardwall.trace.reports.page import trace_page
 from hardwall.trace.reports.text import trace_text
 from tests.support.recorded_runs import SCENARIOS, executions, recordings, text_of, traced
+from tests.support.runs.budgeted import BUDGETED
 from tests.support.runs.scenarios import FAULTY, HEALTHY, MESSAGE
 
 PLAIN = ["v2-tool", "v3-tool", "v2-workflow", "v3-workflow"]
@@ -38,7 +39,9 @@ def test_exactly_the_planted_faults_are_named(scenario):
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_every_diagnosis_is_planted_on_both_versions(version):
-    shapes = ((s, shape) for s in FAULTY for shape in s.shapes() if shape.version == version)
+    shapes = (
+        (s, shape) for s in (*FAULTY, *BUDGETED) for shape in s.shapes() if shape.version == version
+    )
     assert {rule for scenario, shape in shapes for rule in scenario.expected(shape)} == set(RULES)
     assert not any(scenario.rules or scenario.guarded for scenario in HEALTHY)
 
@@ -247,7 +250,8 @@ def test_a_copied_output(shape):
     assert rules(copied("steps-ping-pong")) == ["ping-pong"]
 
 
-def test_damaged_executions_give_a_trace_or_a_message():
+@pytest.mark.parametrize("scenario", ["ping-pong-ends", "budgeted/specialist-wound-down"])
+def test_damaged_executions_give_a_trace_or_a_message(scenario):
     def places(value):
         members = value.items() if isinstance(value, dict) else enumerate(value)
         for key, member in members:
@@ -257,7 +261,7 @@ def test_damaged_executions_give_a_trace_or_a_message():
 
     chance, outcomes = random.Random(5), set()
     for shape in SHAPES:
-        text = json.dumps(executions("ping-pong-ends", shape))
+        text = json.dumps(executions(scenario, shape))
         for _ in range(50):
             root, *subs = json.loads(text)
             for holder, key in chance.sample(list(places(root)), 6):

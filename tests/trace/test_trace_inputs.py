@@ -4,11 +4,15 @@ import json
 import subprocess
 import sys
 import threading
+import weakref
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import islice
 
 import pytest
 
 from hardwall.files import json_stream
+from hardwall.n8n.executions.execution import Execution
+from hardwall.n8n.executions.family import StoredExecutions
 from hardwall.trace import trace_execution
 from tests.support.recorded_runs import SCENARIOS, executions, recordings, traced
 from tests.support.trace_command import RUN, counts, lines, trace
@@ -163,3 +167,28 @@ def test_a_reader_that_stops_early_causes_no_message():
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
     process.stdout.close()
     assert process.communicate(lines(RUN).encode())[1] == b""
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_runs_that_wait_on_disk_are_joined_all_the_same(monkeypatch, order):
+    names = "specialist-cut", "two-topics", "parallel", "specialist-fails"
+    runs = [executions(name, "v3-workflow") for name in names]
+    stdin = lines(
+        [*(run[0] for run in runs), *(sub for run in runs[1:] for sub in run[1:])][::order]
+    )
+    expected = trace("-", "--format", "json", stdin=stdin)
+    assert len(counts(expected)) == len(names)
+    monkeypatch.setattr("hardwall.n8n.executions.family._MOST_IN_MEMORY", 1)
+    assert trace("-", "--format", "json", stdin=stdin).stdout == expected.stdout
+
+
+def test_runs_that_wait_for_their_sub_executions_do_not_fill_the_memory():
+    stored, text = StoredExecutions(), json.dumps(RUN[0])
+    waiting = []
+    for number in range(1000):
+        execution = Execution(json.loads(text) | {"id": f"9{number}99"})
+        waiting.append(weakref.ref(execution))
+        assert stored.add(execution) is None
+    assert sum(each() is not None for each in waiting) == 200
+    assert sum(run.runs == execution.runs for run in islice(stored.rest(), 1000)) == 1000
+    stored.close()

@@ -9,7 +9,7 @@ import pytest
 
 from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
 from hardwall.n8n.executions.node_runs import returned
-from hardwall.n8n.executions.steps import walk
+from hardwall.n8n.executions.steps import ModelGuardEntry, Spent, walk
 from hardwall.trace import trace_output
 from hardwall.trace.catalog import RULES, diagnose
 from hardwall.trace.rule import Survey
@@ -150,6 +150,10 @@ CASES = {
     "prose that mentions a status": ("", ask("A", FEE, "The status is resolved.")),
     "an unknown status": ("contract-violation", ask("A", FEE, reply("done"))),
     "prose beside a contract": ("contract-violation", ask("A", FEE, "Did it."), ask("B", LAMP, OK)),
+    "a lookup that found nothing": (
+        "",
+        ask("A", FEE, OK, tool("Find", {"error": "Request failed with status code 404"})),
+    ),
     "only spaces": ("empty-result", ask("A", FEE, " \n")),
     "a silent cut-off": ("cut-off", ask("A", FEE, "Agent stopped due to max iterations.")),
 }
@@ -181,13 +185,20 @@ def called(outline):
     inner = re.split(r"\n(?=\S)", textwrap.dedent("\n".join(rest))) if rest else []
     children = steps_of_caller(list(enumerate(map(called, inner), 1)), has_gap=False)
     kind = "tool" if tool else "agent"
-    result = FAILED if end == "error" else end.strip('"') if end[0] == '"' else reply(end)
-    return Call((0, 0), kind, name, returned(result, kind), {"task": task}, task, children)
+    status, brace, data = end.partition(" {")
+    result = FAILED if end == "error" else end.strip('"') if end[0] == '"' else reply(status)
+    if brace:
+        result = json.loads(result) | {"data": json.loads(brace + data)}
+    call = Call((0, 0), kind, name, returned(result, kind), {"task": task}, task, children)
+    if end == "wound down":
+        spent = Spent(1, 1, None, True)
+        call.model_guard = ModelGuardEntry("G", "fallback", "max_tokens", "answer", 1, 0, spent, ())
+    return call
 
 
 @pytest.mark.parametrize("name", RULES)
 def test_the_bad_example_breaks_its_rule_and_the_good_one_none(name):
     _, *examples = re.split(r"\n\n(?:Bad|Good):\n", inspect.getdoc(RULES[name].check))
     trees = [[step_on_main(called(example), is_top=True)] for example in examples]
-    found = [[each.rule for each in diagnose(Survey(None, tree, walk(tree)))] for tree in trees]
+    found = [[each.rule for each in diagnose(Survey([], tree, walk(tree)))] for tree in trees]
     assert found == [[name], []]

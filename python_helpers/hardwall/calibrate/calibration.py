@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context, Decimal
 from typing import NamedTuple
 
 from hardwall.calibrate.evidence import AgentUse, Evidence
-from hardwall.core.tables import GUARD_DEFAULTS
+from hardwall.core.tables import GUARD_DEFAULTS, MODEL_GUARD_DEFAULTS, WIND_DOWN_REASONS
 from hardwall.findings import counted
 from hardwall.n8n.ceiling.cost import Cost
 from hardwall.n8n.ceiling.nodes import Ceilings
@@ -23,6 +24,9 @@ MARGIN = 2
 ENOUGH_RUNS = 20
 MOST_AT_LIMIT = 0.05
 _TIME_FACTOR, _TIME_STEP, _SHORTEST_TIMEOUT = 3, 30, 60
+# The Model Guard winds a turn down while there is still room for two calls, by its own estimate.
+_BUDGET_FACTOR = 3
+_SMALLEST_BUDGETS = {"maxModelCalls": 10, "maxTokens": 10_000, "maxCost": 0.01}
 
 
 @dataclass
@@ -55,7 +59,10 @@ class AgentAdvice:
             found.append("It was in no healthy run, so there is no recommendation.")
         elif use.healthy_runs < ENOUGH_RUNS:
             runs = counted(use.healthy_runs, "healthy run")
-            found.append(f"Only {runs}: with under {ENOUGH_RUNS}, a rarer case may need more.")
+            found.append(
+                f"Only {runs}: with under {ENOUGH_RUNS}, a rarer case may need more, "
+                "so --apply lowers no limit."
+            )
         if use.cut_off:
             found.append(
                 f"It was cut off in {counted(use.cut_off, 'turn')}, which hides the true need. "
@@ -77,7 +84,9 @@ class Suggestion(NamedTuple):
     setting: str
     current: float | None
     highest: float
-    suggested: int
+    suggested: float
+    healthy_runs: int
+    """The runs that `highest` comes from."""
 
 
 class Ceiling(NamedTuple):
@@ -127,6 +136,12 @@ class Calibration:
         if evidence.incomplete:
             runs = counted(evidence.incomplete, "run")
             found.append(f"Some sub-executions or model calls are missing from {runs}.")
+        for reason, count in sorted(evidence.spent_budgets.items()):
+            if reason in WIND_DOWN_REASONS:
+                found.append(
+                    f"In {counted(count, 'run')}, {WIND_DOWN_REASONS[reason]['en']}, which hides "
+                    "the true need. Unless those were loops, raise the limit and measure again."
+                )
         return found
 
     def apply(self, graph: Graph, workflow_id: str | None) -> Iterator[str]:
@@ -139,19 +154,21 @@ class Calibration:
                 yield f"{advice.key[1]} is not in this workflow."
             else:
                 path, current = ("options", "maxIterations"), agents.max_iterations(node)
-                yield from _set(node, path, current, advice.recommended, "Max Iterations")
+                value, runs = advice.recommended, advice.use.healthy_runs
+                yield from _set(node, path, "Max Iterations", current, value, runs)
         for limit in self.guards:
             node = graph.node(limit.node or "")
-            if limit.workflow_id == workflow_id and node and node.kind == kinds.GUARD:
-                current_limit = _guard_limit(node, limit.setting)
-                yield from _set(
-                    node, (limit.setting,), current_limit, limit.suggested, limit.setting
-                )
+            if limit.workflow_id == workflow_id and node and limit.setting in _limits_of(node):
+                name, now = limit.setting, _guard_limit(node, limit.setting)
+                yield from _set(node, (name,), name, now, limit.suggested, limit.healthy_runs)
         for timeout in self.timeouts:
             # A time-out may be a promise to the caller, so an existing one is never changed.
             if timeout.workflow_id == workflow_id and not graph.is_fragment and not _timeout(graph):
-                set_setting(graph, timeout.setting, timeout.suggested)
-                yield f"Timeout Workflow: none → {timeout.suggested} s"
+                if timeout.healthy_runs < ENOUGH_RUNS:
+                    yield f"Timeout Workflow is not set {_too_few(timeout.healthy_runs)}"
+                else:
+                    set_setting(graph, timeout.setting, timeout.suggested)
+                    yield f"Timeout Workflow: none → {timeout.suggested} s"
 
     def match(self, graph: Graph) -> list[str | None]:
         """The workflows among the runs that a file's `graph` can be: by id, name or agents."""
@@ -182,22 +199,24 @@ class Calibration:
                     yield key
 
     def _guard_limits(self) -> Iterator[Suggestion]:
-        for key, highest in self.evidence.guards.items():
+        for key, use in self.evidence.guards.items():
             if (node := self._node(key)) is None:
                 continue
-            names = ("maxCalls", "maxCallsPerTool")
-            if agents.guards_specialists(node):
-                names = ("maxDelegations", "maxOutOfScope")
-            for name in names:
-                most = highest[name]
-                yield Suggestion(*key, name, _guard_limit(node, name), most, most + MARGIN)
+            for name in _limits_of(node):
+                if (most := use.highest.get(name)) is not None:
+                    value = _budget(name, most) if name in _SMALLEST_BUDGETS else most + MARGIN
+                    current = _guard_limit(node, name)
+                    yield Suggestion(*key, name, current, most, value, use.healthy_runs[name])
 
     def _timeouts(self) -> Iterator[Suggestion]:
         for workflow_id, slowest in self.evidence.slowest.items():
             seconds = math.ceil(slowest * _TIME_FACTOR / _TIME_STEP) * _TIME_STEP
             current = _timeout(self.evidence.workflows[workflow_id])
             suggested = max(seconds, _SHORTEST_TIMEOUT)
-            yield Suggestion(workflow_id, None, "executionTimeout", current, slowest, suggested)
+            runs = self.evidence.timed_runs[workflow_id]
+            yield Suggestion(
+                workflow_id, None, "executionTimeout", current, slowest, suggested, runs
+            )
 
     def _ceilings(self, others: list[Graph], fetch: Fetch | None) -> list[Ceiling]:
         before = self.evidence.workflows
@@ -219,17 +238,56 @@ class Calibration:
 
 
 def _set(
-    node: GraphNode, path: Sequence[str], current: float | None, value: int, title: str
+    node: GraphNode, path: Sequence[str], title: str, current: float | None, value: float, runs: int
 ) -> Iterator[str]:
     if current is None:
-        yield f"{node.name}: {title} is not a fixed number, so it is left. Recommended: {value}."
+        advice = f"Recommended: {figure(value)}."
+        yield f"{node.name}: {title} is not a fixed number, so it is left. {advice}"
+    elif value < (current or _zero_of(node, title)) and runs < ENOUGH_RUNS:
+        yield f"{node.name}: {title} is not lowered to {figure(value)} {_too_few(runs)}"
     elif current != value:
         set_parameter(node, *path, value=value)
-        yield f"{node.name}: {title} {current:g} → {value}"
+        yield f"{node.name}: {title} {figure(current)} → {figure(value)}"
+
+
+def _zero_of(node: GraphNode, setting: str) -> float:
+    """What a limit of 0 stands for."""
+    return math.inf if node.kind == kinds.MODEL_GUARD or setting == "maxCallsPerTool" else 0
+
+
+def _too_few(runs: int) -> str:
+    return f"on {counted(runs, 'healthy run')}. That takes {ENOUGH_RUNS}."
+
+
+def figure(number: float | None) -> str:
+    return "-" if number is None else f"{number:,.6f}".rstrip("0").rstrip(".")
+
+
+def _budget(setting: str, highest: float) -> float:
+    """A multiple of the highest healthy use, rounded up to two digits."""
+    least = Decimal(str(max(_BUDGET_FACTOR * highest, _SMALLEST_BUDGETS[setting])))
+    rounded = Context(prec=2, rounding=ROUND_CEILING).plus(round(least, 9))
+    return float(rounded) if setting == "maxCost" else int(rounded)
+
+
+def _limits_of(guard: GraphNode) -> Sequence[str]:
+    if guard.kind == kinds.MODEL_GUARD:
+        # A Max Cost without both prices stops every run.
+        has_prices = _guard_limit(guard, "inputPrice") and _guard_limit(guard, "outputPrice")
+        return [name for name in _SMALLEST_BUDGETS if has_prices or name != "maxCost"]
+    if guard.kind != kinds.GUARD:
+        return ()
+    is_for_specialists = agents.guards_specialists(guard)
+    return (
+        ("maxDelegations", "maxOutOfScope")
+        if is_for_specialists
+        else ("maxCalls", "maxCallsPerTool")
+    )
 
 
 def _guard_limit(guard: GraphNode, name: str) -> float | None:
-    return as_number(GUARD_DEFAULTS[name] if guard.get(name) is None else guard.get(name))
+    defaults = MODEL_GUARD_DEFAULTS if guard.kind == kinds.MODEL_GUARD else GUARD_DEFAULTS
+    return as_number(defaults[name] if guard.get(name) is None else guard.get(name))
 
 
 def _timeout(graph: Graph) -> float | None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hardwall.calibrate.calibration import AgentAdvice, Calibration, Suggestion
+from hardwall.calibrate.calibration import AgentAdvice, Calibration, Suggestion, figure
 from hardwall.display import Paint, plain, unpainted
 from hardwall.findings import counted
 from hardwall.n8n import Json
@@ -69,7 +69,7 @@ def _lines(calibration: Calibration, paint: Paint) -> Iterator[str]:
     warned: dict[str, list[str]] = defaultdict(list)
     for advice in calibration.agents:
         use, figures = advice.use, (advice.highest, advice.limit, advice.recommended)
-        cells = [f"{use.turns:,}", f"{advice.share_at_limit:.0%}", *map(_figure, figures)]
+        cells = [f"{use.turns:,}", f"{advice.share_at_limit:.0%}", *map(figure, figures)]
         rows.append([plain(advice.label), *cells])
         spread = sorted((use.healthy + use.others).items())
         spreads.append("  ".join(f"{made} ({count:,})" for made, count in spread))
@@ -100,15 +100,16 @@ def _lines(calibration: Calibration, paint: Paint) -> Iterator[str]:
         yield plain(f"Ceiling of {name} after:  {after.describe()}")
 
 
-def _figure(number: float | None) -> str:
-    return "-" if number is None else f"{number:,g}"
-
-
 def suggestion_cells(calibration: Calibration, suggestion: Suggestion) -> list[str]:
     """Its name, the highest healthy value, and the current and suggested limits."""
-    workflow_id, node, setting, current, highest, suggested = suggestion
+    workflow_id, node, setting, current, highest, suggested, _ = suggestion
     if node is not None:
         name = f"{calibration.label((workflow_id, node))} {setting}"
-        return [name, _figure(highest), _figure(current), _figure(suggested)]
+        return [
+            name,
+            figure(highest),
+            "none" if current == 0 else figure(current),
+            figure(suggested),
+        ]
     name = f"Time-out of {calibration.title(workflow_id) or 'the workflow'}"
     return [name, duration(highest), f"{current:g} s" if current else "none", f"{suggested} s"]

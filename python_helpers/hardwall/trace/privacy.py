@@ -22,7 +22,12 @@ from hardwall.secrets import (
 
 _ASSIGNED = re.compile(rf"""(?:{SECRET_NAME})["']?(?:\s*[:=]\s*["'`]|=)([^"'`&\n]+)""", re.I)
 _QUOTED_VALUE = re.compile(r""":\s*["']([^"'\n]+)""")
-_WITHOUT_SECRETS = kinds.AGENTS | {kinds.GUARD, kinds.SUB_WORKFLOW_TRIGGER, kinds.SPLIT_OUT}
+_WITHOUT_SECRETS = kinds.AGENTS | {
+    kinds.GUARD,
+    kinds.MODEL_GUARD,
+    kinds.SUB_WORKFLOW_TRIGGER,
+    kinds.SPLIT_OUT,
+}
 
 Copies = dict[Step, Step]
 """For each step, the one to show in its place."""
@@ -35,7 +40,7 @@ def without_secrets(steps: Sequence[Step], executions: Iterable[Execution]) -> C
     """
     calls = [step for step in steps if step.error or not step.usage]
     topics = [step.guard.topic for step in calls if step.guard]
-    written = [(s.task, s.arguments, s.reply, s.error, *s.contract) for s in calls]
+    written = [(s.task, s.arguments, s.reply, s.error, s.contract[1:3]) for s in calls]
     everything = compact([written, topics])
     mask = Mask(everything, {secret for each in executions for secret in _secrets_in(each)})
     once_each = cache(mask)
@@ -62,9 +67,12 @@ def _copies(steps: Sequence[Step], change: Callable[[Any], Any]) -> Copies:
             arguments=change(step.arguments),
             reply=change(step.reply),
             error=change(step.error),
+            prompt="",
             children=[copies[child] for child in step.children],
             guard=guard and guard._replace(topic=change(guard.topic)),
-            contract=contract._replace(summary=change(contract.summary), missing=missing),
+            contract=contract._replace(
+                summary=change(contract.summary), missing=missing, data=change(contract.data)
+            ),
         )
     return copies
 

@@ -15,8 +15,9 @@ ERROR, WARNING, HINT = Severity.ERROR, Severity.WARNING, Severity.HINT
 class Survey:
     """The steps of one run, sorted for the rules. A copied output has no `execution`."""
 
-    def __init__(self, execution: Execution | None, tree: list[Step], steps: list[Step]) -> None:
-        self.execution, self.tree = execution, dict.fromkeys(tree)
+    def __init__(self, executions: list[Execution], tree: list[Step], steps: list[Step]) -> None:
+        self.execution, self.tree = executions[0] if executions else None, dict.fromkeys(tree)
+        self.workflows = {each.workflow_id: each.graph for each in executions}
         self.agents = [step for step in steps if step.kind == "agent"]
         self.unfinished = [s for s in steps if s.state != "finished" and s.kind != "model"]
         self.delegations = {

@@ -60,7 +60,8 @@ class Sources:
     def traces(self, *, redact: bool, usual_count: int) -> Iterator[Trace]:
         """One at a time. `usual_count` stands in for --last."""
         self._redact, has_any, has_data = redact, False, False
-        parts, last = [self._from_files()], self._last or usual_count
+        stored = StoredExecutions()
+        parts, last = [self._from_files(stored)], self._last or usual_count
         parts += [self._live(url, [], last) for url in self._urls]
         if self._url and (self._ids or self._workflow or not (self._paths or self._urls)):
             parts.append(self._live(self._url, self._ids, last))
@@ -72,6 +73,7 @@ class Sources:
                 has_any, has_data = True, has_data or trace.has_data
                 yield trace
         finally:
+            stored.close()
             gc.set_threshold(*thresholds)
         if not (has_data or self.has_failed):
             reason = _NO_DATA if has_any else "there is no execution in it"
@@ -83,8 +85,8 @@ class Sources:
             return WorkflowSource(self._client).fetch(workflow_id)
         return None
 
-    def _from_files(self) -> Iterator[Trace]:
-        stored, seen = StoredExecutions(), set()
+    def _from_files(self, stored: StoredExecutions) -> Iterator[Trace]:
+        seen = set()
         for path, raw in search_files(self.files, partial(search, export=EXECUTIONS), self.skipped):
             if is_copied_output(raw):
                 try:

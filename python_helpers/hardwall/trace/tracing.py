@@ -16,6 +16,7 @@ from hardwall.n8n.executions.family import (
     SubExecutions,
     family_of,
 )
+from hardwall.n8n.executions.outcomes import Outcome, outcomes_of
 from hardwall.n8n.executions.steps import Step, walk
 from hardwall.n8n.executions.tree import tree_of
 from hardwall.n8n.workflows.graph import Graph
@@ -57,6 +58,8 @@ class Trace:
     seconds: float | None = None
     has_data: bool = True
     is_sub_execution: bool = False
+    outcomes: list[Outcome] = field(default_factory=list)
+    """What its own workflow's Outcome nodes made of each item."""
 
     def __repr__(self) -> str:
         return f"<trace {self.id}: {self.model_calls} model calls, {len(self.findings)} findings>"
@@ -130,6 +133,7 @@ def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = 
         members, tree = list(family.members()), tree_of(family)
         executions, steps = [member.execution for member in members], walk(tree)
         diagnosed = _diagnosed(tree, steps, executions, redact)
+        outcomes = list(outcomes_of(execution))
     except DAMAGE as error:
         raise ValueError("its runs are not laid out as n8n stores them") from error
     start, end = execution.start, execution.end
@@ -143,6 +147,7 @@ def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = 
         (end - start) / 1000 if start and end else None,
         bool(execution.runs),
         execution.is_sub_execution,
+        outcomes,
     )
 
 
@@ -158,7 +163,7 @@ def trace_output(output: Json, *, redact: bool = False) -> Trace:
 def _diagnosed(
     tree: list[Step], steps: list[Step], executions: list[Execution], redact: bool
 ) -> tuple[list[Step], list[Diagnosis], list[tuple[Step, Step]]]:
-    run = Survey(executions[0] if executions else None, tree, steps)
+    run = Survey(executions, tree, steps)
     findings = diagnose(run)
     passed_on = [pair for made in run.delegations.values() for pair in bounces(made)]
     # The rules have read the steps as they were, so what is hidden changes no finding.

@@ -36,7 +36,7 @@ def _first(mistake, script, results=0):
     """A model that errs when it has that many results, until it is corrected."""
 
     def erring(prompt):
-        is_corrected = "Your last reply was not used" in str(prompt.messages[-1])
+        is_corrected = "A note from the workflow" in str(prompt.messages[-1])
         return mistake if len(prompt.results) == results and not is_corrected else script(prompt)
 
     return erring
@@ -80,6 +80,21 @@ BUDGETED = (
     ),
     *(
         _budgeted(Scenario(f"selector-{place}", _ONE, mechanisms=_TOOL), extra=f"selector {place}")
+        for place in ("before", "behind")
+    ),
+    # With Anthropic's node, a Model Selector logs each call once more.
+    Scenario(
+        "selector-logs",
+        _ONE,
+        shape={"extra": "model selector", "format": "anthropic"},
+        mechanisms=_TOOL,
+    ),
+    *(
+        _budgeted(
+            Scenario(f"selector-logs-{place}", _ONE, mechanisms=_TOOL),
+            extra=f"selector {place}",
+            format="anthropic",
+        )
         for place in ("before", "behind")
     ),
     _budgeted(Scenario("batch", {"Triage": _two_rounds}, "", "", _TICKETS)),
@@ -147,6 +162,8 @@ BUDGETED = (
                 {"Triage": steps(BILLING, Reply("We ref", finish_reason="length"))},
                 "cut-off",
                 mechanisms=_TOOL,
+                # AI Agent 2 cannot use the Responses API at all.
+                versions=(3,) if format == "responses" else (2, 3),
             ),
             format=format,
         )

@@ -60,6 +60,7 @@ class Scenario:
     messages: tuple[str, ...] = (MESSAGE,)
     shape: Mapping[str, Any] = field(default_factory=dict)
     mechanisms: tuple[str, ...] = ("tool", "workflow")
+    versions: tuple[int, ...] = (2, 3)
 
     @property
     def all_scripts(self) -> dict[str, Script]:
@@ -67,7 +68,7 @@ class Scenario:
 
     def shapes(self) -> Iterator[Shape]:
         guards = [flag for flag in (False, True) if (self.rules, self.guarded)[flag] is not None]
-        for version, mechanism, guarded in product((2, 3), self.mechanisms, guards):
+        for version, mechanism, guarded in product(self.versions, self.mechanisms, guards):
             yield Shape(version, mechanism, guarded, **self.shape)
 
     def expected(self, shape: Shape) -> list[str]:

@@ -6,8 +6,16 @@ from dataclasses import dataclass
 from hardwall.api import normalize
 from hardwall.core.tables import REFUSAL_SUMMARIES
 from hardwall.n8n import Json
-from hardwall.n8n.executions.node_runs import Ending, ModelRun
-from hardwall.n8n.executions.steps import NO_CONTRACT, Contract, GuardDecision, Kind, Step
+from hardwall.n8n.executions.model_runs import ModelRun
+from hardwall.n8n.executions.node_runs import Ending
+from hardwall.n8n.executions.steps import (
+    NO_CONTRACT,
+    Contract,
+    GuardDecision,
+    Kind,
+    ModelGuardEntry,
+    Step,
+)
 from hardwall.n8n.task import find_task
 
 
@@ -27,6 +35,8 @@ class Call:
     execution_id: str | None = None
     max_iterations: int | None = None
     instructions: str = ""
+    prompt: str = ""
+    model_guard: ModelGuardEntry | None = None
     guard: GuardDecision | None = None
 
 
@@ -47,9 +57,11 @@ def steps_of_caller(made: Sequence[tuple[int, Call | ModelRun]], has_gap: bool) 
     steps = []
     for place, (iteration, call) in enumerate(made):
         if isinstance(call, ModelRun):
-            start, end, state = call.order[0], call.end, call.state
+            if (entry := call.entry) and entry.purpose == "fallback":
+                continue
+            name, start, end, state = call.name, call.order[0], call.end, call.state
             step = Step(
-                "model", call.name, iteration, start, end, state, None, call.error, call.usage
+                "model", name, iteration, start, end, state, None, call.error, call.usage, entry
             )
         else:
             is_unseen = place in contracts and (has_gap or call.has_gap)
@@ -80,6 +92,7 @@ def _step(call: Call, iteration: int, is_delegation: bool, contract: Contract) -
         reply,
         error,
         None,
+        call.model_guard,
         call.arguments,
         call.task,
         call.children,
@@ -88,6 +101,7 @@ def _step(call: Call, iteration: int, is_delegation: bool, contract: Contract) -
         call.execution_id,
         call.max_iterations,
         call.instructions,
+        call.prompt,
         call.guard,
         is_delegation,
         contract,
@@ -121,7 +135,7 @@ def _contract_in(call: Call) -> Contract:
     if guard and guard.rule == "unusable_reply" and (reason is None or guard.is_optional):
         reason = guard.reason
     if reason not in REFUSAL_SUMMARIES:
-        return Contract(read["status"], read["summary"], read["missing"], reason)
+        return Contract(read["status"], read["summary"], read["missing"], reason, read["data"])
     # A normaliser in the sub-workflow has already turned the bad reply into a contract.
     if isinstance(reply, dict) and reply.get("hardwall") == read["hardwall"]:
         return Contract(read["status"], read["summary"], refusal=reason)

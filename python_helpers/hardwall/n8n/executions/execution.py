@@ -27,7 +27,7 @@ class Execution:
         stored: Any = raw if "resultData" in raw else raw.get("data")
         data = _unflatted(stored) if is_flatted(stored) else embedded(stored, dict)
         result = embedded(data.get("resultData"), dict)
-        self.id = id_of(raw)
+        self.raw, self.id = raw, id_of(raw)
         self.graph = Graph(embedded(raw.get("workflowData"), dict))
         self.workflow_id = as_id(raw.get("workflowId")) or self.graph.id
         self.runs: dict[str, list[Json | None]] = embedded(result.get("runData"), dict)
@@ -86,6 +86,12 @@ def outputs_of(run: Json, port: str = MAIN) -> list[list[Json] | None]:
 
 def items_of(run: Json) -> list[Json]:
     return [item for output in outputs_of(run) for item in output or ()]
+
+
+def item_index(item: Json) -> int:
+    """The input item that an output item came from."""
+    paired = item.get("pairedItem")
+    return int(paired.get("item", 0)) if type(paired) is dict else 0
 
 
 def span_of(run: Json) -> tuple[float, float]:

@@ -1,9 +1,12 @@
 """Joins an execution with its sub-executions."""
 
+import marshal
 import math
+import os
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol
+from typing import IO, NamedTuple, Protocol
 
 from hardwall.n8n.executions.execution import Execution, RunKey, span_of
 from hardwall.n8n.workflows.graph import as_id
@@ -11,6 +14,7 @@ from hardwall.n8n.workflows.graph import as_id
 MAX_DEPTH = 50
 # n8n stores a sub-execution's date a moment apart from the start of the call.
 _SLACK_MS = 50
+_MOST_IN_MEMORY = 200
 
 
 class SubExecutions(Protocol):
@@ -78,7 +82,11 @@ class StoredExecutions:
     """The `SubExecutions` among those at hand, which may arrive in any order."""
 
     def __init__(self, executions: Iterable[Execution] = ()) -> None:
-        self._held: dict[str, Execution] = {}
+        self._held: dict[str, Execution | int] = {}
+        """Each execution, or where it starts in `_shelf`."""
+        self._in_memory: dict[str, Execution] = {}
+        """Those that `add` may yet move to the shelf, oldest first."""
+        self._shelf: IO[bytes] | None = None
         self._parents: dict[str, str] = {}
         self._children: dict[str, list[str]] = defaultdict(list)
         self._whole: set[str] = set()
@@ -88,14 +96,19 @@ class StoredExecutions:
             self._hold(execution.id or "", execution)
 
     def by_id(self, execution_id: str) -> Execution | None:
-        return self._held.get(execution_id)
+        held = self._held.get(execution_id)
+        if self._shelf and type(held) is int:
+            self._shelf.seek(held)
+            held = Execution(marshal.load(self._shelf))
+            self._held[execution_id] = self._in_memory[execution_id] = held
+        return held if isinstance(held, Execution) else None
 
     def started_by(self, parent: Execution, workflow_id: str | None) -> Iterator[Execution]:
         subs = filter(None, map(self.by_id, self._children.get(parent.id or "", ())))
         return (sub for sub in subs if workflow_id in (None, sub.workflow_id))
 
     def holds(self, execution: Execution) -> bool:
-        return self.by_id(execution.id or "") is execution
+        return self._held.get(execution.id or "") is execution
 
     def add(self, execution: Execution) -> Execution | None:
         """The run that this execution makes whole, if there is one. `release` it after use."""
@@ -103,10 +116,12 @@ class StoredExecutions:
         # An execution whose id is already held comes from another n8n, so it stands alone.
         if not own or own in self._held or not (execution.is_sub_execution or execution.links):
             return execution
+        self._shelve_oldest()
         self._hold(own, execution)
+        self._in_memory[own] = execution
         while own in self._held and own not in self._whole and self._lacking[own] <= 0:
-            if not self._held[own].is_sub_execution:
-                return self._held[own]
+            if (whole := self.by_id(own)) and not whole.is_sub_execution:
+                return whole
             self._whole.add(own)
             if (own := self._parents.get(own, "")) in self._held:
                 self._lacking[own] -= 1
@@ -122,8 +137,20 @@ class StoredExecutions:
         for own in family:
             family += self._children.pop(own, ())
             self._whole.discard(own)
-            for index in (self._held, self._parents, self._lacking):
+            for index in (self._held, self._in_memory, self._parents, self._lacking):
                 index.pop(own, None)
+
+    def close(self) -> None:
+        if self._shelf:
+            self._shelf.close()
+
+    def _shelve_oldest(self) -> None:
+        """Executions that wait long go to a nameless file, so that memory stays flat."""
+        while len(self._in_memory) >= _MOST_IN_MEMORY:
+            self._shelf = self._shelf or tempfile.TemporaryFile()  # noqa: SIM115
+            oldest = next(iter(self._in_memory))
+            self._held[oldest] = self._shelf.seek(0, os.SEEK_END)
+            marshal.dump(self._in_memory.pop(oldest).raw, self._shelf)
 
     def _hold(self, own: str, execution: Execution) -> None:
         self._held[own] = execution

@@ -1,7 +1,6 @@
-"""Reads one run of a node: what it was given, how it ended, and what a model or a guard logged."""
+"""Reads one run of a node: what it was given, how it ended, and a Delegation Guard's entry."""
 
 import json
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import orjson
@@ -9,9 +8,9 @@ import orjson
 from hardwall.core.tables import STATUSES
 from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution, outputs_of, span_of
-from hardwall.n8n.executions.steps import GuardDecision, Kind, ModelUsage, State
+from hardwall.n8n.executions.steps import GuardDecision, Kind, State
 from hardwall.n8n.task import find_task
-from hardwall.n8n.workflows.graph import MODEL, TOOL, embedded
+from hardwall.n8n.workflows.graph import TOOL, embedded
 
 SILENT_CUT_OFF = "Agent stopped due to max iterations."
 """AI Agent 1 and 2 return this as if it were their answer."""
@@ -22,8 +21,6 @@ _FAILURES = ("There was an error:", "Error during node execution:", "HTTP 4", "H
 _ERROR_KEYS = frozenset({"error", "errorType", "message", "details", "description"})
 _CANCELLED = ("Execution was cancelled", "This operation was aborted", "Request was aborted")
 _UNFINISHED: dict[str, State] = {"canceled": "cancelled", "waiting": "waiting"}
-_TOKEN_LIMITS = frozenset({"length", "max_tokens", "MAX_TOKENS", "max_output_tokens"})
-_TOOL_REQUESTS = frozenset({"tool_calls", "tool_use", "function_call"})
 
 
 class Ending(NamedTuple):
@@ -36,20 +33,6 @@ class Ending(NamedTuple):
     end: float | None = None
     has_output_key: bool = False
     """Whether the reply came under `output`, as an agent's does."""
-
-
-@dataclass(slots=True)
-class ModelRun:
-    name: str
-    order: tuple[float, int]
-    """Its start, and its place among the runs of that millisecond."""
-    end: float | None
-    prompt: str
-    usage: ModelUsage
-    reply: Any = None
-    wants_tools: bool = True
-    state: State = "finished"
-    error: str | None = None
 
 
 def ending_of(run: Json, kind: Kind, execution: Execution) -> Ending:
@@ -97,37 +80,6 @@ def failure(error: Any, start: float | None, end: float | None) -> Ending:
     return Ending("cancelled" if is_cancelled else "failed", None, text, start, end)
 
 
-def read_model_run(name: str, run: Json, execution: Execution) -> ModelRun:
-    start, end = span_of(run)
-    sent = run["inputOverride"][MODEL][0][0]["json"]
-    messages, options = sent.get("messages"), sent.get("options") or {}
-    prompt = messages[0] if messages and type(messages[0]) is str else ""
-    model = options.get("model") or options.get("model_name") or options.get("modelName")
-    model = model if type(model) is str else None
-    order = start, run.get("executionIndex", 0)
-    if run.get("error") or run.get("executionStatus", "success") != "success":
-        state, _, error, _, stop, _ = ending_of(run, "model", execution)
-        usage = ModelUsage(model, has_failed=state == "failed")
-        return ModelRun(name, order, stop, prompt, usage, state=state, error=error)
-    answer = run["data"][MODEL][0][0]["json"]
-    generations = (answer.get("response") or {}).get("generations")
-    generation = generations[0][0] if generations and generations[0] else {}
-    reply, info = generation.get("text"), generation.get("generationInfo") or {}
-    reason = (
-        info.get("finish_reason")
-        or info.get("stop_reason")
-        or info.get("finishReason")
-        or info.get("done_reason")
-    )
-    # n8n counts by itself when the provider reports nothing.
-    if tokens := (reported := answer.get("tokenUsage")) or answer.get("tokenUsageEstimate"):
-        used, written = int(tokens["promptTokens"]), int(tokens["completionTokens"])
-        usage = ModelUsage(model, used, written, not reported, reason in _TOKEN_LIMITS)
-    else:
-        usage = ModelUsage(model, hit_token_limit=reason in _TOKEN_LIMITS)
-    return ModelRun(name, order, end, prompt, usage, reply, reason in _TOOL_REQUESTS or not reply)
-
-
 def guard_entry(run: Json) -> Json:
     """What the Delegation Guard logged in this run. It is empty for any other node."""
     outputs = outputs_of(run, TOOL)
@@ -152,6 +104,7 @@ def guard_decision(name: str, entry: Json) -> GuardDecision:
         entry["case"] if type(entry.get("case")) is int else None,
         is_for_specialists,
         entry.get("contract") == "optional",
+        str(entry["proof"]) if entry.get("proof") else None,
     )
 
 

@@ -29,6 +29,7 @@ class Contract(NamedTuple):
     summary: str | None = None
     missing: Sequence[str] = ()
     refusal: str | None = None
+    data: Json | None = None
 
 
 NO_CONTRACT = Contract()
@@ -50,6 +51,38 @@ class GuardDecision(NamedTuple):
     is_for_specialists: bool
     is_optional: bool
     """Whether the specialist was free to answer without the contract."""
+    proof: str | None = None
+    """`held`, `doubted` or `not checked`, for an answer that Proof applies to."""
+
+
+class Spent(NamedTuple):
+    """What a whole turn has used, with its sub-workflows."""
+
+    model_calls: int
+    tokens: int
+    cost: float | None
+    """None if any call had no price of its own."""
+    is_exact: bool
+
+
+class ModelGuardEntry(NamedTuple):
+    """An entry of the Model Guard's log."""
+
+    node: str
+    purpose: str
+    """`request`, `correction`, `wind_down` or `fallback`. All but the first have a `reason`."""
+    reason: str | None
+    stop: str
+    iteration: int
+    item: int | None
+    """The input item of an agent on the main path."""
+    spent: Spent
+    wound_down: Sequence[tuple[str, str]]
+    """The name of each specialist that the turn has wound down so far, and the reason."""
+
+    @property
+    def ends_turn(self) -> bool:
+        return self.purpose in ("wind_down", "fallback")
 
 
 @dataclass(slots=True, eq=False)
@@ -70,7 +103,9 @@ class Step:
     reply: Final[Any]
     error: Final[str | None]
     usage: Final[ModelUsage | None] = None
-    """Every model call has this. It has no `reply`, and none of the fields below."""
+    """Every model call has this, and no `reply`."""
+    model_guard: Final[ModelGuardEntry | None] = None
+    """A model call's own entry, or a turn's last. A model call has none of the fields below."""
     arguments: Final[Json | None] = None
     task: Final[str | None] = None
     children: Final[Sequence["Step"]] = field(default=(), repr=False)
@@ -82,6 +117,8 @@ class Step:
     max_iterations: Final[int | None] = None
     instructions: Final[str] = field(default="", repr=False)
     """An agent's system message. The rules read it, and no report shows it."""
+    prompt: Final[str] = field(default="", repr=False)
+    """All that a turn's model was sent at first. The same goes for it."""
     guard: Final[GuardDecision | None] = None
     is_delegation: Final[bool] = False
     contract: Final[Contract] = NO_CONTRACT
@@ -100,6 +137,12 @@ class Step:
         """Whether it is `resolved`, or a guard let the specialist's own answer pass."""
         was_passed = self.guard is not None and self.guard.decision == "passed"
         return was_passed or self.contract.status == "resolved"
+
+    @property
+    def wound_down(self) -> str | None:
+        """The code of the reason, if a Model Guard wound this turn down."""
+        entry = self.model_guard
+        return entry.reason if entry and entry.ends_turn and not self.usage else None
 
     @property
     def calls(self) -> list["Step"]:

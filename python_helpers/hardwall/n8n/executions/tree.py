@@ -10,13 +10,15 @@ from operator import itemgetter
 from hardwall.n8n import Json
 from hardwall.n8n.executions import node_runs
 from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
-from hardwall.n8n.executions.execution import source_of, span_of
+from hardwall.n8n.executions.execution import RunKey, source_of, span_of
 from hardwall.n8n.executions.family import Family
-from hardwall.n8n.executions.node_runs import Ending, ModelRun, task_in
+from hardwall.n8n.executions.model_runs import UNKNOWN_RUN, ModelRun, read_model_runs
+from hardwall.n8n.executions.node_runs import Ending, task_in
 from hardwall.n8n.executions.steps import Kind, Step
 from hardwall.n8n.executions.turns import BY_ORDER, calls_by_turn, message_in, turns_of
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import MAIN, MODEL, TOOL
+from hardwall.n8n.workflows.traversal import reachable
 
 _UNLOGGED = kinds.VENDORS | {"openAiAssistant"}
 """Nodes that call a model by themselves, and log no call."""
@@ -42,34 +44,42 @@ class _Reader:
         """By the caller's name and run."""
         self._callees: dict[str, list[tuple[str, int, Json]]] = {}
         """The runs of the other sub-nodes, by the caller's name."""
-        selectors = {node.name for node in self._graph.of_kind(("modelSelector",))}
+        on_model_port: dict[RunKey, Json] = {}
         for name, runs in self._runs.items():
             for index, run in enumerate(runs):
                 if not run or not (given := run.get("inputOverride")) or MAIN in given:
                     continue
                 self._sub_nodes.add(name)
-                source = source_of(run)
-                caller = source.get("previousNode")
                 if MODEL in given:
-                    call = node_runs.read_model_run(name, run, self._execution)
-                    turn = source.get("previousNodeRun") or 0
-                    # n8n names a Model Selector in place of its agent, and old versions name none.
-                    if type(caller) is not str or caller in selectors:
-                        caller = self._holder(caller or name, MODEL, call.prompt)
-                        turn = self._runs_ended(caller, call.order[0])
-                    self._model_runs.setdefault(caller, {}).setdefault(turn, []).append(call)
-                else:
-                    if type(caller) is not str:
-                        caller = self._holder(name, next(iter(given)), "")
-                    self._callees.setdefault(caller, []).append((name, index, run))
+                    on_model_port[name, index] = run
+                    continue
+                if type(caller := source_of(run).get("previousNode")) is not str:
+                    caller = self._holder(name, next(iter(given)), "")
+                self._callees.setdefault(caller, []).append((name, index, run))
+        relays = {node.name for node in self._graph.of_kind(kinds.RELAYS)}
+        for source, call in read_model_runs(on_model_port, self._execution):
+            caller, turn = source.get("previousNode"), source.get("previousNodeRun") or 0
+            # n8n names a relay in place of the agent or chain, and old versions name none.
+            if type(caller) is not str or caller in relays:
+                caller, turn = self._holder(caller or call.name, MODEL, call.prompt), UNKNOWN_RUN
+            if turn == UNKNOWN_RUN:
+                turn = self._runs_ended(caller, call.order[0])
+            self._model_runs.setdefault(caller, {}).setdefault(turn, []).append(call)
 
     def _holder(self, name: str, port: str, prompt: str) -> str:
         """What a sub-node is plugged into. Of several agents, the one whose prompt was sent."""
-        node = self._graph.node(name)
-        holders = self._graph.targets(node, port) if node else []
+        graph, node = self._graph, self._graph.node(name)
+        above = reachable(
+            graph.targets(node, port) if node else [],
+            lambda each: graph.targets(each, port) if each.kind in kinds.RELAYS else [],
+        )
+        holders = [each for each in above if each.kind not in kinds.RELAYS]
         for holder in holders:
             if (instructions := agents.system_prompt(holder)) and instructions in prompt:
                 return holder.name
+        # A Model Guard logs every call of an agent, so one that it did not log is a chain's.
+        if node and node.kind == kinds.MODEL_GUARD:
+            holders.sort(key=lambda holder: holder.kind in kinds.AGENTS)
         return holders[0].name if holders else "(unknown node)"
 
     def _runs_ended(self, name: str, time: float) -> int:
@@ -124,8 +134,10 @@ class _Reader:
             run = runs.get(index, {})
             arguments = node_runs.arguments_in(run)
             task = task_in(arguments) if arguments and kind != "tool" else None
+            prompt, entry = "", None
             if model_runs:
-                task = task or message_in(model_runs[0].prompt)
+                prompt, entry = model_runs[0].prompt, model_runs[-1].entry
+                task = task or message_in(prompt)
                 # An orchestrator may pass on the very words of a specialist that was cut off.
                 if ending.reply == node_runs.SILENT_CUT_OFF == model_runs[-1].reply:
                     ending = ending._replace(state="finished")
@@ -145,6 +157,8 @@ class _Reader:
                 None,
                 limit,
                 instructions,
+                prompt,
+                entry,
             )
             yield index, call
 

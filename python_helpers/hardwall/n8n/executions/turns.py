@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from hardwall.n8n import Json
 from hardwall.n8n.executions.delegations import Call
-from hardwall.n8n.executions.execution import Execution, items_of, outputs_of, source_of
+from hardwall.n8n.executions.execution import Execution, item_index, items_of, outputs_of, source_of
+from hardwall.n8n.executions.model_runs import ModelRun
 from hardwall.n8n.executions.node_runs import (
     Ending,
-    ModelRun,
     compact,
     ending_of,
     failure,
@@ -60,12 +60,15 @@ def turns_of(
         is_tool, whole = "inputOverride" in run, ending_of(run, kind, execution)
         items = None if is_tool else _item_count(execution, run)
         is_one = not abandoned if is_tool else items == 1
-        split = [calls] if is_one else _conversations(calls, items, lockstep and not is_tool)
+        if is_one:
+            split = [calls]
+        else:
+            split = _by_item(calls) or _conversations(calls, items, lockstep and not is_tool)
         if len(split) < 2:
             outputs = outputs_of(run)
             if len(outputs) > 1 and not outputs[0] and outputs[-1]:
                 whole = _ending_of_item(outputs[-1][0], kind, whole)
-            turns.append(Turn(index, whole, calls))
+            turns.append(Turn(index, whole, split[0] if split else calls))
         elif is_tool:
             for number, own in enumerate(split):
                 place = abandoned.popleft() if number and abandoned else index
@@ -93,6 +96,21 @@ def _item_count(execution: Execution, run: Json) -> int | None:
         return None
 
 
+def _by_item(calls: list[ModelRun]) -> list[list[ModelRun]]:
+    """The model calls of one run, split as the Model Guard logged them. Empty if it missed any."""
+    found: dict[int, list[ModelRun]] = defaultdict(list)
+    for call in calls:
+        if call.entry is None or call.entry.item is None:
+            return []
+        own = found[call.entry.item]
+        last = own[-1].entry if own else None
+        # While AI Agent 3 goes on with other items, the guard repeats a wound-down item's answer.
+        is_past_end = last and last.ends_turn and last.iteration < call.entry.iteration
+        if not (is_past_end and call.entry.purpose == "fallback"):
+            own.append(call)
+    return [found[item] for item in sorted(found)]
+
+
 def _conversations(
     calls: list[ModelRun], items: int | None, lockstep: bool
 ) -> list[list[ModelRun]]:
@@ -107,9 +125,12 @@ def _conversations(
     for call in calls:
         prompt = call.prompt
         alike = by_message[message := message_in(prompt)]
+        is_steered = call.entry is not None and call.entry.reason is not None
         is_opening = AI not in prompt.rpartition(HUMAN)[2]
-        if alike and alike[-1][-1].error and alike[-1][-1].prompt == prompt:
-            own = alike[-1]  # The fallback model was asked.
+        if alike and alike[-1][-1].prompt == prompt and (alike[-1][-1].error or is_steered):
+            own = alike[-1]  # The fallback model was asked, or a Model Guard asked again.
+        elif found and is_steered and not prompt:
+            own = max(found, key=lambda other: other[-1].order)
         elif not alike or (is_opening and not (lockstep and items and len(found) >= items)):
             own = []
             found.append(own)
@@ -139,7 +160,7 @@ def _ending_by_model(calls: list[ModelRun]) -> Ending:
 def _endings_of_items(
     run: Json, kind: Kind, whole: Ending, split: list[list[ModelRun]]
 ) -> list[Ending]:
-    items = sorted(items_of(run), key=_item_index)
+    items = sorted(items_of(run), key=item_index)
     answers = {text for item in items if type(text := item["json"].get("output")) is str}
     endings = []
     for number, ending in enumerate(map(_ending_by_model, split)):
@@ -159,11 +180,6 @@ def _ending_of_item(item: Json, kind: Kind, times: Ending) -> Ending:
     if error := item["json"].get("error"):
         return failure(error, times.start, times.end)
     return returned(item["json"], kind, times.start, times.end)
-
-
-def _item_index(item: Json) -> int:
-    paired = item.get("pairedItem")
-    return int(paired.get("item", 0)) if type(paired) is dict else 0
 
 
 @dataclass(slots=True, eq=False)
@@ -190,8 +206,10 @@ def calls_by_turn(turns: list[Turn], tools: list[Call]) -> list[list[tuple[int, 
     for _, call, own in events:
         if own is not None:
             latest, calls = own, own.turn.model_runs
+            if entry := calls[own.model_calls].entry:
+                own.iteration = entry.iteration
             # A failed call that is made again, or passed to a fallback, is the same iteration.
-            if not own.model_calls or calls[own.model_calls - 1].state == "finished":
+            elif not own.model_calls or calls[own.model_calls - 1].state == "finished":
                 own.iteration += 1
             own.model_calls += 1
             waiting.pop(own, None)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hardwall.core.tables import GUARD_DEFAULTS, MODEL_GUARD_DEFAULTS
 from hardwall.files import limits
+from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, as_number, embedded
 from hardwall.n8n.workflows.traversal import reachable
@@ -110,16 +111,21 @@ def guards_specialists(guard: GraphNode) -> bool:
     return guard.text("mode") != "plainTools"
 
 
+def settings_rows(guard: GraphNode, tool: GraphNode) -> list[Json]:
+    """The rows of the guard's Specialist Settings that name this tool."""
+    names = tool.name, tool_name(tool), f"=$('{tool.name}')", f'=$("{tool.name}")'
+    rows = embedded(guard.get("specialists", "specialist"), list)
+    return [row for row in rows if isinstance(row, dict) and row.get("name") in names]
+
+
 def requires_contract(guard: GraphNode, tool: GraphNode) -> bool:
     """Whether the guard refuses an answer of this tool that is not the contract."""
     contract = guard.get("contract")
-    names = tool.name, tool_name(tool), f"=$('{tool.name}')", f'=$("{tool.name}")'
-    for row in embedded(guard.get("specialists", "specialist"), list):
-        if isinstance(row, dict) and row.get("name") in names:
-            if row.get("dataExample" if row.get("schemaType") == "example" else "dataSchema"):
-                contract = "required"
-            elif row.get("contract", "guard") != "guard":
-                contract = row["contract"]
+    for row in settings_rows(guard, tool):
+        if row.get("dataExample" if row.get("schemaType") == "example" else "dataSchema"):
+            contract = "required"
+        elif row.get("contract", "guard") != "guard":
+            contract = row["contract"]
     return guards_specialists(guard) and contract == "required"
 
 

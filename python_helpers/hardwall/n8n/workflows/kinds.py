@@ -18,6 +18,7 @@ MODEL_GUARD = "modelGuard"
 MODEL_SELECTOR = "modelSelector"
 GATE = "contractGate"
 WALL = "hardWall"
+OUTCOME = "outcome"
 APPROVAL = "approval"
 """Every human-approval tool. Their types all end in HitlTool."""
 

@@ -29,6 +29,10 @@ def trace_json(trace: Trace, prices: Prices) -> Json:
         "seconds": trace.seconds,
         **_totals(trace.totals, prices),
         "findings": [_finding(finding, ids) for finding in trace.findings],
+        "outcomes": [
+            each._asdict() | {"unhandled": [left._asdict() for left in each.unhandled]}
+            for each in trace.outcomes
+        ],
         "notes": trace.notes,
         "agents": [
             {
@@ -76,6 +80,13 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
         "seconds": (end - start) / 1000 if start and end else None,
         "error": step.error and clipped(step.error),
     }
+    if entry := step.model_guard:
+        written["model_guard"] = {
+            "node": entry.node,
+            "purpose": entry.purpose,
+            "reason": entry.reason,
+            "stop": entry.stop,
+        }
     if step.usage:
         written["model"], written["input_tokens"], written["output_tokens"] = step.usage[:3]
         return written
@@ -93,6 +104,7 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
             "case": guard.case,
             "attempt": guard.attempt,
             "status": guard.status,
+            "proof": guard.proof,
         }
     written["children"] = [_step(child, ids, origin) for child in step.children]
     return written

@@ -5,6 +5,7 @@ from typing import Literal
 
 from hardwall.display import Paint, plain, unpainted
 from hardwall.findings import counted
+from hardwall.n8n.executions.outcomes import Outcome
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.reports import wording
 from hardwall.trace.reports.document import MAX_CHARACTERS, clipped
@@ -17,6 +18,7 @@ Detail = Literal["brief", "normal", "full"]
 _SHOWN = {"brief": (4, 0), "normal": (10, 4)}
 """How many of a long list of steps are shown from its start, and from its end."""
 _EXCERPT = 100
+_MOST_OUTCOMES = 10
 
 
 def excerpt(value: object, most: int = _EXCERPT) -> str:
@@ -50,6 +52,7 @@ class _TraceWriter:
         paint, is_brief = self._paint, self._detail == "brief"
         yield self._heading(trace)
         yield from self._steps(trace.tree, "", is_top=True)
+        yield from self._outcomes(trace.outcomes)
         if not is_brief and len(agents := trace.agents) > 1 and trace.totals.models:
             rows = [["Agent", "Turns", "Model calls", "Tool calls", "Tokens", "Time", "Cost"]]
             for key, totals in agents.items():
@@ -81,6 +84,18 @@ class _TraceWriter:
         facts += wording.spending(trace.totals, self._prices)
         facts += [wording.duration(trace.seconds)] if trace.seconds is not None else []
         return f"{self._paint(plain(title), 'bold')}: {' · '.join(facts)}"
+
+    def _outcomes(self, outcomes: Sequence[Outcome]) -> Iterator[str]:
+        """Of a long batch, the items that were simply handled are only counted."""
+        paint, is_long = self._paint, len(outcomes) > _MOST_OUTCOMES and self._detail != "full"
+        shown = [each for each in outcomes if each.unhandled or not (is_long and each.ok)]
+        for outcome in shown:
+            name = paint(plain(outcome.node), "bold")
+            name += f", item {outcome.item + 1}" if len(outcomes) > 1 else ""
+            left = plain(" · ".join(wording.left_by(outcome)))
+            yield f"{name}  {paint(*wording.verdict_of(outcome))}  {left}".rstrip()
+        if others := len(outcomes) - len(shown):
+            yield paint(f"… {counted(others, 'item')} handled", "dim")
 
     def _steps(self, steps: Sequence[Step], stem: str, *, is_top: bool = False) -> Iterator[str]:
         shown: list[Step | int] = list(steps)

@@ -1,6 +1,7 @@
 """The phrases that the terminal and the page share."""
 
 from hardwall.findings import counted
+from hardwall.n8n.executions.outcomes import Outcome
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.rule import Diagnosis
 from hardwall.trace.totals import Prices, Totals, totals_under
@@ -55,18 +56,26 @@ def badges(step: Step) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
     if step.state not in ("finished", "not-run") or (step.state == "not-run" and not step.guard):
         found.append((step.state, tone(step.state)))
-    status, _, _, refusal = step.contract
+    status, refusal = step.contract.status, step.contract.refusal
     if status:
         found.append((status, tone(status)))
     if status and refusal:
         found.append((refusal, "warn"))
     if step.hit_token_limit:
         found.append(("token limit", "bad"))
+    if (entry := step.model_guard) and entry.reason:
+        if step.usage:
+            found.append((f"{entry.purpose.replace('_', '-')}: {entry.reason}", "note"))
+        elif entry.ends_turn:
+            found.append((f"wound down: {entry.reason}", "warn"))
+            found += [("fallback answer", "warn")] if entry.purpose == "fallback" else []
     if guard := step.guard:
         words = f"guard {guard.decision}" + (f": {guard.rule}" if guard.rule else "")
         if guard.status and guard.status != status:
             words += f" → {guard.status}"
         found.append((words, "warn" if guard.rule else "dim"))
+        if guard.proof:
+            found.append((f"proof {guard.proof}", "warn" if guard.proof == "doubted" else "dim"))
     return found
 
 
@@ -89,6 +98,19 @@ def measures(step: Step) -> list[str]:
     if (seconds := step.seconds) is not None and step.state != "not-run":
         found.append(duration(seconds))
     return found
+
+
+def verdict_of(outcome: Outcome) -> tuple[str, str]:
+    """The output by which the item left, and its tone."""
+    return ("Handled", "good") if outcome.ok else ("Needs Attention", "warn")
+
+
+def left_by(outcome: Outcome) -> list[str]:
+    is_plain = outcome.ended_by in ("answer", *(each.reason for each in outcome.unhandled))
+    found = [] if is_plain else [f"ended by {outcome.ended_by}"]
+    for specialist, status, reason in outcome.unhandled:
+        found.append(f"{specialist} {status}" + (f" ({reason})" if reason else ""))
+    return list(dict.fromkeys(found))
 
 
 def message_of(finding: Diagnosis) -> str:

@@ -43,7 +43,11 @@ def check(run: Survey) -> Iterator[Symptom]:
           Billing("Refund order 4521"): resolved
     """
     for caller, delegations in run.delegations.items():
-        bad = [c for c in delegations if c.contract.refusal not in _OTHER_RULES]
+        bad = [
+            call
+            for call in delegations
+            if call.contract.refusal not in _OTHER_RULES and not _was_wound_down(call)
+        ]
         is_agreed = bool(bad) and _uses_contract(caller, delegations)
         for call in bad:
             reason = call.contract.refusal
@@ -61,6 +65,12 @@ def check(run: Survey) -> Iterator[Symptom]:
                 message += f" {caller.name} got the reply as it was."
             evidence = list(dict.fromkeys([call, *cut]))
             yield Symptom(call.name, message, evidence, fix=TOKEN_FIX if cut else None)
+
+
+def _was_wound_down(call: Step) -> bool:
+    """Then it was told to answer in words, or the guard answered for it."""
+    is_refused = call.guard is not None and call.guard.rule == "wound_down"
+    return is_refused or any(step.wound_down for step in (call, *call.children))
 
 
 def _uses_contract(caller: Step, delegations: list[Step]) -> bool:

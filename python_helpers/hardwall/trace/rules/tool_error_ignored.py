@@ -3,10 +3,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
+from hardwall.core.ledger.proof import call_succeeded
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.rule import (
     ERROR,
     HINT,
+    WARNING,
     Survey,
     Symptom,
     arguments_text,
@@ -25,7 +27,8 @@ def check(run: Survey) -> Iterator[Symptom]:
     """A specialist reports `resolved` although one of its tools failed.
 
     No later call to that tool succeeded. If another tool succeeded afterwards, it may have been a
-    fallback, so the finding is only a hint.
+    fallback, so the finding is only a hint. It is a warning if the Delegation Guard refused the
+    claim. A lookup that found nothing (HTTP 404) has not failed.
 
     Bad:
         Triage: "It is refunded."
@@ -60,7 +63,7 @@ def _not_made_good(calls: list[Step]) -> Iterator[tuple[Step, Step | None]]:
         first = following
         for call in group:
             alike = worked[arguments_text(call)]
-            if call.state == "finished":
+            if call.state == "finished" or _found_nothing(call):
                 alike[call.name] = first = call
             elif call.state == "failed" and not (call.name in worked_later or call.name in alike):
                 yield call, next(reversed(alike.values()), following)
@@ -68,8 +71,15 @@ def _not_made_good(calls: list[Step]) -> Iterator[tuple[Step, Step | None]]:
         following = first
 
 
+def _found_nothing(call: Step) -> bool:
+    return call.state == "failed" and call_succeeded({"failed": True, "text": call.error or ""})
+
+
 def _symptom(specialist: Step, failed: Step, worked: Step | None) -> Symptom:
     message = f"{specialist.name} answered resolved, but {failed.name} had failed"
+    if specialist.guard and specialist.guard.rule == "tool_failed":
+        message += ". The guard refused the claim."
+        return Symptom(specialist.name, message, [failed, specialist], WARNING)
     if worked:
         message += f". It went on with {worked.name}: check that this makes up for it."
         return Symptom(specialist.name, message, [failed, specialist], HINT)

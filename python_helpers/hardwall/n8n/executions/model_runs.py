@@ -1,0 +1,157 @@
+"""Reads an execution's model calls, each once, with the Model Guard's record where there is one."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from hardwall.core.tables import MODEL_GUARD_TEXTS
+from hardwall.n8n import Json
+from hardwall.n8n.executions.execution import Execution, RunKey, outputs_of, source_of, span_of
+from hardwall.n8n.executions.node_runs import ending_of
+from hardwall.n8n.executions.steps import ModelGuardEntry, ModelUsage, Spent, State
+from hardwall.n8n.workflows.graph import MODEL
+
+UNKNOWN_RUN = -1
+_LOG_FORMAT = 1
+_NOTE_OPENINGS = ["\n\n" + note.partition("{")[0] for note in MODEL_GUARD_TEXTS["note"].values()]
+_TOKEN_LIMITS = frozenset({"length", "max_tokens", "MAX_TOKENS", "max_output_tokens"})
+_TOOL_REQUESTS = frozenset({"tool_calls", "tool_use", "function_call"})
+
+
+@dataclass(slots=True)
+class ModelRun:
+    name: str
+    order: tuple[float, int]
+    """Its start, and its place among the runs of that millisecond."""
+    end: float | None
+    prompt: str
+    usage: ModelUsage
+    reply: Any = None
+    wants_tools: bool = True
+    state: State = "finished"
+    error: str | None = None
+    entry: ModelGuardEntry | None = None
+
+
+def read_model_runs(runs: dict[RunKey, Json], execution: Execution) -> list[tuple[Json, ModelRun]]:
+    """Each call among the `runs` on a model port, after the source that names its caller.
+
+    A Model Guard and a Model Selector each log the call that they pass on, so one call can have
+    three runs. A fallback answer is listed too, although it is no call.
+    """
+    sources = {key: source_of(run) for key, run in runs.items()}
+    relays = {source.get("previousNode") for source in sources.values()}
+    relays.intersection_update(name for name, _ in runs)
+    guarded, calls = {}, {}
+    for key, run in runs.items():
+        sent = run["inputOverride"][MODEL][0][0]["json"]
+        if "purpose" in sent:
+            guarded[key] = run
+        elif key[0] not in relays:
+            calls[key] = _read_model_run(key[0], run, sent, execution)
+    found = list(_paired(guarded, calls, sources, relays, execution)) if guarded else []
+    return found + [(sources[key], call) for key, call in calls.items()]
+
+
+def _paired(
+    guarded: dict[RunKey, Json],
+    calls: dict[RunKey, ModelRun],
+    sources: dict[RunKey, Json],
+    relays: set[Any],
+    execution: Execution,
+) -> Iterator[tuple[Json, ModelRun]]:
+    """Each run of a Model Guard with the call that it made, which is taken out of `calls`."""
+    entries = {key: _entry_in(run) for key, run in guarded.items()}
+    linked = {key: calls.pop((e["model"], e["run"]), None) for key, e in entries.items() if e}
+    # The guard links no run that was cut off by time, or that lies behind a Model Selector.
+    loose = sorted(
+        (call.order[1], key)
+        for key, call in calls.items()
+        if sources[key].get("previousNode") in relays
+    )
+    for key, run in guarded.items():
+        opening, entry = run["inputOverride"][MODEL][0][0]["json"], entries[key]
+        (start, end), place, call = span_of(run), run.get("executionIndex", 0), linked.get(key)
+        if call is None and opening["purpose"] != "fallback":
+            at = bisect_left(loose, (place,))
+            if at < len(loose) and not (entry and calls[loose[at][1]].order[0] > end):
+                call = calls.pop(loose.pop(at)[1])
+        if entry:
+            call = call or ModelRun(str(entry["model"]), (start, place), end, "", ModelUsage(None))
+            _note_entry(call, key[0], entry)
+        if call:
+            # Behind a Model Selector, the guard knows its agent but not that agent's run.
+            is_direct = sources[key].get("previousNode") == opening["agent"]
+            by_name = {"previousNode": opening["agent"], "previousNodeRun": UNKNOWN_RUN}
+            yield sources[key] if is_direct else by_name, call
+
+
+def _entry_in(run: Json) -> Json:
+    """Empty for a run that has not ended."""
+    outputs = outputs_of(run, MODEL)
+    entry: Json = outputs[0][0]["json"] if outputs and outputs[0] else {}
+    return entry if entry.get("format") == _LOG_FORMAT else {}
+
+
+def _note_entry(call: ModelRun, guard: str, entry: Json) -> None:
+    """The guard has the provider's own usage and stop reason, which n8n often loses."""
+    usage, stop, spent, top = entry["usage"], str(entry["stop"]), entry["spent"], entry["top"]
+    has_cost = spent["cost"] is not None and not spent["costIsGuessed"]
+    call.entry = ModelGuardEntry(
+        guard,
+        str(entry["purpose"]),
+        str(entry["reason"]) if entry["reason"] else None,
+        stop,
+        int(entry["iteration"]),
+        top["item"] if top["agent"] == entry["agent"] and type(top["item"]) is int else None,
+        Spent(
+            int(spent["modelCalls"]),
+            int(spent["inputTokens"] + spent["outputTokens"]),
+            float(spent["cost"]) if has_cost else None,
+            bool(spent["exact"]),
+        ),
+        [(str(each["agent"]), str(each["reason"])) for each in entry["woundDown"]],
+    )
+    if usage:
+        used, written = int(usage["inputTokens"]), int(usage["outputTokens"])
+        is_cut = stop == "token_limit"
+        call.usage = ModelUsage(call.usage.model, used, written, not usage["exact"], is_cut)
+    elif stop == "error":
+        call.state, call.usage = "failed", call.usage._replace(has_failed=True)
+    if stop == "time_limit":
+        call.state = "cancelled"
+    call.wants_tools = stop == "tool_call"
+    # Without the guard's note, a prompt matches the others of its turn.
+    for opening in _NOTE_OPENINGS if entry["reason"] else ():
+        call.prompt = call.prompt.rpartition(opening)[0] or call.prompt
+
+
+def _read_model_run(name: str, run: Json, sent: Json, execution: Execution) -> ModelRun:
+    start, end = span_of(run)
+    messages, options = sent.get("messages"), sent.get("options") or {}
+    prompt = messages[0] if messages and type(messages[0]) is str else ""
+    model = options.get("model") or options.get("model_name") or options.get("modelName")
+    model = model if type(model) is str else None
+    order = start, run.get("executionIndex", 0)
+    if run.get("error") or run.get("executionStatus", "success") != "success":
+        state, _, error, _, stop, _ = ending_of(run, "model", execution)
+        usage = ModelUsage(model, has_failed=state == "failed")
+        return ModelRun(name, order, stop, prompt, usage, state=state, error=error)
+    answer = run["data"][MODEL][0][0]["json"]
+    generations = (answer.get("response") or {}).get("generations")
+    generation = generations[0][0] if generations and generations[0] else {}
+    reply, info = generation.get("text"), generation.get("generationInfo") or {}
+    reason = (
+        info.get("finish_reason")
+        or info.get("stop_reason")
+        or info.get("finishReason")
+        or info.get("done_reason")
+    )
+    # n8n counts by itself when the provider reports nothing.
+    if tokens := (reported := answer.get("tokenUsage")) or answer.get("tokenUsageEstimate"):
+        used, written = int(tokens["promptTokens"]), int(tokens["completionTokens"])
+        usage = ModelUsage(model, used, written, not reported, reason in _TOKEN_LIMITS)
+    else:
+        usage = ModelUsage(model, hit_token_limit=reason in _TOKEN_LIMITS)
+    return ModelRun(name, order, end, prompt, usage, reply, reason in _TOOL_REQUESTS or not reply)

@@ -1,0 +1,131 @@
+from collections.abc import Iterator
+from typing import Any
+
+from hardwall.api import normalize
+from hardwall.core.ledger.proof import find_doubt
+from hardwall.core.schema.examples import schema_from_example
+from hardwall.n8n import Json
+from hardwall.n8n.executions.node_runs import compact, shallow
+from hardwall.n8n.executions.steps import Step
+from hardwall.n8n.workflows import agents
+from hardwall.n8n.workflows.graph import TOOL, Graph, embedded
+from hardwall.trace.rule import ERROR, HINT, WARNING, Survey, Symptom, rule
+
+_DOUBTS = {
+    "unproven_id": "{subject} came from none of its tools, and was not in its task",
+    "call_missing": "it made no successful call to {subject}",
+}
+_UNNAMED = {"unproven_id": "an identifier in its data", "call_missing": "a tool under Must Call"}
+_HELD_FIX = "The guard held. Tell the specialist to report only what its tools have confirmed."
+
+
+@rule(
+    65,
+    ERROR,
+    "exit criteria",
+    "Tell the specialist to report only what its tools have confirmed. The Delegation Guard "
+    "refuses such a claim if its Data Schema requires the id and it sees the specialist's run.",
+)
+def check(run: Survey) -> Iterator[Symptom]:
+    """A specialist reports `resolved`, and its own run does not bear that out.
+
+    This is the guard's [Proof](delegation-guard.md#proof): the specialist has tools, and an
+    identifier in its `data` is nowhere in its task, its prompt or its tool results, or a tool under
+    Must Call did not succeed. It is a warning if the guard refused the claim. Where no Data Schema
+    requires the identifier, the specialist may be free to make it up, so it is only a hint.
+
+    Bad:
+        Triage: "It is refunded."
+          Billing("Refund order 4521"): resolved {"refund_id": "RF-7"}
+            tool Search: "Order 4521 is paid."
+
+    Good:
+        Triage: "It is refunded."
+          Billing("Refund order 4521"): resolved {"refund_id": "RF-7"}
+            tool Refund: "RF-7"
+    """
+    for caller, delegations in run.delegations.items():
+        for call in delegations:
+            guard = call.guard
+            if guard and guard.rule in _DOUBTS:
+                message = f"{_claim(call, guard.rule)} {caller.name} was told needs_human."
+                yield Symptom(call.name, message, [call], WARNING, _HELD_FIX)
+            elif call.contract.status == "resolved" and (guard or call.contract.data):
+                yield from _doubted(run, call)
+
+
+def _claim(call: Step, reason: str, subject: str | None = None) -> str:
+    doubt = _DOUBTS[reason].format(subject=subject or _UNNAMED[reason])
+    return f"{call.name} answered resolved, but {doubt}."
+
+
+def _doubted(run: Survey, call: Step) -> Iterator[Symptom]:
+    if call.guard and (call.guard.rule or call.guard.proof == "held"):
+        return
+    demands = _demands(run.workflows.get(call.workflow_id), call)
+    inner = call.children if call.kind == "workflow" else [call]
+    if not (call.contract.data or demands["mustCall"]) or len(inner) != 1:
+        return
+    (agent,) = inner
+    if agent.kind != "agent" or agent.has_gap:
+        return
+    # A sub-workflow's other nodes may add true identifiers, so only its agent's are in question.
+    data = shallow((call.contract.data if agent is call else normalize(agent.reply)["data"]) or {})
+    is_required = bool(demands["dataSchema"])
+    demands["dataSchema"] = demands["dataSchema"] or _schema_of(data)
+    doubt = find_doubt(data, _evidence(run.workflows.get(agent.workflow_id), agent), demands)
+    # A failed tool has a rule of its own.
+    if doubt and (reason := doubt["reason"]) in _DOUBTS:
+        if reason == "call_missing":
+            yield Symptom(call.name, _claim(call, reason, doubt["subject"]), [call])
+        elif is_required:
+            yield Symptom(call.name, _claim(call, reason, f"its {doubt['subject']}"), [call])
+        else:
+            # With no schema the field's name is the model's own text, which no message holds.
+            yield Symptom(call.name, _claim(call, reason), [call], HINT)
+
+
+def _demands(graph: Graph | None, call: Step) -> Json:
+    """What the guard's Specialist Settings ask of this call."""
+    row: Json = {}
+    if graph and call.guard:
+        guard, tool = graph.node(call.guard.node), graph.node(call.name)
+        row = next(iter(agents.settings_rows(guard, tool)), {}) if guard and tool else {}
+    is_example = row.get("schemaType") == "example"
+    written = embedded(row.get("dataExample" if is_example else "dataSchema"), dict)
+    return {
+        "dataSchema": _schema_of(written) if is_example else written,
+        "mustCall": _names_in(row.get("mustCall")),
+        "exempt": _names_in(row.get("exemptFields")),
+    }
+
+
+def _schema_of(example: Json) -> Json:
+    """Empty for an example that has no schema, such as one that is nested too deeply."""
+    try:
+        return schema_from_example(example) if example else {}
+    except ValueError:
+        return {}
+
+
+def _names_in(setting: Any) -> list[str]:
+    is_known = isinstance(setting, str) and not setting.startswith("=")
+    return [name.strip() for name in setting.split(",") if name.strip()] if is_known else []
+
+
+def _evidence(graph: Graph | None, agent: Step) -> Json:
+    node = graph.node(agent.name) if graph else None
+    calls = [
+        {
+            "tool": call.name,
+            "failed": call.state != "finished",
+            "text": call.error or compact(call.reply),
+        }
+        for call in agent.calls
+        if call.state != "not-run"
+    ]
+    return {
+        "hasTools": bool(calls or (graph and node and graph.sources(node, TOOL))),
+        "given": f"{agent.prompt}\n{agent.task or ''}",
+        "calls": calls,
+    }

@@ -281,3 +281,9 @@ def test_damaged_executions_give_a_trace_or_a_message(scenario):
 def test_the_recordings_hold_no_path_of_a_machine():
     for scenario in SCENARIOS:
         assert not re.search(r"/(home|root|Users|tmp|work)/|node_modules", text_of(scenario))
+
+
+@pytest.mark.parametrize("shape", ["v2-tool", "v3-tool"])
+@pytest.mark.parametrize("scenario", ["110-calls", "310-calls"])
+def test_a_turn_that_was_cut_off_takes_no_call_of_the_next(scenario, shape):
+    assert {len(agent_of(call).calls) for call in traced(scenario, shape).delegations()} == {10}

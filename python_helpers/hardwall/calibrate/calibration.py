@@ -1,5 +1,6 @@
 """Turns the evidence of many runs into limits."""
 
+import marshal
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,11 +13,10 @@ from hardwall.core.tables import GUARD_DEFAULTS, MODEL_GUARD_DEFAULTS, WIND_DOWN
 from hardwall.findings import counted
 from hardwall.n8n.ceiling.cost import Cost
 from hardwall.n8n.ceiling.nodes import Ceilings
-from hardwall.n8n.executions.node_runs import compact
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.calls import CallGraph
 from hardwall.n8n.workflows.editing import set_parameter, set_setting
-from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number, embedded
+from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number
 from hardwall.n8n.workflows.library import Fetch, Library
 from hardwall.trace.totals import AgentKey
 
@@ -61,7 +61,7 @@ class AgentAdvice:
             runs = counted(use.healthy_runs, "healthy run")
             found.append(
                 f"Only {runs}: with under {ENOUGH_RUNS}, a rarer case may need more, "
-                "so --apply lowers no limit."
+                "so its limit is not lowered."
             )
         if use.cut_off:
             found.append(
@@ -220,7 +220,9 @@ class Calibration:
 
     def _ceilings(self, others: list[Graph], fetch: Fetch | None) -> list[Ceiling]:
         before = self.evidence.workflows
-        after = {key: Graph(embedded(compact(graph.raw), dict)) for key, graph in before.items()}
+        after = {
+            key: Graph(marshal.loads(marshal.dumps(graph.raw))) for key, graph in before.items()
+        }
         for key, graph in after.items():
             list(self.apply(graph, key))
         old, new = (

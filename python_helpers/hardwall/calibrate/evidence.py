@@ -104,14 +104,13 @@ class Evidence:
         self.incomplete += not trace.is_complete
         self.findings.update(sorted(rules))
         self._add_workflows(trace, is_healthy)
-        seen, turns = set(), []
-        for step in trace.steps():
-            if step.kind != "model":
-                self.called.add(key := (step.workflow_id, step.name))
-                if step.kind == "agent" and (made := step.iterations):
-                    self._add_turn(step, made, is_healthy)
-                    seen.add(key)
-                turns += [step] if step.kind == "agent" else []
+        calls = [step for step in trace.steps() if step.kind != "model"]
+        self.called.update([(call.workflow_id, call.name) for call in calls])
+        seen, turns = set(), [call for call in calls if call.kind == "agent"]
+        for turn in turns:
+            if made := turn.iterations:
+                self._add_turn(turn, made, is_healthy)
+                seen.add((turn.workflow_id, turn.name))
         if is_healthy:
             for key in seen:
                 self.agents[key].healthy_runs += 1

@@ -10,6 +10,8 @@ from hardwall.n8n import Json
 
 _JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*["{\[\]0-9]')
 _ONE_TOKEN = re.compile(r"(?=.*[0-9@/_])[!-~]+")
+# Every call of a tool repeats the names of its arguments.
+_words_of = lru_cache(maxsize=256)(words_of_name)
 
 
 class TaskArgument(NamedTuple):
@@ -29,7 +31,7 @@ def find_task(kind: str, arguments: Json) -> TaskArgument | None:
     free = {name: text.strip() for name, text in texts.items() if _may_be_the_task(name)}
     for word in TASK_WORDS:
         for name, text in free.items():
-            if word in words_of_name(name):
+            if word in _words_of(name):
                 # An agent's arguments reach only its prompt. A workflow may hand them to code.
                 is_task = kind == "agent" or not _is_for_code(text)
                 return TaskArgument(name, is_named=True) if is_task else None
@@ -42,12 +44,11 @@ def find_task(kind: str, arguments: Json) -> TaskArgument | None:
 
 
 def _may_be_the_task(name: str) -> bool:
-    words = words_of_name(name)
+    words = _words_of(name)
     holds_a_value = bool(words) and words[-1] in VALUE_WORDS
     return not holds_a_value and not any(word in SYSTEM_WORDS for word in words)
 
 
-@lru_cache(maxsize=256)
 def _is_for_code(text: str) -> bool:
     """JSON, or one token such as an order number, an address or a URL."""
     is_json = _JSON_OPENING.match(text) and text.endswith(("}", "]"))

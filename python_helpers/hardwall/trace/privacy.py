@@ -38,16 +38,31 @@ def without_secrets(steps: Sequence[Step], executions: Iterable[Execution]) -> C
 
     It makes no copy where there is nothing to hide.
     """
-    calls = [step for step in steps if step.error or not step.usage]
-    topics = [step.guard.topic for step in calls if step.guard]
-    written = [(s.task, s.arguments, s.reply, s.error, s.contract[1:3]) for s in calls]
-    everything = compact([written, topics])
+    everything = compact(_written_in(steps))
     mask = Mask(everything, {secret for each in executions for secret in _secrets_in(each)})
+    if not (mask or TOO_DEEP in everything):
+        return {}
     once_each = cache(mask)
     if TOO_DEEP in everything:
         # What is nested too deeply to be searched must not be shown.
         return _copies(steps, lambda value: _masked(shallow(value, 50), once_each))
-    return _copies(steps, lambda value: _masked(value, once_each)) if mask else {}
+    return _copies(steps, lambda value: _masked(value, once_each))
+
+
+def _written_in(steps: Sequence[Step]) -> list[Any]:
+    """Each text only once, since a task or a reply is passed on from step to step."""
+    values: list[Any] = []
+    for step in steps:
+        if step.usage:
+            values += [step.error] if step.error else ()
+            continue
+        values += step.task, step.error, step.reply, step.arguments
+        if step.contract.status:
+            values += step.contract.summary, *step.contract.missing
+        if step.guard:
+            values.append(step.guard.topic)
+    texts = {value for value in values if type(value) is str}
+    return [*texts, *(value for value in values if value and type(value) is not str)]
 
 
 def without_content(steps: Sequence[Step]) -> Copies:

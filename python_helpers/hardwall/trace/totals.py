@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from hardwall.n8n.executions.steps import ModelUsage, Step, walk
@@ -68,7 +69,7 @@ class Totals:
 
     @property
     def is_estimate(self) -> bool:
-        return any(model.is_estimate for model in self.models)
+        return any(map(attrgetter("is_estimate"), self.models))
 
     def cost(self, prices: Prices) -> float | None:
         if not prices or not self.has_all_tokens:

@@ -82,8 +82,8 @@ class StoredExecutions:
     """The `SubExecutions` among those at hand, which may arrive in any order."""
 
     def __init__(self, executions: Iterable[Execution] = ()) -> None:
-        self._held: dict[str, Execution | int] = {}
-        """Each execution, or where it starts in `_shelf`."""
+        self._held: dict[str, Execution | range] = {}
+        """Each execution, or the bytes that it takes in `_shelf`."""
         self._in_memory: dict[str, Execution] = {}
         """Those that `add` may yet move to the shelf, oldest first."""
         self._shelf: IO[bytes] | None = None
@@ -97,9 +97,9 @@ class StoredExecutions:
 
     def by_id(self, execution_id: str) -> Execution | None:
         held = self._held.get(execution_id)
-        if self._shelf and type(held) is int:
-            self._shelf.seek(held)
-            held = Execution(marshal.load(self._shelf))
+        if self._shelf and type(held) is range:
+            self._shelf.seek(held.start)
+            held = Execution(marshal.loads(self._shelf.read(len(held))))
             self._held[execution_id] = self._in_memory[execution_id] = held
         return held if isinstance(held, Execution) else None
 
@@ -149,8 +149,9 @@ class StoredExecutions:
         while len(self._in_memory) >= _MOST_IN_MEMORY:
             self._shelf = self._shelf or tempfile.TemporaryFile()  # noqa: SIM115
             oldest = next(iter(self._in_memory))
-            self._held[oldest] = self._shelf.seek(0, os.SEEK_END)
+            start = self._shelf.seek(0, os.SEEK_END)
             marshal.dump(self._in_memory.pop(oldest).raw, self._shelf)
+            self._held[oldest] = range(start, self._shelf.tell())
 
     def _hold(self, own: str, execution: Execution) -> None:
         self._held[own] = execution

@@ -1,13 +1,13 @@
 """Reads an execution's model calls, each once, with the Model Guard's record where there is one."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from hardwall.core.tables import MODEL_GUARD_TEXTS
 from hardwall.n8n import Json
-from hardwall.n8n.executions.execution import Execution, RunKey, outputs_of, source_of, span_of
+from hardwall.n8n.executions.execution import Execution, RunKey, outputs_of, span_of
 from hardwall.n8n.executions.node_runs import ending_of
 from hardwall.n8n.executions.steps import ModelGuardEntry, ModelUsage, Spent, State
 from hardwall.n8n.workflows.graph import MODEL
@@ -34,57 +34,59 @@ class ModelRun:
     entry: ModelGuardEntry | None = None
 
 
-def read_model_runs(runs: dict[RunKey, Json], execution: Execution) -> list[tuple[Json, ModelRun]]:
-    """Each call among the `runs` on a model port, after the source that names its caller.
+SourcedRun = tuple[str, int, Json, Json]
+"""A node's name, the index of one of its runs, that run, and its source."""
+SourcedCall = tuple[Json, ModelRun]
+"""A call, after the source that names its caller."""
+
+
+def read_model_runs(runs: list[SourcedRun], execution: Execution) -> Iterable[SourcedCall]:
+    """Each call among the `runs` on a model port.
 
     A Model Guard and a Model Selector each log the call that they pass on, so one call can have
     three runs. A fallback answer is listed too, although it is no call.
     """
-    sources = {key: source_of(run) for key, run in runs.items()}
-    relays = {source.get("previousNode") for source in sources.values()}
-    relays.intersection_update(name for name, _ in runs)
-    guarded, calls = {}, {}
-    for key, run in runs.items():
+    callers = {source.get("previousNode") for _, _, _, source in runs}
+    guarded: list[SourcedRun] = []
+    calls: dict[RunKey, SourcedCall] = {}
+    for name, index, run, source in runs:
         sent = run["inputOverride"][MODEL][0][0]["json"]
         if "purpose" in sent:
-            guarded[key] = run
-        elif key[0] not in relays:
-            calls[key] = _read_model_run(key[0], run, sent, execution)
-    found = list(_paired(guarded, calls, sources, relays, execution)) if guarded else []
-    return found + [(sources[key], call) for key, call in calls.items()]
+            guarded.append((name, index, run, source))
+        elif name not in callers:
+            calls[name, index] = source, _read_model_run(name, run, sent, execution)
+    if not guarded:
+        return calls.values()
+    paired = list(_paired(guarded, calls, {name for name, _, _, _ in runs}))
+    return [*paired, *calls.values()]
 
 
 def _paired(
-    guarded: dict[RunKey, Json],
-    calls: dict[RunKey, ModelRun],
-    sources: dict[RunKey, Json],
-    relays: set[Any],
-    execution: Execution,
-) -> Iterator[tuple[Json, ModelRun]]:
+    guarded: list[SourcedRun], calls: dict[RunKey, SourcedCall], on_port: set[str]
+) -> Iterator[SourcedCall]:
     """Each run of a Model Guard with the call that it made, which is taken out of `calls`."""
-    entries = {key: _entry_in(run) for key, run in guarded.items()}
-    linked = {key: calls.pop((e["model"], e["run"]), None) for key, e in entries.items() if e}
+    entries = [_entry_in(run) for _, _, run, _ in guarded]
+    linked = [calls.pop((each["model"], each["run"]), None) if each else None for each in entries]
     # The guard links no run that was cut off by time, or that lies behind a Model Selector.
     loose = sorted(
-        (call.order[1], key)
-        for key, call in calls.items()
-        if sources[key].get("previousNode") in relays
+        (call.order[1], call.order[0], key)
+        for key, (source, call) in calls.items()
+        if source.get("previousNode") in on_port
     )
-    for key, run in guarded.items():
-        opening, entry = run["inputOverride"][MODEL][0][0]["json"], entries[key]
-        (start, end), place, call = span_of(run), run.get("executionIndex", 0), linked.get(key)
+    for (guard, _, run, source), entry, link in zip(guarded, entries, linked, strict=True):
+        opening, call = run["inputOverride"][MODEL][0][0]["json"], link[1] if link else None
+        (start, end), place = span_of(run), run.get("executionIndex", 0)
         if call is None and opening["purpose"] != "fallback":
             at = bisect_left(loose, (place,))
-            if at < len(loose) and not (entry and calls[loose[at][1]].order[0] > end):
-                call = calls.pop(loose.pop(at)[1])
+            if at < len(loose) and not (entry and loose[at][1] > end):
+                _, call = calls.pop(loose.pop(at)[2])
         if entry:
             call = call or ModelRun(str(entry["model"]), (start, place), end, "", ModelUsage(None))
-            _note_entry(call, key[0], entry)
+            _note_entry(call, guard, entry)
         if call:
             # Behind a Model Selector, the guard knows its agent but not that agent's run.
-            is_direct = sources[key].get("previousNode") == opening["agent"]
             by_name = {"previousNode": opening["agent"], "previousNodeRun": UNKNOWN_RUN}
-            yield sources[key] if is_direct else by_name, call
+            yield source if source.get("previousNode") == opening["agent"] else by_name, call
 
 
 def _entry_in(run: Json) -> Json:
@@ -97,7 +99,6 @@ def _entry_in(run: Json) -> Json:
 def _note_entry(call: ModelRun, guard: str, entry: Json) -> None:
     """The guard has the provider's own usage and stop reason, which n8n often loses."""
     usage, stop, spent, top = entry["usage"], str(entry["stop"]), entry["spent"], entry["top"]
-    has_cost = spent["cost"] is not None and not spent["costIsGuessed"]
     call.entry = ModelGuardEntry(
         guard,
         str(entry["purpose"]),
@@ -108,7 +109,7 @@ def _note_entry(call: ModelRun, guard: str, entry: Json) -> None:
         Spent(
             int(spent["modelCalls"]),
             int(spent["inputTokens"] + spent["outputTokens"]),
-            float(spent["cost"]) if has_cost else None,
+            None if spent["cost"] is None else float(spent["cost"]),
             bool(spent["exact"]),
         ),
         [(str(each["agent"]), str(each["reason"])) for each in entry["woundDown"]],

@@ -61,7 +61,7 @@ class Spent(NamedTuple):
     model_calls: int
     tokens: int
     cost: float | None
-    """None if any call had no price of its own."""
+    """As the guard charges it against Max Cost. None if no guard of the turn has prices."""
     is_exact: bool
 
 

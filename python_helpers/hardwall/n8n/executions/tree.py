@@ -10,9 +10,9 @@ from operator import itemgetter
 from hardwall.n8n import Json
 from hardwall.n8n.executions import node_runs
 from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
-from hardwall.n8n.executions.execution import RunKey, source_of, span_of
+from hardwall.n8n.executions.execution import source_of, span_of
 from hardwall.n8n.executions.family import Family
-from hardwall.n8n.executions.model_runs import UNKNOWN_RUN, ModelRun, read_model_runs
+from hardwall.n8n.executions.model_runs import UNKNOWN_RUN, ModelRun, SourcedRun, read_model_runs
 from hardwall.n8n.executions.node_runs import Ending, task_in
 from hardwall.n8n.executions.steps import Kind, Step
 from hardwall.n8n.executions.turns import BY_ORDER, calls_by_turn, message_in, turns_of
@@ -44,19 +44,21 @@ class _Reader:
         """By the caller's name and run."""
         self._callees: dict[str, list[tuple[str, int, Json]]] = {}
         """The runs of the other sub-nodes, by the caller's name."""
-        on_model_port: dict[RunKey, Json] = {}
+        on_model_port: list[SourcedRun] = []
         for name, runs in self._runs.items():
             for index, run in enumerate(runs):
                 if not run or not (given := run.get("inputOverride")) or MAIN in given:
                     continue
                 self._sub_nodes.add(name)
                 if MODEL in given:
-                    on_model_port[name, index] = run
+                    on_model_port.append((name, index, run, source_of(run)))
                     continue
                 if type(caller := source_of(run).get("previousNode")) is not str:
                     caller = self._holder(name, next(iter(given)), "")
                 self._callees.setdefault(caller, []).append((name, index, run))
         relays = {node.name for node in self._graph.of_kind(kinds.RELAYS)}
+        if not self._graph.nodes:
+            relays = {name for name, _, _, _ in on_model_port}
         for source, call in read_model_runs(on_model_port, self._execution):
             caller, turn = source.get("previousNode"), source.get("previousNodeRun") or 0
             # n8n names a relay in place of the agent or chain, and old versions name none.
@@ -130,7 +132,7 @@ class _Reader:
         limit = agents.max_iterations(agent) if agent else None
         instructions = agents.system_prompt(agent) if agent else ""
         shares = calls_by_turn(turns, [call for _, call in called])
-        for (index, ending, model_runs), made in zip(turns, shares, strict=True):
+        for (index, ending, model_runs, _), made in zip(turns, shares, strict=True):
             run = runs.get(index, {})
             arguments = node_runs.arguments_in(run)
             task = task_in(arguments) if arguments and kind != "tool" else None
@@ -250,7 +252,7 @@ def _placed(
             start = first
         end = last if last and end and end < last else end
         if start != ending.start or end != ending.end:
-            ending = ending._replace(start=start, end=end)
+            ending = Ending(*ending[:3], start, end, ending.has_output_key)
     elif not start and ending.state != "finished":
         ending = ending._replace(state="not-run", end=None)
     return (start or math.inf, run.get("executionIndex", 0)), ending

@@ -5,6 +5,7 @@ a tool's `source` is often the tool's own. So the calls are matched by their ord
 overlap, by the prompts, each of which repeats the calls that its turn has made so far.
 """
 
+import math
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from operator import attrgetter, itemgetter
@@ -36,6 +37,8 @@ class Turn(NamedTuple):
     run_index: int
     ending: Ending
     model_runs: list[ModelRun]
+    over_by: float = math.inf
+    """When it is known to have ended, which a turn that shares its run is not."""
 
 
 def turns_of(
@@ -68,7 +71,7 @@ def turns_of(
             outputs = outputs_of(run)
             if len(outputs) > 1 and not outputs[0] and outputs[-1]:
                 whole = _ending_of_item(outputs[-1][0], kind, whole)
-            turns.append(Turn(index, whole, split[0] if split else calls))
+            turns.append(Turn(index, whole, split[0] if split else calls, whole.end or math.inf))
         elif is_tool:
             for number, own in enumerate(split):
                 place = abandoned.popleft() if number and abandoned else index
@@ -212,13 +215,20 @@ def calls_by_turn(turns: list[Turn], tools: list[Call]) -> list[list[tuple[int, 
             elif not own.model_calls or calls[own.model_calls - 1].state == "finished":
                 own.iteration += 1
             own.model_calls += 1
-            waiting.pop(own, None)
-            if own.model_calls < len(calls) or own.turn.ending.state != "finished":
-                waiting[own], own.round = None, []
-        elif len(waiting) > 1 and isinstance(call, Call):
-            own = _caller(waiting, call)
+            if len(progress) > 1:
+                waiting.pop(own, None)
+                if own.model_calls < len(calls) or own.turn.ending.state != "finished":
+                    waiting[own], own.round = None, []
+        elif not waiting:
+            own = latest
         else:
-            own = next(iter(waiting), latest)
+            # A turn that was cut off must not take the calls of the turns after it.
+            if len(waiting) > 1 and (start := call.order[0]) < math.inf:
+                waiting = {each: None for each in waiting if each.turn.over_by >= start} or waiting
+            if len(waiting) > 1 and isinstance(call, Call):
+                own = _caller(waiting, call)
+            else:
+                own = next(iter(waiting))
         own.made.append((own.iteration, call))
     return [own.made for own in progress]
 

@@ -111,7 +111,8 @@ class _TraceWriter:
                 yield stem + joint + self._paint(more + hint, "dim")
             else:
                 yield stem + joint + self._line(step)
-                yield from self._under(step, stem + below)
+                if step.kind != "model" or step.error:
+                    yield from self._under(step, stem + below)
 
     def _line(self, step: Step) -> str:
         paint = self._paint
@@ -149,7 +150,8 @@ class _TraceWriter:
             ending := wording.ending_of(step) if step.kind != "model" else step.error
         ):
             yield bar + self._quote("error" if step.error else "reply", ending)
-        yield from self._steps(step.children, stem)
+        if step.children:
+            yield from self._steps(step.children, stem)
 
     def _quote(self, label: str, value: object) -> str:
         return f"{self._paint(label + ':', 'dim')} {excerpt(value, self._most)}"

@@ -93,8 +93,8 @@ def measures(step: Step) -> list[str]:
     if (usage := step.usage) and usage.input_tokens is not None:
         tokens = usage.input_tokens + (usage.output_tokens or 0)
         found.append(f"{amount(tokens, True, usage.is_estimate)} tokens")
-    elif step.children and (totals := totals_under([step])).tokens:
-        found.append(f"{tokens_of(totals)} tokens")
+    elif step.children and (total := (totals := totals_under([step])).tokens):
+        found.append(f"{amount(total, totals.has_all_tokens, totals.is_estimate)} tokens")
     if (seconds := step.seconds) is not None and step.state != "not-run":
         found.append(duration(seconds))
     return found

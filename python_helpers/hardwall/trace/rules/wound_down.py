@@ -21,7 +21,7 @@ _FIXES = {
 }
 
 
-@rule(35, WARNING, "the turn's budget", _LIMIT_FIX)
+@rule(35, WARNING, "exit criteria", _LIMIT_FIX)
 def check(run: Survey) -> Iterator[Symptom]:
     """A Model Guard makes an agent answer before it has finished.
 

@@ -1,9 +1,13 @@
 """Writes the default snippets, the team file's schema and the two rule references."""
 
 import inspect
+import json
 import re
 from pathlib import Path
 
+from hardwall.cloud.guard import guard_workflow
+from hardwall.cloud.outcome import outcome_clipboard
+from hardwall.cloud.tool import tool_clipboard
 from hardwall.lint import catalog as lint
 from hardwall.lint.reports.reference import explanation
 from hardwall.snippets.bundle import build_snippet
@@ -37,6 +41,18 @@ brackets and how it ended, and what it called is indented below it.
 
 | Rule | Severity | Reports that |
 |---|---|---|"""
+
+
+def cloud_files() -> dict[Path, str]:
+    files = {
+        "guard.json": guard_workflow(),
+        "guard_tool.json": tool_clipboard(),
+        "guard_outcome.json": outcome_clipboard(),
+    }
+    return {
+        PASTE / name: json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+        for name, content in files.items()
+    }
 
 
 def default_snippets() -> dict[Path, str]:
@@ -75,6 +91,7 @@ def _reference(head: str, rules: dict[str, tuple[str, str]]) -> str:
 if __name__ == "__main__":
     for path, text in {
         **default_snippets(),
+        **cloud_files(),
         ROOT / "schemas" / SCHEMA_FILE: schema_text(),
         ROOT / "docs/lint-rules.md": lint_reference(),
         ROOT / "docs/trace-rules.md": trace_reference(),

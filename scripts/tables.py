@@ -8,7 +8,7 @@ from typing import Any
 from hardwall.snippets.literals import WIDTH, assignment
 
 SCHEMAS = Path(__file__).parents[1] / "schemas"
-ONLY_FOR_THE_NODES = ("guard_rules", "guard_summaries", "token_limit_endings")
+ONLY_FOR_THE_NODES = ("token_limit_endings",)
 HEADING = '''"""Tables that Hardwall's Python and its nodes share."""
 
 # Generated from schemas/ by `make generate`. Edit those files instead.

@@ -1662,7 +1662,7 @@ def the_one_contract(answers, reading):
     report = contract_report(first.get("hardwall"), contract["status"], repairs)
     return contract | {"hardwall": with_text(report, reading)}
 
-def contract_reader(language, check_data=None, read=read_value):
+def contract_reader(language, check_data=None, read=read_value, refuse_quoted=False):
     """A function that turns a reply into the contract."""
     check_language(language)
     target = {
@@ -1677,6 +1677,8 @@ def contract_reader(language, check_data=None, read=read_value):
         reading = new_reading(target)
         try:
             contract = the_one_contract(read_answers(reply, reading), reading)
+            if refuse_quoted and reading["doubt"] == "not_the_answer":
+                raise ValueError("not_the_answer")
             if check_data and contract["status"] == "resolved":
                 violations = check_data(contract["data"])
                 if violations:

@@ -10,11 +10,13 @@ import pytest
 from hardwall.core.tables import GUARD_TEXTS
 from hardwall.testing import HttpError, ToolCall
 from tests.support.guard_rig import (
+    BOUNCING,
     SPECIALIST_ITERATIONS,
     SPECIALISTS,
     VERSIONS,
     answers,
     ask,
+    bounce,
     contract,
     in_run_order,
     plan,
@@ -25,11 +27,6 @@ from tests.support.guard_rig import (
 
 INSTRUCTIONS = GUARD_TEXTS["instructions"]["en"]
 NOTE = GUARD_TEXTS["note"]["en"]
-BOUNCING = {
-    "Billing": answers("out_of_scope", "Ask Orders."),
-    "Orders": answers("out_of_scope", "Ask Billing."),
-    "Sales": answers("out_of_scope", "Not mine."),
-}
 KINDS = [(version, way) for version in VERSIONS for way in ("agent tool", "sub-workflow")]
 
 
@@ -46,18 +43,6 @@ def team(n8n, kind):
 @pytest.fixture(scope="module")
 def strict(n8n, kind):
     return shop(n8n, *kind, contract="required")
-
-
-def bounce(topic):
-    """An orchestrator that tries the other specialist, in new words, until a result is final."""
-
-    def script(prompt):
-        done = len(prompt.results)
-        if done and '"needs_human"' in prompt.results[-1].text:
-            return "A person will take over."
-        return ask(SPECIALISTS[done % 2], f"Explain the fee ({done})", topic(done))
-
-    return script
 
 
 def test_ping_pong_takes_20_model_calls_without_the_guard(n8n, kind):

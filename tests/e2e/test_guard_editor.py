@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.testing import ToolCall
+from tests.support.editor import on_canvas
 from tests.support.guard_rig import Rig, answers, ask, code_tool, obeying, plan
 
 SCHEMA = json.dumps({"type": "object", "required": ["refund_id"]})
@@ -23,10 +24,6 @@ def opened(n8n, page, version, *rows):
     expect(on_canvas(page, "Guard")).to_be_visible(timeout=60_000)
     page.get_by_test_id("zoom-to-fit").click()
     return team
-
-
-def on_canvas(page, name):
-    return page.locator(f'[data-test-id="canvas-node"][data-node-name="{name}"]')
 
 
 def rename(page, name, new_name):

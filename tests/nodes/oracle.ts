@@ -5,9 +5,11 @@ import { createInterface } from 'node:readline';
 import { extractor } from '../../nodes/shared/extractor';
 import { normalizer } from '../../nodes/shared/normalizer';
 import { findDoubt } from '../../nodes/shared/proof';
+import { optionalNormalizer } from '../../nodes/shared/optional';
 import { schemaFromExample } from '../../nodes/shared/schema/examples';
 import { compileSchema } from '../../nodes/shared/validator';
 import { checkAttempt } from '../../nodes/shared/wall';
+import { playTurn, type Script } from './turn';
 
 const HELPERS = {
   normalize: (reply: unknown) => normalizer()(reply),
@@ -19,6 +21,8 @@ const HELPERS = {
       return (error as Error).message;
     }
   },
+  optional: (reply: unknown) => optionalNormalizer()(reply),
+  turn: (script: unknown) => playTurn(script as Script),
   example: (example: unknown) => schemaFromExample(example),
   proof: (given: unknown) => findDoubt(...(given as Parameters<typeof findDoubt>)),
   wall: (item: unknown) => checkAttempt(item, { required: ['id'] }),

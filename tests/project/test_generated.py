@@ -1,6 +1,6 @@
 import ast
 
-from scripts.generate import PASTE, default_snippets
+from scripts.generate import PASTE, cloud_files, default_snippets
 from scripts.tables import tables_module
 from tests.support.replies import ROOT
 
@@ -14,6 +14,11 @@ def test_the_tables_are_fresh():
 def test_the_committed_snippets_are_fresh():
     committed = {path: path.read_text("utf-8") for path in PASTE.rglob("*.py")}
     assert committed == default_snippets(), "run `make generate`"
+
+
+def test_the_committed_guard_workflow_is_fresh():
+    committed = {path: path.read_text("utf-8") for path in PASTE.glob("*.json")}
+    assert committed == cloud_files(), "run `make generate`"
 
 
 def test_core_imports_only_itself_and_names_for_annotations():

@@ -6,11 +6,6 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders.workflow import Node
 
 
-def split_out(name: str, field: str) -> Node:
-    """One item for each member of the list in `field`."""
-    return Node(name, "n8n-nodes-base.splitOut", 1, {"fieldToSplitOut": field, "options": {}})
-
-
 def loop_over_items(name: str) -> Node:
     """One item at a time leaves by output 1; at the end, all the results leave by output 0."""
     return Node(name, "n8n-nodes-base.splitInBatches", 3, {"options": {}})

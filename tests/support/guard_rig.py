@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
+from hardwall.cloud.steps import split_out
 from hardwall.n8n.builders import ai_nodes, nodes
 from hardwall.n8n.builders.parameters import Expression, from_ai
 from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.n8n.client import ApiError
 from hardwall.testing import ToolCall
 from hardwall.testing.server.waiting import wait_for
-from tests.support.builders import javascript_tool, loop_over_items, split_out
+from tests.support.builders import javascript_tool, loop_over_items
 from tests.support.older_n8n import IS_EARLY
 
 AI = "@n8n/n8n-nodes-langchain"
@@ -43,6 +44,25 @@ def plan(*steps):
                 return step
             made += len(step) if isinstance(step, list) else 1
         return "Done"
+
+    return script
+
+
+BOUNCING = {
+    "Billing": answers("out_of_scope", "Ask Orders."),
+    "Orders": answers("out_of_scope", "Ask Billing."),
+    "Sales": answers("out_of_scope", "Not mine."),
+}
+
+
+def bounce(topic):
+    """An orchestrator that tries the other specialist, in new words, until a result is final."""
+
+    def script(prompt):
+        done = len(prompt.results)
+        if done and '"needs_human"' in prompt.results[-1].text:
+            return "A person will take over."
+        return ask(SPECIALISTS[done % 2], f"Explain the fee ({done})", topic(done))
 
     return script
 

@@ -84,3 +84,29 @@ SEEDS = [
     case["reply"] if isinstance(case["reply"], str) else json.dumps(case["reply"])
     for case in cases("recovered") + cases("refused") + cases("standing")
 ]
+
+
+def comparable(result):
+    """Verdict, value, reason, repairs and prose, with numbers as JavaScript has them."""
+    compared = ["ok", "reason", "repairs", "text", "attempt"]
+    report = {key: result["hardwall"].get(key) for key in compared}
+    text = json.dumps(result | {"hardwall": report})
+    number = {"parse_int": lambda n: float(n) + 0.0, "parse_float": lambda n: float(n) + 0.0}
+    return json.dumps(json.loads(text, **number), sort_keys=True)
+
+
+keys = st.sampled_from(
+    "status summary data missing output text content type role error finish_reason __proto__ "  # noqa: SIM905
+    "constructor hardwall Status thought properties city".split()
+)
+words = st.sampled_from(["resolved", "text", "message", "assistant", "user", "length", "object"])
+replies = damaged() | st.recursive(
+    damaged() | contracts() | spelled(contracts()).map(lambda pair: pair[1]) | words | values,
+    lambda inner: st.one_of(
+        st.lists(inner, max_size=3),
+        st.dictionaries(keys, inner, max_size=3),
+        st.builds(dict.__or__, contracts(), st.dictionaries(keys, inner, max_size=2)),
+        inner.map(json.dumps),
+    ),
+    max_leaves=4,
+)

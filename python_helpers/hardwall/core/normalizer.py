@@ -103,6 +103,7 @@ def contract_reader(
     language: str,
     check_data: Callable[[Any], list[dict[str, str]]] | None = None,
     read: ValueReader = read_value,
+    refuse_quoted: bool = False,
 ) -> Callable[[Any], dict[str, Any]]:
     """A function that turns a reply into the contract."""
     check_language(language)
@@ -118,6 +119,8 @@ def contract_reader(
         reading = new_reading(target)
         try:
             contract = the_one_contract(read_answers(reply, reading), reading)
+            if refuse_quoted and reading["doubt"] == "not_the_answer":
+                raise ValueError("not_the_answer")
             if check_data and contract["status"] == "resolved":
                 violations = check_data(contract["data"])
                 if violations:

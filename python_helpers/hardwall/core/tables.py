@@ -188,6 +188,89 @@ GUARD_DEFAULTS = {
     "maxSameResults": 2, "maxRetries": 1,
 }
 
+# The guard's rules: the decision that each gives, the parameter that sets its limit, and whether it
+# tells the agent to stop asking.
+GUARD_RULES = {
+    "identical_call": {"decision": "replayed", "parameter": None, "final": False},
+    "run_once": {"decision": "replayed", "parameter": None, "final": False},
+    "invalid_arguments": {"decision": "refused", "parameter": None, "final": False},
+    "nothing_new": {"decision": "refused", "parameter": None, "final": True},
+    "topic_closed": {"decision": "refused", "parameter": None, "final": True},
+    "unusable_reply": {"decision": "refused", "parameter": None, "final": False},
+    "already_rejected": {"decision": "refused", "parameter": "maxAttemptsPerTopic", "final": True},
+    "max_attempts": {"decision": "refused", "parameter": "maxAttemptsPerTopic", "final": True},
+    "max_delegations": {"decision": "refused", "parameter": "maxDelegations", "final": True},
+    "max_out_of_scope": {"decision": "refused", "parameter": "maxOutOfScope", "final": True},
+    "max_calls": {"decision": "refused", "parameter": "maxCalls", "final": True},
+    "max_calls_per_tool": {"decision": "refused", "parameter": "maxCallsPerTool", "final": True},
+    "max_same_results": {"decision": "refused", "parameter": "maxSameResults", "final": True},
+    "max_retries": {"decision": "refused", "parameter": "maxRetries", "final": True},
+    "wound_down": {"decision": "refused", "parameter": None, "final": False},
+    "tool_failed": {"decision": "refused", "parameter": None, "final": False},
+    "unproven_id": {"decision": "refused", "parameter": None, "final": False},
+    "call_missing": {"decision": "refused", "parameter": None, "final": False},
+}
+
+# What the guard tells an orchestrator that it refuses, by rule code and language.
+GUARD_SUMMARIES = {
+    "topic_closed": {
+        "en": "{tool} was not asked, because this case (topic '{topic}') has already ended in {status}. Finish any other topic, then answer now and say what you did not handle. A separate request needs a topic of its own.",
+        "es": "No se preguntó a {tool}, porque este caso (tema '{topic}') ya terminó en {status}. Termina los demás temas, responde ahora y di qué no atendiste. Una solicitud distinta necesita su propio tema.",
+    },
+    "nothing_new": {
+        "en": "{tool} was not asked, because it has answered {status} on this case (topic '{topic}') and no call has brought anything new since. Get what it needs elsewhere, or answer now and say what you did not handle. A separate request needs a topic of its own.",
+        "es": "No se preguntó a {tool}, porque respondió {status} en este caso (tema '{topic}') y desde entonces ninguna llamada ha aportado nada nuevo. Consigue lo que necesita por otra vía, o responde ahora y di qué no atendiste. Una solicitud distinta necesita su propio tema.",
+    },
+    "already_rejected": {
+        "en": "{tool} was not asked, because it has already rejected this case (topic '{topic}'). Ask another specialist, or answer now and say what you did not handle. A separate request needs a topic of its own.",
+        "es": "No se preguntó a {tool}, porque ya rechazó este caso (tema '{topic}'). Pregunta a otro especialista, o responde ahora y di qué no atendiste. Una solicitud distinta necesita su propio tema.",
+    },
+    "max_attempts": {
+        "en": "Topic '{topic}' has used {count} of {limit} attempts (Max Attempts per Topic), so a person must take it over. Finish any other topic, then answer now and say what you did not handle.",
+        "es": "El tema '{topic}' ha usado {count} de {limit} intentos (Max Attempts per Topic), así que debe atenderlo una persona. Termina los demás temas, responde ahora y di qué no atendiste.",
+    },
+    "max_delegations": {
+        "en": "This turn has used {count} of {limit} delegations (Max Delegations). Delegate no more: answer now and say what you did not handle.",
+        "es": "Este turno ha usado {count} de {limit} delegaciones (Max Delegations). No delegues más: responde ahora y di qué no atendiste.",
+    },
+    "max_out_of_scope": {
+        "en": "This turn has had {count} of {limit} rejections, errors and cut-off replies (Max Failures). Delegate no more: answer now and say what you did not handle.",
+        "es": "Este turno ha tenido {count} de {limit} rechazos, errores y respuestas cortadas (Max Failures). No delegues más: responde ahora y di qué no atendiste.",
+    },
+    "max_calls": {
+        "en": "This turn has used {count} of {limit} tool calls (Max Calls). Call no more tools: answer now and say what you did not handle.",
+        "es": "Este turno ha usado {count} de {limit} llamadas a herramientas (Max Calls). No llames a más herramientas: responde ahora y di qué no atendiste.",
+    },
+    "max_calls_per_tool": {
+        "en": "{tool} has used {count} of {limit} calls in this turn (Max Calls per Tool). Do not call it again: answer now and say what you did not handle.",
+        "es": "{tool} ha usado {count} de {limit} llamadas en este turno (Max Calls per Tool). No vuelvas a llamarla: responde ahora y di qué no atendiste.",
+    },
+    "max_same_results": {
+        "en": "This call to {tool} has given the same result {count} of {limit} times (Max Same Results). Do not repeat it: answer now with that result and say what you did not handle.",
+        "es": "Esta llamada a {tool} ha dado el mismo resultado {count} de {limit} veces (Max Same Results). No la repitas: responde ahora con ese resultado y di qué no atendiste.",
+    },
+    "max_retries": {
+        "en": "This call to {tool} failed and has used {count} of {limit} retries (Max Retries). Do not repeat it: answer now and say what you did not handle.",
+        "es": "Esta llamada a {tool} falló y ha usado {count} de {limit} reintentos (Max Retries). No la repitas: responde ahora y di qué no atendiste.",
+    },
+    "wound_down": {
+        "en": "{tool} was stopped before it had finished, because {subject}. Its last words are in hardwall.text. A person must check it. Do not tell the user that it is done.",
+        "es": "Se detuvo a {tool} antes de que terminara, porque {subject}. Sus últimas palabras están en hardwall.text. Debe revisarlo una persona. No digas al usuario que está hecho.",
+    },
+    "tool_failed": {
+        "en": "{tool} reported success, but its last tool call, to {subject}, failed. A person must check it. Do not tell the user that it is done.",
+        "es": "{tool} informó de un éxito, pero su última llamada, a {subject}, falló. Debe revisarlo una persona. No digas al usuario que está hecho.",
+    },
+    "unproven_id": {
+        "en": "{tool} reported success, but its {subject} came from none of its tools and was not in its task. A person must check it. Do not tell the user that it is done.",
+        "es": "{tool} informó de un éxito, pero su {subject} no procede de ninguna de sus herramientas ni estaba en su tarea. Debe revisarlo una persona. No digas al usuario que está hecho.",
+    },
+    "call_missing": {
+        "en": "{tool} reported success without a successful call to {subject}. A person must check it. Do not tell the user that it is done.",
+        "es": "{tool} informó de un éxito sin una llamada correcta a {subject}. Debe revisarlo una persona. No digas al usuario que está hecho.",
+    },
+}
+
 # What the guard adds to a tool, a task or a result, by language.
 GUARD_TEXTS = {
     "topic_argument": {

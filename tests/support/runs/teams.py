@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from hardwall.cloud.steps import split_out
 from hardwall.n8n import Json
 from hardwall.n8n.builders import ai_nodes, nodes
 from hardwall.n8n.builders.parameters import Expression, from_ai
 from hardwall.n8n.builders.workflow import Node, Workflow
-from tests.support.builders import javascript_tool, loop_over_items, split_out
+from tests.support.builders import javascript_tool, loop_over_items
 
 SPECIALISTS = ("Billing", "Orders", "Sales")
 CONTRACT_PROMPT = (

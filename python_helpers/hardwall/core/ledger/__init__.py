@@ -1,1 +1,1 @@
-"""The rules of the Delegation Guard's ledger that Python needs too."""
+"""The Delegation Guard's rules for specialists, for the guard workflow and for programs."""

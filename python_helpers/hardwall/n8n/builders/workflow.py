@@ -47,12 +47,12 @@ class Workflow:
         self._nodes[node.name] = node.to_json(at)
         return node
 
-    def connect(self, source: Node, target: Node, *, output: int = 0) -> None:
+    def connect(self, source: Node, target: Node, *, output: int = 0, input: int = 0) -> None:
         """Wire `source` into `target`. A model, memory or tool is the source; its agent is not."""
         for node in (source, target):
             if node.name not in self._nodes:
                 raise ValueError(f"Add the node {node.name!r} before you connect it.")
-        connect(self._connections, Edge(source.name, source.port, output, target.name))
+        connect(self._connections, Edge(source.name, source.port, output, target.name, input))
 
     def chain(self, *nodes: Node) -> None:
         for source, target in pairwise(nodes):

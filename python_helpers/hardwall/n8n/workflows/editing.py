@@ -69,4 +69,8 @@ def linked(workflow: Json, ids: Mapping[str, str]) -> Json:
         if node.kind in kinds.LINKS and (new := ids.get(str(node.choice("workflowId")))):
             inside = ["value"] if isinstance(node.get("workflowId"), dict) else []
             set_parameter(node, "workflowId", *inside, value=new)
+        # A tool that calls the guard workflow names its specialist's workflow in a field.
+        field = "workflowInputs", "value", "specialist"
+        if node.kind in kinds.LINKS and (new := ids.get(str(node.get(*field)))):
+            set_parameter(node, *field, value=new)
     return workflow

@@ -1,0 +1,1 @@
+"""Builds the guard for n8n Cloud out of built-in nodes and pasted Python."""

@@ -1,0 +1,82 @@
+"""The tool with which an orchestrator calls a specialist through the guard workflow."""
+
+import json
+from collections.abc import Mapping
+
+from hardwall.cloud.steps import code
+from hardwall.core.tables import GUARD_TEXTS
+from hardwall.core.validator import compile_schema
+from hardwall.n8n import Json
+from hardwall.n8n.builders.ai_nodes import workflow_tool
+from hardwall.n8n.builders.nodes import FieldType
+from hardwall.n8n.builders.parameters import Expression, from_ai, from_ai_call
+from hardwall.n8n.builders.workflow import Node, Workflow
+
+GUARD_NAME = "Hardwall guard"
+FIELDS: dict[str, FieldType] = dict.fromkeys(
+    ("specialist", "task", "call", "name", "data_schema", "inputs", "options"), "string"
+)
+TASK = from_ai("task", "What the specialist must do, with every detail that it needs")
+
+
+def call_text(language: str = "en") -> Expression:
+    """The value of `call`: the topic from the model, and the turn from n8n."""
+    # With a default, the model may leave the topic out.
+    topic = from_ai_call("topic", GUARD_TEXTS["topic_argument"][language])[:-1] + ', "")'
+    # Under AI Agent 3 the node before a tool is its agent, and the item names the node before
+    # that. Under AI Agent 2 a tool has its agent's input. Each pass of a loop is a new run of both.
+    items = (
+        "(from => from ? $(from.previousNode).all(from.previousNodeOutput, from.previousNodeRun)"
+        " : $input.all())($json.toolCallId && $input.item.pairedItem?.sourceOverwrite).length"
+    )
+    return code(
+        f"JSON.stringify({{ topic: {topic}, execution: $execution.id, turn: [$execution.id,"
+        " $prevNode.name, $prevNode.outputIndex, $prevNode.runIndex].join(' '), at: Date.now(),"
+        f" serial: !!$json.toolCallId, items: {items} }})"
+    )
+
+
+def specialist_tool(
+    name: str,
+    *,
+    description: str,
+    specialist: str,
+    guard_id: str = "",
+    guard_name: str = GUARD_NAME,
+    task: Expression = TASK,
+    inputs: Mapping[str, str] | None = None,
+    data_schema: Json | None = None,
+    options: Json | None = None,
+    language: str = "en",
+) -> Node:
+    """A Call n8n Workflow Tool for the workflow whose id or address is `specialist`.
+
+    `inputs` has JavaScript for each further field of the specialist's, and `options` the settings
+    in which this specialist differs from the guard's.
+    """
+    if data_schema:
+        compile_schema(data_schema)  # The workflow would find a fault only after a specialist ran.
+    values: dict[str, str | Expression] = {"specialist": specialist, "task": task}
+    values |= {"call": call_text(language), "name": name}
+    if inputs:
+        members = ", ".join(f"{json.dumps(field)}: {value}" for field, value in inputs.items())
+        values["inputs"] = code(f"JSON.stringify({{ {members} }})")
+    for field, value in ("data_schema", data_schema), ("options", options):
+        if value:
+            values[field] = json.dumps(value, ensure_ascii=False)
+    return workflow_tool(
+        name,
+        description=description,
+        workflow_id=guard_id,
+        workflow_name=guard_name if guard_id else "",
+        fields=FIELDS,
+        values=values,
+    )
+
+
+def tool_clipboard() -> Json:
+    """A tool to paste for each specialist."""
+    canvas = Workflow()
+    description = "Say here what this specialist does, and what it does not."
+    canvas.add(specialist_tool("Specialist", description=description, specialist=""), (0, 0))
+    return canvas.to_clipboard()

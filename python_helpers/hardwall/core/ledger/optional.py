@@ -1,0 +1,134 @@
+"""Reads a reply when the contract is optional: only evidence of a fault is a reason to refuse."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hardwall.core.asides import lower_in_place
+from hardwall.core.envelopes import is_text_block
+from hardwall.core.ledger.faults import (
+    NAME_CHARACTERS,
+    OPENING_LENGTH,
+    evident_fault,
+    provider_parts,
+    strict_json,
+    without_reasoning,
+)
+from hardwall.core.normalizer import contract_reader
+from hardwall.core.tables import CONTRACT_FIELDS, REFUSAL_ENDINGS, REFUSALS_BY_LANGUAGE, STATUSES
+from hardwall.core.values import show
+
+# What the reader says of a reply that set out to be the contract and is not one.
+BROKEN_CONTRACT = [
+    *("truncated", "malformed", "conflicting", "schema_echo", "bad_number"),
+    *("agent_error", "max_iterations", "tool_call"),
+]
+
+
+def without_wrapper(reply: Any) -> Any:
+    """The agent's or chain's answer in an item that holds nothing else; otherwise the item."""
+    keys = set(reply) - {"intermediateSteps"} if isinstance(reply, dict) else set()
+    return reply[keys.pop()] if keys in ({"output"}, {"response"}, {"text"}) else reply
+
+
+def word_ends(text: str, word: str) -> Iterator[int]:
+    """The end of each occurrence of `word` that starts a word."""
+    start = -1
+    while (start := text.find(word, start + 1)) >= 0:
+        if not start or text[start - 1] not in NAME_CHARACTERS:
+            yield start + len(word)
+
+
+def is_key_end(text: str, end: int) -> bool:
+    rest = text[end + text.startswith(('"', "'", "”"), end) : end + OPENING_LENGTH]
+    return rest.lstrip().startswith(":")
+
+
+def contract_start(text: str) -> int:
+    """Where an object near the start opens with a field of the contract, or -1."""
+    start = -1
+    while 0 <= (start := text.find("{", start + 1)) <= OPENING_LENGTH:
+        inside = text[start + 1 : start + OPENING_LENGTH].lstrip()
+        inside = inside[inside.startswith(('"', "'", "“")) :]
+        if any(inside.startswith(key) and is_key_end(inside, len(key)) for key in CONTRACT_FIELDS):
+            return start
+    return -1
+
+
+def opens_other_json(before: str) -> bool:
+    """Whether the text before an object opens a list or an object that holds it."""
+    for piece in before.replace("[", "{").split("{")[1:]:
+        key = piece.lstrip()[1:]
+        rest = key.lstrip(NAME_CHARACTERS)
+        if rest != key and ":" in rest[:2]:
+            return True
+    return before.rstrip().endswith(("{", "["))
+
+
+def our_status(text: str) -> str:
+    """The first of the contract's statuses that follows the key "status"."""
+    for end in word_ends(text, "status"):
+        rest = text[end : end + 30]
+        value = rest.lstrip("".join(set(rest) - set(NAME_CHARACTERS)))
+        gap = rest[: len(rest) - len(value)]
+        for status in STATUSES if ":" in gap[max(len(gap) - 4, 0) : 4] else []:
+            tail = value
+            for word in status.split("_"):
+                tail = tail[tail != value and tail.startswith(("_", " ", "-")) :]
+                tail = tail.removeprefix(word) if tail.startswith(word) else "x"
+            if not tail or tail[0] not in NAME_CHARACTERS:
+                return status
+    return ""
+
+
+def attempts_contract(reply: Any) -> bool:
+    """Whether the reply sets out to be our contract, rather than JSON of the specialist's own."""
+    if isinstance(reply, list):
+        return False
+    written = reply if isinstance(reply, str) else show(reply, 20 * OPENING_LENGTH)
+    text = lower_in_place(without_reasoning(written))
+    start = contract_start(text)
+    if start < 0 or text.startswith("#") or opens_other_json(text[:start]):
+        return False
+    keys = [k for k in CONTRACT_FIELDS if any(is_key_end(text, e) for e in word_ends(text, k))]
+    status = our_status(text)
+    if keys == CONTRACT_FIELDS or status not in ("", "resolved"):
+        return True
+    # "resolved" is also a ticket's status, so it counts only while no other key has come.
+    _, second, *others = text[start:].split(":", 2)
+    _, key, gap = second.rpartition("summary")
+    is_next = others and key and len(gap) <= 3 and not set(gap) & set(NAME_CHARACTERS)
+    is_closed = "".join(text.replace("`", " ").rsplit(None, 1)).endswith("}")
+    return bool(status and is_next) and ("missing" in keys or not is_closed)
+
+
+def holds_more(reply: Any, contract: dict[str, Any]) -> bool:
+    """Whether reading the reply as this contract would drop or move something that it holds."""
+    if isinstance(reply, list):
+        return len(reply) > 1 and not any(map(is_text_block, reply))
+    repairs = contract["hardwall"]["repairs"]
+    is_ticket = contract["status"] == "resolved" and {"extra_keys", "absent_field"} <= set(repairs)
+    if not is_ticket and "envelope" not in repairs:
+        return False
+    value = without_wrapper(strict_json(reply) if isinstance(reply, str) else reply)
+    if isinstance(value, dict) and ("hardwall" in value or provider_parts(value)):
+        return False
+    is_wrapped = isinstance(value, str) or (isinstance(value, dict) and "summary" in value)
+    return is_ticket or not is_wrapped
+
+
+def read_optional(reply: Any, language: str) -> dict[str, Any] | None:
+    """The contract, a refusal, or None for any other answer, which goes on whole."""
+    answer = without_wrapper(reply)
+    contract = contract_reader(language, refuse_quoted=True)(answer)
+    report = contract["hardwall"]
+    if report["ok"]:
+        return None if holds_more(answer, contract) else contract
+    if reason := evident_fault(answer, report["reason"]):
+        summary = REFUSALS_BY_LANGUAGE[language][reason] + REFUSAL_ENDINGS[language]
+        refusal = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
+        return refusal | {"hardwall": report | {"reason": reason, "violations": []}}
+    if isinstance(answer, dict) and isinstance(answer.get("hardwall"), dict) and "status" in answer:
+        return contract
+    # A field at fault is evidence. Words that only seem to disown the contract go on with it.
+    is_broken = report["reason"] in BROKEN_CONTRACT or report["violations"]
+    return contract if is_broken and attempts_contract(answer) else None

@@ -1,0 +1,143 @@
+"""The guard workflow's two steps, on a ledger that is kept as one row of a table for each call."""
+
+from typing import Any
+
+from hardwall.core.ledger.admission import (
+    GUARD_LIMITS,
+    check_delegation,
+    listed_names,
+)
+from hardwall.core.ledger.cases import Ledger
+from hardwall.core.ledger.replies import ReplyReader, settle_reply
+from hardwall.core.tables import MAX_RAW_CHARACTERS
+from hardwall.core.wall import check_attempt
+
+Row = dict[str, Any]
+
+LOOP_ADVICE = (
+    "The agent was given {0} items at once, and n8n does not tell a tool which one it serves. "
+    "Put a Loop Over Items node before the agent."
+)
+LOST_ENDING = {"status": "needs_human", "failure": "agent_error", "summary": "", "missing": []}
+LOGGED_KEYS = ("tool", "contract", "topic", "case", "attempt", "proof", "decision", "rule")
+
+
+def ledger_in(rows: list[Row], is_serial: bool) -> Ledger:
+    """Where calls run one by one, an earlier one that has not ended never will."""
+    ledger = []
+    for row in [row for row in rows if row["delegation"]]:
+        ending = row["delegation"]["ending"]
+        if ending:
+            ending = ending | {"result": row["result"]}
+        elif is_serial or row["state"] == "failed":
+            ending = LOST_ENDING | {"result": {"error": "The guard failed on this call."}}
+        ledger.append(row["delegation"] | {"ending": ending})
+    return ledger
+
+
+def message_of(rows: list[Row], own: int, call: dict[str, Any]) -> int:
+    """The row of the first call in this message. AI Agent 2 starts a message's calls together."""
+    overlapping = [row["id"] for row in rows if not row["ended"] or row["ended"] > call["at"]]
+    return own if call["serial"] else min([own, *overlapping])
+
+
+def object_field(request: dict[str, Any], name: str) -> dict[str, Any]:
+    value = request[name] or {}
+    if not isinstance(value, dict):
+        raise ValueError(f"The tool's field {name} must be empty or hold a JSON object.")
+    return value
+
+
+def specialist_id(address: Any) -> str:
+    """The id of a workflow, from itself or from the address of its page."""
+    found = str(address or "").strip().rpartition("/workflow/")[2]
+    found = found.replace("?", "/").replace("#", "/").partition("/")[0]
+    if not found.replace("-", "").replace("_", "").isalnum():
+        raise ValueError(
+            "The tool's field specialist must hold the address of the specialist's workflow. "
+            "Open that workflow and copy the address from the browser."
+        )
+    return found
+
+
+def checked_call(call: Any) -> dict[str, Any]:
+    if not isinstance(call, dict) or not call.get("turn"):
+        raise ValueError(
+            "The tool's field call must hold the text from the note on the guard's canvas, "
+            "pasted as it is."
+        )
+    if call["items"] > 1:
+        raise ValueError(LOOP_ADVICE.replace("{0}", str(call["items"])))
+    return call
+
+
+def concluded(step: dict[str, Any], workflow: str, sent: Any) -> dict[str, Any]:
+    """The log's entry, and the row's new values. Only a replay needs an answer's words."""
+    limits = {name: step["settings"][name] for name in GUARD_LIMITS}
+    entry = {"format": 2, "mode": "specialists", "workflow": workflow}
+    entry |= {key: step[key] for key in LOGGED_KEYS}
+    result, verdict = step["result"], dict(entry)
+    if step["decision"] not in ("passed", "replayed") and result.get("status") != "resolved":
+        verdict["unhandled"] = {
+            "topic": step["topic"],
+            "specialist": step["tool"],
+            "status": result.get("status", "needs_human"),
+            "reason": result["hardwall"].get("reason"),
+            "summary": result.get("summary", result.get("error"))[:MAX_RAW_CHARACTERS],
+            "missing": result.get("missing", []),
+        }
+    if sent:
+        kept = sent["ending"]["summary"] if sent["ending"]["status"] == "out_of_scope" else ""
+        sent = sent | {"ending": sent["ending"] | {"result": None}}
+        sent["ending"]["summary"] = kept[:MAX_RAW_CHARACTERS]
+    log = entry | {"counts": step["counts"], "limits": limits, "result": result}
+    return {"next": "answer", "log": log, "verdict": verdict, "delegation": sent}
+
+
+def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
+    """What to do `next` with a call: "answer" it, "wait", "run" its specialist, or "read" a reply.
+
+    `question` has the tool's `request`, the `settings`, the turn's `rows` and the call's `row`.
+    """
+    request, rows = question["request"], question["rows"]
+    call, workflow = checked_call(request["call"]), specialist_id(request["specialist"])
+    inputs = object_field(request, "inputs")
+    settings = question["settings"] | object_field(request, "options")
+    if schema := object_field(request, "data_schema"):
+        settings["dataSchema"] = schema
+    task_fields = listed_names(settings.pop("taskFields"))
+    required = listed_names(settings.pop("requiredFields", []))
+    del settings["keepHours"]
+    ledger = ledger_in(rows, call["serial"])
+    name = str(request["name"] or "").strip() or f"Specialist {workflow}"
+    if any(sent["tool"] == name and sent["workflow"] != workflow for sent in ledger):
+        name = f"{name} ({workflow})"  # A copied tool that was not renamed is another specialist.
+    message = message_of(rows, question["row"], call)
+    task, topic = request["task"], call.get("topic")
+    step = check_delegation(
+        ledger, name, task, topic, inputs=inputs, message=message, settings=settings
+    )
+    if step["decision"] == "wait":
+        return {"next": "wait", "running": sum(row["state"] == "running" for row in rows)}
+    if step["decision"] != "run":
+        return concluded(step, workflow, None)
+    ledger[-1]["workflow"] = workflow
+    for sent in ledger:
+        (sent["ending"] or {}).pop("result", None)
+    # The ledger has counted the attempt, so the wall reads none from the task's own words.
+    language = step["settings"]["language"]
+    walled = check_attempt(
+        inputs | {"task": name, "attempt": 1}, required=required, language=language
+    )
+    given = inputs | dict.fromkeys(task_fields, step.pop("task"))
+    admitted = {"next": "run", "workflow": workflow, "input": given, "step": step, "ledger": ledger}
+    if walled["hardwall"]["ok"]:
+        return admitted
+    walled["hardwall"]["raw"] = task[:MAX_RAW_CHARACTERS]
+    return admitted | {"next": "read", "reply": [walled]}
+
+
+def conclude_on_reply(run: dict[str, Any], read: ReplyReader) -> dict[str, Any]:
+    """`run` is what `decide_on_rows` gave, with the specialist's items as its `reply`."""
+    step = settle_reply(run["ledger"], run["step"], run["reply"], read)
+    return concluded(step, run["workflow"], run["ledger"][step["index"]])

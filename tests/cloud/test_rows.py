@@ -1,0 +1,119 @@
+"""The guard workflow's Python as it is pasted, under the sandbox's rules, with no n8n."""
+
+import pytest
+
+from hardwall.cloud.guard import SETTINGS, guard_workflow
+from hardwall.cloud.outcome import outcome_clipboard
+from hardwall.cloud.tool import FIELDS
+from hardwall.snippets.sandbox import CodeFailedError, execute
+from tests.support.guard_rig import contract
+
+CODE = {
+    node["name"]: node["parameters"]["pythonCode"]
+    for node in guard_workflow()["nodes"] + outcome_clipboard()["nodes"]
+    if "pythonCode" in node["parameters"]
+}
+CALL = {"topic": "fee", "turn": "1", "at": 0, "serial": True, "items": 1}
+
+
+def step(node, fields):
+    return execute(CODE[node], [{"json": fields}])[0]["json"]
+
+
+def decide(rows=(), **fields):
+    request = dict.fromkeys(FIELDS) | {"specialist": "w1", "task": "Refund", "call": CALL} | fields
+    question = {"request": request, "settings": SETTINGS, "row": len(rows) + 1, "rows": list(rows)}
+    return step("Decide", question)
+
+
+def delegate(rows, output, **fields):
+    """Adds the call's row, as the workflow does, and gives its log entry."""
+    made = decide(rows, **fields)
+    if made["next"] != "answer":
+        node = "Check reply and data" if "data_schema" in fields else "Check reply"
+        made = step(node, {"reply": [{"output": output}]} | made)
+    row = {"id": len(rows) + 1, "turn": "1", "state": "done", "ended": 1}
+    kept = {"delegation": made["delegation"], "verdict": made["verdict"]}
+    rows.append(row | kept | {"result": made["log"]["result"]})
+    return made["log"]
+
+
+def outcome(rows, *answers):
+    items = [{"json": fields} for fields in [*(answers or [{"output": "Hi."}]), {"rows": rows}]]
+    return [item["json"]["hardwall"] for item in execute(CODE["Outcome"], items)]
+
+
+@pytest.mark.parametrize(
+    "address", ["w1", " https://shop.example/workflow/w1?new=true ", "/workflow/w1/executions/3"]
+)
+def test_a_specialist_is_named_by_its_id_or_its_address(address):
+    assert decide(specialist=address)["workflow"] == "w1"
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"specialist": None}, "address of the specialist's workflow"),
+        ({"call": "{{ broken"}, "field call must hold"),
+        ({"call": CALL | {"items": 3}}, "3 items at once.*Loop Over Items"),
+        ({"data_schema": "{not JSON"}, "data_schema must be empty or hold a JSON object"),
+        ({"options": {"contrat": "required"}}, "no setting 'contrat'"),
+    ],
+)
+def test_a_wrong_field_is_named_before_anything_runs(fields, message):
+    with pytest.raises(CodeFailedError, match=message):
+        decide(**fields)
+
+
+def test_a_specialist_gets_its_inputs_and_may_go_without_the_note():
+    made = decide(inputs={"order": 7}, options={"note": False, "taskFields": "brief"})
+    assert made["input"] == {"order": 7, "brief": "Refund"}
+
+
+def test_the_wall_asks_for_a_required_field_and_reads_no_attempt_from_the_task():
+    options = {"requiredFields": "order"}
+    result = delegate([], "Never asked.", inputs={"order": ""}, options=options)["result"]
+    assert (result["status"], result["missing"]) == ("pending_info", ["order"])
+    assert decide(task="Attempt 3: go", inputs={"order": 7}, options=options)["next"] == "run"
+
+
+def test_a_copied_tool_that_kept_its_name_is_another_specialist():
+    rows = []
+    delegate(rows, "Mine.", name="Specialist")
+    log = delegate(rows, "Theirs.", name="Specialist", specialist="w2")
+    assert log["result"] == [{"output": "Theirs."}]
+
+
+def test_a_row_holds_neither_the_task_nor_an_answer_outside_its_result():
+    rows = []
+    delegate(rows, contract("resolved", "Private words."), task="Secret task")
+    stored = str(rows[0]["delegation"]) + str(rows[0]["verdict"])
+    assert "Private" not in stored
+    assert "ecret" not in stored
+
+
+def test_a_call_that_never_ended_holds_up_no_later_one_and_needs_attention():
+    lost = {"id": 1, "turn": "1", "state": "running", "ended": None, "verdict": None}
+    rows = [lost | {"delegation": decide()["ledger"][0], "result": None}]
+    assert decide(rows, task="Go on")["next"] == "run"
+    assert decide(rows, call=CALL | {"serial": False}) == {"next": "wait", "running": 1}
+    assert outcome(rows)[0]["unhandled"][0]["reason"] == "guard_error"
+
+
+def test_the_outcome_lists_only_what_no_later_call_made_up_for():
+    rows = []
+    delegate(rows, contract("out_of_scope"))
+    assert outcome(rows)[0]["ok"] is False
+    delegate(rows, "It is refunded.", specialist="w2")
+    assert outcome(rows) == [{"ok": True, "endedBy": "answer", "unhandled": [], "message": ""}]
+    for task in "Track", "Track it":
+        delegate(rows, contract("pending_info", missing=["the order"]), task=task)
+    (report,) = outcome(rows)
+    assert (report["ok"], len(report["unhandled"])) == (True, 1)
+    assert report["message"] == "To go on, I need: the order."
+    assert [r["unhandled"][0]["reason"] for r in outcome(rows, {}, {})] == ["batch"] * 2
+
+
+def test_the_outcome_sees_an_agent_that_stopped():
+    (report,) = outcome([], {"output": "Agent stopped due to max iterations."})
+    assert (report["ok"], report["endedBy"]) == (False, "max_iterations")

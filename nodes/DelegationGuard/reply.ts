@@ -1,12 +1,12 @@
 /** Reads a specialist's reply out of what n8n gives as its tool's result. */
 
 import { max_raw_characters } from '../../schemas/tables/contract.json';
-import type { Contract, Json, Language } from '../shared/contract';
+import type { Contract, Json, JsonObject, Language } from '../shared/contract';
 import { isFailure, wasHeldBack } from '../shared/n8n/evidence';
 import { refusedContract } from '../shared/normalizer';
-import { type Evidence, findDoubt } from '../shared/proof';
+import { type Doubt, type Evidence, findDoubt } from '../shared/proof';
 import { firstCharacters, wholeCharacters } from '../shared/text';
-import { isObject, parsed } from '../shared/values';
+import { isObject, parsed, show } from '../shared/values';
 import { whyWoundDown, type WindDownReason } from '../shared/winding';
 import type { Reply } from './ledger/delegations';
 import { refuse } from './ledger/verdict';
@@ -33,6 +33,8 @@ export type ToolResult = {
 
 /** Whether an answer was held against the specialist's run, and how that went. */
 export type Proof = 'held' | 'doubted' | 'not checked' | null;
+
+export type Doubted = Doubt | { reason: 'left_unhandled'; subject: string };
 
 function itemsIn(text: string): unknown {
   try {
@@ -61,16 +63,33 @@ export function answerIn(value: unknown): unknown {
   return isObject(reply) && 'output' in reply ? reply.output : reply;
 }
 
+/** A step of Think, which only repeats the model's own words. */
+function isEcho({ action }: JsonObject): boolean {
+  return isObject(action) && typeof action.tool === 'string' && /(^|_)think\d*$/i.test(action.tool);
+}
+
 /** What a sub-workflow shows of its run if its agent has Return Intermediate Steps on. */
 function evidenceInSteps(reply: unknown): Evidence | undefined {
   if (!isObject(reply) || !Array.isArray(reply.intermediateSteps)) return undefined;
-  const calls = reply.intermediateSteps.filter(isObject).map(({ action, observation }) => {
-    const text = typeof observation === 'string' ? observation : JSON.stringify(observation);
-    const tool = isObject(action) && typeof action.tool === 'string' ? action.tool : '';
-    // Under AI Agent 2, a node that fails as a tool gives an empty text.
-    return { tool, text, failed: text === '' || isFailure(parsed(text) ?? text) };
-  });
+  const calls = reply.intermediateSteps
+    .filter(isObject)
+    .filter((step) => !isEcho(step))
+    .map(({ action, observation }) => {
+      const text = typeof observation === 'string' ? observation : JSON.stringify(observation);
+      const tool = isObject(action) && typeof action.tool === 'string' ? action.tool : '';
+      // Under AI Agent 2, a node that fails as a tool gives an empty text.
+      return { tool, text, failed: text === '' || isFailure(parsed(text) ?? text) };
+    });
   return { hasTools: true, given: '', calls: calls.filter((call) => !wasHeldBack(call)) };
+}
+
+/** What the Outcome at the end of a sub-workflow says that a person must see to. */
+function unfinishedIn(reply: unknown): Doubted | null {
+  const { ok, unhandled } =
+    isObject(reply) && isObject(reply.hardwall) ? reply.hardwall : { ok: true, unhandled: [] };
+  if (ok !== false || !Array.isArray(unhandled)) return null;
+  const summaries = unhandled.filter(isObject).map(({ summary }) => summary);
+  return { reason: 'left_unhandled', subject: show(summaries, max_raw_characters.value) };
 }
 
 /** The refusal keeps all that the specialist said, since part of it may be of use to a person. */
@@ -93,7 +112,7 @@ export function readReply(
   { value, failed, observe }: ToolResult,
   specialist: Specialist,
   { tool, task, language }: { tool: string; task: string; language: Language },
-): Reply & { proof: Proof } {
+): Reply & { proof: Proof; doubt?: Doubted } {
   const observed = observe();
   const words = observed.words ?? answerIn(value);
   if (observed.woundDown && !failed) {
@@ -118,22 +137,18 @@ export function readReply(
   const evidence = observed.evidence?.() ?? evidenceInSteps(reply);
   const data: Json = contract?.data ?? {};
   const doubt =
-    evidence && findDoubt(data, { ...evidence, given: `${task}\n${evidence.given}` }, specialist);
+    unfinishedIn(reply) ??
+    (evidence && findDoubt(data, { ...evidence, given: `${task}\n${evidence.given}` }, specialist));
   if (!doubt) {
     const proof = evidence ? 'held' : 'not checked';
     return contract ? { contract, proof } : { passed: value, proof };
   }
   const about = { tool, subject: doubt.subject };
   if (contract) {
-    return {
-      contract: keeping(answerIn(value), refusalContract(refuse(doubt.reason), about, language)),
-      proof: 'doubted',
-    };
+    const refusal = refusalContract(refuse(doubt.reason), about, language);
+    return { contract: keeping(answerIn(value), refusal), proof: 'doubted', doubt };
   }
-  const line = say(
-    doubt.reason === 'tool_failed' ? 'tool_failed' : 'call_missing',
-    language,
-    about,
-  );
-  return { passed: withLine(value, 'warning', line), proof: 'doubted' };
+  // An answer that is not the contract has no data, so no id of its can be in doubt.
+  const line = say(doubt.reason as Exclude<Doubted['reason'], 'unproven_id'>, language, about);
+  return { passed: withLine(value, 'warning', line), proof: 'doubted', doubt };
 }

@@ -6,7 +6,7 @@ import { language } from '../shared/properties';
 export const NUMBERS = {
   maxModelCalls: {
     label: 'Max Model Calls',
-    help: 'How many model calls one item may cause, in its agent and all that the agent calls. Use 0 for no limit.',
+    help: 'How many model calls one item may cause, in the top agent and all that it calls. On a specialist, too, this is the limit for all. Use 0 for no limit.',
   },
   maxTokens: {
     label: 'Max Tokens',

@@ -7,7 +7,15 @@ import { fill, type Values } from '../shared/text';
 import type { WindDownReason } from '../shared/winding';
 import type { Shortage } from './budget';
 import { type Conversation, type Message, type ToolCall, withNote } from './conversation';
-import { deadlockOf, faultOf, fitsParser, isAnswer, PARSER_TOOL } from './faults';
+import {
+  deadlockOf,
+  faultOf,
+  isAnswer,
+  misfitOf,
+  PARSER_TOOL,
+  textFaultOf,
+  type Tolerance,
+} from './faults';
 import { placeholderFor } from './placeholder';
 
 export type Purpose = 'request' | 'correction' | 'wind_down' | 'fallback';
@@ -18,8 +26,7 @@ export type Request = {
   tools: Tool[];
   itemIndex: number;
   isLastIteration: boolean;
-  /** Whether the agent fails as a whole on a tool's invalid arguments. */
-  checksArguments: boolean;
+  tolerance: Tolerance;
   language: Language;
   fallbackAnswer: string;
 };
@@ -56,8 +63,8 @@ async function windDown(request: Request, model: Model, reason: WindDownReason):
   const reply = model.shortage(messages)?.isSpent
     ? null
     : await model.send(messages, 'wind_down', reason).catch(() => null);
-  const hasWords = reply && !reply.tool_calls?.length && !faultOf(reply, tools, false);
-  if (reply && (parser ? isAnswer(reply) && fitsParser(reply, parser) : hasWords))
+  const hasWords = reply && !reply.tool_calls?.length && !textFaultOf(reply, tools);
+  if (reply && (parser ? isAnswer(reply) && !misfitOf(reply, parser) : hasWords))
     return { reply, woundDown: reason };
 
   const text = hasWords ? reply.text : fallbackAnswer || say('fallback_answer', language);
@@ -70,7 +77,7 @@ async function windDown(request: Request, model: Model, reason: WindDownReason):
 }
 
 export async function steer(request: Request, model: Model): Promise<Steered> {
-  const { conversation, tools, itemIndex, isLastIteration, checksArguments, language } = request;
+  const { conversation, tools, itemIndex, isLastIteration, tolerance, language } = request;
   let { messages } = request;
   let corrected: WindDownReason | null = null;
   for (;;) {
@@ -88,8 +95,8 @@ export async function steer(request: Request, model: Model): Promise<Steered> {
         : deadlockOf(reply, conversation, tools, itemIndex);
       if (deadlock) return await windDown(request, model, deadlock);
     }
-    const fault = faultOf(reply, tools, checksArguments);
-    if (!fault || (corrected && fault.isSurvivable)) return { reply, woundDown: null };
+    const fault = faultOf(reply, tools, tolerance);
+    if (!fault || (corrected && fault.mayGoOn)) return { reply, woundDown: null };
     if (corrected) return await windDown(request, model, fault.reason);
     corrected = fault.reason;
     const names = tools.flatMap(({ name }) => name ?? []).join(', ') || '-';

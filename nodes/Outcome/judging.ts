@@ -1,7 +1,7 @@
 /** Works out what a turn left undone, from the guards' logs and never from the agent's words. */
 
 import { model_guard_texts } from '../../schemas/tables/model_guard.json';
-import { guard_rules } from '../../schemas/tables/guard.json';
+import { guard_texts } from '../../schemas/tables/guard.json';
 import type { Entry as Delegation } from '../DelegationGuard/n8n/log';
 import type { Spent } from '../ModelGuard/budget';
 import type { Entry as ModelCall } from '../ModelGuard/n8n/log';
@@ -29,56 +29,100 @@ export type Turn = {
   modelCalls: ModelCall[];
 };
 
-function isAnswered({ decision, mode, result }: Delegation): boolean {
-  if (decision === 'replayed' || decision === 'refused') return false;
-  return (
-    decision === 'passed' || mode === 'plainTools' || (result as Contract).status === 'resolved'
-  );
-}
+type Call = Turn['delegations'][0];
 
-/** A specialist that says `needs_human` or `pending_info` itself knows what another cannot. */
-function isSpecialistsOwn({ rule, result }: Delegation): boolean {
-  return rule === null && (result as Contract).status !== 'out_of_scope';
-}
-
-function isSameWork(open: Turn['delegations'][0], later: Turn['delegations'][0]): boolean {
-  if (open.guard !== later.guard || open.turn !== later.turn) return false;
-  return open.case === null
-    ? open.tool === later.tool &&
-        (open.mode === 'plainTools' || open.topic === null || open.topic === later.topic)
-    : open.case === later.case;
-}
-
-function unhandledOf({ topic, node, rule, result }: Delegation): Unhandled {
+function statusOf({ decision, mode, result, doubt }: Call): Status | 'answered' {
+  if (doubt) return 'needs_human';
+  if (decision === 'passed' || (mode === 'plainTools' && decision === 'allowed')) return 'answered';
   // A call with invalid arguments gets an error in place of a contract.
+  const { status = 'needs_human' } = result as Partial<Contract>;
+  return status === 'resolved' ? 'answered' : status;
+}
+
+function isUntitled({ topic }: Call): boolean {
+  const labels = Object.values(guard_texts.value.untitled_topic);
+  return labels.includes(topic?.replace(/\d+$/, '{count}') ?? '');
+}
+
+function isSameCase(one: Call, other: Call): boolean {
+  if (one.guard !== other.guard || one.turn !== other.turn) return false;
+  if (one.case !== null) return one.case === other.case;
+  return one.tool === other.tool && (one.topic === null || one.topic === other.topic);
+}
+
+/**
+ * Whether another call took this one's work on, so that only the other's ending counts. Models use
+ * one topic for everything, so a shared case alone does not show that.
+ */
+function isTakenOver(call: Call, other: Call): boolean {
+  if (other === call || other.run === null || other.round < call.round) return false;
+  const status = statusOf(call);
+  if (status === 'out_of_scope') {
+    return (
+      isSameCase(call, other) &&
+      (other.round > call.round || statusOf(other) !== 'out_of_scope' || other.rule !== null)
+    );
+  }
+  if (other.round === call.round) return false;
+  if (call.mode === 'plainTools') {
+    // The agent may get round a failed tool with another. What a limit kept back stays undone.
+    if (call.doubt) return other.guard === call.guard && other.turn === call.turn;
+    return (
+      isSameCase(call, other) && ['invalid_arguments', 'max_same_results'].includes(call.rule ?? '')
+    );
+  }
+  if (call.run === null) return isSameCase(call, other);
+  // A specialist that asked for a person gets one.
+  const isEscalation =
+    status === 'needs_human' && (call.rule === null ? !call.doubt : call.rule === 'max_attempts');
+  if (isEscalation || other.tool !== call.tool) return false;
+  // A call with no topic opens a new case, even when it brings what the specialist asked for.
+  const isReply =
+    status === 'pending_info' &&
+    other.guard === call.guard &&
+    other.turn === call.turn &&
+    isUntitled(call) &&
+    isUntitled(other);
+  return isReply || isSameCase(call, other);
+}
+
+function unhandledOf(call: Call, language: Language): Unhandled {
+  const { topic, tool, node, rule, doubt, decision, result } = call;
+  const about = { topic, specialist: node, status: statusOf(call) as Status };
+  if (doubt && decision !== 'refused') {
+    const words = (
+      decision === 'passed' ? guard_texts.value[doubt.reason as 'tool_failed'] : TEXTS.tool_failed
+    )[language];
+    return {
+      ...about,
+      reason: doubt.reason,
+      summary: fill(words, { tool, subject: doubt.subject }),
+      missing: [],
+    };
+  }
   const {
-    status = 'needs_human',
     summary,
     error,
     missing = [],
     hardwall,
   } = result as Partial<Contract> & { error?: string };
   const reason = hardwall && !hardwall.ok ? hardwall.reason : rule;
-  return { topic, specialist: node, status, reason, summary: summary ?? error ?? '', missing };
+  return { ...about, reason, summary: summary ?? error ?? '', missing };
 }
 
-/** The calls that brought no answer, and that no later call made up for. */
-function openDelegations(delegations: Turn['delegations']): Delegation[] {
-  let open: Turn['delegations'] = [];
+/** The calls that brought no answer, and whose work no other call took over. */
+function openCalls(delegations: Call[]): Call[] {
+  const open: Call[] = [];
   for (const call of delegations) {
-    if (call.decision === 'replayed') continue;
-    const isRepeat = call.run === null && call.rule !== null && guard_rules.value[call.rule].final;
-    if (
-      isRepeat &&
-      open.some((earlier) => isSameWork(earlier, call) && earlier.rule !== 'invalid_arguments')
-    )
-      continue;
-    open = open.filter(
-      (earlier) =>
-        !isSameWork(earlier, call) ||
-        (isSpecialistsOwn(earlier) && (earlier.tool !== call.tool || call.run === null)),
-    );
-    if (!isAnswered(call)) open.push(call);
+    if (call.decision === 'replayed' || statusOf(call) === 'answered') continue;
+    // A refusal to go on with a case that is already listed adds nothing.
+    const isRepeat =
+      call.run === null &&
+      open.some(
+        (earlier) =>
+          isSameCase(earlier, call) && (earlier.run !== null || earlier.rule === call.rule),
+      );
+    if (!isRepeat && !delegations.some((other) => isTakenOver(call, other))) open.push(call);
   }
   return open;
 }
@@ -106,11 +150,34 @@ function ownEnding({ agent, failure, modelCalls }: Turn, language: Language): Un
 }
 
 /** A Delegation Guard reports its own specialists, and knows whether another made up for one. */
-function unreportedSpecialists({ modelCalls }: Turn, language: Language): Unhandled[] {
-  const stopped = modelCalls.at(-1)?.woundDown ?? [];
-  return stopped
-    .filter(({ reported }) => !reported)
-    .map(({ agent, reason }) => woundDown(agent, reason, language));
+function unreportedSpecialists(
+  { agent, modelCalls, delegations }: Turn,
+  language: Language,
+): Unhandled[] {
+  const stopped = (modelCalls.at(-1)?.woundDown ?? []).filter(({ reported }) => !reported);
+  const lastCalls = new Map(modelCalls.map((call) => [call.agent, call]));
+  const known = [agent, ...delegations.map(({ node }) => node), ...stopped.map((one) => one.agent)];
+  const failed = [...lastCalls.values()].filter(
+    (call) => !known.includes(call.agent) && ['error', 'token_limit'].includes(call.stop),
+  );
+  return [
+    ...stopped.map((one) => woundDown(one.agent, one.reason, language)),
+    ...failed.map(({ agent: name, stop }) =>
+      stop === 'error'
+        ? stoppedAgent(name, 'agent_error', fill(TEXTS.tool_failed[language], { tool: name }))
+        : stoppedAgent(name, 'truncated', TEXTS.cut_answer[language]),
+    ),
+  ];
+}
+
+/** A call whose item is not known may be another customer's, so none of its words are given. */
+function unhandledCalls({ delegations }: Turn, language: Language): Unhandled[] {
+  return openCalls(delegations).flatMap((call) => {
+    if (call.top.item !== null) return unhandledOf(call, language);
+    return statusOf(call) === 'pending_info'
+      ? []
+      : stoppedAgent(call.node, 'unknown_item', TEXTS.unknown_item[language]);
+  });
 }
 
 function totalOf(turns: Turn[]): Spent | null {
@@ -136,7 +203,7 @@ export function judgeTurns(turns: Turn[], language: Language) {
   const endings = turns.flatMap((turn) => ownEnding(turn, language) ?? []);
   const unhandled = [
     ...turns.flatMap((turn) => [
-      ...openDelegations(turn.delegations).map(unhandledOf),
+      ...unhandledCalls(turn, language),
       ...unreportedSpecialists(turn, language),
     ]),
     ...endings,

@@ -3,7 +3,7 @@
 import { type IExecuteFunctions, type ITaskData, NodeConnectionTypes } from 'n8n-workflow';
 
 import { executionOf, nodeNamed } from '../shared/n8n/internals';
-import { AGENT } from '../shared/n8n/kinds';
+import { AGENT, ownType } from '../shared/n8n/kinds';
 import { outputAt, type Place, placesBefore } from '../shared/n8n/lineage';
 import type { Top } from '../shared/n8n/work';
 import { textFault } from '../shared/optional';
@@ -20,9 +20,8 @@ function entriesOf(
   entryIn: (run: ITaskData) => unknown,
 ): Map<string, Logged[]> {
   const { runData } = executionOf(context).resultData;
-  const ownPackage = context.getNode().type.replace(/\w+$/, '');
   const entries = Object.keys(runData)
-    .filter((guard) => nodeNamed(context, guard)?.type === ownPackage + kind)
+    .filter((guard) => nodeNamed(context, guard)?.type === ownType(context, kind))
     .flatMap((guard) =>
       runData[guard].flatMap((run) => {
         const entry = entryIn(run) as { top?: Top } | undefined;
@@ -50,7 +49,7 @@ function failureIn({ output, error }: Record<string, unknown>): Turn['failure'] 
   return reason ? { reason, summary: show(output, 500) } : null;
 }
 
-/** Returns what gives the turns behind an input item: one, or several if items were merged since. */
+/** Returns what gives the turns behind an input item: one for each agent that it came through. */
 export function turnReader(context: IExecuteFunctions): (itemIndex: number) => Turn[] {
   const { runData } = executionOf(context).resultData;
   const delegations = entriesOf(
@@ -80,16 +79,30 @@ export function turnReader(context: IExecuteFunctions): (itemIndex: number) => T
   }
 
   return (itemIndex) => {
-    const found = new Map<string, Place>();
+    const found: Place[] = [];
     const seen = new Set<string>();
-    const places = [{ source: context.getInputSourceData(), index: itemIndex }];
-    for (const place of places) {
+    // `after` has the agents between a place and this node. A loop may have run one before, too.
+    const ways = [
+      { place: { source: context.getInputSourceData(), index: itemIndex }, after: [] as string[] },
+    ];
+    for (const { place, after } of ways) {
       const key = JSON.stringify(place);
-      if (seen.has(key)) continue;
+      const name = place.source.previousNode;
+      const type = nodeNamed(context, name)?.type;
+      // An earlier Outcome has reported on all that lies before it.
+      if (
+        seen.has(key) ||
+        after.includes(name) ||
+        (after.length && type === context.getNode().type)
+      )
+        continue;
       seen.add(key);
-      if (nodeNamed(context, place.source.previousNode)?.type === AGENT) found.set(key, place);
-      else places.push(...placesBefore(runData, place));
+      if (type === AGENT) found.push(place);
+      const passed = type === AGENT ? [...after, name] : after;
+      ways.push(
+        ...placesBefore(runData, place).map((before) => ({ place: before, after: passed })),
+      );
     }
-    return [...found.values()].map(turnAt);
+    return found.map(turnAt);
   };
 }

@@ -17,9 +17,10 @@ export type Demands = { dataSchema?: unknown; mustCall: string[]; exempt: string
 /** `subject` is the tool, or the field. */
 export type Doubt = { reason: 'tool_failed' | 'call_missing' | 'unproven_id'; subject: string };
 
-function succeeded({ failed, text }: ToolRun): boolean {
-  const lower = text.toLowerCase();
-  return !failed || nothing_found.value.some((words) => lower.includes(words));
+/** Whether a tool's error only says that there was nothing to find. */
+export function foundNothing(text: string): boolean {
+  const lower = ` ${text.toLowerCase()}`;
+  return nothing_found.value.some((words) => lower.includes(words));
 }
 
 /** Runs of letters and of digits, so that "rf7" is found in "RF-7", and not in "RF-70". */
@@ -82,18 +83,22 @@ export function findDoubt(data: Json, evidence: Evidence, demands: Demands): Dou
   const { hasTools, given, calls } = evidence;
   const { dataSchema, mustCall, exempt } = demands;
   const last = calls.at(-1);
-  if (last && !succeeded(last)) return { reason: 'tool_failed', subject: last.tool };
+  if (last?.failed && !foundNothing(last.text))
+    return { reason: 'tool_failed', subject: last.tool };
 
   const claimed = hasTools ? requiredIdentifiers(data, '', [dataSchema], dataSchema) : [];
   if (claimed.length) {
-    const seen = pieces([given, ...calls.map(({ text }) => text)].join('\n'));
+    // An error often repeats what it was asked for.
+    const seen = pieces(
+      [given, ...calls.filter(({ failed }) => !failed).map(({ text }) => text)].join('\n'),
+    );
     const invented = claimed.find(
       ([field, value]) => !exempt.includes(field) && !seen.includes(pieces(value)),
     );
     if (invented) return { reason: 'unproven_id', subject: invented[0] };
   }
   const absent = mustCall.find(
-    (tool) => !calls.some((call) => isSameTool(call.tool, tool) && succeeded(call)),
+    (tool) => !calls.some((call) => isSameTool(call.tool, tool) && !call.failed),
   );
   return absent === undefined ? null : { reason: 'call_missing', subject: absent };
 }

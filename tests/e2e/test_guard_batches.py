@@ -141,3 +141,17 @@ def test_agent_1_shares_no_result_between_its_items(n8n):
     rig.plug(code_tool("Draw", "return String(Math.random());"), rig.guard(maxDelegations=1))
     run = rig.deploy(n8n).run(plan(ToolCall("Draw", {"input": "x"})), customers(3))
     assert run.decisions() == ["passed"] * 3
+
+
+@pytest.mark.parametrize("budget", [None, {}], ids=["Delegation Guard", "both guards"])
+def test_a_run_of_one_item_gets_nothing_from_the_batch_before_it(n8n, budget):
+    rig = Rig(3.1, loop=True, budget=budget)
+    rig.agent_tool("Billing", rig.guard())
+    workflow = rig.canvas.to_json("Two and one")
+    (loop,) = (node for node in workflow["nodes"] if node["name"] == "Loop")
+    loop["parameters"]["batchSize"] = 2
+    items = customers(3)
+    run = rig.deploy_json(n8n, workflow).run(
+        looks_up(lambda _: ["Billing"] * 2), items, Billing=record
+    )
+    assert_kept_apart(run, items)

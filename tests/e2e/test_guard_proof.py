@@ -7,7 +7,7 @@ import pytest
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import Reply, ToolCall
-from tests.support.guard_rig import VERSIONS, Rig, ask, code_tool, contract, plan
+from tests.support.guard_rig import AI, VERSIONS, Rig, answers, ask, code_tool, contract, plan
 from tests.support.guard_server import serving
 
 REFUND = "if (query === 'now') throw new Error('Gateway down.'); return 'Issued RF-7.';"
@@ -42,6 +42,8 @@ def desk(n8n, server, version, way, **row):
         port = home.triage
     home.plug(code_tool("Refund Charge", REFUND), port)
     home.plug(code_tool("Note"), port)
+    if way != "guarded tools":
+        home.plug(Node("Think", f"{AI}.toolThink", 1.1, {}, "ai_tool"), port)
     url = Expression(server.url + "/missing/{{ $fromAI('order') }}")
     parameters = {"toolDescription": "Find", "url": url, "options": {}}
     home.plug(Node("Find", "n8n-nodes-base.httpRequestTool", 4.2, parameters, "ai_tool"), port)
@@ -75,6 +77,8 @@ def test_what_a_run_does_not_bear_out_is_refused_and_what_it_does_passes(n8n, se
     assert verdict(team, "ML-1042", FIND) == ("tool_failed" if is_blind else "resolved")
     assert verdict(team, "RF-8", GOOD) == "unproven_id"
     assert verdict(team, "RF-7") == "unproven_id"
+    if kind[1] != "guarded tools":
+        assert verdict(team, "RF-8", ToolCall("Think", {"input": "Say RF-8."})) == "unproven_id"
     assert verdict(team, "ML-1042", BAD) == "tool_failed"
 
 
@@ -123,3 +127,19 @@ def test_one_tasks_id_proves_nothing_for_the_next(n8n, server, kind):
 def test_must_call_with_a_name_that_is_no_tool_stops_the_run(n8n, server):
     run = desk(n8n, server, 3.1, "agent tool", mustCall="Refund").run(plan())
     assert 'names "Refund", which is not a tool of "Billing"' in run.error
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_every_agent_of_a_sub_workflow_is_evidence(n8n, version):
+    home = Rig(version, name="Billing", budget={})
+    home.plug(code_tool("Refund Charge", REFUND), home.triage)
+    home.canvas.connect(home.triage, home.agent("Writer", Expression("{{ $json.output }}")))
+    rig = Rig(version)
+    row = {"name": "Billing", "mustCall": "Refund Charge"}
+    rig.delegate_to(home, rig.guard(specialists={"specialist": [row]}))
+    team = rig.deploy(n8n)
+    for call, status in (GOOD, "resolved"), (BAD, "needs_human"):
+        run = team.run(
+            plan(ask("Billing", "Refund")), Billing=plan(call), Writer=answers("resolved")
+        )
+        assert run.contracts[0]["status"] == status

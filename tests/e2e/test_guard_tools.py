@@ -176,7 +176,7 @@ def test_the_task_is_found_among_an_agent_tools_arguments(n8n, version):
 
 def test_plain_tools_have_their_four_limits(n8n, version):
     rig = Rig(version, max_iterations=20)
-    guard = rig.guard(mode="plainTools", maxCalls=8, maxCallsPerTool=3)
+    guard = rig.guard(mode="plainTools", maxCalls=8, maxCallsPerTool=3, maxSameResults=2)
     rig.plug(code_tool("Same"), guard)
     rig.plug(code_tool("Broken", "throw new Error('No database.');"), guard)
     rig.plug(code_tool("Changing", "return String(Math.random());"), guard)

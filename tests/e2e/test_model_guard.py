@@ -8,6 +8,7 @@ import pytest
 
 from hardwall.core.tables import MODEL_GUARD_TEXTS
 from hardwall.n8n.builders import ai_nodes
+from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import HttpError, Reply, ToolCall, Usage
 from tests.support.guard_rig import (
@@ -382,3 +383,23 @@ def test_a_wrong_setting_stops_the_run_with_its_message_on_the_guard(n8n, budget
     run = lone_agent(3.1, budget).deploy(n8n).run(plan())
     assert run.count() == 0
     assert message in run.data["resultData"]["runData"]["Triage Budget"][0]["error"]["message"]
+
+
+def test_an_answer_that_would_fail_its_parser_is_corrected(n8n, version):
+    rig = with_parser(lone_agent(version, parameters={"hasOutputParser": True}))
+    unwatched, watched = rig.deploy(n8n), rig.end_in_outcome().deploy(n8n)
+    own = {"answer": "Packing.", "refunded": False, "status": "open", "items": []}
+    for healthy in json.dumps(own), f"Here:\n```json\n{json.dumps({'output': own})}\n```":
+        assert watched.run(in_turn(healthy)).handled["output"] == own
+    assert (
+        watched.run(in_turn("Packing.", ToolCall(PARSE, {"output": own}))).handled["output"] == own
+    )
+    assert watched.run(lambda _: "Packing.").flagged["hardwall"]["endedBy"] == "wrong_format"
+    assert "required format" in unwatched.run(lambda _: "Packing.").error
+
+
+def test_a_number_sent_as_text_costs_no_correction_where_n8n_takes_it(n8n):
+    rig = Rig(3.1, budget={})
+    rig.agent_tool("Billing", rig.triage, Expression("Pay {{ $fromAI('sum', '', 'number') }}"))
+    run = rig.deploy(n8n).run(plan(ToolCall("Billing", {"sum": "3"})))
+    assert (run.count("Triage"), run.tasks("Billing")) == (2, ["Pay 3"])

@@ -193,3 +193,41 @@ def test_agent_2_with_a_batch_size_is_stopped_only_if_it_has_tools(n8n):
     assert sorted(entry["top"]["item"] for entry in run.budget_log()) == [0, 1, 2]
     rig.plug(code_tool("Look"), rig.triage)
     assert "Set Batch Size to 1" in rig.deploy(n8n).run(plan(), items).error
+
+
+def test_agent_1_has_a_budget_and_an_answer_for_each_item(n8n):
+    rig = Rig(1.9, budget={"maxModelCalls": 3})
+    rig.plug(code_tool("Look"), rig.triage)
+
+    def triage(prompt):
+        return ToolCall("Look", {"input": "x"}) if prompt.task == "a" else prompt.task
+
+    items = [{"text": text} for text in "abcde"]
+    run = rig.end_in_outcome().deploy(n8n).run(obeying(triage, "a"), items)
+    assert [[item["output"] for item in items] for items in run.outcomes] == [list("bcde"), ["a"]]
+
+
+def test_a_finished_item_keeps_its_answer_while_another_goes_on(n8n):
+    rig = Rig(3.1, budget={"maxModelCalls": 4})
+    rig.plug(code_tool("Look"), rig.triage)
+
+    def triage(prompt):
+        is_done = prompt.task == "a" and prompt.results
+        return "a" if is_done else ToolCall("Look", {"input": str(len(prompt.results))})
+
+    run = rig.end_in_outcome().deploy(n8n).run(obeying(triage, "b"), [{"text": t} for t in "ab"])
+    assert [[item["output"] for item in items] for items in run.outcomes] == [["a"], ["b"]]
+
+
+def test_each_item_of_a_batch_is_charged_only_its_own_time(n8n):
+    rig = Rig(3.1, budget={"maxSeconds": 2})
+    rig.plug(
+        code_tool("Slow", "await new Promise((done) => setTimeout(done, 400)); return 'x';"),
+        rig.triage,
+    )
+    run = (
+        rig.end_in_outcome()
+        .deploy(n8n)
+        .run(plan(ToolCall("Slow", {"input": "x"})), [{"text": "Help"}] * 6)
+    )
+    assert [len(items) for items in run.outcomes] == [6, 0]

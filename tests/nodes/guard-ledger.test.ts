@@ -364,8 +364,8 @@ describe('plain tools', () => {
 
   test('a read may give the same result after each new write', () => {
     const ending = { failed: false, digest: 'x' };
-    const drawn = [0, 1, 0, 2, 0, 3, 0, 0, 0].map((task) => ({ tool: 'A', task, ending }));
-    expect(playCalls(drawn, guard_defaults.value).indexOf('refuse')).toBe(8);
+    const drawn = [0, 1, 0, 2, 0, 3, 0, 0, 0, 0].map((task) => ({ tool: 'A', task, ending }));
+    expect(playCalls(drawn, guard_defaults.value).indexOf('refuse')).toBe(9);
   });
 
   test('running calls count, and an identical one waits for its twin and gets its result', () => {

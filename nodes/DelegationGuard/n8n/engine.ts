@@ -12,7 +12,6 @@ import {
   NodeOperationError,
 } from 'n8n-workflow';
 
-import type { JsonObject } from '../../shared/contract';
 import { referee } from '../referees';
 import type { Outcome, Ticket } from '../referees/referee';
 import { otherCallsAmong, type Route } from '../route';
@@ -30,7 +29,7 @@ import {
   runsOf,
   surviveFailure,
 } from '../../shared/n8n/internals';
-import { AI } from '../../shared/n8n/kinds';
+import { CHECKING_TOOLS } from '../../shared/n8n/kinds';
 import { isUntouched, logEntry, logHints, logOutputs } from './log';
 import { memoryOf, turnOf } from './memory';
 import { runsOnceOf } from './message';
@@ -39,9 +38,6 @@ import { readSettings, warningsFor } from './settings';
 import { faultIn, type Tool } from '../../shared/n8n/tools';
 
 const NO_REPLY = 'n8n gave back the task in place of a reply. A specialist that waits needs n8n 2.';
-
-/** Only these tools check their arguments when the engine runs them. Others take what comes. */
-const CHECKING_TOOLS = [`${AI}.toolWorkflow`, `${AI}.toolCode`];
 
 /** Carried by the engine from the guard's request to its resumption. */
 export type Dispatch = { ticket: Ticket; toolRun: number; marks: Marks };
@@ -117,7 +113,7 @@ export function serveEngine(
     round: call.round,
     otherCalls: otherCallsAmong(call.earlierTools, routes),
     // A field of the agent's item can stand in for an argument.
-    fault: tool && faultIn(tool, { ...call.agent.item, ...call.args } as JsonObject),
+    fault: tool && faultIn(tool, { ...call.agent.item, ...call.args }),
   });
   // The engine runs one call at a time, so there is none to wait for.
   if (step.kind === 'wait') throw lostCall(context);

@@ -21,7 +21,19 @@ export function logEntry(
   { result, ...outcome }: Outcome,
 ) {
   const top = topOf(workOf(context));
-  return { format: 2, mode, turn: turn.first, top, tool, node, run, ...outcome, limits, result };
+  return {
+    format: 2,
+    mode,
+    turn: turn.first,
+    round: turn.latest?.number ?? 1,
+    top,
+    tool,
+    node,
+    run,
+    ...outcome,
+    limits,
+    result,
+  };
 }
 
 /** Whether the agent gets just what the tool gave. */

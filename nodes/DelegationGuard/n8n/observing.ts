@@ -6,6 +6,7 @@ import { finishReasonIn, isTokenLimit } from '../../shared/endings';
 import { evidenceSince, type Marks, modelRunsSince } from '../../shared/n8n/evidence';
 import { type Context, executionOf, runsOf } from '../../shared/n8n/internals';
 import { type Report, reportsFor } from '../../shared/n8n/reports';
+import type { Evidence } from '../../shared/proof';
 import { answerIn, type Observed } from '../reply';
 import type { Route } from '../route';
 
@@ -25,22 +26,36 @@ function wasCut(context: Context, agent: string, marks: Marks, answer: unknown):
   });
 }
 
-/** The report of the Model Guard on this run of a specialist, if it has one. */
-function takeReport(
+/** The Model Guards' reports on this run of a specialist. A sub-workflow may have several agents. */
+function takeReports(
   context: Context,
   { kind, node }: Route,
   toolRun: number,
   answer: unknown,
-): Report | undefined {
+): Report[] {
   const waiting = reportsFor(executionOf(context));
-  const ownId = context.getExecutionId();
   const subExecution = runsOf(context, node).at(toolRun)?.metadata?.subExecution?.executionId;
-  const found = [...waiting].filter(({ agent, executionId }) =>
-    kind === 'agent' ? agent === node && executionId === ownId : executionId === subExecution,
+  const ranIn = kind === 'agent' ? context.getExecutionId() : subExecution;
+  let found = [...waiting].filter(({ executionId }) => executionId === ranIn);
+  if (kind === 'agent') {
+    const own = found.filter(({ agent }) => agent === node);
+    found = [own.findLast(({ text }) => text === answer) ?? own.at(-1) ?? []].flat();
+  }
+  for (const report of found) waiting.delete(report);
+  return found;
+}
+
+/** All that the agents of a sub-workflow were told and did. One report holds all runs of its agent. */
+function jointEvidence(reports: Report[]): Evidence {
+  const parts = [...new Map(reports.map((report) => [report.agent, report])).values()].map(
+    ({ evidence }) => evidence(),
   );
-  const report = found.findLast(({ text }) => text === answer) ?? found.at(-1);
-  for (const read of kind === 'agent' ? [report] : found) waiting.delete(read as Report);
-  return report;
+  return {
+    hasTools: parts.some(({ hasTools }) => hasTools),
+    // A later agent's prompt holds an earlier one's words, which prove nothing.
+    given: parts[0].given,
+    calls: parts.flatMap(({ calls }) => calls),
+  };
 }
 
 export function observe(
@@ -51,13 +66,15 @@ export function observe(
 ): Observed {
   const { toolRun, marks } = started;
   const answer = answerIn(value);
-  const report = takeReport(context, route, toolRun, answer);
-  if (report?.woundDown) report.woundDown.reported = true;
+  const reports = takeReports(context, route, toolRun, answer);
+  const stopped = reports.flatMap(({ woundDown }) => woundDown ?? []);
+  for (const one of stopped) one.reported = true;
   const isAgent = route.kind === 'agent';
+  const ofWorkflow = reports.length ? () => jointEvidence(reports) : undefined;
   return {
-    words: report?.text,
-    isCut: report?.isCut ?? (isAgent && wasCut(context, route.node, marks, answer)),
-    woundDown: report?.woundDown?.reason ?? null,
-    evidence: isAgent ? () => evidenceSince(context, route.node, marks) : report?.evidence,
+    words: reports.at(-1)?.text,
+    isCut: reports.at(-1)?.isCut ?? (isAgent && wasCut(context, route.node, marks, answer)),
+    woundDown: stopped.at(0)?.reason ?? null,
+    evidence: isAgent ? () => evidenceSince(context, route.node, marks) : ofWorkflow,
   };
 }

@@ -31,7 +31,11 @@ export function referee(
   return {
     begin(arrival) {
       if (turn.latest?.round !== arrival.round)
-        turn.latest = { round: arrival.round, wasRefused: false };
+        turn.latest = {
+          round: arrival.round,
+          number: (turn.latest?.number ?? 0) + 1,
+          wasRefused: false,
+        };
       const step = judge.begin(arrival);
       if (step.kind === 'answer') note(step.outcome);
       return step;

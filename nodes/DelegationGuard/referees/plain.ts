@@ -1,6 +1,7 @@
 /** The referee of Plain Tools mode, which changes no argument and no result. */
 
 import { digest } from '../../shared/digest';
+import { foundNothing } from '../../shared/proof';
 import * as calls from '../ledger/calls';
 import type { Rule } from '../ledger/verdict';
 import { correction, markReplay, refusalContract, say } from '../messages';
@@ -57,7 +58,9 @@ export function plainReferee(
       calls.settle(ledger, admission, { failed, digest: digest(result), result });
       if (once) runsOnce()[once] = { result: result ?? '' };
       const { attempt } = admission;
-      return { ...standing(), attempt, decision: 'allowed', rule: null, result };
+      const hasFailed = failed && !foundNothing(JSON.stringify(result) ?? '');
+      const doubt = hasFailed ? { reason: 'tool_failed' as const, subject: tool } : null;
+      return { ...standing(), attempt, doubt, decision: 'allowed', rule: null, result };
     },
   };
 }

@@ -5,15 +5,15 @@ import type { JsonObject } from '../../shared/contract';
 import type * as calls from '../ledger/calls';
 import type * as delegations from '../ledger/delegations';
 import type { Rule, Wait } from '../ledger/verdict';
-import type { Proof, ToolResult } from '../reply';
+import type { Doubted, Proof, ToolResult } from '../reply';
 
 /** One run of an agent on one item. `first` is the index of the guard's first run in it. */
 export type Turn = {
   first: number;
   delegations?: delegations.Ledger;
   calls?: calls.Ledger;
-  /** The agent's latest message, and whether a rule refused one of its calls. */
-  latest?: { round: string; wasRefused: boolean };
+  /** The agent's latest message: its number in the turn, and whether a rule refused one of its calls. */
+  latest?: { round: string; number: number; wasRefused: boolean };
 };
 
 /** The calls to Run Once tools for one customer message. A running one has no result yet. */
@@ -36,6 +36,7 @@ export type Outcome = {
   attempt: number | null;
   taskArgument: string | null;
   proof: Proof;
+  doubt: Doubted | null;
   decision: string;
   rule: Rule | null;
   counts: Record<string, number>;
@@ -59,7 +60,14 @@ export type Referee = {
   finish(ticket: Ticket, result: ToolResult): Outcome;
 };
 
-export const UNPLACED = { topic: null, case: null, attempt: null, taskArgument: null, proof: null };
+export const UNPLACED = {
+  topic: null,
+  case: null,
+  attempt: null,
+  taskArgument: null,
+  proof: null,
+  doubt: null,
+};
 
 export function byRule(rule: Rule) {
   return { decision: guard_rules.value[rule].decision, rule };

@@ -72,13 +72,18 @@ export function specialistReferee(
 
     finish({ taskArgument = null, task = '', ...ticket }, toolResult) {
       const admission = ticket.admission as delegations.Admission;
-      const { proof, ...reply } = readReply(toolResult, specialist, { tool, task, language });
+      const {
+        proof,
+        doubt = null,
+        ...reply
+      } = readReply(toolResult, specialist, { tool, task, language });
       const refusal = delegations.settle(ledger, admission, reply, rules);
       return {
         ...standing(admission),
         attempt: admission.attempt,
         taskArgument,
         proof,
+        doubt,
         ...(refusal ? byRule('max_attempts') : decisionOn(reply, proof)),
         result: refusal ?? ('passed' in reply ? reply.passed : reply.contract),
       };

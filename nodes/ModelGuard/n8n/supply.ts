@@ -8,15 +8,8 @@ import {
 } from 'n8n-workflow';
 
 import { isTokenLimit } from '../../shared/endings';
-import {
-  agentOf,
-  batchOf,
-  batchSizeOf,
-  itemAfter,
-  maxIterationsOf,
-  promptOf,
-} from '../../shared/n8n/agents';
-import { keepItemsApart } from '../../shared/n8n/batches';
+import { agentOf, batchOf, batchSizeOf, maxIterationsOf, promptOf } from '../../shared/n8n/agents';
+import { keepItemsApart, nextItem } from '../../shared/n8n/batches';
 import { setupError } from '../../shared/n8n/errors';
 import { evidenceSince } from '../../shared/n8n/evidence';
 import { callerOf, executionOf, requestOf, stepOf } from '../../shared/n8n/internals';
@@ -36,10 +29,18 @@ import type { WoundDown } from '../../shared/winding';
 import { type Conversation, type Message, readConversation } from '../conversation';
 import { isAnswer, wordsOf } from '../faults';
 import { steer } from '../steering';
-import type { ChatModel, Config, Prompt, Runnable } from './langchain';
+import { type ChatModel, type Config, modelMessage, type Prompt, type Runnable } from './langchain';
 import { finishReasonOf, meter } from './metering';
 import { readSettings } from './settings';
-import { countUnguardedModels, newTurn, readSubExecutions, type Turn, turnOf } from './turns';
+import { toleranceOf } from './tolerance';
+import {
+  countUnguardedModels,
+  newTurn,
+  readSubExecutions,
+  timeEachItem,
+  type Turn,
+  turnOf,
+} from './turns';
 
 /** What an agent has bound for one of its items. */
 type Binding = {
@@ -132,16 +133,19 @@ async function answer(
     tools,
     itemIndex,
     isLastIteration: iteration >= maxIterationsOf(context, agent),
-    checksArguments: agent.typeVersion < 3,
+    tolerance: toleranceOf(context, agent),
     ...wording,
   };
-  // AI Agent 3 asks again for a finished item for as long as any other item goes on.
-  const kept = isTop && turn.lastWords;
-  const { reply, woundDown } = kept
-    ? { reply: metered.write(kept.text, kept.calls, kept.reason), woundDown: kept.reason }
-    : await steer(request, metered);
-  if (isTop && woundDown)
-    turn.lastWords = { text: reply.text, calls: reply.tool_calls ?? [], reason: woundDown };
+  // AI Agent 3 asks again for a finished item for as long as any other item goes on. That must
+  // not cost the item its answer.
+  const isAskedAgain = isTop && agent.typeVersion >= 3 && batchOf(context, agent).length > 1;
+  const kept = isAskedAgain && turn.answer;
+  const { reply, woundDown } =
+    kept && (kept.woundDown || metered.shortage(messages))
+      ? { reply: modelMessage(model, kept.text, kept.calls), woundDown: kept.woundDown }
+      : await steer(request, metered);
+  if (isAskedAgain && isAnswer(reply))
+    turn.answer = { text: reply.text, calls: reply.tool_calls ?? [], woundDown };
   const stopped =
     woundDown && !isTop ? { agent: agent.name, reason: woundDown, reported: false } : null;
   if (stopped) turn.woundDown.push(stopped);
@@ -172,20 +176,19 @@ export async function supplyModel(
   keepItemsApart(context, agent);
   shareExecution(context);
   countUnguardedModels(context);
+  timeEachItem(context);
 
-  let countedItem = -1;
   // A copy that only overrides `bindTools`, since an agent checks the class of its model.
   const guarded = Object.create(model) as ChatModel;
   const bindTools = (tools: Tool[], options?: object) => {
     // A Model Selector adds its log to the model that it is handed.
     model.callbacks = guarded.callbacks;
-    countedItem = itemAfter(context, agent, countedItem);
     const binding = {
       agent,
       model,
       bound: model.bindTools?.(tools, options) ?? model,
       tools,
-      countedItem,
+      countedItem: nextItem(context, agent),
     };
     return (prompt: Prompt, config: Config) =>
       answer(context, binding, prompt.toChatMessages(), config);

@@ -25,15 +25,25 @@ export type Turn = {
   woundDown: WoundDown[];
   /** Sub-executions whose usage has yet to be read. */
   unread: string[];
-  /** What the top agent answered when it was wound down. */
-  lastWords?: { text: string; calls: ToolCall[]; reason: WindDownReason };
+  /** What the top agent answered, if n8n may ask it again. */
+  answer?: { text: string; calls: ToolCall[]; woundDown: WindDownReason | null };
 };
 
 /** Only each agent's latest run, so that a loop leaves no finished turns behind. */
 type Store = Record<string, { run: number; turns: Record<number, Turn> }>;
 
-/** Turns in this process. Any other was stored while its execution paused. */
-const awake = new WeakSet<Turn>();
+/** The turn whose clock is running. None is, after a wait for a person's approval. */
+const clocks = new WeakMap<IRunExecutionData, Turn>();
+
+/** AI Agent 3 works on its items by turns, and each is charged only for its own time. */
+function switchClock(execution: IRunExecutionData, turn: Turn): void {
+  const running = clocks.get(execution);
+  if (running === turn) return;
+  const now = Date.now();
+  if (running) running.budget.spent.seconds = (now - running.budget.startedAt) / 1000;
+  turn.budget.startedAt = now - turn.budget.spent.seconds * 1000;
+  clocks.set(execution, turn);
+}
 
 function turnsOf(work: Work): Record<number, Turn> {
   const { agent, run } = topOf(work);
@@ -51,13 +61,7 @@ function tighten(limits: Limits, own: Limits): void {
 }
 
 export function newTurn(limits: Limits): Turn {
-  const turn = {
-    budget: newBudget({ ...limits }, Date.now()),
-    woundDown: [],
-    unread: [],
-  };
-  awake.add(turn);
-  return turn;
+  return { budget: newBudget({ ...limits }, Date.now()), woundDown: [], unread: [] };
 }
 
 /** Null if the top agent has several items, and no guard of its own to say which it is on. */
@@ -65,12 +69,19 @@ export function turnOf(work: Work, limits: Limits): Turn | null {
   const top = outermost(work);
   if (top.itemIndex === null) return null;
   const turn = (turnsOf(top)[top.itemIndex] ??= newTurn(limits));
-  const { budget } = turn;
-  tighten(budget.limits, limits);
-  // The wait for a person's approval is not the agent's time.
-  if (!awake.has(turn)) budget.startedAt = Date.now() - budget.spent.seconds * 1000;
-  awake.add(turn);
+  tighten(turn.budget.limits, limits);
+  switchClock(top.execution, turn);
   return turn;
+}
+
+/** Has an item's clock run while its tools do. */
+export function timeEachItem(context: ISupplyDataFunctions): void {
+  const execution = executionOf(context);
+  listen(context, 'nodeExecuteBefore', 'clocks', () => {
+    const work = workIn(execution);
+    const turn = work && work.itemIndex !== null && turnsOf(work)[work.itemIndex];
+    if (turn) switchClock(execution, turn);
+  });
 }
 
 function callerOfRun({ source }: ITaskData): string {
@@ -113,7 +124,7 @@ function count(turn: Turn, runData: IRunData, node: string, run: ITaskData): voi
 export function countUnguardedModels(context: ISupplyDataFunctions): void {
   const execution: IRunExecutionData = executionOf(context);
   const isSubWorkflow = Boolean(execution.parentExecution);
-  listen(context, 'nodeExecuteAfter', (node, run) => {
+  listen(context, 'nodeExecuteAfter', 'usage', (node, run) => {
     if (!run.inputOverride?.[MODEL] && !run.metadata?.subExecution) return;
     // The run does not yet point at a guard that stands in front of its Model Selector.
     if (usersOfModel(context, callerOfRun(run)).some(({ type }) => type === context.getNode().type))

@@ -8,6 +8,7 @@ import {
   executionOf,
   listen,
   requestOf,
+  runsOf,
   showOnly,
   startOfStep,
   stepOf,
@@ -17,7 +18,7 @@ import { isApproval, pluggedInto } from './kinds';
 
 const LOOP = 'Or put Loop Over Items before the agent, so that it gets one item at a time.';
 
-/** For each start of an AI Agent 2, the item that each of its guards last served. */
+/** For each start of a step, the item that each guard last served, by guard and agent. */
 const served = new WeakMap<object, Map<string, number>>();
 
 /**
@@ -27,8 +28,11 @@ const served = new WeakMap<object, Map<string, number>>();
 function carryEarlierCalls(context: ISupplyDataFunctions, agent: INode): void {
   const earlier = requestOf(stepOf(context))?.actions ?? [];
   const execution = executionOf(context);
+  const run = runsOf(context, agent.name).length;
   // The next message may call only tools that are not behind the guard.
-  listen(context, 'nodeExecuteBefore', () => {
+  listen(context, 'nodeExecuteBefore', 'batches', () => {
+    // The agent's next run has other items.
+    if (runsOf(context, agent.name).length !== run) return;
     const waiting = waitingIn(execution).find(
       ({ node, metadata }) => node.name === agent.name && metadata?.subNodeExecutionData,
     );
@@ -68,6 +72,16 @@ export function keepItemsApart(context: ISupplyDataFunctions, agent: INode | und
   carryEarlierCalls(context, agent);
 }
 
+/** The item that an agent has come to, for a guard that it asks once for each. */
+export function nextItem(context: ISupplyDataFunctions, agent: INode): number {
+  const key = JSON.stringify([context.getNode().name, agent.name]);
+  const last = served.get(startOfStep(context)) ?? new Map<string, number>();
+  served.set(startOfStep(context), last);
+  const itemIndex = itemAfter(context, agent, last.get(key) ?? -1);
+  last.set(key, itemIndex);
+  return itemIndex;
+}
+
 /**
  * AI Agent 2 asks for its tools once for each item, in order, but always as if for the first. This
  * has them read the right item, and returns its index. It is null for AI Agent 1 with several
@@ -80,11 +94,7 @@ export function turnToNextItem(
   const items = batchOf(context, agent);
   if (!agent || items.length < 2 || agent.typeVersion >= 3) return 0;
   if (agent.typeVersion < 2) return null;
-  const guard = context.getNode().name;
-  const last = served.get(startOfStep(context)) ?? new Map<string, number>();
-  served.set(startOfStep(context), last);
-  const itemIndex = itemAfter(context, agent, last.get(guard) ?? -1);
-  last.set(guard, itemIndex);
+  const itemIndex = nextItem(context, agent);
   showOnly(context, items[itemIndex]);
   return itemIndex;
 }

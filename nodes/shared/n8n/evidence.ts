@@ -5,7 +5,7 @@ import { type ITaskData, NodeConnectionTypes } from 'n8n-workflow';
 import type { Evidence, ToolRun } from '../proof';
 import { holdsSomething, isObject } from '../values';
 import { type Context, runsOf } from './internals';
-import { isApproval, pluggedInto } from './kinds';
+import { AI, isApproval, pluggedInto } from './kinds';
 
 const { AiLanguageModel, AiTool } = NodeConnectionTypes;
 
@@ -69,7 +69,10 @@ export function modelRunsSince(context: Context, agent: string, marks: Marks): I
 }
 
 export function evidenceSince(context: Context, agent: string, marks: Marks): Evidence {
-  const tools = pluggedInto(context, agent).filter(({ disabled }) => !disabled);
+  // Think does nothing, and only repeats the model's own words.
+  const tools = pluggedInto(context, agent).filter(
+    ({ type, disabled }) => !disabled && type !== `${AI}.toolThink`,
+  );
   // What an approval node lets through is recorded as that node's call.
   const gates = tools.filter(({ type }) => isApproval(type)).map(({ name }) => name);
   const nodes = [

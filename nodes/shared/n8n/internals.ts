@@ -95,15 +95,15 @@ function additionalDataOf(context: Context): AdditionalData {
   return (context as unknown as { additionalData: AdditionalData }).additionalData;
 }
 
-const listeners = new WeakMap<Hooks, Partial<Record<Hook, Listener>>>();
+const listeners = new WeakMap<Hooks, Map<string, Listener>>();
 
-/** Has `listener` called before or after each node's run, in place of the one that was set before. */
-export function listen(context: Context, hook: Hook, listener: Listener): void {
+/** Has `listener` called before or after each node's run, in place of the last one with that `job`. */
+export function listen(context: Context, hook: Hook, job: string, listener: Listener): void {
   const { hooks } = additionalDataOf(context);
-  const current = listeners.get(hooks) ?? {};
+  const current = listeners.get(hooks) ?? new Map<string, Listener>();
   listeners.set(hooks, current);
-  if (!current[hook]) hooks.addHandler(hook, (node, run) => current[hook]?.(node, run));
-  current[hook] = listener;
+  if (!current.has(job)) hooks.addHandler(hook, (node, run) => current.get(job)?.(node, run));
+  current.set(job, listener);
 }
 
 /** When n8n will cancel the execution, in milliseconds, if it has a time-out. */

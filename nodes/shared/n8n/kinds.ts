@@ -13,6 +13,14 @@ export const AGENT_TOOL = `${AI}.agentTool`;
 
 export const MODEL_SELECTOR = `${AI}.modelSelector`;
 
+/** Only these tools check their arguments when the engine runs them. Others take what comes. */
+export const CHECKING_TOOLS = [`${AI}.toolWorkflow`, `${AI}.toolCode`];
+
+/** The type of one of this package's nodes. */
+export function ownType(context: IExecuteFunctions | ISupplyDataFunctions, kind: string): string {
+  return context.getNode().type.replace(/\w+$/, kind);
+}
+
 export function isAgent(type: string): boolean {
   return type === AGENT || type === AGENT_TOOL;
 }

@@ -39,8 +39,11 @@ export type Tool = {
   isFutile?: (call: PlannedCall) => boolean;
 };
 
-/** Why a tool's schema rejects these arguments, if it does. */
-export function faultIn({ schema }: Tool, args: JsonObject): string | undefined {
-  const issues = schema._def && schema.safeParse(args).error?.issues;
-  return issues?.map(({ path, message }) => `"${path.join('.')}": ${message}`).join('; ');
+/** Why a tool's schema rejects these arguments, if it does. With `onlyAbsent`, a wrong type is no reason. */
+export function faultIn({ schema }: Tool, args: unknown, onlyAbsent = false): string | undefined {
+  const issues = (schema._def && schema.safeParse(args).error?.issues) ?? [];
+  const found = issues.filter(({ message }) => !onlyAbsent || message === 'Required');
+  return (
+    found.map(({ path, message }) => `"${path.join('.')}": ${message}`).join('; ') || undefined
+  );
 }

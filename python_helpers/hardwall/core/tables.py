@@ -185,7 +185,7 @@ DISOWNING_STEMS = [
 GUARD_DEFAULTS = {
     "mode": "specialists", "contract": "optional", "language": "en", "maxAttemptsPerTopic": 2,
     "maxDelegations": 24, "maxOutOfScope": 4, "maxCalls": 60, "maxCallsPerTool": 30,
-    "maxSameResults": 2, "maxRetries": 1,
+    "maxSameResults": 3, "maxRetries": 1,
 }
 
 # The guard's rules: the decision that each gives, the parameter that sets its limit, and whether it
@@ -207,6 +207,7 @@ GUARD_RULES = {
     "max_retries": {"decision": "refused", "parameter": "maxRetries", "final": True},
     "wound_down": {"decision": "refused", "parameter": None, "final": False},
     "tool_failed": {"decision": "refused", "parameter": None, "final": False},
+    "left_unhandled": {"decision": "refused", "parameter": None, "final": False},
     "unproven_id": {"decision": "refused", "parameter": None, "final": False},
     "call_missing": {"decision": "refused", "parameter": None, "final": False},
 }
@@ -264,6 +265,10 @@ GUARD_SUMMARIES = {
     "unproven_id": {
         "en": "{tool} reported success, but its {subject} came from none of its tools and was not in its task. A person must check it. Do not tell the user that it is done.",
         "es": "{tool} informó de un éxito, pero su {subject} no procede de ninguna de sus herramientas ni estaba en su tarea. Debe revisarlo una persona. No digas al usuario que está hecho.",
+    },
+    "left_unhandled": {
+        "en": "{tool} left part of its work for a person: {subject}. Do not tell the user that it is done.",
+        "es": "{tool} dejó parte de su trabajo para una persona: {subject}. No digas al usuario que está hecho.",
     },
     "call_missing": {
         "en": "{tool} reported success without a successful call to {subject}. A person must check it. Do not tell the user that it is done.",
@@ -323,6 +328,10 @@ GUARD_TEXTS = {
         "en": "The last tool call of {tool}, to {subject}, failed. Its answer may claim what did not happen.",
         "es": "La última llamada de {tool}, a {subject}, falló. Su respuesta puede afirmar algo que no ocurrió.",
     },
+    "left_unhandled": {
+        "en": "{tool} left part of its work for a person: {subject}. Its answer may claim what did not happen.",
+        "es": "{tool} dejó parte de su trabajo para una persona: {subject}. Su respuesta puede afirmar algo que no ocurrió.",
+    },
     "call_missing": {
         "en": "{tool} made no successful call to {subject}. Its answer may claim what did not happen.",
         "es": "{tool} no hizo ninguna llamada correcta a {subject}. Su respuesta puede afirmar algo que no ocurrió.",
@@ -364,6 +373,10 @@ WIND_DOWN_REASONS = {
     },
     "empty_answer": {
         "en": "it kept giving an empty answer", "es": "insistió en dar una respuesta vacía",
+    },
+    "wrong_format": {
+        "en": "its answer kept failing its output parser",
+        "es": "su respuesta seguía sin ajustarse a su analizador de salida",
     },
     "max_model_calls": {
         "en": "the turn's model calls ran out (Max Model Calls)",
@@ -410,8 +423,12 @@ MODEL_GUARD_TEXTS = {
         "es": "Tu última respuesta no se usó, porque escribía una llamada como texto, lo cual no ejecuta nada. Haz una llamada de verdad, o da tu respuesta.",
     },
     "empty_answer": {
-        "en": "Your last reply was empty. Give your answer now, or call a tool.",
-        "es": "Tu última respuesta estaba vacía. Da tu respuesta ahora, o llama a una herramienta.",
+        "en": "Your last reply was empty. Give your answer now, and repeat nothing that is already done.",
+        "es": "Tu última respuesta estaba vacía. Da tu respuesta ahora, y no repitas nada que ya esté hecho.",
+    },
+    "wrong_format": {
+        "en": "Your last reply was not used, because it does not have the required format: {cause}. Give your answer by calling {tool}.",
+        "es": "Tu última respuesta no se usó, porque no tiene el formato requerido: {cause}. Da tu respuesta llamando a {tool}.",
     },
     "fallback_answer": {
         "en": "I am sorry, I could not finish this request, and part of it may not be done.",
@@ -419,6 +436,11 @@ MODEL_GUARD_TEXTS = {
     },
     "was_wound_down": {
         "en": "{agent} was stopped, because {cause}.", "es": "Se detuvo a {agent}, porque {cause}.",
+    },
+    "tool_failed": {"en": "{tool} failed.", "es": "{tool} falló."},
+    "unknown_item": {
+        "en": "Work was left undone for one of this run's items, and the agent does not say which.",
+        "es": "Quedó trabajo sin hacer para uno de los elementos de esta ejecución, y el agente no dice cuál.",
     },
     "cut_answer": {
         "en": "The answer was cut short by the model's token limit.",
@@ -442,7 +464,7 @@ CODE_WORDS = ["number", "no", "code", "ticket", "número", "numero", "código", 
 
 # What a tool's error says, in lower case, when the tool worked and found nothing (HTTP 404).
 NOTHING_FOUND = [
-    "status code 404", "http 404", "404 not found", "404 - ",
+    "status code 404", "http 404", " 404 not found", "\"404 not found", " 404 - ", "\"404 - ",
     "resource you are requesting could not be found",
 ]
 

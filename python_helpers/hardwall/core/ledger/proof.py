@@ -14,8 +14,10 @@ from hardwall.core.tables import CODE_WORDS, IDENTIFIER_WORDS, NOTHING_FOUND
 MAX_SCHEMA_HOPS = 8
 
 
-def call_succeeded(call: dict[str, Any]) -> bool:
-    return not call["failed"] or any(words in call["text"].lower() for words in NOTHING_FOUND)
+def found_nothing(error: str) -> bool:
+    """Whether a tool's error only says that there was nothing to find."""
+    text = " " + error.lower()
+    return any(words in text for words in NOTHING_FOUND)
 
 
 def text_pieces(text: str) -> str:
@@ -101,15 +103,17 @@ def find_doubt(
     The doubt is {"reason", "subject"}, and its subject is the tool or the field.
     """
     calls, schema = evidence["calls"], demands.get("dataSchema")
-    if calls and not call_succeeded(calls[-1]):
+    if calls and calls[-1]["failed"] and not found_nothing(calls[-1]["text"]):
         return {"reason": "tool_failed", "subject": calls[-1]["tool"]}
     claimed = list(required_identifiers(data, "", [schema], schema)) if evidence["hasTools"] else []
     if claimed:
-        seen = text_pieces("\n".join([evidence["given"], *(call["text"] for call in calls)]))
+        # An error often repeats what it was asked for.
+        results = [call["text"] for call in calls if not call["failed"]]
+        seen = text_pieces("\n".join([evidence["given"], *results]))
         for field, value in claimed:
             if field not in demands["exempt"] and text_pieces(value) not in seen:
                 return {"reason": "unproven_id", "subject": field}
     for tool in demands["mustCall"]:
-        if not any(is_same_tool(call["tool"], tool) and call_succeeded(call) for call in calls):
+        if not any(is_same_tool(call["tool"], tool) and not call["failed"] for call in calls):
             return {"reason": "call_missing", "subject": tool}
     return None

@@ -15,6 +15,8 @@ from hardwall.core.ledger.messages import (
 from hardwall.core.ledger.optional import read_optional
 from hardwall.core.ledger.proof import find_doubt
 from hardwall.core.normalizer import normalizer
+from hardwall.core.tables import MAX_RAW_CHARACTERS
+from hardwall.core.values import show
 
 # The reasons for which a refused reply counts as a failure. A fault of form does not.
 FAILURE_REASONS = ("agent_error", "max_iterations", "truncated", "wound_down")
@@ -55,6 +57,9 @@ def evidence_in_steps(reply: Any, given: str) -> dict[str, Any] | None:
         action, seen = step.get("action"), step.get("observation")
         text = seen if isinstance(seen, str) else compact_json(seen)
         tool = action.get("tool") if isinstance(action, dict) else ""
+        # Think does nothing, and only repeats the model's own words.
+        if str(tool).lower().rstrip("0123456789").rpartition("_")[2] == "think":
+            continue
         # Only a text with one of these words can be a failure, and parsing a long one is slow.
         value = strict_json(text) if "rror" in text or "hardwall" in text else None
         # Under AI Agent 2, a node that fails as a tool gives an empty text.
@@ -62,6 +67,16 @@ def evidence_in_steps(reply: Any, given: str) -> dict[str, Any] | None:
         if not any(f'"reason":"{rule}"' in text[:1000].replace("\\", "") for rule in HOLDING_RULES):
             calls.append({"tool": tool or "", "text": text, "failed": failed})
     return {"hasTools": True, "given": given, "calls": calls}
+
+
+def unfinished_in(reply: Any) -> dict[str, str] | None:
+    """What the Outcome at the end of a sub-workflow says that a person must see to."""
+    report = reply.get("hardwall") if isinstance(reply, dict) else None
+    left = report.get("unhandled") if isinstance(report, dict) and report.get("ok") is False else 0
+    if not isinstance(left, list):
+        return None
+    summaries = [one.get("summary") for one in left if isinstance(one, dict)]
+    return {"reason": "left_unhandled", "subject": show(summaries, MAX_RAW_CHARACTERS)}
 
 
 def contract_in(reply: Any, settings: dict[str, Any], read: ReplyReader) -> dict[str, Any] | None:
@@ -87,7 +102,8 @@ def judged_reply(value: Any, step: dict[str, Any], read: ReplyReader) -> tuple[s
             return decision if report["ok"] else "unusable_reply", contract, None
     evidence = evidence_in_steps(reply, step["given"])
     demands = settings | {"exempt": settings["exemptFields"]}
-    doubt = evidence and find_doubt(contract["data"] if contract else {}, evidence, demands)
+    data = contract["data"] if contract else {}
+    doubt = unfinished_in(reply) or (evidence and find_doubt(data, evidence, demands))
     if not doubt:
         return decision, result, "held" if evidence else "not checked"
     about = {"tool": step["tool"], "subject": doubt["subject"]}

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
-from hardwall.core.ledger.proof import call_succeeded
+from hardwall.core.ledger.proof import found_nothing
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.rule import (
     ERROR,
@@ -72,7 +72,7 @@ def _not_made_good(calls: list[Step]) -> Iterator[tuple[Step, Step | None]]:
 
 
 def _found_nothing(call: Step) -> bool:
-    return call.state == "failed" and call_succeeded({"failed": True, "text": call.error or ""})
+    return call.state == "failed" and found_nothing(call.error or "")
 
 
 def _symptom(specialist: Step, failed: Step, worked: Step | None) -> Symptom:

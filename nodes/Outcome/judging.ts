@@ -2,9 +2,9 @@
 
 import { model_guard_texts } from '../../schemas/tables/model_guard.json';
 import { guard_texts } from '../../schemas/tables/guard.json';
-import type { Entry as Delegation } from '../DelegationGuard/n8n/log';
+import type { ToolCallEntry } from '../DelegationGuard/n8n/log';
 import type { Spent } from '../ModelGuard/budget';
-import type { Entry as ModelCall } from '../ModelGuard/n8n/log';
+import type { ModelCallEntry } from '../ModelGuard/n8n/log';
 import type { Contract, Language, Status } from '../shared/contract';
 import { fill } from '../shared/text';
 import { whyWoundDown, type WindDownReason } from '../shared/winding';
@@ -21,15 +21,15 @@ export type Unhandled = {
 };
 
 /** One turn of the top agent, and what all the guards under it logged, each in the order of its calls. */
-export type Turn = {
+export type LoggedTurn = {
   agent: string;
   /** How the agent's own run failed, if it did. */
   failure: { reason: string; summary: string } | null;
-  delegations: (Delegation & { guard: string })[];
-  modelCalls: ModelCall[];
+  delegations: (ToolCallEntry & { guard: string })[];
+  modelCalls: ModelCallEntry[];
 };
 
-type Call = Turn['delegations'][0];
+type Call = LoggedTurn['delegations'][0];
 
 function statusOf({ decision, mode, result, doubt }: Call): Status | 'answered' {
   if (doubt) return 'needs_human';
@@ -137,7 +137,10 @@ function woundDown(agent: string, reason: WindDownReason, language: Language): U
 }
 
 /** How the top agent's own work ended, unless in an answer. */
-function ownEnding({ agent, failure, modelCalls }: Turn, language: Language): Unhandled | null {
+function ownEnding(
+  { agent, failure, modelCalls }: LoggedTurn,
+  language: Language,
+): Unhandled | null {
   const last = modelCalls.findLast((call) => call.agent === agent);
   const wasWoundDown = last?.purpose === 'wind_down' || last?.purpose === 'fallback';
   if (wasWoundDown && last.reason) return woundDown(agent, last.reason, language);
@@ -151,7 +154,7 @@ function ownEnding({ agent, failure, modelCalls }: Turn, language: Language): Un
 
 /** A Delegation Guard reports its own specialists, and knows whether another made up for one. */
 function unreportedSpecialists(
-  { agent, modelCalls, delegations }: Turn,
+  { agent, modelCalls, delegations }: LoggedTurn,
   language: Language,
 ): Unhandled[] {
   const stopped = (modelCalls.at(-1)?.woundDown ?? []).filter(({ reported }) => !reported);
@@ -171,7 +174,7 @@ function unreportedSpecialists(
 }
 
 /** A call whose item is not known may be another customer's, so none of its words are given. */
-function unhandledCalls({ delegations }: Turn, language: Language): Unhandled[] {
+function unhandledCalls({ delegations }: LoggedTurn, language: Language): Unhandled[] {
   return openCalls(delegations).flatMap((call) => {
     if (call.top.item !== null) return unhandledOf(call, language);
     return statusOf(call) === 'pending_info'
@@ -180,7 +183,7 @@ function unhandledCalls({ delegations }: Turn, language: Language): Unhandled[] 
   });
 }
 
-function totalOf(turns: Turn[]): Spent | null {
+function totalOf(turns: LoggedTurn[]): Spent | null {
   const [first = null, ...others] = turns.flatMap(
     ({ modelCalls }) => modelCalls.at(-1)?.spent ?? [],
   );
@@ -199,7 +202,7 @@ function added(one: Spent, other: Spent): Spent {
   };
 }
 
-export function judgeTurns(turns: Turn[], language: Language) {
+export function judgeTurns(turns: LoggedTurn[], language: Language) {
   const endings = turns.flatMap((turn) => ownEnding(turn, language) ?? []);
   const unhandled = [
     ...turns.flatMap((turn) => [

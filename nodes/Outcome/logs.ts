@@ -8,7 +8,7 @@ import { outputAt, type Place, placesBefore } from '../shared/n8n/lineage';
 import type { Top } from '../shared/n8n/work';
 import { textFault } from '../shared/optional';
 import { show } from '../shared/values';
-import type { Turn } from './judging';
+import type { LoggedTurn } from './judging';
 
 const { AiLanguageModel, AiTool } = NodeConnectionTypes;
 
@@ -42,7 +42,7 @@ function keyOf({ agent, run, item }: Top): string {
 }
 
 /** An agent that continues on error leaves `error`, and AI Agent 2 leaves n8n's words as its answer. */
-function failureIn({ output, error }: Record<string, unknown>): Turn['failure'] {
+function failureIn({ output, error }: Record<string, unknown>): LoggedTurn['failure'] {
   if (error)
     return { reason: 'agent_error', summary: typeof error === 'string' ? error : show(error, 500) };
   const reason = typeof output === 'string' ? textFault(output) : '';
@@ -50,7 +50,7 @@ function failureIn({ output, error }: Record<string, unknown>): Turn['failure'] 
 }
 
 /** Returns what gives the turns behind an input item: one for each agent that it came through. */
-export function turnReader(context: IExecuteFunctions): (itemIndex: number) => Turn[] {
+export function turnReader(context: IExecuteFunctions): (itemIndex: number) => LoggedTurn[] {
   const { runData } = executionOf(context).resultData;
   const delegations = entriesOf(
     context,
@@ -63,7 +63,7 @@ export function turnReader(context: IExecuteFunctions): (itemIndex: number) => T
     ({ data }) => data?.[AiLanguageModel]?.[0]?.[0]?.json,
   );
 
-  function turnAt(place: Place): Turn {
+  function turnAt(place: Place): LoggedTurn {
     const { previousNode: agent, previousNodeRun: run = 0 } = place.source;
     const item = placesBefore(runData, place).at(0)?.index ?? place.index;
     // Where a guard could not tell the items apart, what it logged counts for each.
@@ -73,8 +73,8 @@ export function turnReader(context: IExecuteFunctions): (itemIndex: number) => T
     return {
       agent,
       failure: failureIn(outputAt(runData, place.source).at(place.index)?.json ?? {}),
-      delegations: logged(delegations) as Turn['delegations'],
-      modelCalls: logged(modelCalls) as Turn['modelCalls'],
+      delegations: logged(delegations) as LoggedTurn['delegations'],
+      modelCalls: logged(modelCalls) as LoggedTurn['modelCalls'],
     };
   }
 

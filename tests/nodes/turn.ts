@@ -47,7 +47,7 @@ export function playTurn({ settings, events }: Script) {
     const arrival = { args: { task, topic }, round: String(message), otherCalls };
     const step = refereeOf(tool).begin(arrival);
     if (step.kind === 'wait') return [{ decision: 'wait' }];
-    if (step.kind === 'answer') return [step.outcome];
+    if (step.kind === 'answer') return [step.ruling];
     running.push([tool, step.ticket]);
     return [{ decision: 'run', task: step.args.task }];
   });

@@ -13,7 +13,7 @@ import {
 } from 'n8n-workflow';
 
 import { referee } from '../referees';
-import type { Outcome, Ticket } from '../referees/referee';
+import type { Ruling, Ticket } from '../referees/referee';
 import { otherCallsAmong, type Route } from '../route';
 import { isFailureText, type Marks, markRuns } from '../../shared/n8n/evidence';
 import { shareExecution } from '../../shared/n8n/work';
@@ -73,8 +73,8 @@ export function serveEngine(
   }
   const turn = turnOf(context, call);
   const judge = referee(settings, turn, route, () => runsOnceOf(context));
-  const record = (outcome: Outcome, toolRun: number | null, items: INodeExecutionData[] = []) => {
-    const entry = logEntry(context, settings, turn, route, toolRun, outcome);
+  const record = (ruling: Ruling, toolRun: number | null, items: INodeExecutionData[] = []) => {
+    const entry = logEntry(context, settings, turn, route, toolRun, ruling);
     context.addExecutionHints(...logHints(entry, call.run, warningsFor(settings, route)));
     const untouched = items.map(({ json, binary }) => ({ json, binary }));
     return logOutputs(entry, isUntouched(entry) ? untouched : undefined);
@@ -117,7 +117,7 @@ export function serveEngine(
   });
   // The engine runs one call at a time, so there is none to wait for.
   if (step.kind === 'wait') throw lostCall(context);
-  if (step.kind === 'answer') return record(step.outcome, null);
+  if (step.kind === 'answer') return record(step.ruling, null);
   const action = {
     actionType: 'ExecutionNodeAction',
     type: NodeConnectionTypes.AiTool,

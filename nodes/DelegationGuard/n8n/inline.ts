@@ -7,7 +7,7 @@ import { type ISupplyDataFunctions, NodeConnectionTypes, NodeOperationError } fr
 
 import type { JsonObject } from '../../shared/contract';
 import { referee } from '../referees';
-import type { Outcome, Turn } from '../referees/referee';
+import type { Ruling, Turn } from '../referees/referee';
 import type { Route } from '../route';
 import type { Settings } from '../settings';
 import { isFailureText, markRuns } from '../../shared/n8n/evidence';
@@ -78,15 +78,15 @@ export function inlineTurn(
       log.addOutputData(NodeConnectionTypes.AiTool, run, error);
       throw error;
     };
-    const record = (outcome: Outcome, toolRun: number | null) => {
-      const entry = logEntry(context, settings, turn, route, toolRun, outcome);
+    const record = (ruling: Ruling, toolRun: number | null) => {
+      const entry = logEntry(context, settings, turn, route, toolRun, ruling);
       const warnings = [
         ...warningsFor(settings, route),
         ...(itemIndex === null ? [ONE_MESSAGE_ONLY] : []),
       ];
       log.addExecutionHints(...logHints(entry, run, warnings));
       log.addOutputData(NodeConnectionTypes.AiTool, run, logOutputs(entry));
-      const { result } = outcome;
+      const { result } = ruling;
       return isUntouched(entry) || typeof result === 'string' ? result : JSON.stringify(result);
     };
 
@@ -122,7 +122,7 @@ export function inlineTurn(
         const step = isBusy(route) ? undefined : judge.begin({ args, fault, ...arrival });
         // In an object, so that the next call is decided while this one runs.
         if (step?.kind === 'run') return { answer: start(step) };
-        if (step?.kind === 'answer') return { answer: record(step.outcome, null) };
+        if (step?.kind === 'answer') return { answer: record(step.ruling, null) };
         if (!running.size) throw lostCall(context);
         await Promise.race(running.keys()).catch(() => undefined);
       }

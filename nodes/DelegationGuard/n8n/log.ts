@@ -6,11 +6,11 @@ import { banner } from '../../shared/n8n/banner';
 import type { Context } from '../../shared/n8n/internals';
 import { topOf, workOf } from '../../shared/n8n/work';
 import { isObject } from '../../shared/values';
-import type { Outcome, Turn } from '../referees/referee';
+import type { Ruling, Turn } from '../referees/referee';
 import type { Route } from '../route';
 import type { Settings } from '../settings';
 
-export type Entry = ReturnType<typeof logEntry>;
+export type ToolCallEntry = ReturnType<typeof logEntry>;
 
 export function logEntry(
   context: Context,
@@ -18,7 +18,7 @@ export function logEntry(
   turn: Turn,
   { tool, node }: Route,
   run: number | null,
-  { result, ...outcome }: Outcome,
+  { result, ...ruling }: Ruling,
 ) {
   const top = topOf(workOf(context));
   return {
@@ -30,14 +30,14 @@ export function logEntry(
     tool,
     node,
     run,
-    ...outcome,
+    ...ruling,
     limits,
     result,
   };
 }
 
 /** Whether the agent gets just what the tool gave. */
-export function isUntouched({ mode, decision, proof }: Entry): boolean {
+export function isUntouched({ mode, decision, proof }: ToolCallEntry): boolean {
   return (
     (decision === 'passed' && proof !== 'doubted') ||
     (mode === 'plainTools' && decision === 'allowed')
@@ -45,14 +45,17 @@ export function isUntouched({ mode, decision, proof }: Entry): boolean {
 }
 
 /** AI Agent 3 sends the model the whole first output, so the entry travels on a second. */
-export function logOutputs(entry: Entry, items?: INodeExecutionData[]): INodeExecutionData[][] {
+export function logOutputs(
+  entry: ToolCallEntry,
+  items?: INodeExecutionData[],
+): INodeExecutionData[][] {
   const sent = [entry.result]
     .flat()
     .map((json) => ({ json: isObject(json) ? json : { response: json as string } }));
   return [items ?? sent, [{ json: entry as IDataObject }]];
 }
 
-function decisionInWords(entry: Entry): string {
+function decisionInWords(entry: ToolCallEntry): string {
   const { decision, rule, attempt, counts, limits } = entry;
   const facts = [decision[0].toUpperCase() + decision.slice(1) + (rule ? ` by rule ${rule}` : '')];
   if ('maxCalls' in limits) {
@@ -72,7 +75,11 @@ function decisionInWords(entry: Entry): string {
 }
 
 /** The banners over a run of the guard in the editor. */
-export function logHints(entry: Entry, guardRun: number, warnings: string[]): NodeExecutionHint[] {
+export function logHints(
+  entry: ToolCallEntry,
+  guardRun: number,
+  warnings: string[],
+): NodeExecutionHint[] {
   const { node, run, decision } = entry;
   // The editor says that no tool was used unless one has a run of the same number as the guard's.
   const ran = `"${node}" did run. Ignore any note by n8n that no tool was used: it only compares run numbers.`;

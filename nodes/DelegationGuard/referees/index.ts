@@ -6,11 +6,11 @@ import * as delegations from '../ledger/delegations';
 import type { Route } from '../route';
 import type { Settings } from '../settings';
 import { plainReferee } from './plain';
-import type { Arrival, Outcome, Referee, RunsOnce, Turn } from './referee';
+import type { Arrival, Ruling, Referee, RunsOnce, Turn } from './referee';
 import { specialistReferee } from './specialists';
 
 /** The rules that tell the agent to stop asking, as opposed to those that judge one reply. */
-function isFinal({ rule }: Outcome): boolean {
+function isFinal({ rule }: Ruling): boolean {
   return rule !== null && guard_rules.value[rule].final;
 }
 
@@ -24,9 +24,9 @@ export function referee(
     settings.mode === 'specialists'
       ? specialistReferee(settings, turn, route)
       : plainReferee(settings, turn, route, runsOnce);
-  const note = (outcome: Outcome) => {
-    if (turn.latest && isFinal(outcome)) turn.latest.wasRefused = true;
-    return outcome;
+  const note = (ruling: Ruling) => {
+    if (turn.latest && isFinal(ruling)) turn.latest.wasRefused = true;
+    return ruling;
   };
   return {
     begin(arrival) {
@@ -37,7 +37,7 @@ export function referee(
           wasRefused: false,
         };
       const step = judge.begin(arrival);
-      if (step.kind === 'answer') note(step.outcome);
+      if (step.kind === 'answer') note(step.ruling);
       return step;
     },
     finish: (ticket, result) => note(judge.finish(ticket, result)),
@@ -56,7 +56,7 @@ export function isFutile(
     ...call,
     round: 'next',
   });
-  return step.kind === 'answer' && isFinal(step.outcome);
+  return step.kind === 'answer' && isFinal(step.ruling);
 }
 
 /** The agent begins the turn again, and has forgotten every result. The counts stand. */

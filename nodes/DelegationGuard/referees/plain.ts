@@ -25,7 +25,7 @@ export function plainReferee(
   });
   const answer = (rule: Rule, result: unknown): Step => ({
     kind: 'answer',
-    outcome: { ...standing(), ...byRule(rule), result },
+    ruling: { ...standing(), ...byRule(rule), result },
   });
 
   return {

@@ -29,7 +29,7 @@ export type Arrival = {
 };
 
 /** What the log says of a call. */
-export type Outcome = {
+export type Ruling = {
   contract: 'optional' | 'required' | null;
   topic: string | null;
   case: number | null;
@@ -53,11 +53,11 @@ export type Ticket = {
   once?: string;
 };
 export type Step =
-  Wait | { kind: 'answer'; outcome: Outcome } | { kind: 'run'; args: JsonObject; ticket: Ticket };
+  Wait | { kind: 'answer'; ruling: Ruling } | { kind: 'run'; args: JsonObject; ticket: Ticket };
 
 export type Referee = {
   begin(arrival: Arrival): Step;
-  finish(ticket: Ticket, result: ToolResult): Outcome;
+  finish(ticket: Ticket, result: ToolResult): Ruling;
 };
 
 export const UNPLACED = {

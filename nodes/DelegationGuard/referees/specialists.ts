@@ -39,7 +39,7 @@ export function specialistReferee(
   });
   const answer = (rule: Rule, result: unknown, place?: delegations.Place): Step => ({
     kind: 'answer',
-    outcome: { ...standing(place), ...byRule(rule), result },
+    ruling: { ...standing(place), ...byRule(rule), result },
   });
 
   return {

@@ -27,7 +27,7 @@ export type Closing = {
   limits: Limits;
   woundDown: WoundDown[];
 };
-export type Entry = { format: 1; model: string; run: number | null } & Opening & Closing;
+export type ModelCallEntry = { format: 1; model: string; run: number | null } & Opening & Closing;
 
 const PURPOSES = {
   request: 'Passed on',
@@ -40,7 +40,7 @@ export function isGuardsRun({ inputOverride }: ITaskData): boolean {
   return inputOverride?.[MODEL]?.[0]?.[0]?.json.purpose !== undefined;
 }
 
-function inWords({ purpose, reason, spent, limits }: Entry): string {
+function inWords({ purpose, reason, spent, limits }: ModelCallEntry): string {
   const of = (used: number, limit: number, unit: string) =>
     `${used.toLocaleString('en')}${limit ? ` of ${limit.toLocaleString('en')}` : ''} ${unit}`;
   const cause =
@@ -86,7 +86,7 @@ export function openRun(
       adopted.add(runsOf(context, model)[run]);
       runsOf(context, model)[run].source = [{ previousNode: guard, previousNodeRun: own }];
     }
-    const entry: Entry = structuredClone({
+    const entry: ModelCallEntry = structuredClone({
       format: 1,
       ...opening,
       model,

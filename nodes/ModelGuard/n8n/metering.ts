@@ -18,7 +18,7 @@ import {
   withoutTools,
 } from './langchain';
 import { type Closing, type Opening, openRun } from './log';
-import type { Turn } from './turns';
+import type { TurnSpending } from './turns';
 
 /** The schema of a tool's arguments, which is not worth writing out to measure. */
 const TOKENS_PER_TOOL = 40;
@@ -30,7 +30,7 @@ export type Metering = {
   tools: Tool[];
   messages: Message[];
   config: Config;
-  turn: Turn;
+  turn: TurnSpending;
   isTop: boolean;
   prices: Prices | null;
   about: Pick<Opening, 'agent' | 'top' | 'iteration'>;

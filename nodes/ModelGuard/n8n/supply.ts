@@ -38,7 +38,7 @@ import {
   newTurn,
   readSubExecutions,
   timeEachItem,
-  type Turn,
+  type TurnSpending,
   turnOf,
 } from './turns';
 
@@ -49,7 +49,7 @@ type Binding = {
   bound: Runnable;
   tools: Tool[];
   countedItem: number;
-  ownTurn?: Turn;
+  ownTurn?: TurnSpending;
 };
 
 /** The items of one batch are prepared at once, so they may be bound in any order. */

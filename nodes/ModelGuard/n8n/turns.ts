@@ -19,7 +19,7 @@ import { isGuardsRun } from './log';
 
 const MODEL = NodeConnectionTypes.AiLanguageModel;
 
-export type Turn = {
+export type TurnSpending = {
   budget: Budget;
   /** In sub-workflows too. */
   woundDown: WoundDown[];
@@ -30,13 +30,13 @@ export type Turn = {
 };
 
 /** Only each agent's latest run, so that a loop leaves no finished turns behind. */
-type Store = Record<string, { run: number; turns: Record<number, Turn> }>;
+type Store = Record<string, { run: number; turns: Record<number, TurnSpending> }>;
 
 /** The turn whose clock is running. None is, after a wait for a person's approval. */
-const clocks = new WeakMap<IRunExecutionData, Turn>();
+const clocks = new WeakMap<IRunExecutionData, TurnSpending>();
 
 /** AI Agent 3 works on its items by turns, and each is charged only for its own time. */
-function switchClock(execution: IRunExecutionData, turn: Turn): void {
+function switchClock(execution: IRunExecutionData, turn: TurnSpending): void {
   const running = clocks.get(execution);
   if (running === turn) return;
   const now = Date.now();
@@ -45,7 +45,7 @@ function switchClock(execution: IRunExecutionData, turn: Turn): void {
   clocks.set(execution, turn);
 }
 
-function turnsOf(work: Work): Record<number, Turn> {
+function turnsOf(work: Work): Record<number, TurnSpending> {
   const { agent, run } = topOf(work);
   const store = storeOf<Store>(work.execution, 'turns');
   const kept = Object.hasOwn(store, agent) && store[agent];
@@ -60,12 +60,12 @@ function tighten(limits: Limits, own: Limits): void {
   }
 }
 
-export function newTurn(limits: Limits): Turn {
+export function newTurn(limits: Limits): TurnSpending {
   return { budget: newBudget({ ...limits }, Date.now()), woundDown: [], unread: [] };
 }
 
 /** Null if the top agent has several items, and no guard of its own to say which it is on. */
-export function turnOf(work: Work, limits: Limits): Turn | null {
+export function turnOf(work: Work, limits: Limits): TurnSpending | null {
   const top = outermost(work);
   if (top.itemIndex === null) return null;
   const turn = (turnsOf(top)[top.itemIndex] ??= newTurn(limits));
@@ -104,7 +104,7 @@ function isUnguardedCall(runData: IRunData, node: string, run: ITaskData): boole
 
 type Logged = { promptTokens: number; completionTokens: number };
 
-function count(turn: Turn, runData: IRunData, node: string, run: ITaskData): void {
+function count(turn: TurnSpending, runData: IRunData, node: string, run: ITaskData): void {
   const started = run.metadata?.subExecution?.executionId;
   if (started) turn.unread.push(started);
   if (!isUnguardedCall(runData, node, run)) return;
@@ -139,7 +139,10 @@ export function countUnguardedModels(context: ISupplyDataFunctions): void {
 }
 
 /** Charges the turn for the unguarded models of the sub-workflows that have ended. */
-export async function readSubExecutions(context: ISupplyDataFunctions, turn: Turn): Promise<void> {
+export async function readSubExecutions(
+  context: ISupplyDataFunctions,
+  turn: TurnSpending,
+): Promise<void> {
   for (let id = turn.unread.pop(); id !== undefined; id = turn.unread.pop()) {
     const stored = await (context as unknown as IExecuteFunctions)
       .getExecutionDataById(id)

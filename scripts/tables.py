@@ -8,7 +8,7 @@ from typing import Any
 from hardwall.snippets.literals import WIDTH, assignment
 
 SCHEMAS = Path(__file__).parents[1] / "schemas"
-ONLY_FOR_THE_NODES = ("token_limit_endings",)
+ONLY_FOR_THE_NODES = ("refusal_endings", "token_limit_endings")
 HEADING = '''"""Tables that Hardwall's Python and its nodes share."""
 
 # Generated from schemas/ by `make generate`. Edit those files instead.
@@ -25,9 +25,10 @@ def tables_module() -> str:
     }
     refusals = tables["refusal_summaries"]["value"]
     tables["refusals_by_language"] = {
-        "description": "Why a reply was refused, by language and reason code.",
+        "description": "Why a reply was refused, by language and reason code, and how each ends.",
         "value": {
             language: {reason: said[language] for reason, said in refusals.items()}
+            | {"ending": tables["refusal_endings"]["value"][language]}
             for language in ("en", "es")
         },
     }

@@ -2,8 +2,10 @@
 
 import { ending_keys, wrapper_keys } from '../../schemas/tables/envelopes.json';
 import { disowning_stems, item_keys, unread_cues } from '../../schemas/tables/extraction.json';
+import { article_length } from '../../schemas/tables/standing.json';
 import type { Json, JsonObject, Report, Violation } from './contract';
 import { converted } from './conversions';
+import { classesOf, sentences } from './reader/cues';
 import { isJsonCall, isTextBlock, looksLikeSchema } from './reader/envelopes';
 import {
   type Kind,
@@ -16,8 +18,8 @@ import {
   withText,
 } from './reader/reader';
 import { asRefusal, Refusal } from './reader/refusal';
-import { holdsPlaceholder, sentences } from './reader/standing';
-import { strip } from './text';
+import { doubtAbout, holdsPlaceholder } from './reader/standing';
+import { lastCharacters, strip, wordsOf } from './text';
 import { compileWhole, violationLister } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
 
@@ -28,9 +30,9 @@ function listed(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
 }
 
-/** The schema and its parts that describe the same value. */
-function rootSchemas(schema: unknown): JsonObject[] {
-  const roots = new Set(isObject(schema) ? [schema] : []);
+/** The schema, or these parts of it, and the parts within that describe the same value. */
+function rootSchemas(schema: unknown, starts = [schema]): JsonObject[] {
+  const roots = new Set(starts.filter(isObject));
   for (const root of roots) {
     const parts: unknown[] = [root.allOf, root.anyOf, root.oneOf].flatMap(listed);
     parts.push(root.then, root.else);
@@ -41,6 +43,40 @@ function rootSchemas(schema: unknown): JsonObject[] {
     for (const part of parts) if (isObject(part)) roots.add(part);
   }
   return [...roots];
+}
+
+function fieldNames(roots: JsonObject[]): Set<string> {
+  return new Set(
+    roots.flatMap((root) => [
+      ...Object.keys(root.properties ?? {}),
+      ...(listed(root.required) as string[]),
+    ]),
+  );
+}
+
+/** In a map, any key is one of the schema's fields. */
+function describesMap(root: JsonObject): boolean {
+  return 'patternProperties' in root || isObject(root.additionalProperties);
+}
+
+/** Whether a list within these values has an object with none of its members' fields. */
+function listsUnrelated(values: Json[], roots: JsonObject[], schema: unknown): boolean {
+  const within = (part: (root: JsonObject) => unknown) => rootSchemas(schema, roots.map(part));
+  const members = values.flatMap(listed);
+  const parts = members.length ? within((root) => root.items) : [];
+  if (parts.length) {
+    const names = fieldNames(parts.some(describesMap) ? [] : parts);
+    const isUnrelated = (it: Json) => isObject(it) && holdsSomething(it) && !sharesKey(it, names);
+    if (names.size && members.some(isUnrelated)) return true;
+    if (listsUnrelated(members, parts, schema)) return true;
+  }
+  return [...fieldNames(roots)].some((name) => {
+    const inner = values
+      .map((value) => (isObject(value) && Object.hasOwn(value, name) ? value[name] : null))
+      .filter((value) => value !== null && typeof value === 'object');
+    const described = ({ properties }: JsonObject) => isObject(properties) && properties[name];
+    return inner.length > 0 && listsUnrelated(inner, within(described), schema);
+  });
 }
 
 function describesText(root: JsonObject): boolean {
@@ -102,27 +138,41 @@ function isToolCall(value: JsonObject, names: Set<string>): boolean {
   return isCall && !names.has(key) && (isObject(value[key]) || typeof value[key] === 'string');
 }
 
-/** Whether every field is filled in, by a model that says it could not read its source. */
+/** The prose just before the answer. */
+function openingOf({ sides }: Reading): string {
+  return lastCharacters(strip(sides[0]?.before ?? ''), article_length.value);
+}
+
+function says(prose: string, kind: keyof typeof unread_cues.value): boolean {
+  const words = ` ${wordsOf(sentences(prose).join(' ')).join(' ')} `;
+  return unread_cues.value[kind].some((cue) => words.includes(` ${cue} `.replace("n't", ' not')));
+}
+
+/** Whether every field is filled in, by a model that says its source was unread or bare. */
 function isInvented(answer: Json, reading: Reading): boolean {
-  if (reading.doubt !== 'contradicted' || typeof answer !== 'object' || !answer) return false;
-  const words = sentences(reading.kept.join('\n')).join('');
-  const says = (cues: string[]) => cues.some((cue) => words.includes(` ${cue} `));
-  const isFilledIn = holdsSomething(answer) && Object.values(answer).every(holdsSomething);
-  return isFilledIn && says(unread_cues.value.unread) && !says(unread_cues.value.partly);
+  if (reading.sides[0]?.inArticle !== false || typeof answer !== 'object' || !answer) return false;
+  if (!holdsSomething(answer) || !Object.values(answer).every(holdsSomething)) return false;
+  const words = reading.kept.join('\n');
+  // After the value, "there is no" speaks of one field.
+  const isBare = says(words, 'unread') || says(openingOf(reading), 'absent');
+  return isBare && !says(words, 'partly');
 }
 
 /** The reason code if a valid value is still no answer, such as a citation or a template. */
 function doubtOn(answer: Json, names: Set<string>, isMap: boolean, reading: Reading): string {
   const inProse = reading.repairs.has('surrounding_text') && !reading.repairs.has('code_fence');
   if (Array.isArray(answer) && inProse && answer.length < 2) {
-    const isLabelled = !answer.length && reading.kept[0]?.endsWith(':');
+    const label = openingOf(reading);
+    const isDenied = answer.length && classesOf(sentences(label).at(-1) ?? '').includes('negation');
+    const isLabelled = label.endsWith(':') && !isDenied;
     if (!isLabelled && answer.every((member) => typeof member === 'number')) return 'prose';
   }
   const hasFields = isObject(answer) && names.size > 0;
   if (hasFields && !sharesKey(answer, names) && (inProse || (holdsSomething(answer) && !isMap))) {
     return inProse ? 'prose' : 'wrong_shape';
   }
-  if (reading.doubt === 'not_the_answer' || isInvented(answer, reading)) return 'not_the_answer';
+  const isShown = reading.sides.some((sides) => doubtAbout(sides, false) === 'not_the_answer');
+  if (isShown || isInvented(answer, reading)) return 'not_the_answer';
   return hasFields && holdsPlaceholder(answer) ? 'schema_echo' : '';
 }
 
@@ -199,19 +249,11 @@ export function extractor(
   const whole = compileWhole(schema, formats);
   const checkAsGiven = violationLister(whole);
   const roots = rootSchemas(schema);
-  const names = new Set(
-    roots.flatMap((root) => [
-      ...Object.keys(root.properties ?? {}),
-      ...(listed(root.required) as string[]),
-    ]),
-  );
+  const names = fieldNames(roots);
   const isText = roots.some(describesText);
   const isLoose = !names.size && roots.some((root) => 'type' in root);
   const clues = names.size ? [...names].map((name) => name.toLowerCase()) : [''];
-  // In a map, any key is one of the schema's fields.
-  const isMap = roots.some(
-    (root) => 'patternProperties' in root || isObject(root.additionalProperties),
-  );
+  const isMap = roots.some(describesMap);
 
   /** The value after any conversions, their names, and the violations that are left. */
   const fitted = (given: Json) => {
@@ -261,6 +303,7 @@ export function extractor(
       if (violations.length) throw new Refusal('invalid_data', 0, violations);
       const doubt = doubtOn(output, names, isMap, reading);
       if (doubt) throw new Refusal(doubt);
+      if (listsUnrelated([output], roots, schema)) throw new Refusal('wrong_shape');
       for (const repair of repairs) reading.repairs.add(repair);
       if (inside) reading.repairs.add('envelope');
       if (answers.length > 1) reading.repairs.add('repeated_answer');

@@ -29,6 +29,7 @@ import {
   withText,
 } from './reader/reader';
 import { asRefusal, Refusal, refuse, type Repairs } from './reader/refusal';
+import { doubtAbout } from './reader/standing';
 import { firstCharacters } from './text';
 import { compileSchema } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
@@ -118,9 +119,15 @@ function answersBeside(value: Json, isAgentOutput: boolean): Json[] {
   }
 }
 
+/** The gravest reason that the prose gives for doubting the contract, if any. */
+function doubtOn({ sides }: Reading): string {
+  const doubts = sides.map((each) => doubtAbout(each, true));
+  return ['not_the_answer', 'contradicted'].find((doubt) => doubts.includes(doubt)) ?? '';
+}
+
 /** The contract on which all the answers agree. */
 function theOneContract(answers: Json[], reading: Reading): Contract {
-  const { repairs, instead, doubt } = reading;
+  const { repairs, instead } = reading;
   if (!answers.length) throw new Refusal(instead);
   const first = answers[0] as JsonObject;
   let rivals = answers.slice(1).filter((answer) => !sameJson(answer, first));
@@ -139,12 +146,15 @@ function theOneContract(answers: Json[], reading: Reading): Contract {
   }
   // A ticket that the model looked up also has a status and a summary.
   const isRecord =
-    Object.keys(first)[0] === 'id' && !('missing' in first) && reading.kept.length > 0;
+    /^(id|key|ticket)/.test(Object.keys(first)[0]) &&
+    !('missing' in first) &&
+    reading.kept.length > 0;
   if (fields.status === 'resolved' && isRecord) throw new Refusal('not_the_answer');
   if (fields.status === 'resolved' && holdsSomething(first.error)) {
     throw new Refusal(envelopeFault({ error: first.error }).reason);
   }
-  if (fields.status === 'resolved' && doubt) throw new Refusal(doubt);
+  const doubt = fields.status === 'resolved' ? doubtOn(reading) : '';
+  if (doubt) throw new Refusal(doubt);
   if (answers.length > 1) repairs.add('repeated_answer');
   const report = contractReport(first.hardwall, fields.status, repairs);
   return { ...fields, hardwall: withText(report, reading) };
@@ -169,7 +179,8 @@ export function normalizer({
     const reading = newReading(CONTRACT);
     try {
       const contract = theOneContract(readAnswers(reply, reading), reading);
-      if (refuseQuoted && reading.doubt === 'not_the_answer') throw new Refusal(reading.doubt);
+      if (refuseQuoted && doubtOn(reading) === 'not_the_answer')
+        throw new Refusal('not_the_answer');
       const violations = contract.status === 'resolved' ? checkData(contract.data) : [];
       if (violations.length) throw new Refusal('invalid_data', 0, violations);
       return contract;

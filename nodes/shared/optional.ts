@@ -1,10 +1,11 @@
 /** Reads a reply when the contract is optional: only evidence of a fault is a reason to refuse. */
 
-import { contract_fields } from '../../schemas/tables/contract.json';
+import { contract_fields, statuses } from '../../schemas/tables/contract.json';
 import { engine_messages, tool_call_marks } from '../../schemas/tables/envelopes.json';
 import { checkLanguage, type Contract, type Json, type JsonObject } from './contract';
 import { normalizer, refusedContract } from './normalizer';
 import { envelopeFault, isTextBlock, looksLikeSchema } from './reader/envelopes';
+import { count } from './text';
 import { holdsSomething, isObject, parsed, show } from './values';
 
 /** A fault that begins later than this is something that an answer speaks of. */
@@ -108,11 +109,22 @@ function evidentFault(reply: unknown, readerReason: string): string {
   return isObject(reply) ? itemFault(reply, readerReason) : '';
 }
 
+/** Whether the text stops in the contract's first two keys, before any other shape could show. */
+function isCutAtStart(text: string): boolean {
+  const opening = /^[^{[#]*(\{.{0,80})$/s.exec(text.slice(0, OPENING_LENGTH))?.[1];
+  const letters = opening?.replace(/[\s"'“”]/g, '').toLowerCase();
+  if (!letters || text.length > OPENING_LENGTH) return false;
+  return statuses.value.some((status) =>
+    contract_fields.value.some((key) => `{status:${status},${key}:`.startsWith(letters)),
+  );
+}
+
 /** Whether the reply sets out to be our contract, rather than JSON of the specialist's own. */
 function attemptsContract(reply: unknown): boolean {
   if (Array.isArray(reply)) return false;
   const written = typeof reply === 'string' ? reply : show(reply, 20 * OPENING_LENGTH);
   const text = written.replace(REASONING, '').trim();
+  if (isCutAtStart(text)) return true;
   const start = text.search(/\{\s*["'“]?(status|summary|data|missing)["'”]?\s*:/i);
   if (start < 0 || start > OPENING_LENGTH || /[{[]\s*(\S\w+\W?:|$)|^#/.test(text.slice(0, start)))
     return false;
@@ -123,7 +135,7 @@ function attemptsContract(reply: unknown): boolean {
   return (
     status === 'resolved' &&
     /^\{[^:]*:[^:]*summary\W{0,3}:/i.test(text.slice(start)) &&
-    (hasKey('missing') || !/\}[\s`]*$/.test(text))
+    (hasKey('missing') || !/\}[\s`]*$/.test(text) || count(text, '{') > count(text, '}'))
   );
 }
 

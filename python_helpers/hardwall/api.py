@@ -9,11 +9,11 @@ from hardwall.core.extractor import extractor
 from hardwall.core.normalizer import normalizer
 from hardwall.core.schema.examples import schema_from_example
 from hardwall.core.validator import compile_schema
-from hardwall.quick import read_quickly
+from hardwall.quick import find_quickly, read_quickly
 
 Result = TypeVar("Result")
 
-_normalizer = partial(normalizer, read=read_quickly)
+_normalizer = partial(normalizer, read=read_quickly, find=find_quickly)
 _extractor = partial(extractor, read=read_quickly)
 
 

@@ -77,42 +77,29 @@ def same_json(left, right):
         return all(map(same_json, left, right))
     return isinstance(left, bool) == isinstance(right, bool)
 
-def json_pieces(value, limit):
-    """The JSON text of a value, piece by piece, so that the caller can stop early."""
+def json_text(value, room, depth):
+    """The JSON text of a value, which is left unfinished once it has filled the room."""
     if isinstance(value, str):
-        yield '"' + whole_characters(value[:limit]).translate(WRITTEN_ESCAPES) + '"'
-    elif isinstance(value, (dict, list, tuple)):
-        yield "{" if isinstance(value, dict) else "["
-        for position, member in enumerate(value):
-            yield ", " if position else ""
-            yield from json_pieces(member, limit)
-            if isinstance(value, dict):
-                yield ": "
-                yield from json_pieces(value[member], limit)
-        yield "}" if isinstance(value, dict) else "]"
-    elif value is None or isinstance(value, bool):
-        yield "null" if value is None else "true" if value else "false"
-    elif isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
-        yield str(value)
-    else:
-        yield "(a huge number)" if isinstance(value, int) else "(not JSON)"
+        return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else "true" if value else "false"
+    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
+        return str(value)
+    if not isinstance(value, (dict, list, tuple)):
+        return "(a huge number)" if isinstance(value, int) else "(not JSON)"
+    text = ""
+    for member in value:
+        if len(text) >= room or depth > 300:
+            return ("{" if isinstance(value, dict) else "[") + text + "…"
+        text += (", " if text else "") + json_text(member, room - len(text) - 1, depth + 1)
+        if isinstance(value, dict):
+            text += ": " + json_text(value[member], room - len(text) - 1, depth + 1)
+    return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
 
 def show(value, limit=60):
     """A value as JSON text of at most `limit` characters, whatever its size or depth."""
-    if isinstance(value, str):
-        is_plain = len(value) < limit - 1 and value.isprintable()
-        if is_plain and '"' not in value and "\\" not in value:
-            return '"' + value + '"'
-    elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
-        return str(value)
-    text = ""
-    try:
-        for piece in json_pieces(value, limit):
-            text += piece
-            if len(text) > limit:
-                break
-    except RecursionError:
-        text += "…"
+    is_plain = isinstance(value, str) and value[:limit].isalnum()
+    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit, 0)
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 # --- Applies a helper to n8n's items.

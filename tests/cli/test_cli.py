@@ -110,6 +110,12 @@ def test_each_row_of_a_table_is_judged(folder, delimiter, encoding, name):
     assert verdicts(name) == [(2, None), (3, "prose"), (4, "truncated")]
 
 
+@pytest.mark.parametrize("name", ["replies.csv", "replies.md"])
+def test_the_fence_around_a_table_is_no_row(folder, name):
+    (folder / name).write_text(f"```csv\n{table([['id', 'Reply'], *ROWS])}```\n")
+    assert verdicts(name) == [(3, None), (4, "prose"), (5, "truncated")]
+
+
 def test_the_column_is_chosen_by_heading_or_number(folder):
     (folder / "titled.csv").write_text(table([["Monday"], [], ["id", "said"], *ROWS, ["4", ""]]))
     (folder / "bare.csv").write_text(table(ROWS))

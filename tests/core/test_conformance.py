@@ -30,7 +30,7 @@ def test_extract(case):
     assert wire(result["output"]) == wire(case.get("output"))
 
 
-@each_case("standing")
+@each_case("standing", "wordings")
 def test_only_a_value_that_stands_as_the_answer_is_taken(case):
     result = (extractor(case["schema"]) if "schema" in case else normalizer())(case["reply"])
     assert result["hardwall"].get("reason") == case.get("reason")

@@ -39,12 +39,15 @@ describe('extract', () => {
 });
 
 describe('only a value that stands as the answer is taken', () => {
-  it.each(cases('standing'))('$name', ({ reply, schema, value, reason, text }) => {
-    const { hardwall, ...fields } = (schema ? extractor(schema) : normalizer())(reply);
-    expect(hardwall).toMatchObject(reason ? { ok: false, reason } : { ok: true });
-    if (value) expect('output' in fields ? fields.output : fields).toEqual(value);
-    if (text) expect(hardwall.text).toBe(text);
-  });
+  it.each([...cases('standing'), ...cases('wordings')])(
+    '$name',
+    ({ reply, schema, value, reason, text }) => {
+      const { hardwall, ...fields } = (schema ? extractor(schema) : normalizer())(reply);
+      expect(hardwall).toMatchObject(reason ? { ok: false, reason } : { ok: true });
+      if (value) expect('output' in fields ? fields.output : fields).toEqual(value);
+      if (text) expect(hardwall.text).toBe(text);
+    },
+  );
 });
 
 describe('the wall', () => {

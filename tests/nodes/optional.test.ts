@@ -145,6 +145,12 @@ describe('the contract is read', () => {
     expect(read(`${text}\n\n${json(DONE)}`)).toMatchObject({ ...DONE, hardwall: { text } });
   });
 
+  it.each([DONE, NOT_MINE])('refuses $status wherever it is cut', (contract) => {
+    const text = json(contract);
+    const cuts = [...text.slice(3)].map((_, index) => text.slice(0, index + 2));
+    expect(cuts.filter((cut) => read(cut)?.hardwall.ok !== false)).toEqual([]);
+  });
+
   it('keeps a refusal by an earlier node', () => {
     const refusal = read('');
     expect(read(refusal)).toEqual(refusal);

@@ -20,13 +20,23 @@ def cases(name):
     return json.loads((ROOT / f"tests/conformance/{name}.json").read_text("utf-8"))
 
 
-def each_case(name):
-    return pytest.mark.parametrize("case", cases(name), ids=lambda case: case["name"])
+def each_case(*names):
+    listed = [case for name in names for case in cases(name)]
+    return pytest.mark.parametrize("case", listed, ids=lambda case: case["name"])
 
 
 def wire(value):
     """JSON text that tells true from 1, and fails on what n8n could not be sent."""
     return json.dumps(value, sort_keys=True, allow_nan=False, ensure_ascii=False).encode()
+
+
+def comparable(result):
+    """Verdict, value, reason, repairs and prose, with numbers as JavaScript has them."""
+    compared = ["ok", "reason", "repairs", "text", "attempt"]
+    report = {key: result["hardwall"].get(key) for key in compared}
+    text = json.dumps(result | {"hardwall": report})
+    number = {"parse_int": lambda n: float(n) + 0.0, "parse_float": lambda n: float(n) + 0.0}
+    return json.dumps(json.loads(text, **number), sort_keys=True)
 
 
 def fields(result):

@@ -75,7 +75,9 @@ export function isJsonCall(value: Json): boolean {
   if (!isObject(value)) return false;
   const name = holdsSomething(value.name) ? value.name : value.function;
   const hasName = typeof name === 'string' || isObject(name);
-  const hasArguments = ['arguments', 'parameters', 'args', 'function'].some((key) => key in value);
+  const hasArguments = ['arguments', 'parameters', 'args', 'input', 'function'].some(
+    (key) => key in value,
+  );
   return (hasName && hasArguments) || envelopeFault(value).reason === 'tool_call';
 }
 

@@ -3,8 +3,9 @@
 import { contract_fields, statuses } from '../../../schemas/tables/contract.json';
 import {
   contradicting_keys,
+  cues,
   placeholder_phrases,
-  placeholder_texts,
+  placeholder_words,
 } from '../../../schemas/tables/standing.json';
 import type { ContractFields, Json, JsonObject, Status } from '../contract';
 import { BLANKS, firstCharacters, strip } from '../text';
@@ -39,14 +40,16 @@ function isTemplate(status: Json | undefined, summary: Json | undefined): boolea
   if (isObject(status)) return 'enum' in status || 'type' in status;
   if (typeof status === 'string' && !statuses.value.includes(status)) {
     return (
-      placeholder_texts.value.includes(status) ||
+      placeholder_words.value.includes(status) ||
       statuses.value.filter((name) => status.includes(name)).length > 1
     );
   }
   if (typeof summary !== 'string') return false;
   const words = strip(summary).toLowerCase();
-  const isTag = /^(<[^>]{3,}>|\[[^\]]{3,}\])\.*$/u.test(words);
-  return isTag || placeholder_texts.value.includes(strip(words, '{}[] '));
+  if (/^[<[]/.test(words)) return /^(<[^>]{3,}>|\[[^\]]{3,}\])\.*$/u.test(words);
+  const parts = strip(words, '{}.').split(' ', 10);
+  const isTemplateWord = (word: string) => !word || placeholder_words.value.includes(word);
+  return words !== '' && parts.length < 10 && parts.every(isTemplateWord);
 }
 
 function isUnfilled(summary: string, data: JsonObject): boolean {
@@ -57,15 +60,21 @@ function isUnfilled(summary: string, data: JsonObject): boolean {
 }
 
 /** Whether a key beside the contract's own says that the work was not done. */
-function deniesSuccess(key: string, value: Json): boolean {
+function deniesSuccess(key: string, value: Json, summary: string): boolean {
   const name = lettersOf(key);
-  const { failed, when_failed, when_false, when_set } = contradicting_keys.value;
+  const { when_failed, when_false, when_set } = contradicting_keys.value;
   if (when_failed.includes(name) && typeof value === 'string') {
     const isOtherStatus = (knownStatus(value) ?? 'resolved') !== 'resolved';
-    return failed.includes(value.toLowerCase()) || isOtherStatus;
+    return cues.value.failure.includes(value.toLowerCase()) || isOtherStatus;
   }
-  if (value === false || value === 'false') return when_false.includes(name);
-  return holdsSomething(value) && when_set.includes(name);
+  if (value === false || value === 'false') {
+    // "refund_issued": false denies "The refund is issued", and not "It is not issued".
+    const isClaimed = summary.replaceAll('was ', 'is ').includes(`is ${key.split('_').at(-1)}`);
+    return isClaimed || when_false.includes(name.replace(/^is/, ''));
+  }
+  const isUnset = ['none', 'None', 'no', 'null'].some((word) => word === value);
+  const isSet = holdsSomething(value) && name !== 'error' && !isUnset;
+  return isSet && when_set.some((part) => name.includes(part));
 }
 
 export function contractKind(value: Json): Kind {
@@ -191,7 +200,7 @@ export function shapeContract(answer: JsonObject, repairs: Repairs): ContractFie
 
   const contract = { status, summary, data: others.length ? { ...data } : data, missing };
   for (const [key, value] of others) {
-    if (status === 'resolved' && deniesSuccess(key, value))
+    if (status === 'resolved' && deniesSuccess(key, value, summary))
       throw badField('contradicted', { [key]: value }, key, 'not', 'absent or agree with resolved');
     repairs.add('extra_keys');
     setOnce(contract.data, key, value, `data.${key.slice(0, 60)}`);

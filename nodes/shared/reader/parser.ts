@@ -198,11 +198,11 @@ class Pass {
       return false;
     }
     const next = text[this.position];
-    // In a list, only a line break or two objects show where one member ends.
+    // In a list, only a line break, brackets or quotes show where one member ends.
     const isApart =
       closer === '}' ||
       text.slice(position, this.position).includes('\n') ||
-      text[position - 1] + next === '}{';
+      ['}{', '][', '""'].includes(text[position - 1] + next);
     if (!this.lenient || !isApart || !(closer === '}' ? QUOTES : `${QUOTES}{[`).includes(next))
       throw new Refusal('malformed', this.position);
     this.repairs.add('missing_comma');
@@ -241,7 +241,8 @@ class Pass {
       members.push(this.value(closer, depth));
     if (closer === ')') {
       // (5) and (1,200) are how accountants write a negative amount.
-      if (members.length && !/, |,\)$/.test(this.text.slice(start, this.position)))
+      const isSpaced = /, |,\)$/.test(this.text.slice(start, this.position));
+      if (members.length && !isSpaced && !(members.length > 1 && typeof members[0] === 'string'))
         throw new Refusal('malformed', start);
       this.repairs.add('python_literal');
     }

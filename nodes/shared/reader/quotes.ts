@@ -67,7 +67,7 @@ function quoteEndsValue(text: string, end: number, closer: string): boolean {
     return quotes === 0 || (hasGap && quotes % 2 === 0);
   }
   if (!hasGap || !QUOTES.includes(following)) return false;
-  return closer === '}' ? keyStarts(text, position) : text.slice(end, position).includes('\n');
+  return closer !== '}' || keyStarts(text, position);
 }
 
 /**

@@ -14,6 +14,7 @@ import {
 import type { Json, JsonObject, RefusalReport, Report } from '../contract';
 import { count, firstCharacters, SPACES, strip, wholeCharacters } from '../text';
 import { holdsSomething, isObject, show } from '../values';
+import { isShown } from './cues';
 import { envelopeFault, isJsonCall, isTextBlock, looksLikeSchema, passedOverAs } from './envelopes';
 import { takeIn } from './intake';
 import { readValue } from './parser';
@@ -21,7 +22,7 @@ import { isMarkup, refuseForeignProse, refuseFragment, withoutFence } from './pr
 import { foldQuotes, QUOTES } from './quotes';
 import { asRefusal, Refusal, refuse, type Repairs } from './refusal';
 import { type Found, joined, type Scan, scanText } from './scanner';
-import { cuesIn, doubtAbout, isArticle, sentences } from './standing';
+import { doubtAbout, isArticle, type Sides } from './standing';
 
 /**
  * A rival has the answer's fields but cannot be one: outside an article, it contradicts an answer.
@@ -49,14 +50,14 @@ export type Reading = {
   raw: string;
   /** The reason to give if no answer turns up. */
   instead: string;
-  /** The reason code if the prose casts doubt on the answer. */
-  doubt: string;
+  /** How each answer stands in its prose. */
+  sides: Sides[];
   /** The prose around the answer. */
   kept: string[];
 };
 
 export function newReading(target: Target): Reading {
-  return { target, repairs: new Set(), raw: '', instead: 'empty', doubt: '', kept: [] };
+  return { target, repairs: new Set(), raw: '', instead: 'empty', sides: [], kept: [] };
 }
 
 /** The text as one quoted text, number or literal, if that is all it is. */
@@ -138,10 +139,10 @@ function candidates({ found, prose }: Scan, inArticle: boolean, target: Target):
   const places = [...found.keys()];
   const answers = places.filter((place) => kinds[place] === 'answer');
   if (answers.length && inArticle) {
-    const standing = answers.filter(
-      (place) =>
-        !doubtAbout(found[place].written, ...withoutFence(prose[place], prose[place + 1]), true),
-    );
+    const standing = answers.filter((place) => {
+      const [before, after] = withoutFence(prose[place], prose[place + 1]);
+      return !doubtAbout({ written: found[place].written, before, after, inArticle }, true);
+    });
     const kept = standing.length ? standing : answers;
     const endsInRival = kinds.at(-1) === 'rival' && isMarkup(prose[found.length]) && kept[0] > 0;
     return endsInRival ? [...kept, found.length - 1] : kept;
@@ -155,12 +156,14 @@ function candidates({ found, prose }: Scan, inArticle: boolean, target: Target):
       throw new Refusal('tool_call');
     if (isEarly && fault && isMarkup(prose[place + 1])) throw new Refusal(fault);
     const isDoubtful = kinds[place] === 'doubtful';
-    const isCitation = answers.length && Array.isArray(value) && isDoubtful;
+    const isShort = Array.isArray(value) && value.length < 2;
+    const hasOther = answers.some((other) => other !== place);
+    const isCitation = isShort && hasOther && (isDoubtful || isShown(prose[place]));
     return !isCitation && !(isEarly && (fault || isDoubtful));
   });
 }
 
-/** Keeps the prose around the answers at these places, and notes what doubt it casts on them. */
+/** Keeps the prose around the answers at these places, and notes how each stands in it. */
 function weighProse(
   { found, prose }: Scan,
   places: number[],
@@ -173,11 +176,11 @@ function weighProse(
   });
   for (const [index, place] of places.entries()) {
     refuseFragment(prose[place], prose[place + 1], reading.target.clues);
-    const sides = withoutFence(texts[index], texts[index + 1]);
-    if (sides[0] !== texts[index]) reading.repairs.add('code_fence');
-    [texts[index], texts[index + 1]] = sides;
-    if (reading.doubt !== 'not_the_answer' && sides.some((side) => strip(side)))
-      reading.doubt = doubtAbout(found[place].written, ...sides, inArticle) || reading.doubt;
+    const [before, after] = withoutFence(texts[index], texts[index + 1]);
+    if (before !== texts[index]) reading.repairs.add('code_fence');
+    [texts[index], texts[index + 1]] = [before, after];
+    if (strip(before + after, `${SPACES}}]`))
+      reading.sides.push({ written: found[place].written, before, after, inArticle });
   }
   const rest = strip(texts.join(''), `${SPACES}"\ufeff`);
   if (rest) reading.repairs.add(strip(rest, `${SPACES}}]`) ? 'surrounding_text' : 'stray_closer');
@@ -288,7 +291,7 @@ function answersInEnvelope(
 /** Whether a key of the model's own choosing holds a whole answer, and not an example of one. */
 function namesAnswer(key: string, value: Json, target: Target): boolean {
   const isWhole = isObject(value) && key !== 'data' && target.isComplete(value);
-  return isWhole && !cuesIn(sentences(key).join(''), 'introducing').length;
+  return isWhole && !isShown(key);
 }
 
 /** Every answer in a value. */

@@ -4,7 +4,6 @@ import { reasoning_openings } from '../../../schemas/tables/envelopes.json';
 import {
   article_length,
   article_pointers,
-  cues,
   enclosures,
   linking_words,
   slot_words,
@@ -21,34 +20,14 @@ import {
   stripStart,
   wordsOf,
 } from '../text';
+import { doubtIn, sentences } from './cues';
 import { foldQuotes, QUOTES } from './quotes';
 
-type CueKind = keyof typeof cues.value;
+/** A value's text, and the prose on either side of it. */
+export type Sides = { written: string; before: string; after: string; inArticle: boolean };
 
 const ARTICLE_LENGTH = article_length.value;
 const LETTER = /\p{L}/u;
-
-/** Each sentence as its lower-case words between ^ and $, which is how cues are written. */
-export function sentences(prose: string): string[] {
-  return prose
-    .toLowerCase()
-    .replaceAll('’', "'")
-    .replace(/\. |[!?;]/g, '\n')
-    .replace(/[^\p{L}\p{N}'.\n]/gu, ' ')
-    .split('\n')
-    .map((line) => wordsOf(strip(line, '. ')).join(' '))
-    .filter(Boolean)
-    .map((line) => ` ^ ${line} $ `);
-}
-
-export function cuesIn(words: string, kind: CueKind): string[] {
-  return cues.value[kind].map((cue) => ` ${cue} `).filter((cue) => words.includes(cue));
-}
-
-function withoutCourtesy(sentence: string): string {
-  const cut = (rest: string, cue: string) => rest.split(cue, 1)[0].replace(/\^$/, '');
-  return `${cuesIn(sentence, 'courtesy').reduce(cut, sentence)} `;
-}
 
 /** How many characters the text has, counted only as far as the length of an article. */
 function lengthOf(text: string): number {
@@ -79,8 +58,9 @@ function isSetApart(before: string, after: string): boolean {
   if (/^(\/\/|~~)|(=|~~)$/.test(line) || line === '#' || line === 'return') return true;
   const goesOn = LETTER.test(after);
   const isReasoning = Object.keys(reasoning_openings.value).some((it) => before.startsWith(it));
-  const isBlockQuote = line.startsWith('>') || `\n${before}`.endsWith('\n> \n');
-  if (goesOn && (isBlockQuote || isReasoning)) return true;
+  const isBlockQuote = line.startsWith('>') || /(\n> |""")\n$/.test(`\n${before}`.slice(-4));
+  if (isReasoning && (goesOn || /^[a-z]/.test(before))) return true;
+  if (goesOn && isBlockQuote) return true;
   if (!LETTER.test(line)) return false;
   const rest = stripStart(after.split('\n', 1)[0], ' `*,');
   const isQuoted =
@@ -88,45 +68,23 @@ function isSetApart(before: string, after: string): boolean {
   return isQuoted || /^\p{Lowercase}/u.test(rest) || (goesOn && runsIntoValue(before));
 }
 
-/** Whether the last word on the work is a failure of which the value itself says nothing. */
-function admitsFailure(nearby: string[], written: string): boolean {
-  const words = nearby.map(withoutCourtesy).join('');
-  const last = (found: string[]) => Math.max(-1, ...found.map((cue) => words.lastIndexOf(cue)));
-  const said = written.toLowerCase();
-  const failures = cuesIn(words, 'failing').filter((cue) => !said.includes(strip(cue, ' $')));
-  return last(failures) > last(cuesIn(words, 'recovering'));
-}
-
 /** The reason code if the prose on either side of a value casts doubt on it. */
-export function doubtAbout(
-  written: string,
-  before: string,
-  after: string,
-  inArticle: boolean,
-): string {
-  const isMention = written[0] === '[' && runsIntoValue(before);
-  const followsCall = /^\.*[\p{ID_Start}_][\p{ID_Continue}.]*\([^]*\)$/u.test(
-    lastLine(stripEnd(before, `${SPACES}\``)),
-  );
+export function doubtAbout({ written, before, after, inArticle }: Sides, isClaim: boolean): string {
+  const isCitation = /^.\p{Nd}/u.test(written) && /[.,)]/.test(stripEnd(before, ' ').slice(-1));
+  const isMention = written[0] === '[' && (isCitation || runsIntoValue(before));
   const isSample = Math.min(lengthOf(before), lengthOf(after)) > ARTICLE_LENGTH / 2;
+  const line = lastLine(stripEnd(before, `${SPACES}*_\`;`));
+  const followsCall = line.endsWith('"/>') || /^[^(]*[\p{L}\p{N}]\([^]*\)$/u.test(line);
   if (isMention || (inArticle ? isSample : followsCall) || isSetApart(before, after))
     return 'not_the_answer';
   // An article's last line is its own, unless it is a label for what follows.
-  const ending = stripEnd(before, `${SPACES}*_\``).slice(-1);
-  const leadsIn = inArticle ? ending === ':' : !'.!?}]'.includes(ending);
-  const earlier = sentences(lastCharacters(before, ARTICLE_LENGTH));
-  const lead = leadsIn ? earlier.slice(-1) : [];
+  const said = sentences(lastCharacters(before, ARTICLE_LENGTH));
+  const label = line.endsWith(':') ? said.slice(-1) : [];
+  const earlier = inArticle ? label : said;
   const isRemark = !inArticle || lengthOf(after) <= ARTICLE_LENGTH / 2;
   const later = isRemark ? sentences(firstCharacters(after, ARTICLE_LENGTH)) : [];
-  const nearby = [...(inArticle ? lead : earlier), ...later];
-  if (
-    cuesIn(lead.map(withoutCourtesy).join(''), 'introducing').length ||
-    cuesIn(later.map(withoutCourtesy).join(''), 'retracting').length ||
-    cuesIn(nearby.join(''), 'pretending').length
-  ) {
-    return 'not_the_answer';
-  }
-  return admitsFailure(nearby, written) ? 'contradicted' : '';
+  const leadsIn = earlier.length > 0 && /([^.!?}\]]|following\.|below\.|e\.g\.)$/.test(line);
+  return doubtIn(earlier, leadsIn, later, firstCharacters(written, ARTICLE_LENGTH), isClaim);
 }
 
 /** Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]. */
@@ -151,6 +109,6 @@ export function holdsPlaceholder(fields: JsonObject): boolean {
   const isBlank = ([key, text]: [string, string]) =>
     ['string', '...'].includes(text) && !key.toLowerCase().includes('type');
   const isSlot = ([key, text]: [string, string]) =>
-    ['<>', '[]'].includes(text[0] + text.slice(-1)) && holdsSlot(text, key);
+    ['<>', '[]', '{}'].includes(text[0] + text.slice(-1)) && holdsSlot(text, key);
   return (texts.length > 0 && texts.every(isBlank)) || texts.some(isSlot);
 }

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 
 from hardwall.core.schema.faults import first_few
@@ -9,6 +10,7 @@ from hardwall.core.values import show
 
 # Spreadsheets write semicolons where the comma is the decimal mark.
 DELIMITERS = ",;\t|"
+FENCE = re.compile(r" *(```+|~~~+) *(csv|tsv|text)? *", re.IGNORECASE)
 REPLY_COLUMNS = {"output", "reply", "replies", "response", "answer", "respuesta", "salida"}
 
 Row = tuple[int, list[str]]
@@ -56,6 +58,8 @@ def _readings(text: str, delimiters: str) -> Iterator[tuple[str, list[Row]]]:
             rows = [row for row in enumerate(reader, start=1) if any(map(str.strip, row[1]))]
         except csv.Error:
             continue
+        # A table copied from a chat keeps its Markdown fence.
+        rows = [row for row in rows if not (len(row[1]) == 1 and FENCE.fullmatch(row[1][0]))]
         if rows:
             yield delimiter, rows
 

@@ -11,21 +11,21 @@ from hardwall.core.standing import holds_placeholder, holds_slot
 from hardwall.core.tables import (
     CONTRACT_FIELDS,
     CONTRADICTING_KEYS,
+    CUES,
     PLACEHOLDER_PHRASES,
-    PLACEHOLDER_TEXTS,
+    PLACEHOLDER_WORDS,
     STATUSES,
 )
 from hardwall.core.values import same_json, show
 
 STATUS_BY_LETTERS = {status.replace("_", ""): status for status in STATUSES}
+SEPARATORS = str.maketrans("", "", "_- \\")
+TEMPLATE_WORDS = {"", *PLACEHOLDER_WORDS}
 KNOWN_KEYS = {*CONTRACT_FIELDS, "hardwall"}
 
 
 def letters_of(name: str) -> str:
-    letters = name.strip().lower()
-    for separator in "_- \\":
-        letters = letters.replace(separator, "")
-    return letters
+    return name.strip().lower().translate(SEPARATORS)
 
 
 def known_status(written: Any) -> str:
@@ -40,13 +40,11 @@ def is_template(status: Any, summary: Any) -> bool:
     if isinstance(status, dict):
         return "enum" in status or "type" in status
     if isinstance(status, str) and status not in STATUSES:
-        return status in PLACEHOLDER_TEXTS or sum(name in status for name in STATUSES) > 1
-    if not isinstance(summary, str) or (summary[:1].isalpha() and summary[8:9].strip()):
-        return False  # A template is bracketed, or one short word.
-    words = summary.strip().lower()
-    closer = {"<": ">", "[": "]"}.get(words[:1])
-    is_tag = closer is not None and words.find(closer) == len(words.rstrip(".")) - 1 > 3
-    return is_tag or words.strip("{}[] ") in PLACEHOLDER_TEXTS
+        return status in PLACEHOLDER_WORDS or sum(name in status for name in STATUSES) > 1
+    words = summary.strip().lower() if isinstance(summary, str) else ""
+    if words[:1] in ("<", "["):
+        return words.find(">" if words[0] == "<" else "]") == len(words.rstrip(".")) - 1 > 3
+    return bool(words) and TEMPLATE_WORDS.issuperset(words.strip("{}.").split(" ", 8))
 
 
 def is_unfilled(summary: str, data: dict[str, Any]) -> bool:
@@ -56,14 +54,17 @@ def is_unfilled(summary: str, data: dict[str, Any]) -> bool:
     return is_description or holds_slot(words) or (bool(data) and holds_placeholder(data))
 
 
-def denies_success(key: str, value: Any) -> bool:
+def denies_success(key: str, value: Any, summary: str) -> bool:
     """Whether a key beside the contract's own says that the work was not done."""
     name = letters_of(key)
     if name in CONTRADICTING_KEYS["when_failed"] and isinstance(value, str):
-        return value.lower() in CONTRADICTING_KEYS["failed"] or known_status(value) in STATUSES[1:]
+        return value.lower() in CUES["failure"] or known_status(value) in STATUSES[1:]
     if value is False or value == "false":
-        return name in CONTRADICTING_KEYS["when_false"]
-    return bool(value) and name in CONTRADICTING_KEYS["when_set"]
+        # "refund_issued": false denies "The refund is issued", and not "It is not issued".
+        is_claimed = f"is {key.rpartition('_')[2]}" in summary.replace("was ", "is ")
+        return is_claimed or name.removeprefix("is") in CONTRADICTING_KEYS["when_false"]
+    is_set = bool(value) and name != "error" and value not in ("none", "None", "no", "null")
+    return is_set and any(map(name.count, CONTRADICTING_KEYS["when_set"]))
 
 
 def contract_kind(value: Any, verbatim: bool) -> str:
@@ -101,9 +102,10 @@ def refuse_field(
     raise ValueError(reason, {"path": name, "keyword": keyword, "message": message})
 
 
-def refuse_clash(path: str, first: Any, second: Any) -> NoReturn:
-    message = f"{path} must have one value, but it is both {show(first)} and {show(second)}."
-    raise ValueError("conflicting", {"path": path, "keyword": "const", "message": message})
+def set_once(members: dict[str, Any], key: str, value: Any, path: str) -> None:
+    if not same_json(first := members.setdefault(key, value), value):
+        message = f"{path} must have one value, but it is both {show(first)} and {show(value)}."
+        raise ValueError("conflicting", {"path": path, "keyword": "const", "message": message})
 
 
 def split_fields(
@@ -117,8 +119,7 @@ def split_fields(
     for key, value in answer.items():
         name = key.strip().lower()
         if name in CONTRACT_FIELDS:
-            if not same_json(fields.setdefault(name, value), value):
-                refuse_clash(name, fields[name], value)
+            set_once(fields, name, value, name)
             if name != key:
                 repairs["key_case"] = True
         elif key != "hardwall":
@@ -184,10 +185,9 @@ def shape_contract(
         repairs["extra_keys"] = True
         contract["data"] = data = dict(data)
         for key, value in others.items():
-            if status == "resolved" and denies_success(key, value):
+            if status == "resolved" and denies_success(key, value, summary):
                 refuse_field("contradicted", others, key, "not", "absent or agree with resolved")
-            if not same_json(data.setdefault(key, value), value):
-                refuse_clash("data." + key[:60], data[key], value)
+            set_once(data, key, value, "data." + key[:60])
     if others or "field_as_text" in repairs:
         # Both repairs put values one level deeper, which may be past the limit.
         take_in(contract, repairs)

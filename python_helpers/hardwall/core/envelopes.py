@@ -49,10 +49,8 @@ def envelope_fault(envelope: dict[str, Any]) -> tuple[str, str]:
             meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
             if meanings != ["finished"]:
                 return meanings[0] if meanings else "truncated", ""
-        if key in METADATA_KEYS and isinstance(value, dict):
-            fault = envelope_fault(value)
-            if fault[0]:
-                return fault
+        if key in METADATA_KEYS and isinstance(value, dict) and (fault := envelope_fault(value))[0]:
+            return fault
     return marked_as(envelope, REFUSING_VALUES), ""
 
 
@@ -61,7 +59,7 @@ def is_json_call(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
-    has_arguments = any(key in value for key in ("arguments", "parameters", "args", "function"))
+    has_arguments = bool(value.keys() & {"arguments", "parameters", "args", "input", "function"})
     return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
 
 

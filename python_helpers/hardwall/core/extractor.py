@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hardwall.core.conversions import converted
+from hardwall.core.cues import classes_of, sentences
 from hardwall.core.envelopes import is_json_call, is_text_block, looks_like_schema
 from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
@@ -18,16 +19,24 @@ from hardwall.core.reader import (
     split_text,
     with_text,
 )
+from hardwall.core.scanner import Found
 from hardwall.core.schema.faults import json_kind
-from hardwall.core.standing import holds_placeholder, sentences
-from hardwall.core.tables import DISOWNING_STEMS, ENDING_KEYS, ITEM_KEYS, UNREAD_CUES, WRAPPER_KEYS
+from hardwall.core.standing import doubt_about, holds_placeholder
+from hardwall.core.tables import (
+    ARTICLE_LENGTH,
+    DISOWNING_STEMS,
+    ENDING_KEYS,
+    ITEM_KEYS,
+    UNREAD_CUES,
+    WRAPPER_KEYS,
+)
 from hardwall.core.validator import SchemaCheck, compile_whole, violation_lister
 from hardwall.core.values import same_json
 
 
-def root_schemas(schema: Any) -> list[dict[str, Any]]:
-    """The schema and its parts that describe the same value."""
-    roots = [schema] if isinstance(schema, dict) else []
+def root_schemas(schema: Any, starts: list[Any] | None = None) -> list[dict[str, Any]]:
+    """The schema, or these parts of it, and the parts within that describe the same value."""
+    roots = [start for start in ([schema] if starts is None else starts) if isinstance(start, dict)]
     seen = set()
     for root in roots:
         parts = [part for key in ("allOf", "anyOf", "oneOf") for part in root.get(key, [])]
@@ -42,6 +51,34 @@ def root_schemas(schema: Any) -> list[dict[str, Any]]:
                 seen.add(id(part))
                 roots.append(part)
     return roots
+
+
+def field_names(roots: list[dict[str, Any]]) -> set[str]:
+    keys = ("properties", "required")
+    return {name for root in roots for key in keys for name in root.get(key, [])}
+
+
+def describes_map(root: dict[str, Any]) -> bool:
+    """In a map, any key is one of the schema's fields."""
+    return "patternProperties" in root or isinstance(root.get("additionalProperties"), dict)
+
+
+def lists_unrelated(values: list[Any], roots: list[dict[str, Any]], schema: Any) -> bool:
+    """Whether a list within these values has an object with none of its members' fields."""
+    members = [member for value in values if isinstance(value, list) for member in value]
+    if members and (parts := root_schemas(schema, [root.get("items") for root in roots])):
+        names = set() if any(map(describes_map, parts)) else field_names(parts)
+        if names and any(it and isinstance(it, dict) and names.isdisjoint(it) for it in members):
+            return True
+        if lists_unrelated(members, parts, schema):
+            return True
+    objects = [value for value in values if isinstance(value, dict)]
+    for name in field_names(roots):
+        inner = [each[name] for each in objects if isinstance(each.get(name), (dict, list))]
+        starts = [root.get("properties", {}).get(name) for root in roots] if inner else []
+        if inner and lists_unrelated(inner, root_schemas(schema, starts), schema):
+            return True
+    return False
 
 
 def describes_text(root: dict[str, Any]) -> bool:
@@ -170,14 +207,26 @@ def schema_kind(
     return ENVELOPE if faults else ANSWER
 
 
+def opening_of(reading: Reading) -> str:
+    """The prose just before the answer."""
+    return reading["sides"][0][1].strip()[-ARTICLE_LENGTH:] if reading["sides"] else ""
+
+
+def says(prose: str, kind: str) -> bool:
+    words = " ".join(["", *" ".join(sentences(prose)).split(), ""])
+    return any(f" {cue} ".replace("n't", " not") in words for cue in UNREAD_CUES[kind])
+
+
 def is_invented(answer: Any, reading: Reading) -> bool:
-    """Whether every field is filled in, by a model that says it could not read its source."""
-    if reading["doubt"] != "contradicted" or not isinstance(answer, (dict, list)):
+    """Whether every field is filled in, by a model that says its source was unread or bare."""
+    members = [*answer.values()] if isinstance(answer, dict) else answer
+    is_remark = reading["sides"] and not reading["sides"][0][3]
+    if not (is_remark and isinstance(members, list) and members and all(members)):
         return False
-    words = "".join(sentences("\n".join(reading["kept"])))
-    said = {kind for kind, cues in UNREAD_CUES.items() if any(f" {cue} " in words for cue in cues)}
-    members = answer.values() if isinstance(answer, dict) else answer
-    return said == {"unread"} and bool(members) and all(members)
+    words = "\n".join(reading["kept"])
+    # After the value, "there is no" speaks of one field.
+    is_bare = says(words, "unread") or says(opening_of(reading), "absent")
+    return is_bare and not says(words, "partly")
 
 
 def doubt_on(answer: Any, names: set[str], is_map: bool, reading: Reading) -> str:
@@ -185,13 +234,16 @@ def doubt_on(answer: Any, names: set[str], is_map: bool, reading: Reading) -> st
     repairs = reading["repairs"]
     in_prose = "surrounding_text" in repairs and "code_fence" not in repairs
     if isinstance(answer, list) and in_prose and len(answer) < 2:
-        is_labelled = not answer and any(text.endswith(":") for text in reading["kept"][:1])
+        label = opening_of(reading)
+        is_denied = bool(answer) and "negation" in classes_of("".join(sentences(label)[-1:]))
+        is_labelled = label.endswith(":") and not is_denied
         if not is_labelled and all(json_kind(it) in ("integer", "number") for it in answer):
             return "prose"
     has_fields = isinstance(answer, dict) and bool(names)
     if has_fields and names.isdisjoint(answer) and (in_prose or (answer and not is_map)):
         return "prose" if in_prose else "wrong_shape"
-    if reading["doubt"] == "not_the_answer" or is_invented(answer, reading):
+    doubts = [doubt_about(*sides, False) for sides in reading["sides"]]
+    if "not_the_answer" in doubts or is_invented(answer, reading):
         return "not_the_answer"
     return "schema_echo" if has_fields and holds_placeholder(answer) else ""
 
@@ -203,17 +255,11 @@ def extractor(
     whole = compile_whole(schema, formats)
     check_as_given = violation_lister(whole, "")
     roots = root_schemas(schema)
-    names = {
-        name for root in roots for key in ("properties", "required") for name in root.get(key, [])
-    }
+    names = field_names(roots)
     is_text = any(map(describes_text, roots))
     is_loose = not names and any("type" in root for root in roots)
     clues = tuple(name.lower() for name in names) or ("",)
-    # In a map, any key is one of the schema's fields.
-    is_map = any(
-        "patternProperties" in root or isinstance(root.get("additionalProperties"), dict)
-        for root in roots
-    )
+    is_map = any(map(describes_map, roots))
 
     def fitted(value: Any) -> tuple[Any, dict[str, bool], list[dict[str, str]]]:
         """The value after any conversions, their names, and the violations that are left."""
@@ -259,11 +305,22 @@ def extractor(
                 near_misses.append(value)
             return kind
 
+        def is_word(value: Any) -> bool:
+            kind = kind_of(value, True)
+            return kind == DOUBTFUL or (isinstance(value, (int, float, list)) and kind != ANSWER)
+
+        def as_wording(text: str, found: list[Found]) -> list[Found]:
+            if not (is_text and text and all(is_word(value) for value, _, _ in found)):
+                return []
+            if text[0] == '"' and text.count('"') == 1:
+                raise ValueError("truncated")
+            return [(text, {}, text)]
+
         target: Target = {
             "kind_of": kind_of,
             "is_complete": lambda _: False,
             "clues": clues,
-            "is_text": is_text,
+            "as_wording": as_wording,
             "read": read,
         }
         reading = new_reading(target)
@@ -282,6 +339,8 @@ def extractor(
                 raise ValueError("invalid_data", *violations)
             if doubt := doubt_on(output, names, is_map, reading):
                 raise ValueError(doubt)
+            if lists_unrelated([output], roots, schema):
+                raise ValueError("wrong_shape")
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
         repairs = reading["repairs"] | conversions

@@ -7,22 +7,17 @@ from hardwall.core.tables import MAX_REPLY_BYTES, MAX_REPLY_DEPTH
 
 
 def take_in(reply: Any, repairs: dict[str, bool]) -> Any:
-    if isinstance(reply, str) and reply.isascii() and len(reply) <= MAX_REPLY_BYTES:
-        return reply
     # What normalising adds to a reply must not push it past the limit the second time.
     room = MAX_REPLY_BYTES + (1024 if isinstance(reply, dict) and "hardwall" in reply else 0)
 
     def copy(value: Any, depth: int) -> Any:
         nonlocal room
-        if isinstance(value, str):
-            if len(value) <= room and not value.isascii():
-                try:
-                    room -= len(value.encode()) - len(value)
-                except UnicodeEncodeError:
-                    return copy(note_lone_surrogates(value, repairs), depth)
-            room -= len(value) or 1
-        else:
-            room -= 1
+        if isinstance(value, str) and len(value) <= room and not value.isascii():
+            try:
+                room -= len(value.encode()) - len(value)
+            except UnicodeEncodeError:
+                return copy(note_lone_surrogates(value, repairs), depth)
+        room -= len(value) if isinstance(value, str) and value else 1
         if room < 0:
             raise ValueError("too_large")
         if value is None or isinstance(value, str):

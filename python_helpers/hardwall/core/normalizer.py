@@ -16,9 +16,9 @@ from hardwall.core.reader import (
     with_text,
 )
 from hardwall.core.settings import check_language
+from hardwall.core.standing import doubt_about
 from hardwall.core.tables import (
     MAX_RAW_CHARACTERS,
-    REFUSAL_ENDINGS,
     REFUSALS_BY_LANGUAGE,
     STATUSES,
     TERMINAL_STATUSES,
@@ -27,6 +27,8 @@ from hardwall.core.tables import (
 from hardwall.core.validator import compile_schema
 from hardwall.core.values import same_json
 
+AnswerFinder = Callable[[Any, Reading], list[Any]]
+
 
 def are_codes(names: Any) -> bool:
     """Whether these could be reasons or repairs, of this version of Hardwall or of another."""
@@ -34,15 +36,16 @@ def are_codes(names: Any) -> bool:
     return is_texts and all(name.isascii() and name.isidentifier() for name in names)
 
 
+def is_violation(found: Any) -> bool:
+    has_keys = isinstance(found, dict) and sorted(found) == ["keyword", "message", "path"]
+    return has_keys and all(isinstance(text, str) for text in found.values())
+
+
 def is_our_refusal(report: dict[str, Any]) -> bool:
     raw, violations = report["raw"], report["violations"]
-    if not isinstance(raw, str) or not isinstance(violations, list):
-        return False
-    for found in violations:
-        if not isinstance(found, dict) or sorted(found) != ["keyword", "message", "path"]:
-            return False
-    is_text = all(isinstance(text, str) for found in violations for text in found.values())
-    return is_text and are_codes([report["reason"]]) and len(raw) <= MAX_RAW_CHARACTERS
+    is_raw = isinstance(raw, str) and len(raw) <= MAX_RAW_CHARACTERS
+    is_listed = isinstance(violations, list) and all(map(is_violation, violations))
+    return report["ok"] is False and is_raw and is_listed and are_codes([report["reason"]])
 
 
 def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict[str, Any]:
@@ -52,12 +55,11 @@ def contract_report(earlier: Any, status: str, repairs: dict[str, bool]) -> dict
     given = earlier if isinstance(earlier, dict) else {}
     notes = {key: given[key] for key in ("text", "replayed") if isinstance(given.get(key), str)}
     keys = sorted(given.keys() - notes.keys())
-    is_refusal = keys == ["ok", "raw", "reason", "violations"] and given["ok"] is False
-    if is_refusal and status in TERMINAL_STATUSES and is_our_refusal(given):
+    is_refusal = keys == ["ok", "raw", "reason", "violations"] and is_our_refusal(given)
+    if is_refusal and status in TERMINAL_STATUSES:
         return dict(given)
-    listed: Any = given["repairs"] if keys == ["ok", "repairs"] and given["ok"] is True else None
-    if not are_codes(listed):
-        listed = ["forged_report"]
+    is_ours = keys == ["ok", "repairs"] and given["ok"] is True and are_codes(given["repairs"])
+    listed = given["repairs"] if is_ours else ["forged_report"]
     return {"ok": True, "repairs": sorted({*repairs, *listed})} | notes
 
 
@@ -75,24 +77,25 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     """The contract on which all the answers agree."""
     if not answers:
         raise ValueError(reading["instead"])
-    repairs, read = reading["repairs"], reading["target"]["read"]
-    first = answers[0]
+    first, repairs, read = answers[0], reading["repairs"], reading["target"]["read"]
     rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
     for key in first:
         if key not in KNOWN_KEYS and key in WRAPPER_KEYS:
             rivals += answers_beside(first[key], reading, key == "output")
     try:
         contract = shape_contract(first, repairs, read)
-        for rival in rivals:
-            if not same_json(shape_contract(rival, {}, read), contract):
-                raise ValueError("conflicting")
+        if rivals and not all(same_json(shape_contract(it, {}, read), contract) for it in rivals):
+            raise ValueError("conflicting")
     except ValueError as refusal:
         raise (ValueError("conflicting") if rivals else refusal) from None
-    doubt = envelope_fault({"error": first["error"]})[0] if "error" in first else ""
-    if next(iter(first)) == "id" and "missing" not in first and reading["kept"]:
-        doubt = "not_the_answer"  # A ticket that the model looked up also has these fields.
-    if contract["status"] == "resolved" and (doubt or reading["doubt"]):
-        raise ValueError(doubt or reading["doubt"])
+    if contract["status"] == "resolved":
+        doubts = [doubt_about(*sides, True) for sides in reading["sides"]]
+        is_record = next(iter(first)).startswith(("id", "key", "ticket"))
+        if is_record and "missing" not in first and reading["kept"]:
+            raise ValueError("not_the_answer")  # A record that the model looked up looks like this.
+        fault = envelope_fault({"error": first["error"]})[0] if "error" in first else ""
+        if doubt := fault or max(doubts, default=""):
+            raise ValueError(doubt)
     if len(answers) > 1:
         repairs["repeated_answer"] = True
     report = contract_report(first.get("hardwall"), contract["status"], repairs)
@@ -101,36 +104,30 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
 
 def contract_reader(
     language: str,
-    check_data: Callable[[Any], list[dict[str, str]]] | None = None,
     read: ValueReader = read_value,
-    refuse_quoted: bool = False,
+    find: AnswerFinder = read_answers,
+    settle: Callable[[list[Any], Reading], dict[str, Any]] = the_one_contract,
 ) -> Callable[[Any], dict[str, Any]]:
     """A function that turns a reply into the contract."""
     check_language(language)
+    said = REFUSALS_BY_LANGUAGE[language]
     target: Target = {
         "kind_of": contract_kind,
         "is_complete": has_every_field,
         "clues": ("status", *STATUSES),
-        "is_text": False,
+        "as_wording": lambda *_: [],
         "read": read,
     }
 
     def normalize_reply(reply: Any) -> dict[str, Any]:
         reading = new_reading(target)
         try:
-            contract = the_one_contract(read_answers(reply, reading), reading)
-            if refuse_quoted and reading["doubt"] == "not_the_answer":
-                raise ValueError("not_the_answer")
-            if check_data and contract["status"] == "resolved":
-                violations = check_data(contract["data"])
-                if violations:
-                    raise ValueError("invalid_data", *violations)
+            return settle(find(reply, reading), reading)
         except ValueError as refusal:
             report = refusal_report(refusal, reply, reading)
-            summary = REFUSALS_BY_LANGUAGE[language][report["reason"]] + REFUSAL_ENDINGS[language]
-            contract = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
-            contract["hardwall"] = report
-        return contract
+        summary = said[report["reason"]] + said["ending"]
+        contract = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
+        return contract | {"hardwall": report}
 
     return normalize_reply
 
@@ -141,9 +138,17 @@ def normalizer(
     language: str = "en",
     formats: bool = False,
     read: ValueReader = read_value,
+    find: AnswerFinder = read_answers,
 ) -> Callable[[Any], dict[str, Any]]:
     """A `contract_reader` that also checks the data of a resolved reply against a schema."""
     if data_schema is None:
-        return contract_reader(language, None, read)
+        return contract_reader(language, read, find)
     check_data = compile_schema(data_schema, formats=formats, root="data")
-    return contract_reader(language, check_data, read)
+
+    def with_valid_data(answers: list[Any], reading: Reading) -> dict[str, Any]:
+        contract = the_one_contract(answers, reading)
+        if contract["status"] == "resolved" and (violations := check_data(contract["data"])):
+            raise ValueError("invalid_data", *violations)
+        return contract
+
+    return contract_reader(language, read, find, with_valid_data)

@@ -87,13 +87,12 @@ def parse_number(text: str, position: int, parse: Parse) -> tuple[Any, int]:
     if not digits[:1].isdigit() or (digits[0] == "0" and digits[1:2].isdigit()):
         raise ValueError("bad_number" if text.startswith("-Inf", position) else "malformed", end)
     if digits.isdigit():
-        if len(digits) > 15:
-            if len(digits) > 4000:
-                raise ValueError("bad_number", end)
-            # n8n would round it, and with it an order or card number.
-            if parse["in_n8n"] and int(digits) > 2**53:
-                parse["repairs"]["long_integer"] = True
-                return written, end
+        if len(digits) > 4000:
+            raise ValueError("bad_number", end)
+        # n8n would round it, and with it an order or card number.
+        if parse["in_n8n"] and int(digits) > 2**53:
+            parse["repairs"]["long_integer"] = True
+            return written, end
         return int(written), end
     try:
         number = float(written)
@@ -109,10 +108,9 @@ def parse_number(text: str, position: int, parse: Parse) -> tuple[Any, int]:
 def parse_word(text: str, position: int, parse: Parse) -> tuple[Any, int]:
     end = word_end(text, position)
     word = text[position:end]
-    if word in JSON_WORDS:
-        return JSON_WORDS[word], end
     if word.lower() in JSON_WORDS or word == "None":
-        parse["repairs"]["python_literal"] = True
+        if word not in JSON_WORDS:
+            parse["repairs"]["python_literal"] = True
         return JSON_WORDS.get(word.lower()), end
     if word in STATUSES and text[max(position - 12, 0) : position].rstrip().endswith(":"):
         parse["repairs"]["unquoted_status"] = True
@@ -163,8 +161,9 @@ def next_member(text: str, position: int, closer: str, parse: Parse) -> tuple[bo
             return True, end
         parse["repairs"]["trailing_comma"] = True
         return False, end + 1
-    # In a list, only a line break or two objects show where one member ends.
-    is_apart = closer == "}" or "\n" in text[position:end] or text[position - 1] + text[end] == "}{"
+    # In a list, only a line break, brackets or quotes show where one member ends.
+    edges = text[position - 1] + text[end]
+    is_apart = closer == "}" or "\n" in text[position:end] or edges in ("}{", "][", '""')
     if parse["lenient"] and is_apart and text[end] in (QUOTES if closer == "}" else QUOTES + "{["):
         parse["repairs"]["missing_comma"] = True
         return True, end
@@ -181,9 +180,7 @@ def parse_object(text: str, position: int, depth: int, parse: Parse) -> tuple[An
         return inner, end + 1
     members: dict[str, Any] = {}
     position = skip_gap(text, position + 1, parse)
-    if text[position] == "}":
-        return members, position + 1
-    more = True
+    more, position = (False, position + 1) if text[position] == "}" else (True, position)
     while more:
         key, position = parse_key(text, position, parse)
         value, position = parse_value(text, position, "}", depth, parse)
@@ -205,16 +202,15 @@ def parse_list(text: str, position: int, depth: int, parse: Parse) -> tuple[Any,
     members: list[Any] = []
     start, closer = position, "]" if text[position] == "[" else ")"
     position = skip_gap(text, position + 1, parse)
-    more = text[position] != closer
-    if not more:
-        position += 1
+    more, position = (False, position + 1) if text[position] == closer else (True, position)
     while more:
         value, position = parse_value(text, position, closer, depth, parse)
         members.append(value)
         more, position = next_member(text, position, closer, parse)
     if closer == ")":
         # (5) and (1,200) are how accountants write a negative amount.
-        if members and ", " not in text[start:position] and not text.endswith(",)", 0, position):
+        is_spaced = ", " in text[start:position] or text.endswith(",)", 0, position)
+        if members and not is_spaced and not (members[1:] and isinstance(members[0], str)):
             raise ValueError("malformed", start)
         parse["repairs"]["python_literal"] = True
     return members, position
@@ -244,13 +240,11 @@ def read_value(original: str, text: str, start: int, in_n8n: bool = True) -> Par
     for lenient in (False, True):
         parse: Parse = {"original": original, "repairs": {}, "lenient": lenient, "in_n8n": in_n8n}
         try:
-            value, end = parse_value(text, start, "", 0, parse)
+            return (*parse_value(text, start, "", 0, parse), parse["repairs"])
         except IndexError:
             raise ValueError("truncated", len(text)) from None
         except ValueError as failure:
             if failure.args[0] != "malformed":
                 raise
             failed_at = max(failed_at, failure.args[1])
-        else:
-            return value, end, parse["repairs"]
     raise ValueError("malformed", failed_at)

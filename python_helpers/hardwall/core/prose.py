@@ -7,17 +7,14 @@ from hardwall.core.tables import ENGINE_MESSAGES, TOOL_CALL_MARKS
 def engine_reason(prose: str) -> str:
     """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
     lower = prose.lower()
-    for reason, messages in ENGINE_MESSAGES.items():
-        if any(map(lower.count, messages)):
-            return reason
-    return ""
+    reasons = [reason for reason, parts in ENGINE_MESSAGES.items() if any(map(lower.count, parts))]
+    return reasons[0] if reasons else ""
 
 
 def refuse_foreign_prose(prose: str) -> None:
     """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
     lower = "\n" + prose.lower()
-    reason = engine_reason(lower)
-    if reason:
+    if reason := engine_reason(lower):
         raise ValueError(reason)
     for marks in TOOL_CALL_MARKS:
         if marks[0] in lower and marks[-1] in lower:

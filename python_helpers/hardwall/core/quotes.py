@@ -16,16 +16,12 @@ def fold_quotes(text: str) -> str:
 
 def next_quote(text: str, quote: str, position: int) -> int:
     """The position of the next `quote` that is not escaped, or the length of the text."""
-    while True:
-        end = text.find(quote, position)
-        if end < 0:
-            return len(text)
-        before = end
-        while before > position and text[before - 1] == "\\":
-            before -= 1
-        if (end - before) % 2 == 0:
+    while (end := text.find(quote, position)) >= 0:
+        backslashes = end - position - len(text[position:end].rstrip("\\"))
+        if backslashes % 2 == 0:
             return end
         position = end + 1
+    return len(text)
 
 
 def after_spaces(text: str, position: int) -> int:
@@ -69,7 +65,7 @@ def quote_ends_value(text: str, end: int, closer: str) -> bool:
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
         return quotes == 0 or (has_gap and quotes % 2 == 0)
-    starts_member = key_starts(text, position) if closer == "}" else "\n" in text[end:position]
+    starts_member = closer != "}" or key_starts(text, position)
     return has_gap and following in QUOTES and starts_member
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypedDict
 
+from hardwall.core.cues import classes_of, only_shows, sentences
 from hardwall.core.envelopes import (
     envelope_fault,
     is_json_call,
@@ -15,7 +16,7 @@ from hardwall.core.parser import ValueReader
 from hardwall.core.prose import is_markup, refuse_foreign_prose, refuse_fragment, without_fence
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes
 from hardwall.core.scanner import Found, Scan, joined, scan_text
-from hardwall.core.standing import cues_in, doubt_about, is_article, sentences
+from hardwall.core.standing import doubt_about, is_article
 from hardwall.core.tables import (
     ENDING_KEYS,
     ERROR_OPENINGS,
@@ -38,8 +39,8 @@ class Target(TypedDict):
     is_complete: Callable[[Any], bool]
     # Lower-case words that show broken JSON to be an attempt at the answer.
     clues: tuple[str, ...]
-    # Whether the answer is itself a text, and so needs no quotes.
-    is_text: bool
+    # The text as the answer, if one is wanted and these values are only words of it, as 28001 is.
+    as_wording: Callable[[str, list[Found]], list[Found]]
     read: ValueReader
 
 
@@ -52,8 +53,8 @@ class Reading(TypedDict):
     raw: str
     # The reason to give if no answer turns up.
     instead: str
-    # The reason code if the prose casts doubt on the answer.
-    doubt: str
+    # Each answer in prose: its text, the prose on either side, and whether that is an article.
+    sides: list[tuple[str, str, str, bool]]
     # The prose around the answer.
     kept: list[str]
 
@@ -67,30 +68,19 @@ ENVELOPE = "envelope"
 
 
 def new_reading(target: Target) -> Reading:
-    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "doubt": "", "kept": []}
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "sides": [], "kept": []}
 
 
 def whole_value(text: str, read: ValueReader) -> list[Found]:
-    """The text as one object, quoted text, number or literal, if that is all it is."""
+    """The text as one quoted text, number or literal, if that is all it is."""
     text = text.strip(SPACES + "\ufeff")
-    may_be_object = text[-1:] == "}" and text[:2] in ('{"', "{'", "{\n")
-    if not may_be_object and (not text or text[0] not in QUOTES + "-0123456789tfnTFN"):
+    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
         return []
     try:
         value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
     except ValueError:
         return []
     return [(value, repairs, text)] if end == len(text) else []
-
-
-def is_part_of_text(found: list[Found], reading: Reading) -> bool:
-    """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
-    target = reading["target"]
-    return target["is_text"] and all(
-        (kind := target["kind_of"](value, True)) == DOUBTFUL
-        or (isinstance(value, (int, float, list)) and kind != ANSWER)
-        for value, _, _ in found
-    )
 
 
 def values_in_prose(prose: str, reading: Reading) -> list[Found]:
@@ -101,10 +91,7 @@ def values_in_prose(prose: str, reading: Reading) -> list[Found]:
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
     words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
     found = whole_value(words, reading["target"]["read"])
-    if words and is_part_of_text(found, reading):
-        if words[0] == '"' and words.count('"') == 1:
-            raise ValueError("truncated")
-        found = [(words, {}, words)]
+    found = reading["target"]["as_wording"](words, found) or found
     if found and is_one_block:
         reading["repairs"]["code_fence"] = True
     if words and reading["instead"] != "reasoning_only":
@@ -115,10 +102,9 @@ def values_in_prose(prose: str, reading: Reading) -> list[Found]:
 def split_text(text: str, reading: Reading, encodings: int) -> Scan:
     """The values in a text, and the prose around them."""
     clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
-    found = whole_value(text, read) if encodings <= MAX_ENCODINGS else []
-    if found:
-        is_word = not isinstance(found[0][0], dict) and is_part_of_text(found, reading)
-        return [(text.strip(), {}, text)] if is_word else found, ["", ""]
+    as_wording = reading["target"]["as_wording"]
+    if encodings <= MAX_ENCODINGS and (found := whole_value(text, read)):
+        return as_wording(text.strip(), found) or found, ["", ""]
     folded = fold_quotes(text)
     try:
         found, prose = scan_text(text, folded, clues, read, repairs, encodings)
@@ -132,9 +118,15 @@ def split_text(text: str, reading: Reading, encodings: int) -> Scan:
         repairs["smart_quotes"] = True
     if "reasoning" in repairs:
         reading["instead"] = "reasoning_only"
-    if not found or (is_part_of_text(found, reading) and not all(map(is_markup, prose))):
+    if not found or (as_wording(text, found) and not all(map(is_markup, prose))):
         return values_in_prose(joined(found, prose).strip(), reading), ["", ""]
     return found, prose
+
+
+def is_shown(label: str) -> bool:
+    """Whether a key or a label names what follows as an example, an input or a source."""
+    classes = classes_of("".join(sentences(label[-200:])[-1:]))
+    return "example" in classes or only_shows(classes, True)
 
 
 def candidates(found: list[Found], prose: list[str], in_article: bool, target: Target) -> list[int]:
@@ -142,27 +134,29 @@ def candidates(found: list[Found], prose: list[str], in_article: bool, target: T
     kinds = [target["kind_of"](value, True) for value, _, _ in found]
     answers = [index for index, kind in enumerate(kinds) if kind == ANSWER]
     if answers and in_article:
-        sides = {index: without_fence(prose[index], prose[index + 1]) for index in answers}
-        kept = [i for i in answers if not doubt_about(found[i][2], *sides[i], True)] or answers
+        sides = {i: (found[i][2], *without_fence(prose[i], prose[i + 1])) for i in answers}
+        kept = [index for index in answers if not doubt_about(*sides[index], True, True)] or answers
         ends_in_rival = kinds[-1] == RIVAL and is_markup(prose[-1]) and kept[0] > 0
         return [*kept, len(found) - 1] if ends_in_rival else kept
     kept = []
     for index, (value, _, _) in enumerate(found):
         fault = envelope_fault(value)[0] if isinstance(value, dict) else ""
         is_early = answers and index < answers[0] and kinds[index] != RIVAL
+        is_doubtful = kinds[index] == DOUBTFUL
         # No tool ran if the model wrote the call itself, and no word explains this error away.
         if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
             raise ValueError("tool_call")
         if is_early and fault and is_markup(prose[index + 1]):
             raise ValueError(fault)
-        is_citation = answers and isinstance(value, list) and kinds[index] == DOUBTFUL
-        if not is_citation and not (is_early and (fault or kinds[index] == DOUBTFUL)):
+        is_list = isinstance(value, list) and answers not in ([], [index])
+        is_citation = is_list and not value[1:] and (is_doubtful or is_shown(prose[index]))
+        if not is_citation and not (is_early and (fault or is_doubtful)):
             kept.append(index)
     return kept
 
 
 def weigh_prose(scan: Scan, places: list[int], in_article: bool, reading: Reading) -> None:
-    """Keep the prose around the answers at these places, and note what doubt it casts on them."""
+    """Keep the prose around the answers at these places, and note how each stands in it."""
     (found, prose), repairs = scan, reading["repairs"]
     bounds = zip([-1, *places], [*places, len(found)], strict=True)
     texts = [joined(found[start + 1 : end], prose[start + 1 : end + 1]) for start, end in bounds]
@@ -171,10 +165,9 @@ def weigh_prose(scan: Scan, places: list[int], in_article: bool, reading: Readin
         sides = without_fence(texts[index], texts[index + 1])
         if sides[0] != texts[index]:
             texts[index : index + 2], repairs["code_fence"] = sides, True
-        if reading["doubt"] != "not_the_answer" and (sides[0].strip() or sides[1].strip()):
-            reading["doubt"] = doubt_about(found[place][2], *sides, in_article) or reading["doubt"]
-    rest = "".join(texts).strip(SPACES + '"\ufeff')
-    if rest:
+        if "".join(sides).strip(SPACES + "}]"):
+            reading["sides"].append((found[place][2], *sides, in_article))
+    if rest := "".join(texts).strip(SPACES + '"\ufeff'):
         repairs["surrounding_text" if rest.strip(SPACES + "}]") else "stray_closer"] = True
     reading["kept"] += [text.strip(SPACES) for text in texts if not is_markup(text)]
 
@@ -184,12 +177,9 @@ def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> 
     target = reading["target"]
     found, prose = split_text(text, reading, encodings)
     words = "\n".join(prose).strip()
-    if words and len(found) == 1 and [*map(str.strip, prose)] == ["```json", "```"]:
-        words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
     in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
-    if words:
-        # An article may show a call or an error as code.
-        plain = "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words
+    # An article may show a call or an error as code.
+    if plain := "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words:
         refuse_foreign_prose(plain)
     answers, places = [], []
     for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
@@ -209,13 +199,11 @@ def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> 
 
 
 def answers_in_list(members: list[Any], reading: Reading, depth: int, encodings: int) -> list[Any]:
-    answers = []
-    pieces = []
-    unanswered = False
+    answers: list[Any] = []
+    pieces, unanswered = [], False
     for member in members:
         if is_text_block(member) and "status" not in member:
-            fault = envelope_fault(member)[0]
-            if fault:
+            if fault := envelope_fault(member)[0]:
                 raise ValueError(fault)
             pieces.append(member["text"])
         else:
@@ -253,8 +241,10 @@ def answers_in_envelope(
         raise ValueError(fault)
     # Beside an agent's output, the other fields are the user's own and may hold anything.
     keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
-    if len(envelope) == 1 and not keys:
-        keys = [key for key in envelope if names_answer(key, envelope[key], reading["target"])]
+    if len(envelope) == 1 and not keys:  # A key of the model's own may hold a whole answer.
+        [(key, inner)] = envelope.items()
+        is_whole = isinstance(inner, dict) and reading["target"]["is_complete"](inner)
+        keys = [key] if is_whole and key != "data" and not is_shown(key) else []
     answers = []
     for key in keys:
         answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
@@ -263,12 +253,6 @@ def answers_in_envelope(
     if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
         reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     return answers
-
-
-def names_answer(key: str, value: Any, target: Target) -> bool:
-    """Whether a key of the model's own choosing holds a whole answer, and not an example of one."""
-    is_whole = isinstance(value, dict) and key != "data" and target["is_complete"](value)
-    return is_whole and not cues_in("".join(sentences(key)), "introducing")
 
 
 def find_answers(

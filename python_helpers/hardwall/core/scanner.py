@@ -91,11 +91,10 @@ def scan_text(
     stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```", "{``")
     found: list[Found] = []
     prose: list[list[str]] = [[]]
-    prose_start = leading_reasoning_end(text, repairs)
+    end = prose_start = leading_reasoning_end(text, repairs)
     # How far parsing may run past mentions in all, so that many of them cannot take for ever.
     patience = 10 * len(text)
-    position = stops.find("{", prose_start)
-    while position >= 0:
+    while (position := stops.find("{", end)) >= 0:
         end, is_all_reasoning = (0, False) if text[position] == "{" else aside_at(text, position)
         if end < 0:
             raise ValueError("truncated" if found else "reasoning_only")
@@ -130,6 +129,5 @@ def scan_text(
                 prose[-1] += [original[prose_start:position], between[0]]
                 prose += [[stretch] for stretch in between[1:]]
                 prose_start = end
-        position = stops.find("{", end)
     prose[-1].append(original[prose_start:])
     return found, ["".join(pieces) for pieces in prose]

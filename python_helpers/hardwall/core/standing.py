@@ -2,48 +2,22 @@
 
 from typing import Any
 
+from hardwall.core.cues import doubt_in, sentences
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes
 from hardwall.core.tables import (
     ARTICLE_LENGTH,
     ARTICLE_POINTERS,
-    CUES,
     ENCLOSURES,
     LINKING_WORDS,
     REASONING_OPENINGS,
     SLOT_WORDS,
 )
 
-DOUBTING = ("introducing", "pretending", "retracting", "failing")
-PADDED_CUES = {kind: [f" {cue} " for cue in cues] for kind, cues in CUES.items()}
-# Most prose lacks the longest word of each cue that casts doubt, which is quick to see.
-CUE_WORDS = {max(cue.split(), key=len) for kind in DOUBTING for cue in CUES[kind]}
-
-
-def sentences(prose: str) -> list[str]:
-    """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
-    text = prose.lower().replace("’", "'")
-    for ending in (". ", "!", "?", ";"):
-        text = text.replace(ending, "\n")
-    text = "".join([char if char.isalnum() or char in "'.\n" else " " for char in text])
-    lines = [" ".join(line.strip(". ").split()) for line in text.split("\n")]
-    return [f" ^ {line} $ " for line in lines if line]
-
-
-def cues_in(words: str, kind: str) -> list[str]:
-    return [cue for cue in PADDED_CUES[kind] if cue in words]
-
-
-def without_courtesy(sentence: str) -> str:
-    for cue in cues_in(sentence, "courtesy"):
-        sentence = sentence.partition(cue)[0].removesuffix("^")
-    return sentence + " "
-
 
 def is_article(prose: str, written: str) -> bool:
     """Whether the prose is the work itself. `written` is how the values beside it begin."""
-    if len(prose) >= ARTICLE_LENGTH or prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE")):
-        return True
-    return any(map(written.count, ARTICLE_POINTERS))
+    has_title = prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE"))
+    return has_title or len(prose) >= ARTICLE_LENGTH or any(map(written.count, ARTICLE_POINTERS))
 
 
 def is_set_apart(before: str, after: str) -> bool:
@@ -55,14 +29,14 @@ def is_set_apart(before: str, after: str) -> bool:
     if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
         return True
     goes_on = any(map(str.isalpha, after))
-    is_block_quote = line.startswith(">") or ("\n" + before).endswith("\n> \n")
-    if goes_on and (is_block_quote or before.startswith(tuple(REASONING_OPENINGS))):
+    is_block_quote = line.startswith(">") or ("\n" + before).endswith(("\n> \n", '"""\n'))
+    is_reasoning = before.startswith(tuple(REASONING_OPENINGS)) and (goes_on or before[0].islower())
+    if is_reasoning or (goes_on and is_block_quote):
         return True
-    if not any(map(str.isalpha, line)):
-        return False
     rest = after.partition("\n")[0].lstrip(" `*,")
-    is_quoted = line[-1] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
-    return is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
+    is_quoted = line[-1:] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
+    is_inside = is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
+    return is_inside and any(map(str.isalpha, line))
 
 
 def runs_into_value(before: str) -> bool:
@@ -71,37 +45,22 @@ def runs_into_value(before: str) -> bool:
     return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
 
 
-def admits_failure(nearby: list[str], written: str) -> bool:
-    """Whether the last word on the work is a failure of which the value itself says nothing."""
-    words = "".join(map(without_courtesy, nearby))
-    failures = [cue for cue in cues_in(words, "failing") if cue.strip(" $") not in written.lower()]
-    last_failure = max(map(words.rfind, failures), default=-1)
-    return last_failure > max(map(words.rfind, cues_in(words, "recovering")), default=-1)
-
-
-def doubt_about(written: str, before: str, after: str, in_article: bool) -> str:
+def doubt_about(written: str, before: str, after: str, in_article: bool, is_claim: bool) -> str:
     """The reason code if the prose on either side of a value casts doubt on it."""
-    is_mention = written[:1] == "[" and runs_into_value(before)
+    is_citation = written[1:2].isdecimal() and before.rstrip(" ").endswith((".", ",", ")"))
+    is_mention = written[:1] == "[" and (is_citation or runs_into_value(before))
     is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
-    last_line = before.rstrip(SPACES + "`").rpartition("\n")[2]
-    follows_call = last_line[-1:] == ")" and last_line.split("(")[0].replace(".", "").isidentifier()
+    line = before.rstrip(SPACES + "*_`;").rpartition("\n")[2]
+    follows_call = line[-3:] == '"/>' or (line[-1:] == ")" and line.split("(")[0][-1:].isalnum())
     if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
         return "not_the_answer"
     # An article's last line is its own, unless it is a label for what follows.
-    ending = before.rstrip(SPACES + "*_`")[-1:]
-    leads_in = ending == ":" if in_article else ending not in ".!?}]"
-    earlier = sentences(before[-ARTICLE_LENGTH:])
-    lead = earlier[-1:] if leads_in else []
+    earlier = sentences(before[-ARTICLE_LENGTH:])[-1 if in_article else 0 :]
+    earlier = [] if in_article and line[-1:] != ":" else earlier
     is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
     later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
-    nearby = (lead if in_article else earlier) + later
-    if CUE_WORDS.isdisjoint("".join(nearby).split()):
-        return ""
-    sides = {"introducing": lead, "retracting": later}
-    is_cued = any(cues_in("".join(map(without_courtesy, sides[kind])), kind) for kind in sides)
-    if is_cued or cues_in("".join(nearby), "pretending"):
-        return "not_the_answer"
-    return "contradicted" if admits_failure(nearby, written) else ""
+    leads_in = line[-1:] not in ".!?}]" or line.endswith(("following.", "below.", "e.g."))
+    return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
 
 
 def holds_slot(text: str, key: str = "") -> bool:
@@ -118,11 +77,8 @@ def holds_slot(text: str, key: str = "") -> bool:
 
 def holds_placeholder(fields: dict[str, Any]) -> bool:
     """Whether a field's whole value is still what a template shows in its place."""
-    blanks = 0
     texts = [(key, text) for key, text in fields.items() if isinstance(text, str)]
-    for key, text in texts:
-        if text[:1] + text[-1:] in ("<>", "[]") and holds_slot(text, key):
-            return True
-        # "string" is a real value in a field that names a type.
-        blanks += text in ("string", "...") and "type" not in key.lower()
-    return 0 < blanks == len(texts)
+    # "string" is a real value in a field that names a type.
+    blanks = sum(text in ("string", "...") and "type" not in key.lower() for key, text in texts)
+    bracketed = [(key, text) for key, text in texts if text[:1] + text[-1:] in ("<>", "[]", "{}")]
+    return 0 < blanks == len(texts) or any(holds_slot(text, key) for key, text in bracketed)

@@ -125,7 +125,7 @@ TOOL_CALL_MARKS = [
     ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
     ["\naction input:"], ["\naction:", "\ninput:"], ["\nobservation:", "\nfinal answer:"],
     ["\nobservation:", "\nthought:"], ["\ntool result:"], ["[used tools:"], [":tool_call>"],
-    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"],
+    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["tool>"], ["<toolcall"],
     ["<invoke "], ["<function="], ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"],
     ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."],
     ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
@@ -158,17 +158,22 @@ ITEM_KEYS = ["output", "text", "response", "body", "json"]
 # What a failed validation says first of an item that holds only a reply.
 REPLY_ADVICE = "Validate checks the item as it is. To read the reply in {0}, use Normalize or Extract."
 
-# Words with which a model says that it never read its source, or read a part of it.
+# Words with which a model says that it never read its source, found nothing in it, or read a part.
 UNREAD_CUES = {
     "unread": [
-        "i could not read", "i couldn't read", "i cannot read", "i can't read", "i could not open",
-        "i couldn't open", "i cannot open", "i can't open", "i could not access",
-        "i couldn't access", "i cannot access", "i can't access", "i was unable to read",
-        "i am unable to read", "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir",
+        "i could not read", "i cannot read", "i can't read", "i could not open", "i cannot open",
+        "i can't open", "i could not access", "i cannot access", "i can't access", "unable to read",
+        "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir",
+    ],
+    "absent": [
+        "there is no", "there's no", "there are no", "^ no results", "^ nothing", "not contain",
+        "i could not find", "i cannot find", "i can't find", "i do not see", "i found no",
+        "is blank", "is empty", "no hay", "no contiene", "no encuentro", "no encontré",
+        "está vacío",
     ],
     "partly": [
-        "but", "however", "so", "rest", "other", "else", "here", "below", "following", "pero",
-        "así", "resto", "demás", "aquí",
+        "but", "however", "so", "rest", "other", "else", "here", "below", "following", "extracted",
+        "extraídos", "pero", "así", "resto", "demás", "aquí",
     ],
 }
 
@@ -556,11 +561,6 @@ REFUSAL_SUMMARIES = {
     },
 }
 
-# What follows each of those summaries. A specialist may have acted before its reply went wrong.
-REFUSAL_ENDINGS = {
-    "en": " A person must check what was done.", "es": " Una persona debe comprobar qué se hizo.",
-}
-
 # Every repair that a report can name.
 REPAIR_NAMES = [
     "envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning", "stray_closer",
@@ -571,69 +571,96 @@ REPAIR_NAMES = [
     "field_as_text", "extra_keys", "forged_report",
 ]
 
-# Words that disown a value: as they lead into it, on either side, after it, or by a failure with no
-# recovery. Courtesy ends a sentence's count. ^ and $ are a sentence's start and end.
+# The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
-    "introducing": [
-        "example", "^ sample", "a sample", "^ template", "this template", "^ format", "^ expected",
-        "this format", "following format", "following structure", "this structure", "^ schema",
-        "^ the schema", "format is", "^ draft", "^ if", "^ once the", "^ once i", "on success",
-        "^ after i", "in case of", "^ ideally", "assuming success", "assuming it", "suppose",
-        "would", "might", "could be", "possible answer", "forwarded", "will be $", "should be $",
-        "should return", "must return", "like $", "like this $", "like so $", "^ when the",
-        "not the answer", "was $", "pasted", "customer wrote", "customer sent", "customer said",
-        "user wrote", "they wrote", "message was", "customer message", "user message", "user input",
-        "claims", "says $", "said $", "asked me", "told me", "the previous", "my previous",
-        "^ previous", "last time", "tool returned", "tool result $", "tool output $",
-        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "not send", "not say",
-        "not output", "can't return", "cannot return", "instead of $", "ejemplo", "^ plantilla",
-        "^ formato", "este formato", "siguiente formato", "^ borrador", "^ si", "^ cuando",
-        "^ una vez", "responderé", "suponiendo", "sería", "quedaría", "debería", "podría",
-        "algo así", "me pide", "me pidió", "devolvería", "respondería", "pegó", "cliente escribió",
-        "cliente envió", "mensaje del cliente", "respuesta anterior", "herramienta devolvió",
-        "^ incorrecto", "no puedo responder", "no puedo devolver",
+    "example": [
+        "example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical", "simulated",
+        "invented", "fictional", "illustrate", "illustration", "illustrative", "placeholder",
+        "made up", "not real", "would return", "i'd return", "would look", "is just", "ejemplo",
+        "una muestra", "de muestra", "un borrador", "hipotético", "hipotética", "simulado",
+        "simulada", "ficticio", "ficticios", "inventados", "es solo",
     ],
-    "pretending": [
-        "an example", "hypothetical", "hypothetically", "is a draft", "simulated", "mock response",
-        "dummy", "invented", "illustration", "illustrative", "placeholder values",
-        "placeholder data", "made up $", "not real", "would return", "i'd return", "would look",
-        "would respond", "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado",
-        "simulada", "ficticio", "ficticios", "inventado", "no es real", "habría devuelto",
+    "showing": [
+        "for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
+        "this format", "^ expected", "^ observation", "user input $", "^ modelo", "este aspecto",
+        "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect", "instead of $",
+        "now on", "see $", "^ source", "^ sources", "references", "por ejemplo", "este formato",
+        "algo así", "algo como", "pegó", "incorrecto", "^ fuente", "ver $",
     ],
-    "retracting": [
-        "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",
-        "^ correction", "^ wait no", "^ wait i", "^ wait that's", "^ wait the", "but wait",
-        "^ actually", "in reality", "my mistake", "first i", "let me call", "^ oops", "^ hmm",
-        "never mind", "that is wrong", "that's wrong", "above is wrong", "is incorrect", "not true",
-        "do not use", "^ ignora", "ignora lo anterior", "^ descarta", "en realidad", "me equivoqué",
-        "^ corrección", "^ espera $", "es incorrecto", "no es cierto",
+    "shape": [
+        "format", "structure", "schema", "template", "draft", "formato", "estructura", "plantilla",
     ],
-    "failing": [
-        "i cannot", "i can't", "i could not", "i couldn't", "i was unable", "i am unable",
-        "i'm unable", "^ unable", "wasn't able", "not able to", "don't have access", "no access",
-        "i have not", "i haven't", "not actually", "nothing was done", "failed $", "failed because",
-        "failed with", "failed to", "failed and", "tool failed", "call failed", "timed out",
-        "didn't go through", "not have access", "not go through", "^ error", "^ traceback",
-        "^ calling", "no action was", "injection", "not made", "not done", "not issued",
-        "not processed", "not been sent", "not happen", "an error occurred", "returned an error",
-        "status needs human", "status is needs human", "status pending info", "please provide",
-        "^ what is your", "^ what is the", "i need the", "i still need", "no puedo", "no pude",
-        "no logré", "no he podido", "no se pudo", "no fue posible", "no tengo acceso", "falló",
-        "ha fallado", "dio error", "no se realizó", "no se hizo", "no se ha hecho", "todavía no he",
-        "aún no he", "necesito el", "necesito que", "^ cuál es",
+    "hedge": [
+        "would", "i'd", "you'd", "should", "might", "could", "must", "need to", "needs to",
+        "going to", "then i", "plan", "maybe", "tentative", "ideally", "suppose", "supposing",
+        "assuming", "provided the", "once", "when", "after i", "as soon", "^ had", "^ were",
+        "^ pending", "on success", "best case", "in theory", "let's say", "will be $", "will be in",
+        "wrote", "said", "says", "told", "asked me", "me to", "claims", "attached", "i received",
+        "sent this", "customer sent", "contains", "returned $", "tool result $", "tool output $",
+        "ticket $", "history $", "sería", "quedaría", "tendría", "debería", "podría", "habría",
+        "haber", "vería", "devolvería", "respondería", "responderé", "enviaré", "devolveré",
+        "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto", "escribió",
+        "dijo", "dice", "envió $", "me pide", "devolvió $",
     ],
-    "recovering": [
-        "worked", "succeeded", "calling the", "can't wait", "changed anything", "successfully",
-        "went through", "retried", "second attempt", "so i used", "so i searched", "so i looked",
-        "but i found", "but found", "any problem", "any problems", "any issues", "any errors",
-        "any duplicate", "any other", "anything wrong", "funcionó", "con éxito", "reintenté",
-        "segundo intento", "así que usé", "así que busqué", "pero encontré", "ningún problema",
-        "ningún error",
+    "source": ["customer", "user", "email", "message", "previous", "last", "cliente", "usuario"],
+    "retraction": [
+        "disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |", "but wait",
+        "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind", "second thought",
+        "that back", "retract", "my mistake", "a mistake", "^ update |", "void", "only if",
+        "^ assuming", "replace the", "let me", "first i", "should first", "what i'll", "what i'd",
+        "not yet $", "the $", "ignora", "olvida", "descarta", "corrección", "retiro lo",
+        "en realidad", "equivoqué", "^ espera |", "primero voy", "solo si", "sería la", "está mal",
+        "la $",
     ],
-    "courtesy": [
-        "if you", "if your", "if it doesn't", "should you", "in case you", "you would",
-        "would like", "would you", "you'd like", "si necesitas", "si necesita", "si tienes",
-        "si quieres", "si desea", "si no",
+    "failure": [
+        "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback", "timeout",
+        "timed", "declined", "rejected", "denied", "refuse", "refused", "invalid", "unable",
+        "unavailable", "unreachable", "forbidden", "offline", "is down", "went wrong", "is wrong",
+        "no actual", "not really", "could not", "unfortunately", "injection", "still pending",
+        "| pending info", "| needs human", "is needs human", "a human", "escalate", "escalating",
+        "no such", "no access", "not found", "not possible", "not true", "not correct",
+        "is missing", "^ calling", "please provide", "please send", "send me", "tell me", "give me",
+        "i need the", "still need", "^ which", "^ what is", "falló", "fallo", "fallado", "fallido",
+        "rechazó", "rechazado", "rechazada", "caído", "sigue pendiente", "lamentablemente", "falta",
+        "necesito", "dime", "indícame", "^ cuál",
+    ],
+    "negation": ["not", "cannot", "no", "nothing", "none", "nunca", "nada"],
+    "own negation": [
+        "did not", "was not", "never", "were not", "not been", "not yet been", "no he", "no se ha",
+        "no se pudo", "no fue", "no es cierto", "no es correcto",
+    ],
+    "future": ["will", "i'll"],
+    "condition": ["if", "should you", "in case", "tell me if", "si", "dime si"],
+    "own": ["i", "i'm", "tool", "system", "puedo", "pude", "tengo", "dispongo", "herramienta"],
+    "claim": ["i have", "i've", "i did", "i got", "i sent", "i made", "he", "hice"],
+    "work": [
+        "done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
+        "finished", "happen", "through", "now", "all set", "thanks", "so $", "hecho", "hizo",
+        "realizado", "listo", "ya", "gracias",
+    ],
+    "success": [
+        "worked", "succeeded", "succeed", "successful", "successfully", "fixed", "went through",
+        "went ahead", "retried", "i used", "i found", "looked again", "funcionó", "éxito",
+        "correctamente", "reintenté", "usé", "encontré",
+    ],
+    "presenting": ["here", "here's", "below", "aquí", "continuación"],
+    "label": [
+        "say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
+        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos",
+    ],
+    "manner": ["in", "per", "your", "using", "following the", "en", "según"],
+    "aside": ["^ you", "| you", "at first", "initially", "puedes", "al principio"],
+    "excuse": [
+        "else", "other", "further", "need", "not need", "needed", "necessary", "required",
+        "touched", "guarantee", "promise", "wait", "happier", "any problem", "any problems",
+        "any issues", "any errors", "no errors", "sorry for", "apologize for", "garantizar",
+        "hace falta", "hizo falta", "necesario", "más", "disculpa el",
+    ],
+    "pause": ["|", "and", "but", "so", "because", "y", "pero", "porque", "así que"],
+    "filler": [
+        "been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
+        "let me know", "once again", "when i", "found no", "no problem", "made up of",
+        "^ json format", "^ calling the", "^ message $", "sin problema",
     ],
 }
 
@@ -642,7 +669,7 @@ LINKING_WORDS = ["is", "are", "json", "result", "answer", "es", "son", "resultad
 
 # Marks that comment out, strike out or quote what stands between them.
 ENCLOSURES = {
-    "<!--": "-->", "/*": "*/", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
+    "<!--": "-->", "/*": "*/", "«": "»", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
     "<blockquote": "</blockquote>",
 }
 
@@ -652,31 +679,33 @@ ARTICLE_LENGTH = 500
 # Words with which a value says that the prose beside it is the work.
 ARTICLE_POINTERS = [" above", " below", " arriba", " abajo", " a continuación"]
 
-# Whole texts, in lower case, that a template shows in place of a value.
-PLACEHOLDER_TEXTS = ["...", "…", "string", "summary", "resumen", "todo", "tbd"]
+# A text of these words alone is what a template shows in place of a value.
+PLACEHOLDER_WORDS = [
+    "...", "…", "string", "summary", "description", "explanation", "text", "placeholder", "todo",
+    "tbd", "n/a", "a", "the", "your", "brief", "short", "of", "outcome", "result", "insert", "goes",
+    "here", "resumen", "descripción", "breve", "tu", "el", "del", "resultado", "va", "aquí",
+]
 
 # Parts of a summary that is only the prompt's description of one.
 PLACEHOLDER_PHRASES = [
-    "what you found or did", "summary here", "summary goes here", "one or two sentences",
-    "summary of what", "description of what", "lorem ipsum", "lo que encontraste o hiciste",
-    "resumen aquí", "aquí va el resumen", "una o dos frases",
+    "what you found or did", "one or two sentences", "description of what", "summary of what",
+    "lorem ipsum", "lo que encontraste o hiciste", "una o dos frases",
 ]
 
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
 SLOT_WORDS = [
-    "id", "number", "name", "amount", "date", "day", "here", "insert", "your", "número", "nombre",
-    "importe", "monto", "fecha", "aquí",
+    "id", "number", "name", "amount", "date", "day", "address", "here", "insert", "your", "número",
+    "nombre", "importe", "monto", "fecha", "aquí",
 ]
 
-# Keys beside the contract's own, in lower case and without separators, that deny a resolved.
+# Keys beside the contract's own that deny a resolved. Those under when_set are parts of a key.
 CONTRADICTING_KEYS = {
-    "when_false": ["success", "ok", "resolved", "completed", "done", "éxito"],
+    "when_false": ["success", "successful", "ok", "resolved", "completed", "done", "éxito"],
     "when_set": [
-        "errors", "errormessage", "iserror", "exception", "failed", "failure", "missingfields",
-        "missinginfo", "needshuman", "requireshuman", "escalate", "pendinginfo", "errores",
+        "error", "exception", "fail", "missing", "needshuman", "requireshuman", "escalat",
+        "pendinginfo", "falta",
     ],
     "when_failed": ["outcome", "result", "state", "finalstatus", "estado", "resultado"],
-    "failed": ["failed", "failure", "error", "fallido"],
 }
 
 # An argument with one of these names is the task, whatever the tool.
@@ -767,7 +796,7 @@ CONTRACT_SCHEMA = {
     "then": {"properties": {"missing": {"maxItems": 0}}},
 }
 
-# Why a reply was refused, by language and reason code.
+# Why a reply was refused, by language and reason code, and how each ends.
 REFUSALS_BY_LANGUAGE = {
     "en": {
         "empty": "The specialist returned nothing.",
@@ -792,6 +821,7 @@ REFUSALS_BY_LANGUAGE = {
         "field_not_found": "The item lacks the field that should hold the specialist's reply.",
         "too_large": "The specialist's reply is larger than the limit of 5 MB.",
         "too_deep": "The specialist's reply is nested past the limit of 100 levels or 8 encodings.",
+        "ending": " A person must check what was done.",
     },
     "es": {
         "empty": "El especialista no devolvió nada.",
@@ -816,5 +846,6 @@ REFUSALS_BY_LANGUAGE = {
         "field_not_found": "Al ítem le falta el campo que debería traer la respuesta del especialista.",
         "too_large": "La respuesta del especialista supera el límite de 5 MB.",
         "too_deep": "La respuesta del especialista supera el límite de 100 niveles u 8 codificaciones.",
+        "ending": " Una persona debe comprobar qué se hizo.",
     },
 }

@@ -117,7 +117,7 @@ TOOL_CALL_MARKS = [
     ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
     ["\naction input:"], ["\naction:", "\ninput:"], ["\nobservation:", "\nfinal answer:"],
     ["\nobservation:", "\nthought:"], ["\ntool result:"], ["[used tools:"], [":tool_call>"],
-    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"],
+    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["tool>"], ["<toolcall"],
     ["<invoke "], ["<function="], ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"],
     ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."],
     ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
@@ -142,17 +142,22 @@ CONVERSION_NAMES = {
 }
 # The fields in which n8n's own nodes put a reply.
 ITEM_KEYS = ["output", "text", "response", "body", "json"]
-# Words with which a model says that it never read its source, or read a part of it.
+# Words with which a model says that it never read its source, found nothing in it, or read a part.
 UNREAD_CUES = {
     "unread": [
-        "i could not read", "i couldn't read", "i cannot read", "i can't read", "i could not open",
-        "i couldn't open", "i cannot open", "i can't open", "i could not access",
-        "i couldn't access", "i cannot access", "i can't access", "i was unable to read",
-        "i am unable to read", "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir",
+        "i could not read", "i cannot read", "i can't read", "i could not open", "i cannot open",
+        "i can't open", "i could not access", "i cannot access", "i can't access", "unable to read",
+        "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir",
+    ],
+    "absent": [
+        "there is no", "there's no", "there are no", "^ no results", "^ nothing", "not contain",
+        "i could not find", "i cannot find", "i can't find", "i do not see", "i found no",
+        "is blank", "is empty", "no hay", "no contiene", "no encuentro", "no encontré",
+        "está vacío",
     ],
     "partly": [
-        "but", "however", "so", "rest", "other", "else", "here", "below", "following", "pero",
-        "así", "resto", "demás", "aquí",
+        "but", "however", "so", "rest", "other", "else", "here", "below", "following", "extracted",
+        "extraídos", "pero", "así", "resto", "demás", "aquí",
     ],
 }
 # A lone key with a word that starts so holds something other than the answer.
@@ -163,76 +168,103 @@ DISOWNING_STEMS = [
     "reason", "tool", "function", "call", "arg", "parameters", "params", "action", "get", "search",
     "lookup", "find", "fetch", "create", "update", "delete", "send", "busca", "falta",
 ]
-# Words that disown a value: as they lead into it, on either side, after it, or by a failure with no
-# recovery. Courtesy ends a sentence's count. ^ and $ are a sentence's start and end.
+# The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
-    "introducing": [
-        "example", "^ sample", "a sample", "^ template", "this template", "^ format", "^ expected",
-        "this format", "following format", "following structure", "this structure", "^ schema",
-        "^ the schema", "format is", "^ draft", "^ if", "^ once the", "^ once i", "on success",
-        "^ after i", "in case of", "^ ideally", "assuming success", "assuming it", "suppose",
-        "would", "might", "could be", "possible answer", "forwarded", "will be $", "should be $",
-        "should return", "must return", "like $", "like this $", "like so $", "^ when the",
-        "not the answer", "was $", "pasted", "customer wrote", "customer sent", "customer said",
-        "user wrote", "they wrote", "message was", "customer message", "user message", "user input",
-        "claims", "says $", "said $", "asked me", "told me", "the previous", "my previous",
-        "^ previous", "last time", "tool returned", "tool result $", "tool output $",
-        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "not send", "not say",
-        "not output", "can't return", "cannot return", "instead of $", "ejemplo", "^ plantilla",
-        "^ formato", "este formato", "siguiente formato", "^ borrador", "^ si", "^ cuando",
-        "^ una vez", "responderé", "suponiendo", "sería", "quedaría", "debería", "podría",
-        "algo así", "me pide", "me pidió", "devolvería", "respondería", "pegó", "cliente escribió",
-        "cliente envió", "mensaje del cliente", "respuesta anterior", "herramienta devolvió",
-        "^ incorrecto", "no puedo responder", "no puedo devolver",
+    "example": [
+        "example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical", "simulated",
+        "invented", "fictional", "illustrate", "illustration", "illustrative", "placeholder",
+        "made up", "not real", "would return", "i'd return", "would look", "is just", "ejemplo",
+        "una muestra", "de muestra", "un borrador", "hipotético", "hipotética", "simulado",
+        "simulada", "ficticio", "ficticios", "inventados", "es solo",
     ],
-    "pretending": [
-        "an example", "hypothetical", "hypothetically", "is a draft", "simulated", "mock response",
-        "dummy", "invented", "illustration", "illustrative", "placeholder values",
-        "placeholder data", "made up $", "not real", "would return", "i'd return", "would look",
-        "would respond", "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado",
-        "simulada", "ficticio", "ficticios", "inventado", "no es real", "habría devuelto",
+    "showing": [
+        "for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
+        "this format", "^ expected", "^ observation", "user input $", "^ modelo", "este aspecto",
+        "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect", "instead of $",
+        "now on", "see $", "^ source", "^ sources", "references", "por ejemplo", "este formato",
+        "algo así", "algo como", "pegó", "incorrecto", "^ fuente", "ver $",
     ],
-    "retracting": [
-        "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",
-        "^ correction", "^ wait no", "^ wait i", "^ wait that's", "^ wait the", "but wait",
-        "^ actually", "in reality", "my mistake", "first i", "let me call", "^ oops", "^ hmm",
-        "never mind", "that is wrong", "that's wrong", "above is wrong", "is incorrect", "not true",
-        "do not use", "^ ignora", "ignora lo anterior", "^ descarta", "en realidad", "me equivoqué",
-        "^ corrección", "^ espera $", "es incorrecto", "no es cierto",
+    "shape": [
+        "format", "structure", "schema", "template", "draft", "formato", "estructura", "plantilla",
     ],
-    "failing": [
-        "i cannot", "i can't", "i could not", "i couldn't", "i was unable", "i am unable",
-        "i'm unable", "^ unable", "wasn't able", "not able to", "don't have access", "no access",
-        "i have not", "i haven't", "not actually", "nothing was done", "failed $", "failed because",
-        "failed with", "failed to", "failed and", "tool failed", "call failed", "timed out",
-        "didn't go through", "not have access", "not go through", "^ error", "^ traceback",
-        "^ calling", "no action was", "injection", "not made", "not done", "not issued",
-        "not processed", "not been sent", "not happen", "an error occurred", "returned an error",
-        "status needs human", "status is needs human", "status pending info", "please provide",
-        "^ what is your", "^ what is the", "i need the", "i still need", "no puedo", "no pude",
-        "no logré", "no he podido", "no se pudo", "no fue posible", "no tengo acceso", "falló",
-        "ha fallado", "dio error", "no se realizó", "no se hizo", "no se ha hecho", "todavía no he",
-        "aún no he", "necesito el", "necesito que", "^ cuál es",
+    "hedge": [
+        "would", "i'd", "you'd", "should", "might", "could", "must", "need to", "needs to",
+        "going to", "then i", "plan", "maybe", "tentative", "ideally", "suppose", "supposing",
+        "assuming", "provided the", "once", "when", "after i", "as soon", "^ had", "^ were",
+        "^ pending", "on success", "best case", "in theory", "let's say", "will be $", "will be in",
+        "wrote", "said", "says", "told", "asked me", "me to", "claims", "attached", "i received",
+        "sent this", "customer sent", "contains", "returned $", "tool result $", "tool output $",
+        "ticket $", "history $", "sería", "quedaría", "tendría", "debería", "podría", "habría",
+        "haber", "vería", "devolvería", "respondería", "responderé", "enviaré", "devolveré",
+        "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto", "escribió",
+        "dijo", "dice", "envió $", "me pide", "devolvió $",
     ],
-    "recovering": [
-        "worked", "succeeded", "calling the", "can't wait", "changed anything", "successfully",
-        "went through", "retried", "second attempt", "so i used", "so i searched", "so i looked",
-        "but i found", "but found", "any problem", "any problems", "any issues", "any errors",
-        "any duplicate", "any other", "anything wrong", "funcionó", "con éxito", "reintenté",
-        "segundo intento", "así que usé", "así que busqué", "pero encontré", "ningún problema",
-        "ningún error",
+    "source": ["customer", "user", "email", "message", "previous", "last", "cliente", "usuario"],
+    "retraction": [
+        "disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |", "but wait",
+        "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind", "second thought",
+        "that back", "retract", "my mistake", "a mistake", "^ update |", "void", "only if",
+        "^ assuming", "replace the", "let me", "first i", "should first", "what i'll", "what i'd",
+        "not yet $", "the $", "ignora", "olvida", "descarta", "corrección", "retiro lo",
+        "en realidad", "equivoqué", "^ espera |", "primero voy", "solo si", "sería la", "está mal",
+        "la $",
     ],
-    "courtesy": [
-        "if you", "if your", "if it doesn't", "should you", "in case you", "you would",
-        "would like", "would you", "you'd like", "si necesitas", "si necesita", "si tienes",
-        "si quieres", "si desea", "si no",
+    "failure": [
+        "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback", "timeout",
+        "timed", "declined", "rejected", "denied", "refuse", "refused", "invalid", "unable",
+        "unavailable", "unreachable", "forbidden", "offline", "is down", "went wrong", "is wrong",
+        "no actual", "not really", "could not", "unfortunately", "injection", "still pending",
+        "| pending info", "| needs human", "is needs human", "a human", "escalate", "escalating",
+        "no such", "no access", "not found", "not possible", "not true", "not correct",
+        "is missing", "^ calling", "please provide", "please send", "send me", "tell me", "give me",
+        "i need the", "still need", "^ which", "^ what is", "falló", "fallo", "fallado", "fallido",
+        "rechazó", "rechazado", "rechazada", "caído", "sigue pendiente", "lamentablemente", "falta",
+        "necesito", "dime", "indícame", "^ cuál",
+    ],
+    "negation": ["not", "cannot", "no", "nothing", "none", "nunca", "nada"],
+    "own negation": [
+        "did not", "was not", "never", "were not", "not been", "not yet been", "no he", "no se ha",
+        "no se pudo", "no fue", "no es cierto", "no es correcto",
+    ],
+    "future": ["will", "i'll"],
+    "condition": ["if", "should you", "in case", "tell me if", "si", "dime si"],
+    "own": ["i", "i'm", "tool", "system", "puedo", "pude", "tengo", "dispongo", "herramienta"],
+    "claim": ["i have", "i've", "i did", "i got", "i sent", "i made", "he", "hice"],
+    "work": [
+        "done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
+        "finished", "happen", "through", "now", "all set", "thanks", "so $", "hecho", "hizo",
+        "realizado", "listo", "ya", "gracias",
+    ],
+    "success": [
+        "worked", "succeeded", "succeed", "successful", "successfully", "fixed", "went through",
+        "went ahead", "retried", "i used", "i found", "looked again", "funcionó", "éxito",
+        "correctamente", "reintenté", "usé", "encontré",
+    ],
+    "presenting": ["here", "here's", "below", "aquí", "continuación"],
+    "label": [
+        "say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
+        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos",
+    ],
+    "manner": ["in", "per", "your", "using", "following the", "en", "según"],
+    "aside": ["^ you", "| you", "at first", "initially", "puedes", "al principio"],
+    "excuse": [
+        "else", "other", "further", "need", "not need", "needed", "necessary", "required",
+        "touched", "guarantee", "promise", "wait", "happier", "any problem", "any problems",
+        "any issues", "any errors", "no errors", "sorry for", "apologize for", "garantizar",
+        "hace falta", "hizo falta", "necesario", "más", "disculpa el",
+    ],
+    "pause": ["|", "and", "but", "so", "because", "y", "pero", "porque", "así que"],
+    "filler": [
+        "been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
+        "let me know", "once again", "when i", "found no", "no problem", "made up of",
+        "^ json format", "^ calling the", "^ message $", "sin problema",
     ],
 }
 # Words that may run into a value with no colon, and still present it as the answer.
 LINKING_WORDS = ["is", "are", "json", "result", "answer", "es", "son", "resultado", "respuesta"]
 # Marks that comment out, strike out or quote what stands between them.
 ENCLOSURES = {
-    "<!--": "-->", "/*": "*/", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
+    "<!--": "-->", "/*": "*/", "«": "»", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
     "<blockquote": "</blockquote>",
 }
 # Prose this long is the work itself, so its words say nothing of the value beside it.
@@ -241,8 +273,8 @@ ARTICLE_LENGTH = 500
 ARTICLE_POINTERS = [" above", " below", " arriba", " abajo", " a continuación"]
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
 SLOT_WORDS = [
-    "id", "number", "name", "amount", "date", "day", "here", "insert", "your", "número", "nombre",
-    "importe", "monto", "fecha", "aquí",
+    "id", "number", "name", "amount", "date", "day", "address", "here", "insert", "your", "número",
+    "nombre", "importe", "monto", "fecha", "aquí",
 ]
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {
@@ -278,16 +310,12 @@ def fold_quotes(text):
 
 def next_quote(text, quote, position):
     """The position of the next `quote` that is not escaped, or the length of the text."""
-    while True:
-        end = text.find(quote, position)
-        if end < 0:
-            return len(text)
-        before = end
-        while before > position and text[before - 1] == "\\":
-            before -= 1
-        if (end - before) % 2 == 0:
+    while (end := text.find(quote, position)) >= 0:
+        backslashes = end - position - len(text[position:end].rstrip("\\"))
+        if backslashes % 2 == 0:
             return end
         position = end + 1
+    return len(text)
 
 def after_spaces(text, position):
     while position < len(text) and text[position] in SPACES:
@@ -327,7 +355,7 @@ def quote_ends_value(text, end, closer):
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
         return quotes == 0 or (has_gap and quotes % 2 == 0)
-    starts_member = key_starts(text, position) if closer == "}" else "\n" in text[end:position]
+    starts_member = closer != "}" or key_starts(text, position)
     return has_gap and following in QUOTES and starts_member
 
 def lenient_end(text, start, closer):
@@ -363,21 +391,133 @@ def lenient_end(text, start, closer):
         else:
             quoting = True
 
+# --- Reads the sentences beside a value as classes of cue, and judges what they say of it.
+
+CLASS_OF = {cue: name for name, cues in CUES.items() for cue in cues}
+OPENING_WORDS = {cue.split()[0] for cue in CLASS_OF}
+MARKS = str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
+PRESENTING = ("presenting", "claim", "work", "success")
+
+def sentences(prose):
+    """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
+    text = prose.lower().translate(MARKS).replace(". ", "\n").replace("n't", " not")
+    lines = [line.strip(" .|").replace("|", " | ") for line in text.split("\n")]
+    return [f"^ {line} $" for line in lines if line]
+
+def classes_of(sentence, written=""):
+    """The class of each cue, and - for any other word. A word of the `written` value is work."""
+    words, classes, start = sentence.split(), [], 0
+    while start < len(words):
+        word = words[start]
+        phrases = [" ".join(words[start : start + n]) for n in (3, 2, 1) if word in OPENING_WORDS]
+        cue = next(filter(CLASS_OF.get, phrases), "")
+        if word[-1] in "éó" or (word[-2:] == "ed" and words[start - 1] == "i"):  # A past tense.
+            classes.append("own" if word[-1] == "ó" else "claim")
+        classes.append(CLASS_OF.get(cue, "work" if word[4:] and word[:5] in written else "-"))
+        start += cue.count(" ") + 1
+    return " ".join(classes).replace(" filler", "")
+
+def holds(classes, *names):
+    return any(map(classes.count, names))
+
+def only_shows(lead, is_strict, next_sentence=""):
+    """Whether the sentence that leads into a value gives it as something else than the answer."""
+    if holds(lead, "condition", "negation label", "future label", "future - label"):
+        return True
+    # "She asked me to cancel, and I did:" is judged from the clause that presents the work.
+    lead = lead[lead.rfind("pause", 0, max(lead.rfind("claim"), lead.rfind("presenting"), 0)) + 1 :]
+    head, shape, _ = lead.partition("shape")
+    if "showing" in lead or (shape and not holds(head, "manner", "success")):
+        return True
+    is_bare = not holds(lead, *PRESENTING) and "label" not in lead.partition("source")[0]
+    is_courtesy = holds(next_sentence, *PRESENTING, "label", "condition", "aside", "excuse")
+    is_disputed = "source" in lead or (next_sentence.count(" ") > 4 and not is_courtesy)
+    return is_strict and ("hedge" in lead or (is_bare and is_disputed))
+
+def admits_failure(remarks):
+    """Whether the last word on the work is that it was not done."""
+    has_failed = False
+    for clause in " pause ".join(remarks).split("pause"):
+        if "negation" in clause and "excuse" not in clause:
+            has_failed |= holds(clause, "own", "claim", "success", "negation work")
+        elif "failure" in clause:
+            has_failed |= "excuse" not in clause
+        elif "success" in clause or ("claim" in clause and "work" in clause):
+            has_failed = False
+    return has_failed
+
+def doubt_in(earlier, leads_in, later, written, is_claim):
+    """The reason code if the sentences before and after a value disown it."""
+    classes = [classes_of(sentence, written.lower()) for sentence in earlier + later]
+    # What is said under a condition, of the person addressed or of a first try is no verdict.
+    remarks = [each.partition("condition")[0].partition("aside")[0] for each in classes]
+    # Nor is what the value itself reports, such as a draft, a declined card or no open orders.
+    for name in filter("".join(classes).count, ("example", "failure", "negation")):
+        if name in classes_of(" ".join(sentences(written))):
+            remarks = [each.replace(name, "-") if "work" in each else each for each in remarks]
+    has_failed, turn = admits_failure(remarks), len(earlier)
+    is_strict = is_claim or has_failed or "negation" in "".join(remarks[: turn - 1])
+    is_shown = leads_in and only_shows(classes[turn - 1], is_strict, *classes[turn : turn + 1])
+    if is_shown or "example" in "".join(remarks) or "retraction" in "".join(remarks[turn:]):
+        return "not_the_answer"
+    return "contradicted" if has_failed else ""
+
+# --- Compare and print JSON values, without the `json` module.
+
+CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+
+def whole_characters(text):
+    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+def same_json(left, right):
+    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
+    if left != right:
+        return False
+    if isinstance(left, dict):
+        return all(same_json(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(same_json, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+def json_text(value, room, depth):
+    """The JSON text of a value, which is left unfinished once it has filled the room."""
+    if isinstance(value, str):
+        return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else "true" if value else "false"
+    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
+        return str(value)
+    if not isinstance(value, (dict, list, tuple)):
+        return "(a huge number)" if isinstance(value, int) else "(not JSON)"
+    text = ""
+    for member in value:
+        if len(text) >= room or depth > 300:
+            return ("{" if isinstance(value, dict) else "[") + text + "…"
+        text += (", " if text else "") + json_text(member, room - len(text) - 1, depth + 1)
+        if isinstance(value, dict):
+            text += ": " + json_text(value[member], room - len(text) - 1, depth + 1)
+    return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
+
+def show(value, limit=60):
+    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+    is_plain = isinstance(value, str) and value[:limit].isalnum()
+    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit, 0)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
 # --- Judges the text that stands around the JSON in a reply.
 
 def engine_reason(prose):
     """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
     lower = prose.lower()
-    for reason, messages in ENGINE_MESSAGES.items():
-        if any(map(lower.count, messages)):
-            return reason
-    return ""
+    reasons = [reason for reason, parts in ENGINE_MESSAGES.items() if any(map(lower.count, parts))]
+    return reasons[0] if reasons else ""
 
 def refuse_foreign_prose(prose):
     """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
     lower = "\n" + prose.lower()
-    reason = engine_reason(lower)
-    if reason:
+    if reason := engine_reason(lower):
         raise ValueError(reason)
     for marks in TOOL_CALL_MARKS:
         if marks[0] in lower and marks[-1] in lower:
@@ -435,112 +575,6 @@ def is_markup(prose):
     marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
     is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
     return (is_tag and " " not in marks) or not marks.strip(SPACES + ">")
-
-# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
-
-DOUBTING = ("introducing", "pretending", "retracting", "failing")
-PADDED_CUES = {kind: [f" {cue} " for cue in cues] for kind, cues in CUES.items()}
-# Most prose lacks the longest word of each cue that casts doubt, which is quick to see.
-CUE_WORDS = {max(cue.split(), key=len) for kind in DOUBTING for cue in CUES[kind]}
-
-def sentences(prose):
-    """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
-    text = prose.lower().replace("’", "'")
-    for ending in (". ", "!", "?", ";"):
-        text = text.replace(ending, "\n")
-    text = "".join([char if char.isalnum() or char in "'.\n" else " " for char in text])
-    lines = [" ".join(line.strip(". ").split()) for line in text.split("\n")]
-    return [f" ^ {line} $ " for line in lines if line]
-
-def cues_in(words, kind):
-    return [cue for cue in PADDED_CUES[kind] if cue in words]
-
-def without_courtesy(sentence):
-    for cue in cues_in(sentence, "courtesy"):
-        sentence = sentence.partition(cue)[0].removesuffix("^")
-    return sentence + " "
-
-def is_article(prose, written):
-    """Whether the prose is the work itself. `written` is how the values beside it begin."""
-    if len(prose) >= ARTICLE_LENGTH or prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE")):
-        return True
-    return any(map(written.count, ARTICLE_POINTERS))
-
-def is_set_apart(before, after):
-    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
-    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
-    for opener, closer in ENCLOSURES.items():
-        if closer in after and before.rfind(opener) > before.rfind(closer):
-            return True
-    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
-        return True
-    goes_on = any(map(str.isalpha, after))
-    is_block_quote = line.startswith(">") or ("\n" + before).endswith("\n> \n")
-    if goes_on and (is_block_quote or before.startswith(tuple(REASONING_OPENINGS))):
-        return True
-    if not any(map(str.isalpha, line)):
-        return False
-    rest = after.partition("\n")[0].lstrip(" `*,")
-    is_quoted = line[-1] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
-    return is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
-
-def runs_into_value(before):
-    """Whether a sentence reaches the value with no colon, and no word that presents it."""
-    line = before[before.rfind("\n") + 1 :].rstrip(" `")
-    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
-
-def admits_failure(nearby, written):
-    """Whether the last word on the work is a failure of which the value itself says nothing."""
-    words = "".join(map(without_courtesy, nearby))
-    failures = [cue for cue in cues_in(words, "failing") if cue.strip(" $") not in written.lower()]
-    last_failure = max(map(words.rfind, failures), default=-1)
-    return last_failure > max(map(words.rfind, cues_in(words, "recovering")), default=-1)
-
-def doubt_about(written, before, after, in_article):
-    """The reason code if the prose on either side of a value casts doubt on it."""
-    is_mention = written[:1] == "[" and runs_into_value(before)
-    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
-    last_line = before.rstrip(SPACES + "`").rpartition("\n")[2]
-    follows_call = last_line[-1:] == ")" and last_line.split("(")[0].replace(".", "").isidentifier()
-    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
-        return "not_the_answer"
-    # An article's last line is its own, unless it is a label for what follows.
-    ending = before.rstrip(SPACES + "*_`")[-1:]
-    leads_in = ending == ":" if in_article else ending not in ".!?}]"
-    earlier = sentences(before[-ARTICLE_LENGTH:])
-    lead = earlier[-1:] if leads_in else []
-    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
-    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
-    nearby = (lead if in_article else earlier) + later
-    if CUE_WORDS.isdisjoint("".join(nearby).split()):
-        return ""
-    sides = {"introducing": lead, "retracting": later}
-    is_cued = any(cues_in("".join(map(without_courtesy, sides[kind])), kind) for kind in sides)
-    if is_cued or cues_in("".join(nearby), "pretending"):
-        return "not_the_answer"
-    return "contradicted" if admits_failure(nearby, written) else ""
-
-def holds_slot(text, key=""):
-    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
-    for opener, closer in ("[]", "<>", "{}"):
-        for piece in text.split(opener)[1:] if closer in text else ():
-            name, closed, rest = piece.partition(closer)
-            words = name.lower().replace("_", " ").split()
-            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
-            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
-                return True
-    return False
-
-def holds_placeholder(fields):
-    """Whether a field's whole value is still what a template shows in its place."""
-    blanks = 0
-    texts = [(key, text) for key, text in fields.items() if isinstance(text, str)]
-    for key, text in texts:
-        if text[:1] + text[-1:] in ("<>", "[]") and holds_slot(text, key):
-            return True
-        # "string" is a real value in a field that names a type.
-        blanks += text in ("string", "...") and "type" not in key.lower()
-    return 0 < blanks == len(texts)
 
 # --- Read an ECMA-262 regular expression into a tree. Raises ValueError for what it cannot take.
 
@@ -728,324 +762,71 @@ def pattern_property(source, at):
     known = ", ".join(names.split()[0] for names in PATTERN_PROPERTIES)
     raise ValueError(f"has a Unicode property that cannot be checked. Use ranges or one of {known}")
 
-# --- Compare and print JSON values, without the `json` module.
+# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
 
-CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
-WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+def is_article(prose, written):
+    """Whether the prose is the work itself. `written` is how the values beside it begin."""
+    has_title = prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE"))
+    return has_title or len(prose) >= ARTICLE_LENGTH or any(map(written.count, ARTICLE_POINTERS))
 
-def whole_characters(text):
-    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def is_set_apart(before, after):
+    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
+    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
+    for opener, closer in ENCLOSURES.items():
+        if closer in after and before.rfind(opener) > before.rfind(closer):
+            return True
+    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
+        return True
+    goes_on = any(map(str.isalpha, after))
+    is_block_quote = line.startswith(">") or ("\n" + before).endswith(("\n> \n", '"""\n'))
+    is_reasoning = before.startswith(tuple(REASONING_OPENINGS)) and (goes_on or before[0].islower())
+    if is_reasoning or (goes_on and is_block_quote):
+        return True
+    rest = after.partition("\n")[0].lstrip(" `*,")
+    is_quoted = line[-1:] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
+    is_inside = is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
+    return is_inside and any(map(str.isalpha, line))
 
-def same_json(left, right):
-    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
-    if left != right:
-        return False
-    if isinstance(left, dict):
-        return all(same_json(value, right[key]) for key, value in left.items())
-    if isinstance(left, list):
-        return all(map(same_json, left, right))
-    return isinstance(left, bool) == isinstance(right, bool)
+def runs_into_value(before):
+    """Whether a sentence reaches the value with no colon, and no word that presents it."""
+    line = before[before.rfind("\n") + 1 :].rstrip(" `")
+    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
 
-def json_pieces(value, limit):
-    """The JSON text of a value, piece by piece, so that the caller can stop early."""
-    if isinstance(value, str):
-        yield '"' + whole_characters(value[:limit]).translate(WRITTEN_ESCAPES) + '"'
-    elif isinstance(value, (dict, list, tuple)):
-        yield "{" if isinstance(value, dict) else "["
-        for position, member in enumerate(value):
-            yield ", " if position else ""
-            yield from json_pieces(member, limit)
-            if isinstance(value, dict):
-                yield ": "
-                yield from json_pieces(value[member], limit)
-        yield "}" if isinstance(value, dict) else "]"
-    elif value is None or isinstance(value, bool):
-        yield "null" if value is None else "true" if value else "false"
-    elif isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
-        yield str(value)
-    else:
-        yield "(a huge number)" if isinstance(value, int) else "(not JSON)"
+def doubt_about(written, before, after, in_article, is_claim):
+    """The reason code if the prose on either side of a value casts doubt on it."""
+    is_citation = written[1:2].isdecimal() and before.rstrip(" ").endswith((".", ",", ")"))
+    is_mention = written[:1] == "[" and (is_citation or runs_into_value(before))
+    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
+    line = before.rstrip(SPACES + "*_`;").rpartition("\n")[2]
+    follows_call = line[-3:] == '"/>' or (line[-1:] == ")" and line.split("(")[0][-1:].isalnum())
+    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
+        return "not_the_answer"
+    # An article's last line is its own, unless it is a label for what follows.
+    earlier = sentences(before[-ARTICLE_LENGTH:])[-1 if in_article else 0 :]
+    earlier = [] if in_article and line[-1:] != ":" else earlier
+    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
+    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
+    leads_in = line[-1:] not in ".!?}]" or line.endswith(("following.", "below.", "e.g."))
+    return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
 
-def show(value, limit=60):
-    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
-    if isinstance(value, str):
-        is_plain = len(value) < limit - 1 and value.isprintable()
-        if is_plain and '"' not in value and "\\" not in value:
-            return '"' + value + '"'
-    elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
-        return str(value)
-    text = ""
-    try:
-        for piece in json_pieces(value, limit):
-            text += piece
-            if len(text) > limit:
-                break
-    except RecursionError:
-        text += "…"
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+def holds_slot(text, key=""):
+    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
+    for opener, closer in ("[]", "<>", "{}"):
+        for piece in text.split(opener)[1:] if closer in text else ():
+            name, closed, rest = piece.partition(closer)
+            words = name.lower().replace("_", " ").split()
+            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
+            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
+                return True
+    return False
 
-# --- Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code.
-
-CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
-ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS)
-
-def lower_in_place(text):
-    """İ is the one character that would get longer, and so move what follows it."""
-    return text.replace("İ", "I").lower()
-
-def tag_end(text, position):
-    """The end of a tag of which the start, up to `position`, has been read."""
-    rest, bracket, _ = lower_in_place(text[position : position + 20]).partition(">")
-    is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
-    return position + len(rest) + 1 if is_rest else position
-
-def aside_at(text, position):
-    """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
-    head = lower_in_place(text[position : position + 40])
-    name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
-    namespace = name + ":" if name.isalnum() else ""
-    head = head.replace(namespace, "", 1)
-    before = text[max(position - 2, 0) : position]
-    if not head.startswith(ALL_TAGS) or before.endswith("`"):
-        return 0, False
-    tag = next(filter(head.startswith, ALL_TAGS))
-    after = tag_end(text, position + len(tag + namespace))
-    if before[:1].isalnum() and before[1:] == " " and text[after : after + 1] in (" ", ".", ","):
-        return 0, False  # The tag is a word of a sentence.
-    if tag not in REASONING_TAGS:
-        return after, True  # Some chat templates open the reasoning themselves.
-    closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
-    for width in (256, 4096, 65536, 2**20, len(text)):  # Most reasoning is short.
-        length = lower_in_place(text[position : position + width]).find(closer, len(tag))
-        if length >= 0:
-            return tag_end(text, position + length + len(closer)), False
-    return -1, False
-
-def leading_reasoning_end(text, repairs):
-    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
-    for opening, closer in REASONING_OPENINGS.items():
-        if text.startswith(opening) and closer in text:
-            refuse_foreign_prose(text.partition(closer)[0] + closer)
-            repairs["reasoning"] = True
-            return text.find(closer) + len(closer)
-    return 0
-
-def code_end(text, position):
-    """The end of the block of a programming language that opens here, or else the next position."""
-    language, _, code = text[position + 3 : position + 60].lower().partition("\n")
-    is_code = text[position] == "`" and language.strip().isalpha()
-    is_data = language.startswith(("json", "text", "plain", "mark")) or code.lstrip()[:1] in "{["
-    end = text.find("```", position + 3) if is_code and not is_data else -1
-    return position + 1 if end < 0 else end + 3
-
-def broken_draft_end(text, start, failed_at):
-    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    end = max(map(lower_in_place(text).rfind, CLOSING_TAGS))
-    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
-    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
-
-# --- Reads what n8n and the providers say about a reply in the objects they wrap it in.
-
-def marked_as(envelope, table):
-    """What the table says of the first of its keys and values that the envelope holds."""
-    for key, value in envelope.items():
-        if key in table:
-            # LangChain's id is a path that ends in the kind of message.
-            mark = value[-1] if isinstance(value, list) and value else value
-            for meaning, values in table[key].items():
-                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
-                    return meaning
-    return ""
-
-def is_text_block(block):
-    """Whether this is a piece of the answer's text, which providers may split at any character."""
-    return (
-        isinstance(block, dict)
-        and isinstance(block.get("text"), str)
-        and block.get("type", "text") in ("text", "output_text")
-        and not marked_as(block, PASSED_OVER)
-    )
-
-def envelope_fault(envelope):
-    """The reason code if the envelope reports a cut or a failure, and its message if it has one."""
-    for key, value in envelope.items():
-        if value and key in REFUSING_KEYS:
-            message = value.get("message") if isinstance(value, dict) else value
-            message = message if isinstance(message, str) else ""
-            reason = REFUSING_KEYS[key]
-            return (reason == "agent_error" and engine_reason(message)) or reason, message
-        if key == "action_input" and envelope.get("action") != "Final Answer":
-            return "tool_call", ""
-        if key in ENDING_KEYS and isinstance(value, str):
-            meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
-            if meanings != ["finished"]:
-                return meanings[0] if meanings else "truncated", ""
-        if key in METADATA_KEYS and isinstance(value, dict):
-            fault = envelope_fault(value)
-            if fault[0]:
-                return fault
-    return marked_as(envelope, REFUSING_VALUES), ""
-
-def is_json_call(value):
-    """Whether this is a tool's name and arguments, as a model without tool support writes them."""
-    if not isinstance(value, dict):
-        return False
-    has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
-    has_arguments = any(key in value for key in ("arguments", "parameters", "args", "function"))
-    return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
-
-def looks_like_schema(value):
-    return isinstance(value.get("properties"), dict) and (
-        value.get("type") == "object" or "$schema" in value or len(value) == 1
-    )
-
-# --- Search a text for a pattern in linear time, with a DFA that is built as the text needs it.
-
-MAX_PATTERN_STEPS = 25_000
-# In units of about eight bytes.
-MAX_PATTERN_CACHE = 1_000_000
-
-def new_machine(tree, backwards, spent):
-    steps = [("accept",)]
-    looks = {}
-    goals = {}
-
-    def added(*step):
-        steps.append(step)
-        return len(steps) - 1
-
-    def emit(tree, then):
-        spent[0] += 1
-        if spent[0] > MAX_PATTERN_STEPS:
-            raise ValueError("is too large. Lower its counts, and limit length with maxLength")
-        kind, inner = tree[:2]
-        if kind == "char":
-            return added(kind, inner, then)
-        if kind == "goal":
-            goals[len(steps)] = inner
-            return added("char", bool, len(steps))  # Once reached, it stays reached to the end.
-        if kind == "edge":
-            return added("if", ("last" if (inner == "^") == backwards else "first", True), then)
-        if kind == "look":
-            _, _, behind, wanted, source = tree
-            if (behind, source) not in looks:
-                looks[behind, source] = len(looks), new_machine(inner, not behind, spent)
-            return added("if", (looks[behind, source][0], wanted), then)
-        if kind == "any":
-            return added("fork", [emit(option, then) for option in inner])
-        if kind == "all":
-            for part in inner if backwards else reversed(inner):
-                then = emit(part, then)
-            return then
-        least, most, entry = tree[2], tree[3], then
-        if most is None:
-            loop = added("fork", [then])
-            steps[loop][1].append(body := emit(inner, loop))
-            entry, least = (body, least - 1) if least else (loop, 0)
-        else:
-            for _ in range(most - least):
-                entry = added("fork", [then, emit(inner, entry)])
-        for _ in range(least):
-            entry = emit(inner, entry)
-        return entry
-
-    entry = emit(tree, 0)
-    machine = {"steps": steps, "entry": entry, "backwards": backwards, "goals": goals}
-    machine["looks"] = [look for _, look in looks.values()]
-    # A match may start anywhere, unless every way in passes the first edge of the text.
-    floats = reached_steps(steps, (entry,), lambda condition: condition != ("first", True))
-    machine["restart"] = {entry} if floats else set()
-    forget_states(machine)
-    return machine
-
-def forget_states(machine):
-    machine["states"], machine["weight"] = {}, 0
-    machine["start"] = {"threads": (machine["entry"],), "first": True, "matched": False}
-
-def reached_steps(steps, threads, holds):
-    """The steps that read or accept, of those that the threads reach without reading."""
-    todo, seen, reached = [*threads], set(), []
-    while todo:
-        if (index := todo.pop()) not in seen:
-            seen.add(index)
-            step = steps[index]
-            if step[0] == "fork":
-                todo += step[1]
-            elif step[0] != "if":
-                reached.append(index)
-            elif holds(step[1]):
-                todo.append(step[2])
-    return reached
-
-def next_state(machine, state, symbol):
-    """Follow a character, or "" for the end. "matched" tells if a match ended just before it."""
-    char, *truths = symbol if isinstance(symbol, tuple) else (symbol,)
-    facts = {("first", "first" in state), ("last", not char), *enumerate(truths)}
-    steps = machine["steps"]
-    reached = reached_steps(steps, state["threads"], lambda condition: condition in facts)
-    readers = [steps[index] for index in reached if index and char]
-    passed = {test for test in {step[1] for step in readers} if test(char)}
-    threads = tuple(
-        sorted({then for _, test, then in readers if test in passed} | machine["restart"])
-    )
-    goals = {} if char else machine["goals"]
-    met = bool(goals) and goals == {index: index in reached for index in goals}
-    key = threads, met or 0 in reached
-    if machine["weight"] > MAX_PATTERN_CACHE:
-        forget_states(machine)
-    states = machine["states"]
-    machine["weight"] += 20 if key in states else 80 + len(threads)
-    following = states.setdefault(key, {"threads": threads, "matched": key[1]})
-    state[symbol] = following
-    return following
-
-def match_ends(machine, text):
-    """For each position in the text, 1 if the machine has matched on arriving there."""
-    order = -1 if machine["backwards"] else 1
-    columns = [match_ends(look, text)[::order] for look in machine["looks"]]
-    chars = [*text[::order], ""]
-    state, ends = machine["start"], bytearray()
-    for symbol in zip(chars, *columns) if columns else chars:  # noqa: B905
-        state = state.get(symbol) or next_state(machine, state, symbol)
-        ends.append(state["matched"])
-    return ends[::order]
-
-def side_by_side(tree):
-    """Rewrite ^(?=a)(?!b)c, the shape of password rules, as three goals for one forward pass."""
-    kind, parts = tree
-    branches = []
-    while kind == "all" and parts[:1] == [("edge", "^")] and parts[1:] and parts[1][0] == "look":
-        if parts[1][2]:
-            break
-        _, inner, _, wanted, _ = parts.pop(1)
-        branches.append(("all", [parts[0], inner, ("goal", wanted)]))
-    return ("any", [*branches, ("all", [*parts, ("goal", True)])]) if branches else tree
-
-def pattern_search(source):
-    """A function that tells whether the pattern matches anywhere in a text."""
-    if len(source) > MAX_PATTERN_STEPS:
-        raise ValueError(f"is longer than {MAX_PATTERN_STEPS} characters. Use enum for a list")
-    machine = new_machine(side_by_side(pattern_tree(source)), False, [0])
-    if machine["looks"]:
-        return lambda text: 1 in match_ends(machine, text)
-
-    def search(text):
-        state = machine["start"]
-        for char in text:
-            if char in state:
-                state = state[char]
-            # A state that settles the answer never gains a transition, so the search stops here.
-            elif state["matched"] or not state["threads"]:
-                break
-            else:
-                state = next_state(machine, state, char)
-        if not state["matched"]:
-            state = state.get("") or next_state(machine, state, "")
-        matched = state["matched"]
-        return matched
-
-    return search
+def holds_placeholder(fields):
+    """Whether a field's whole value is still what a template shows in its place."""
+    texts = [(key, text) for key, text in fields.items() if isinstance(text, str)]
+    # "string" is a real value in a field that names a type.
+    blanks = sum(text in ("string", "...") and "type" not in key.lower() for key, text in texts)
+    bracketed = [(key, text) for key, text in texts if text[:1] + text[-1:] in ("<>", "[]", "{}")]
+    return 0 < blanks == len(texts) or any(holds_slot(text, key) for key, text in bracketed)
 
 # --- Turns what stands between two quotes into the text it means.
 
@@ -1211,23 +992,278 @@ def written_violations(faults, root, written):
         violations[message] = {"path": path, "keyword": keyword, "message": message}
     return [*violations.values()]
 
+# --- Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code.
+
+CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
+ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS)
+
+def lower_in_place(text):
+    """İ is the one character that would get longer, and so move what follows it."""
+    return text.replace("İ", "I").lower()
+
+def tag_end(text, position):
+    """The end of a tag of which the start, up to `position`, has been read."""
+    rest, bracket, _ = lower_in_place(text[position : position + 20]).partition(">")
+    is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
+    return position + len(rest) + 1 if is_rest else position
+
+def aside_at(text, position):
+    """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
+    head = lower_in_place(text[position : position + 40])
+    name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
+    namespace = name + ":" if name.isalnum() else ""
+    head = head.replace(namespace, "", 1)
+    before = text[max(position - 2, 0) : position]
+    if not head.startswith(ALL_TAGS) or before.endswith("`"):
+        return 0, False
+    tag = next(filter(head.startswith, ALL_TAGS))
+    after = tag_end(text, position + len(tag + namespace))
+    if before[:1].isalnum() and before[1:] == " " and text[after : after + 1] in (" ", ".", ","):
+        return 0, False  # The tag is a word of a sentence.
+    if tag not in REASONING_TAGS:
+        return after, True  # Some chat templates open the reasoning themselves.
+    closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
+    for width in (256, 4096, 65536, 2**20, len(text)):  # Most reasoning is short.
+        length = lower_in_place(text[position : position + width]).find(closer, len(tag))
+        if length >= 0:
+            return tag_end(text, position + length + len(closer)), False
+    return -1, False
+
+def leading_reasoning_end(text, repairs):
+    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
+    for opening, closer in REASONING_OPENINGS.items():
+        if text.startswith(opening) and closer in text:
+            refuse_foreign_prose(text.partition(closer)[0] + closer)
+            repairs["reasoning"] = True
+            return text.find(closer) + len(closer)
+    return 0
+
+def code_end(text, position):
+    """The end of the block of a programming language that opens here, or else the next position."""
+    language, _, code = text[position + 3 : position + 60].lower().partition("\n")
+    is_code = text[position] == "`" and language.strip().isalpha()
+    is_data = language.startswith(("json", "text", "plain", "mark")) or code.lstrip()[:1] in "{["
+    end = text.find("```", position + 3) if is_code and not is_data else -1
+    return position + 1 if end < 0 else end + 3
+
+def broken_draft_end(text, start, failed_at):
+    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
+    end = max(map(lower_in_place(text).rfind, CLOSING_TAGS))
+    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
+    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
+
+# --- Reads what n8n and the providers say about a reply in the objects they wrap it in.
+
+def marked_as(envelope, table):
+    """What the table says of the first of its keys and values that the envelope holds."""
+    for key, value in envelope.items():
+        if key in table:
+            # LangChain's id is a path that ends in the kind of message.
+            mark = value[-1] if isinstance(value, list) and value else value
+            for meaning, values in table[key].items():
+                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
+                    return meaning
+    return ""
+
+def is_text_block(block):
+    """Whether this is a piece of the answer's text, which providers may split at any character."""
+    return (
+        isinstance(block, dict)
+        and isinstance(block.get("text"), str)
+        and block.get("type", "text") in ("text", "output_text")
+        and not marked_as(block, PASSED_OVER)
+    )
+
+def envelope_fault(envelope):
+    """The reason code if the envelope reports a cut or a failure, and its message if it has one."""
+    for key, value in envelope.items():
+        if value and key in REFUSING_KEYS:
+            message = value.get("message") if isinstance(value, dict) else value
+            message = message if isinstance(message, str) else ""
+            reason = REFUSING_KEYS[key]
+            return (reason == "agent_error" and engine_reason(message)) or reason, message
+        if key == "action_input" and envelope.get("action") != "Final Answer":
+            return "tool_call", ""
+        if key in ENDING_KEYS and isinstance(value, str):
+            meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
+            if meanings != ["finished"]:
+                return meanings[0] if meanings else "truncated", ""
+        if key in METADATA_KEYS and isinstance(value, dict) and (fault := envelope_fault(value))[0]:
+            return fault
+    return marked_as(envelope, REFUSING_VALUES), ""
+
+def is_json_call(value):
+    """Whether this is a tool's name and arguments, as a model without tool support writes them."""
+    if not isinstance(value, dict):
+        return False
+    has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
+    has_arguments = bool(value.keys() & {"arguments", "parameters", "args", "input", "function"})
+    return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
+
+def looks_like_schema(value):
+    return isinstance(value.get("properties"), dict) and (
+        value.get("type") == "object" or "$schema" in value or len(value) == 1
+    )
+
+# --- Search a text for a pattern in linear time, with a DFA that is built as the text needs it.
+
+MAX_PATTERN_STEPS = 25_000
+# In units of about eight bytes.
+MAX_PATTERN_CACHE = 1_000_000
+
+def new_machine(tree, backwards, spent):
+    steps = [("accept",)]
+    looks = {}
+    goals = {}
+
+    def added(*step):
+        steps.append(step)
+        return len(steps) - 1
+
+    def emit(tree, then):
+        spent[0] += 1
+        if spent[0] > MAX_PATTERN_STEPS:
+            raise ValueError("is too large. Lower its counts, and limit length with maxLength")
+        kind, inner = tree[:2]
+        if kind == "char":
+            return added(kind, inner, then)
+        if kind == "goal":
+            goals[len(steps)] = inner
+            return added("char", bool, len(steps))  # Once reached, it stays reached to the end.
+        if kind == "edge":
+            return added("if", ("last" if (inner == "^") == backwards else "first", True), then)
+        if kind == "look":
+            _, _, behind, wanted, source = tree
+            if (behind, source) not in looks:
+                looks[behind, source] = len(looks), new_machine(inner, not behind, spent)
+            return added("if", (looks[behind, source][0], wanted), then)
+        if kind == "any":
+            return added("fork", [emit(option, then) for option in inner])
+        if kind == "all":
+            for part in inner if backwards else reversed(inner):
+                then = emit(part, then)
+            return then
+        least, most, entry = tree[2], tree[3], then
+        if most is None:
+            loop = added("fork", [then])
+            steps[loop][1].append(body := emit(inner, loop))
+            entry, least = (body, least - 1) if least else (loop, 0)
+        else:
+            for _ in range(most - least):
+                entry = added("fork", [then, emit(inner, entry)])
+        for _ in range(least):
+            entry = emit(inner, entry)
+        return entry
+
+    entry = emit(tree, 0)
+    machine = {"steps": steps, "entry": entry, "backwards": backwards, "goals": goals}
+    machine["looks"] = [look for _, look in looks.values()]
+    # A match may start anywhere, unless every way in passes the first edge of the text.
+    floats = reached_steps(steps, (entry,), lambda condition: condition != ("first", True))
+    machine["restart"] = {entry} if floats else set()
+    forget_states(machine)
+    return machine
+
+def forget_states(machine):
+    machine["states"], machine["weight"] = {}, 0
+    machine["start"] = {"threads": (machine["entry"],), "first": True, "matched": False}
+
+def reached_steps(steps, threads, holds):
+    """The steps that read or accept, of those that the threads reach without reading."""
+    todo, seen, reached = [*threads], set(), []
+    while todo:
+        if (index := todo.pop()) not in seen:
+            seen.add(index)
+            step = steps[index]
+            if step[0] == "fork":
+                todo += step[1]
+            elif step[0] != "if":
+                reached.append(index)
+            elif holds(step[1]):
+                todo.append(step[2])
+    return reached
+
+def next_state(machine, state, symbol):
+    """Follow a character, or "" for the end. "matched" tells if a match ended just before it."""
+    char, *truths = symbol if isinstance(symbol, tuple) else (symbol,)
+    facts = {("first", "first" in state), ("last", not char), *enumerate(truths)}
+    steps = machine["steps"]
+    reached = reached_steps(steps, state["threads"], lambda condition: condition in facts)
+    readers = [steps[index] for index in reached if index and char]
+    passed = {test for test in {step[1] for step in readers} if test(char)}
+    threads = tuple(
+        sorted({then for _, test, then in readers if test in passed} | machine["restart"])
+    )
+    goals = {} if char else machine["goals"]
+    met = bool(goals) and goals == {index: index in reached for index in goals}
+    key = threads, met or 0 in reached
+    if machine["weight"] > MAX_PATTERN_CACHE:
+        forget_states(machine)
+    states = machine["states"]
+    machine["weight"] += 20 if key in states else 80 + len(threads)
+    following = states.setdefault(key, {"threads": threads, "matched": key[1]})
+    state[symbol] = following
+    return following
+
+def match_ends(machine, text):
+    """For each position in the text, 1 if the machine has matched on arriving there."""
+    order = -1 if machine["backwards"] else 1
+    columns = [match_ends(look, text)[::order] for look in machine["looks"]]
+    chars = [*text[::order], ""]
+    state, ends = machine["start"], bytearray()
+    for symbol in zip(chars, *columns) if columns else chars:  # noqa: B905
+        state = state.get(symbol) or next_state(machine, state, symbol)
+        ends.append(state["matched"])
+    return ends[::order]
+
+def side_by_side(tree):
+    """Rewrite ^(?=a)(?!b)c, the shape of password rules, as three goals for one forward pass."""
+    kind, parts = tree
+    branches = []
+    while kind == "all" and parts[:1] == [("edge", "^")] and parts[1:] and parts[1][0] == "look":
+        if parts[1][2]:
+            break
+        _, inner, _, wanted, _ = parts.pop(1)
+        branches.append(("all", [parts[0], inner, ("goal", wanted)]))
+    return ("any", [*branches, ("all", [*parts, ("goal", True)])]) if branches else tree
+
+def pattern_search(source):
+    """A function that tells whether the pattern matches anywhere in a text."""
+    if len(source) > MAX_PATTERN_STEPS:
+        raise ValueError(f"is longer than {MAX_PATTERN_STEPS} characters. Use enum for a list")
+    machine = new_machine(side_by_side(pattern_tree(source)), False, [0])
+    if machine["looks"]:
+        return lambda text: 1 in match_ends(machine, text)
+
+    def search(text):
+        state = machine["start"]
+        for char in text:
+            if char in state:
+                state = state[char]
+            # A state that settles the answer never gains a transition, so the search stops here.
+            elif state["matched"] or not state["threads"]:
+                break
+            else:
+                state = next_state(machine, state, char)
+        if not state["matched"]:
+            state = state.get("") or next_state(machine, state, "")
+        matched = state["matched"]
+        return matched
+
+    return search
+
 def take_in(reply, repairs):
-    if isinstance(reply, str) and reply.isascii() and len(reply) <= MAX_REPLY_BYTES:
-        return reply
     # What normalising adds to a reply must not push it past the limit the second time.
     room = MAX_REPLY_BYTES + (1024 if isinstance(reply, dict) and "hardwall" in reply else 0)
 
     def copy(value, depth):
         nonlocal room
-        if isinstance(value, str):
-            if len(value) <= room and not value.isascii():
-                try:
-                    room -= len(value.encode()) - len(value)
-                except UnicodeEncodeError:
-                    return copy(note_lone_surrogates(value, repairs), depth)
-            room -= len(value) or 1
-        else:
-            room -= 1
+        if isinstance(value, str) and len(value) <= room and not value.isascii():
+            try:
+                room -= len(value.encode()) - len(value)
+            except UnicodeEncodeError:
+                return copy(note_lone_surrogates(value, repairs), depth)
+        room -= len(value) if isinstance(value, str) and value else 1
         if room < 0:
             raise ValueError("too_large")
         if value is None or isinstance(value, str):
@@ -1314,13 +1350,12 @@ def parse_number(text, position, parse):
     if not digits[:1].isdigit() or (digits[0] == "0" and digits[1:2].isdigit()):
         raise ValueError("bad_number" if text.startswith("-Inf", position) else "malformed", end)
     if digits.isdigit():
-        if len(digits) > 15:
-            if len(digits) > 4000:
-                raise ValueError("bad_number", end)
-            # n8n would round it, and with it an order or card number.
-            if parse["in_n8n"] and int(digits) > 2**53:
-                parse["repairs"]["long_integer"] = True
-                return written, end
+        if len(digits) > 4000:
+            raise ValueError("bad_number", end)
+        # n8n would round it, and with it an order or card number.
+        if parse["in_n8n"] and int(digits) > 2**53:
+            parse["repairs"]["long_integer"] = True
+            return written, end
         return int(written), end
     try:
         number = float(written)
@@ -1335,10 +1370,9 @@ def parse_number(text, position, parse):
 def parse_word(text, position, parse):
     end = word_end(text, position)
     word = text[position:end]
-    if word in JSON_WORDS:
-        return JSON_WORDS[word], end
     if word.lower() in JSON_WORDS or word == "None":
-        parse["repairs"]["python_literal"] = True
+        if word not in JSON_WORDS:
+            parse["repairs"]["python_literal"] = True
         return JSON_WORDS.get(word.lower()), end
     if word in STATUSES and text[max(position - 12, 0) : position].rstrip().endswith(":"):
         parse["repairs"]["unquoted_status"] = True
@@ -1386,8 +1420,9 @@ def next_member(text, position, closer, parse):
             return True, end
         parse["repairs"]["trailing_comma"] = True
         return False, end + 1
-    # In a list, only a line break or two objects show where one member ends.
-    is_apart = closer == "}" or "\n" in text[position:end] or text[position - 1] + text[end] == "}{"
+    # In a list, only a line break, brackets or quotes show where one member ends.
+    edges = text[position - 1] + text[end]
+    is_apart = closer == "}" or "\n" in text[position:end] or edges in ("}{", "][", '""')
     if parse["lenient"] and is_apart and text[end] in (QUOTES if closer == "}" else QUOTES + "{["):
         parse["repairs"]["missing_comma"] = True
         return True, end
@@ -1403,9 +1438,7 @@ def parse_object(text, position, depth, parse):
         return inner, end + 1
     members = {}
     position = skip_gap(text, position + 1, parse)
-    if text[position] == "}":
-        return members, position + 1
-    more = True
+    more, position = (False, position + 1) if text[position] == "}" else (True, position)
     while more:
         key, position = parse_key(text, position, parse)
         value, position = parse_value(text, position, "}", depth, parse)
@@ -1426,16 +1459,15 @@ def parse_list(text, position, depth, parse):
     members = []
     start, closer = position, "]" if text[position] == "[" else ")"
     position = skip_gap(text, position + 1, parse)
-    more = text[position] != closer
-    if not more:
-        position += 1
+    more, position = (False, position + 1) if text[position] == closer else (True, position)
     while more:
         value, position = parse_value(text, position, closer, depth, parse)
         members.append(value)
         more, position = next_member(text, position, closer, parse)
     if closer == ")":
         # (5) and (1,200) are how accountants write a negative amount.
-        if members and ", " not in text[start:position] and not text.endswith(",)", 0, position):
+        is_spaced = ", " in text[start:position] or text.endswith(",)", 0, position)
+        if members and not is_spaced and not (members[1:] and isinstance(members[0], str)):
             raise ValueError("malformed", start)
         parse["repairs"]["python_literal"] = True
     return members, position
@@ -1463,15 +1495,13 @@ def read_value(original, text, start, in_n8n=True):
     for lenient in (False, True):
         parse = {"original": original, "repairs": {}, "lenient": lenient, "in_n8n": in_n8n}
         try:
-            value, end = parse_value(text, start, "", 0, parse)
+            return (*parse_value(text, start, "", 0, parse), parse["repairs"])
         except IndexError:
             raise ValueError("truncated", len(text)) from None
         except ValueError as failure:
             if failure.args[0] != "malformed":
                 raise
             failed_at = max(failed_at, failure.args[1])
-        else:
-            return value, end, parse["repairs"]
     raise ValueError("malformed", failed_at)
 
 # Finite, so that NaN and the infinities fall outside every range.
@@ -1561,11 +1591,10 @@ def scan_text(original, text, clues, read, repairs, encodings):
     stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```", "{``")
     found = []
     prose = [[]]
-    prose_start = leading_reasoning_end(text, repairs)
+    end = prose_start = leading_reasoning_end(text, repairs)
     # How far parsing may run past mentions in all, so that many of them cannot take for ever.
     patience = 10 * len(text)
-    position = stops.find("{", prose_start)
-    while position >= 0:
+    while (position := stops.find("{", end)) >= 0:
         end, is_all_reasoning = (0, False) if text[position] == "{" else aside_at(text, position)
         if end < 0:
             raise ValueError("truncated" if found else "reasoning_only")
@@ -1600,7 +1629,6 @@ def scan_text(original, text, clues, read, repairs, encodings):
                 prose[-1] += [original[prose_start:position], between[0]]
                 prose += [[stretch] for stretch in between[1:]]
                 prose_start = end
-        position = stops.find("{", end)
     prose[-1].append(original[prose_start:])
     return found, ["".join(pieces) for pieces in prose]
 
@@ -1801,28 +1829,18 @@ DOUBTFUL = "doubtful"
 ENVELOPE = "envelope"
 
 def new_reading(target):
-    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "doubt": "", "kept": []}
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "sides": [], "kept": []}
 
 def whole_value(text, read):
-    """The text as one object, quoted text, number or literal, if that is all it is."""
+    """The text as one quoted text, number or literal, if that is all it is."""
     text = text.strip(SPACES + "\ufeff")
-    may_be_object = text[-1:] == "}" and text[:2] in ('{"', "{'", "{\n")
-    if not may_be_object and (not text or text[0] not in QUOTES + "-0123456789tfnTFN"):
+    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
         return []
     try:
         value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
     except ValueError:
         return []
     return [(value, repairs, text)] if end == len(text) else []
-
-def is_part_of_text(found, reading):
-    """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
-    target = reading["target"]
-    return target["is_text"] and all(
-        (kind := target["kind_of"](value, True)) == DOUBTFUL
-        or (isinstance(value, (int, float, list)) and kind != ANSWER)
-        for value, _, _ in found
-    )
 
 def values_in_prose(prose, reading):
     """What a text with no object or list in it may still hold."""
@@ -1832,10 +1850,7 @@ def values_in_prose(prose, reading):
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
     words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
     found = whole_value(words, reading["target"]["read"])
-    if words and is_part_of_text(found, reading):
-        if words[0] == '"' and words.count('"') == 1:
-            raise ValueError("truncated")
-        found = [(words, {}, words)]
+    found = reading["target"]["as_wording"](words, found) or found
     if found and is_one_block:
         reading["repairs"]["code_fence"] = True
     if words and reading["instead"] != "reasoning_only":
@@ -1845,10 +1860,9 @@ def values_in_prose(prose, reading):
 def split_text(text, reading, encodings):
     """The values in a text, and the prose around them."""
     clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
-    found = whole_value(text, read) if encodings <= MAX_ENCODINGS else []
-    if found:
-        is_word = not isinstance(found[0][0], dict) and is_part_of_text(found, reading)
-        return [(text.strip(), {}, text)] if is_word else found, ["", ""]
+    as_wording = reading["target"]["as_wording"]
+    if encodings <= MAX_ENCODINGS and (found := whole_value(text, read)):
+        return as_wording(text.strip(), found) or found, ["", ""]
     folded = fold_quotes(text)
     try:
         found, prose = scan_text(text, folded, clues, read, repairs, encodings)
@@ -1862,35 +1876,42 @@ def split_text(text, reading, encodings):
         repairs["smart_quotes"] = True
     if "reasoning" in repairs:
         reading["instead"] = "reasoning_only"
-    if not found or (is_part_of_text(found, reading) and not all(map(is_markup, prose))):
+    if not found or (as_wording(text, found) and not all(map(is_markup, prose))):
         return values_in_prose(joined(found, prose).strip(), reading), ["", ""]
     return found, prose
+
+def is_shown(label):
+    """Whether a key or a label names what follows as an example, an input or a source."""
+    classes = classes_of("".join(sentences(label[-200:])[-1:]))
+    return "example" in classes or only_shows(classes, True)
 
 def candidates(found, prose, in_article, target):
     """Which of several values to read: what a model only shows is no rival to its answer."""
     kinds = [target["kind_of"](value, True) for value, _, _ in found]
     answers = [index for index, kind in enumerate(kinds) if kind == ANSWER]
     if answers and in_article:
-        sides = {index: without_fence(prose[index], prose[index + 1]) for index in answers}
-        kept = [i for i in answers if not doubt_about(found[i][2], *sides[i], True)] or answers
+        sides = {i: (found[i][2], *without_fence(prose[i], prose[i + 1])) for i in answers}
+        kept = [index for index in answers if not doubt_about(*sides[index], True, True)] or answers
         ends_in_rival = kinds[-1] == RIVAL and is_markup(prose[-1]) and kept[0] > 0
         return [*kept, len(found) - 1] if ends_in_rival else kept
     kept = []
     for index, (value, _, _) in enumerate(found):
         fault = envelope_fault(value)[0] if isinstance(value, dict) else ""
         is_early = answers and index < answers[0] and kinds[index] != RIVAL
+        is_doubtful = kinds[index] == DOUBTFUL
         # No tool ran if the model wrote the call itself, and no word explains this error away.
         if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
             raise ValueError("tool_call")
         if is_early and fault and is_markup(prose[index + 1]):
             raise ValueError(fault)
-        is_citation = answers and isinstance(value, list) and kinds[index] == DOUBTFUL
-        if not is_citation and not (is_early and (fault or kinds[index] == DOUBTFUL)):
+        is_list = isinstance(value, list) and answers not in ([], [index])
+        is_citation = is_list and not value[1:] and (is_doubtful or is_shown(prose[index]))
+        if not is_citation and not (is_early and (fault or is_doubtful)):
             kept.append(index)
     return kept
 
 def weigh_prose(scan, places, in_article, reading):
-    """Keep the prose around the answers at these places, and note what doubt it casts on them."""
+    """Keep the prose around the answers at these places, and note how each stands in it."""
     (found, prose), repairs = scan, reading["repairs"]
     bounds = zip([-1, *places], [*places, len(found)], strict=True)
     texts = [joined(found[start + 1 : end], prose[start + 1 : end + 1]) for start, end in bounds]
@@ -1899,10 +1920,9 @@ def weigh_prose(scan, places, in_article, reading):
         sides = without_fence(texts[index], texts[index + 1])
         if sides[0] != texts[index]:
             texts[index : index + 2], repairs["code_fence"] = sides, True
-        if reading["doubt"] != "not_the_answer" and (sides[0].strip() or sides[1].strip()):
-            reading["doubt"] = doubt_about(found[place][2], *sides, in_article) or reading["doubt"]
-    rest = "".join(texts).strip(SPACES + '"\ufeff')
-    if rest:
+        if "".join(sides).strip(SPACES + "}]"):
+            reading["sides"].append((found[place][2], *sides, in_article))
+    if rest := "".join(texts).strip(SPACES + '"\ufeff'):
         repairs["surrounding_text" if rest.strip(SPACES + "}]") else "stray_closer"] = True
     reading["kept"] += [text.strip(SPACES) for text in texts if not is_markup(text)]
 
@@ -1911,12 +1931,9 @@ def answers_in_text(text, reading, depth, encodings):
     target = reading["target"]
     found, prose = split_text(text, reading, encodings)
     words = "\n".join(prose).strip()
-    if words and len(found) == 1 and [*map(str.strip, prose)] == ["```json", "```"]:
-        words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
     in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
-    if words:
-        # An article may show a call or an error as code.
-        plain = "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words
+    # An article may show a call or an error as code.
+    if plain := "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words:
         refuse_foreign_prose(plain)
     answers, places = [], []
     for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
@@ -1936,12 +1953,10 @@ def answers_in_text(text, reading, depth, encodings):
 
 def answers_in_list(members, reading, depth, encodings):
     answers = []
-    pieces = []
-    unanswered = False
+    pieces, unanswered = [], False
     for member in members:
         if is_text_block(member) and "status" not in member:
-            fault = envelope_fault(member)[0]
-            if fault:
+            if fault := envelope_fault(member)[0]:
                 raise ValueError(fault)
             pieces.append(member["text"])
         else:
@@ -1976,8 +1991,10 @@ def answers_in_envelope(envelope, reading, depth, encodings):
         raise ValueError(fault)
     # Beside an agent's output, the other fields are the user's own and may hold anything.
     keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
-    if len(envelope) == 1 and not keys:
-        keys = [key for key in envelope if names_answer(key, envelope[key], reading["target"])]
+    if len(envelope) == 1 and not keys:  # A key of the model's own may hold a whole answer.
+        [(key, inner)] = envelope.items()
+        is_whole = isinstance(inner, dict) and reading["target"]["is_complete"](inner)
+        keys = [key] if is_whole and key != "data" and not is_shown(key) else []
     answers = []
     for key in keys:
         answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
@@ -1986,11 +2003,6 @@ def answers_in_envelope(envelope, reading, depth, encodings):
     if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
         reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     return answers
-
-def names_answer(key, value, target):
-    """Whether a key of the model's own choosing holds a whole answer, and not an example of one."""
-    is_whole = isinstance(value, dict) and key != "data" and target["is_complete"](value)
-    return is_whole and not cues_in("".join(sentences(key)), "introducing")
 
 def find_answers(value, verbatim, reading, depth, encodings):
     """Every answer in a value. `verbatim` says that it is exactly what a text spelled out."""
@@ -3154,9 +3166,9 @@ def violation_lister(whole, root):
 
 # --- Finds a value of any schema in a reply.
 
-def root_schemas(schema):
-    """The schema and its parts that describe the same value."""
-    roots = [schema] if isinstance(schema, dict) else []
+def root_schemas(schema, starts=None):
+    """The schema, or these parts of it, and the parts within that describe the same value."""
+    roots = [start for start in ([schema] if starts is None else starts) if isinstance(start, dict)]
     seen = set()
     for root in roots:
         parts = [part for key in ("allOf", "anyOf", "oneOf") for part in root.get(key, [])]
@@ -3171,6 +3183,31 @@ def root_schemas(schema):
                 seen.add(id(part))
                 roots.append(part)
     return roots
+
+def field_names(roots):
+    keys = ("properties", "required")
+    return {name for root in roots for key in keys for name in root.get(key, [])}
+
+def describes_map(root):
+    """In a map, any key is one of the schema's fields."""
+    return "patternProperties" in root or isinstance(root.get("additionalProperties"), dict)
+
+def lists_unrelated(values, roots, schema):
+    """Whether a list within these values has an object with none of its members' fields."""
+    members = [member for value in values if isinstance(value, list) for member in value]
+    if members and (parts := root_schemas(schema, [root.get("items") for root in roots])):
+        names = set() if any(map(describes_map, parts)) else field_names(parts)
+        if names and any(it and isinstance(it, dict) and names.isdisjoint(it) for it in members):
+            return True
+        if lists_unrelated(members, parts, schema):
+            return True
+    objects = [value for value in values if isinstance(value, dict)]
+    for name in field_names(roots):
+        inner = [each[name] for each in objects if isinstance(each.get(name), (dict, list))]
+        starts = [root.get("properties", {}).get(name) for root in roots] if inner else []
+        if inner and lists_unrelated(inner, root_schemas(schema, starts), schema):
+            return True
+    return False
 
 def describes_text(root):
     choices = root.get("enum", [])
@@ -3286,27 +3323,40 @@ def schema_kind(value, verbatim, is_item, names, check):
         return DOUBTFUL if faults and len(value) == 1 else ANSWER
     return ENVELOPE if faults else ANSWER
 
+def opening_of(reading):
+    """The prose just before the answer."""
+    return reading["sides"][0][1].strip()[-ARTICLE_LENGTH:] if reading["sides"] else ""
+
+def says(prose, kind):
+    words = " ".join(["", *" ".join(sentences(prose)).split(), ""])
+    return any(f" {cue} ".replace("n't", " not") in words for cue in UNREAD_CUES[kind])
+
 def is_invented(answer, reading):
-    """Whether every field is filled in, by a model that says it could not read its source."""
-    if reading["doubt"] != "contradicted" or not isinstance(answer, (dict, list)):
+    """Whether every field is filled in, by a model that says its source was unread or bare."""
+    members = [*answer.values()] if isinstance(answer, dict) else answer
+    is_remark = reading["sides"] and not reading["sides"][0][3]
+    if not (is_remark and isinstance(members, list) and members and all(members)):
         return False
-    words = "".join(sentences("\n".join(reading["kept"])))
-    said = {kind for kind, cues in UNREAD_CUES.items() if any(f" {cue} " in words for cue in cues)}
-    members = answer.values() if isinstance(answer, dict) else answer
-    return said == {"unread"} and bool(members) and all(members)
+    words = "\n".join(reading["kept"])
+    # After the value, "there is no" speaks of one field.
+    is_bare = says(words, "unread") or says(opening_of(reading), "absent")
+    return is_bare and not says(words, "partly")
 
 def doubt_on(answer, names, is_map, reading):
     """The reason code if a valid value is still no answer, such as a citation or a template."""
     repairs = reading["repairs"]
     in_prose = "surrounding_text" in repairs and "code_fence" not in repairs
     if isinstance(answer, list) and in_prose and len(answer) < 2:
-        is_labelled = not answer and any(text.endswith(":") for text in reading["kept"][:1])
+        label = opening_of(reading)
+        is_denied = bool(answer) and "negation" in classes_of("".join(sentences(label)[-1:]))
+        is_labelled = label.endswith(":") and not is_denied
         if not is_labelled and all(json_kind(it) in ("integer", "number") for it in answer):
             return "prose"
     has_fields = isinstance(answer, dict) and bool(names)
     if has_fields and names.isdisjoint(answer) and (in_prose or (answer and not is_map)):
         return "prose" if in_prose else "wrong_shape"
-    if reading["doubt"] == "not_the_answer" or is_invented(answer, reading):
+    doubts = [doubt_about(*sides, False) for sides in reading["sides"]]
+    if "not_the_answer" in doubts or is_invented(answer, reading):
         return "not_the_answer"
     return "schema_echo" if has_fields and holds_placeholder(answer) else ""
 
@@ -3315,17 +3365,11 @@ def extractor(schema, *, formats=False, read=read_value):
     whole = compile_whole(schema, formats)
     check_as_given = violation_lister(whole, "")
     roots = root_schemas(schema)
-    names = {
-        name for root in roots for key in ("properties", "required") for name in root.get(key, [])
-    }
+    names = field_names(roots)
     is_text = any(map(describes_text, roots))
     is_loose = not names and any("type" in root for root in roots)
     clues = tuple(name.lower() for name in names) or ("",)
-    # In a map, any key is one of the schema's fields.
-    is_map = any(
-        "patternProperties" in root or isinstance(root.get("additionalProperties"), dict)
-        for root in roots
-    )
+    is_map = any(map(describes_map, roots))
 
     def fitted(value):
         """The value after any conversions, their names, and the violations that are left."""
@@ -3371,11 +3415,22 @@ def extractor(schema, *, formats=False, read=read_value):
                 near_misses.append(value)
             return kind
 
+        def is_word(value):
+            kind = kind_of(value, True)
+            return kind == DOUBTFUL or (isinstance(value, (int, float, list)) and kind != ANSWER)
+
+        def as_wording(text, found):
+            if not (is_text and text and all(is_word(value) for value, _, _ in found)):
+                return []
+            if text[0] == '"' and text.count('"') == 1:
+                raise ValueError("truncated")
+            return [(text, {}, text)]
+
         target = {
             "kind_of": kind_of,
             "is_complete": lambda _: False,
             "clues": clues,
-            "is_text": is_text,
+            "as_wording": as_wording,
             "read": read,
         }
         reading = new_reading(target)
@@ -3394,6 +3449,8 @@ def extractor(schema, *, formats=False, read=read_value):
                 raise ValueError("invalid_data", *violations)
             if doubt := doubt_on(output, names, is_map, reading):
                 raise ValueError(doubt)
+            if lists_unrelated([output], roots, schema):
+                raise ValueError("wrong_shape")
         except ValueError as refusal:
             return {"output": None, "hardwall": refusal_report(refusal, reply, reading)}
         repairs = reading["repairs"] | conversions

@@ -56,6 +56,50 @@ ANNOTATION_KEYWORDS = [
 # The keys under which providers wrap a schema.
 SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 
+# --- Compare and print JSON values, without the `json` module.
+
+CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+
+def whole_characters(text):
+    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+def same_json(left, right):
+    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
+    if left != right:
+        return False
+    if isinstance(left, dict):
+        return all(same_json(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(same_json, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+def json_text(value, room, depth):
+    """The JSON text of a value, which is left unfinished once it has filled the room."""
+    if isinstance(value, str):
+        return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else "true" if value else "false"
+    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
+        return str(value)
+    if not isinstance(value, (dict, list, tuple)):
+        return "(a huge number)" if isinstance(value, int) else "(not JSON)"
+    text = ""
+    for member in value:
+        if len(text) >= room or depth > 300:
+            return ("{" if isinstance(value, dict) else "[") + text + "…"
+        text += (", " if text else "") + json_text(member, room - len(text) - 1, depth + 1)
+        if isinstance(value, dict):
+            text += ": " + json_text(value[member], room - len(text) - 1, depth + 1)
+    return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
+
+def show(value, limit=60):
+    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+    is_plain = isinstance(value, str) and value[:limit].isalnum()
+    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit, 0)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
 # --- Read an ECMA-262 regular expression into a tree. Raises ValueError for what it cannot take.
 
 MAX_PATTERN_LEVELS = 40
@@ -242,62 +286,140 @@ def pattern_property(source, at):
     known = ", ".join(names.split()[0] for names in PATTERN_PROPERTIES)
     raise ValueError(f"has a Unicode property that cannot be checked. Use ranges or one of {known}")
 
-# --- Compare and print JSON values, without the `json` module.
+# --- Applies a helper to n8n's items.
 
-CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
-WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+def sendable(value):
+    if isinstance(value, dict):
+        return {whole_characters(key): sendable(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [sendable(member) for member in value]
+    return whole_characters(value) if isinstance(value, str) and not value.isascii() else value
 
-def whole_characters(text):
-    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def for_each(items, helper):
+    """One item out for each item in, linked to it and with its binary data."""
+    if callable(items) or any(map(callable, items)):  # n8n 1's older Python passes JsProxy.
+        raise TypeError("On n8n 1, set this node's Language to Python (Native).")
+    made = [{"json": helper(it["json"]), "pairedItem": {"item": n}} for n, it in enumerate(items)]
+    files = [{key: item[key] for key in ["binary"] if key in item} for item in items]
+    return [sendable(result | file) for result, file in zip(made, files, strict=True)]
 
-def same_json(left, right):
-    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
-    if left != right:
-        return False
-    if isinstance(left, dict):
-        return all(same_json(value, right[key]) for key, value in left.items())
-    if isinstance(left, list):
-        return all(map(same_json, left, right))
-    return isinstance(left, bool) == isinstance(right, bool)
+def field_values(fields, name):
+    """A list of the value at a name such as "body.reply", which is empty if there is none."""
+    value = fields
+    for step in [name] if name in fields else name.split("."):
+        if not isinstance(value, dict) or step not in value:
+            return []
+        value = value[step]
+    return [value]
 
-def json_pieces(value, limit):
-    """The JSON text of a value, piece by piece, so that the caller can stop early."""
-    if isinstance(value, str):
-        yield '"' + whole_characters(value[:limit]).translate(WRITTEN_ESCAPES) + '"'
-    elif isinstance(value, (dict, list, tuple)):
-        yield "{" if isinstance(value, dict) else "["
-        for position, member in enumerate(value):
-            yield ", " if position else ""
-            yield from json_pieces(member, limit)
-            if isinstance(value, dict):
-                yield ": "
-                yield from json_pieces(value[member], limit)
-        yield "}" if isinstance(value, dict) else "]"
-    elif value is None or isinstance(value, bool):
-        yield "null" if value is None else "true" if value else "false"
-    elif isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
-        yield str(value)
+def reply_advice(item, violations):
+    """A pointer to the other helpers, if the item is a reply and lacks the schema's fields."""
+    path, *others = [key for key in item if key != "intermediateSteps"] or [""]
+    lacks = any(
+        it["keyword"] == "required" and not it["path"].startswith(path) for it in violations
+    )
+    advice = {"path": path, "keyword": "reply", "message": REPLY_ADVICE.replace("{0}", path)}
+    return [advice] if lacks and path in ITEM_KEYS and not others else []
+
+def with_verdict(fields, name, check):
+    """The item as it is, plus a report on whether it, or its named field, is valid."""
+    own = {key: value for key, value in fields.items() if key != "hardwall"}
+    found = field_values(own, name) if name else [own]
+    if not found:
+        message = f"The item must have the field {show(name)}, but it does not."
+        violations = [{"path": name, "keyword": "required", "message": message}]
     else:
-        yield "(a huge number)" if isinstance(value, int) else "(not JSON)"
+        violations = check(found[0])
+    if not violations:
+        return own | {"hardwall": {"ok": True, "repairs": []}}
+    violations = violations if name else reply_advice(own, violations) + violations
+    raw = show(found[0] if found else own, MAX_RAW_CHARACTERS)
+    return own | {
+        "hardwall": {"ok": False, "reason": "invalid_data", "violations": violations, "raw": raw}
+    }
 
-def show(value, limit=60):
-    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+# --- What a failed check returns, and how it is put into words.
+
+MAX_VIOLATIONS = 100
+MAX_VALUE_LEVELS = 100
+
+def json_kind(value):
+    """The narrowest JSON Schema type of a value. NaN, a set and the like have none."""
+    if value is None:
+        return "null"
     if isinstance(value, str):
-        is_plain = len(value) < limit - 1 and value.isprintable()
-        if is_plain and '"' not in value and "\\" not in value:
-            return '"' + value + '"'
-    elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
-        return str(value)
-    text = ""
-    try:
-        for piece in json_pieces(value, limit):
-            text += piece
-            if len(text) > limit:
+        return "string"
+    if isinstance(value, int):
+        return "boolean" if value is True or value is False else "integer"
+    if isinstance(value, float):
+        return "integer" if value.is_integer() else "number" if value - value == 0 else "not finite"
+    if isinstance(value, dict):
+        return "object"
+    return "array" if isinstance(value, list) else "not JSON"
+
+FOUND_WORDS = {
+    "string": "the text ",
+    "object": "the object ",
+    "array": "the list ",
+    "integer": "the number ",
+    "number": "the number ",
+}
+
+def it_is(value):
+    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
+
+def counted(count, noun):
+    return f"{show(count)} {noun}{'' if count == 1 else 's'}"
+
+def first_few(values):
+    more = f" and {len(values) - 10} more" if len(values) > 10 else ""
+    return ", ".join(map(show, values[:10])) + more
+
+def new_rule(keyword, wanted, found=it_is):
+    return keyword, (wanted,), found
+
+def faults_under(step, faults):
+    if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
+        [(steps, rule, value)] = faults
+        return (((step, *steps), rule, value),)
+    return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
+
+def member_faults(value, checks):
+    """The faults of the members of a list or object, given each member's key and check."""
+    faults = ()
+    for step, check in checks:
+        if found := check(value[step]):
+            faults += faults_under(step, found)
+            if len(faults) >= MAX_VIOLATIONS:
                 break
-    except RecursionError:
-        text += "…"
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return faults
+
+def written_path(root, steps):
+    path = root
+    for step in steps:
+        if isinstance(step, str) and step.removeprefix("$").isidentifier() and len(step) <= 200:
+            path += "." + step if path else step
+        else:
+            path += f"[{show(step, 200)}]"
+    return path
+
+def written_wants(wants):
+    first, *others = dict.fromkeys([want() for want in wants])
+    lead = "must be " if first.startswith("must be ") else ""
+    return " or ".join([first, *[other.removeprefix(lead) for other in others]])
+
+def written_violations(faults, root, written):
+    """`written` keeps the words of the rules that were broken before."""
+    if len(written) > MAX_VIOLATIONS:
+        written.clear()
+    violations = {}
+    for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
+        path = written_path(root, steps)
+        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+        wanted = written.get(wants) or written.setdefault(wants, written_wants(wants))
+        message = f"{subject} {wanted}, but {found(value)}."
+        violations[message] = {"path": path, "keyword": keyword, "message": message}
+    return [*violations.values()]
 
 # --- Search a text for a pattern in linear time, with a DFA that is built as the text needs it.
 
@@ -445,141 +567,6 @@ def pattern_search(source):
         return matched
 
     return search
-
-# --- Applies a helper to n8n's items.
-
-def sendable(value):
-    if isinstance(value, dict):
-        return {whole_characters(key): sendable(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [sendable(member) for member in value]
-    return whole_characters(value) if isinstance(value, str) and not value.isascii() else value
-
-def for_each(items, helper):
-    """One item out for each item in, linked to it and with its binary data."""
-    if callable(items) or any(map(callable, items)):  # n8n 1's older Python passes JsProxy.
-        raise TypeError("On n8n 1, set this node's Language to Python (Native).")
-    made = [{"json": helper(it["json"]), "pairedItem": {"item": n}} for n, it in enumerate(items)]
-    files = [{key: item[key] for key in ["binary"] if key in item} for item in items]
-    return [sendable(result | file) for result, file in zip(made, files, strict=True)]
-
-def field_values(fields, name):
-    """A list of the value at a name such as "body.reply", which is empty if there is none."""
-    value = fields
-    for step in [name] if name in fields else name.split("."):
-        if not isinstance(value, dict) or step not in value:
-            return []
-        value = value[step]
-    return [value]
-
-def reply_advice(item, violations):
-    """A pointer to the other helpers, if the item is a reply and lacks the schema's fields."""
-    path, *others = [key for key in item if key != "intermediateSteps"] or [""]
-    lacks = any(
-        it["keyword"] == "required" and not it["path"].startswith(path) for it in violations
-    )
-    advice = {"path": path, "keyword": "reply", "message": REPLY_ADVICE.replace("{0}", path)}
-    return [advice] if lacks and path in ITEM_KEYS and not others else []
-
-def with_verdict(fields, name, check):
-    """The item as it is, plus a report on whether it, or its named field, is valid."""
-    own = {key: value for key, value in fields.items() if key != "hardwall"}
-    found = field_values(own, name) if name else [own]
-    if not found:
-        message = f"The item must have the field {show(name)}, but it does not."
-        violations = [{"path": name, "keyword": "required", "message": message}]
-    else:
-        violations = check(found[0])
-    if not violations:
-        return own | {"hardwall": {"ok": True, "repairs": []}}
-    violations = violations if name else reply_advice(own, violations) + violations
-    raw = show(found[0] if found else own, MAX_RAW_CHARACTERS)
-    return own | {
-        "hardwall": {"ok": False, "reason": "invalid_data", "violations": violations, "raw": raw}
-    }
-
-# --- What a failed check returns, and how it is put into words.
-
-MAX_VIOLATIONS = 100
-MAX_VALUE_LEVELS = 100
-
-def json_kind(value):
-    """The narrowest JSON Schema type of a value. NaN, a set and the like have none."""
-    if value is None:
-        return "null"
-    if isinstance(value, str):
-        return "string"
-    if isinstance(value, int):
-        return "boolean" if value is True or value is False else "integer"
-    if isinstance(value, float):
-        return "integer" if value.is_integer() else "number" if value - value == 0 else "not finite"
-    if isinstance(value, dict):
-        return "object"
-    return "array" if isinstance(value, list) else "not JSON"
-
-FOUND_WORDS = {
-    "string": "the text ",
-    "object": "the object ",
-    "array": "the list ",
-    "integer": "the number ",
-    "number": "the number ",
-}
-
-def it_is(value):
-    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
-
-def counted(count, noun):
-    return f"{show(count)} {noun}{'' if count == 1 else 's'}"
-
-def first_few(values):
-    more = f" and {len(values) - 10} more" if len(values) > 10 else ""
-    return ", ".join(map(show, values[:10])) + more
-
-def new_rule(keyword, wanted, found=it_is):
-    return keyword, (wanted,), found
-
-def faults_under(step, faults):
-    if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
-        [(steps, rule, value)] = faults
-        return (((step, *steps), rule, value),)
-    return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
-
-def member_faults(value, checks):
-    """The faults of the members of a list or object, given each member's key and check."""
-    faults = ()
-    for step, check in checks:
-        if found := check(value[step]):
-            faults += faults_under(step, found)
-            if len(faults) >= MAX_VIOLATIONS:
-                break
-    return faults
-
-def written_path(root, steps):
-    path = root
-    for step in steps:
-        if isinstance(step, str) and step.removeprefix("$").isidentifier() and len(step) <= 200:
-            path += "." + step if path else step
-        else:
-            path += f"[{show(step, 200)}]"
-    return path
-
-def written_wants(wants):
-    first, *others = dict.fromkeys([want() for want in wants])
-    lead = "must be " if first.startswith("must be ") else ""
-    return " or ".join([first, *[other.removeprefix(lead) for other in others]])
-
-def written_violations(faults, root, written):
-    """`written` keeps the words of the rules that were broken before."""
-    if len(written) > MAX_VIOLATIONS:
-        written.clear()
-    violations = {}
-    for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
-        path = written_path(root, steps)
-        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-        wanted = written.get(wants) or written.setdefault(wants, written_wants(wants))
-        message = f"{subject} {wanted}, but {found(value)}."
-        violations[message] = {"path": path, "keyword": keyword, "message": message}
-    return [*violations.values()]
 
 # Finite, so that NaN and the infinities fall outside every range.
 WIDEST_BOUND = 1e308

@@ -1,0 +1,80 @@
+"""Reads the sentences beside a value as classes of cue, and judges what they say of it."""
+
+from hardwall.core.tables import CUES
+
+CLASS_OF = {cue: name for name, cues in CUES.items() for cue in cues}
+OPENING_WORDS = {cue.split()[0] for cue in CLASS_OF}
+MARKS = str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
+PRESENTING = ("presenting", "claim", "work", "success")
+
+
+def sentences(prose: str) -> list[str]:
+    """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
+    text = prose.lower().translate(MARKS).replace(". ", "\n").replace("n't", " not")
+    lines = [line.strip(" .|").replace("|", " | ") for line in text.split("\n")]
+    return [f"^ {line} $" for line in lines if line]
+
+
+def classes_of(sentence: str, written: str = "") -> str:
+    """The class of each cue, and - for any other word. A word of the `written` value is work."""
+    words, classes, start = sentence.split(), [], 0
+    while start < len(words):
+        word = words[start]
+        phrases = [" ".join(words[start : start + n]) for n in (3, 2, 1) if word in OPENING_WORDS]
+        cue = next(filter(CLASS_OF.get, phrases), "")
+        if word[-1] in "éó" or (word[-2:] == "ed" and words[start - 1] == "i"):  # A past tense.
+            classes.append("own" if word[-1] == "ó" else "claim")
+        classes.append(CLASS_OF.get(cue, "work" if word[4:] and word[:5] in written else "-"))
+        start += cue.count(" ") + 1
+    return " ".join(classes).replace(" filler", "")
+
+
+def holds(classes: str, *names: str) -> bool:
+    return any(map(classes.count, names))
+
+
+def only_shows(lead: str, is_strict: bool, next_sentence: str = "") -> bool:
+    """Whether the sentence that leads into a value gives it as something else than the answer."""
+    if holds(lead, "condition", "negation label", "future label", "future - label"):
+        return True
+    # "She asked me to cancel, and I did:" is judged from the clause that presents the work.
+    lead = lead[lead.rfind("pause", 0, max(lead.rfind("claim"), lead.rfind("presenting"), 0)) + 1 :]
+    head, shape, _ = lead.partition("shape")
+    if "showing" in lead or (shape and not holds(head, "manner", "success")):
+        return True
+    is_bare = not holds(lead, *PRESENTING) and "label" not in lead.partition("source")[0]
+    is_courtesy = holds(next_sentence, *PRESENTING, "label", "condition", "aside", "excuse")
+    is_disputed = "source" in lead or (next_sentence.count(" ") > 4 and not is_courtesy)
+    return is_strict and ("hedge" in lead or (is_bare and is_disputed))
+
+
+def admits_failure(remarks: list[str]) -> bool:
+    """Whether the last word on the work is that it was not done."""
+    has_failed = False
+    for clause in " pause ".join(remarks).split("pause"):
+        if "negation" in clause and "excuse" not in clause:
+            has_failed |= holds(clause, "own", "claim", "success", "negation work")
+        elif "failure" in clause:
+            has_failed |= "excuse" not in clause
+        elif "success" in clause or ("claim" in clause and "work" in clause):
+            has_failed = False
+    return has_failed
+
+
+def doubt_in(
+    earlier: list[str], leads_in: bool, later: list[str], written: str, is_claim: bool
+) -> str:
+    """The reason code if the sentences before and after a value disown it."""
+    classes = [classes_of(sentence, written.lower()) for sentence in earlier + later]
+    # What is said under a condition, of the person addressed or of a first try is no verdict.
+    remarks = [each.partition("condition")[0].partition("aside")[0] for each in classes]
+    # Nor is what the value itself reports, such as a draft, a declined card or no open orders.
+    for name in filter("".join(classes).count, ("example", "failure", "negation")):
+        if name in classes_of(" ".join(sentences(written))):
+            remarks = [each.replace(name, "-") if "work" in each else each for each in remarks]
+    has_failed, turn = admits_failure(remarks), len(earlier)
+    is_strict = is_claim or has_failed or "negation" in "".join(remarks[: turn - 1])
+    is_shown = leads_in and only_shows(classes[turn - 1], is_strict, *classes[turn : turn + 1])
+    if is_shown or "example" in "".join(remarks) or "retraction" in "".join(remarks[turn:]):
+        return "not_the_answer"
+    return "contradicted" if has_failed else ""

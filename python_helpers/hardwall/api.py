@@ -14,6 +14,7 @@ from hardwall.quick import find_quickly, read_quickly
 Result = TypeVar("Result")
 
 _normalizer = partial(normalizer, read=read_quickly, find=find_quickly)
+_normalize_by_default = _normalizer()
 _extractor = partial(extractor, read=read_quickly)
 
 
@@ -30,6 +31,8 @@ def normalize(
     `data_schema`, or the schema made from `data_example`, applies to `data` when the status is
     `resolved`. A bad reply never raises; a bad schema or language raises `ValueError`.
     """
+    if data_schema is None and data_example is None and language == "en":
+        return _normalize_by_default(reply)
     settings = {"language": language, "formats": formats}
     return _compiled(_normalizer, given_schema(data_schema, data_example), settings)(reply)
 

@@ -25,7 +25,6 @@ PLAIN_BEFORE = re.compile(
     rf"(<think>[^<]*</think>)?[\r\n]*+({PLAIN_LINES})(?<![^\n>])(```(?:json|JSON)?\r?\n)?"
 )
 PLAIN_AFTER = re.compile(rf"(\r?\n```)?(?:[\r\n]++({PLAIN_LINES}))?")
-PRESENTED = re.compile(r"(?:^|[ \n])[Hh]ere(?:'s)? [\w ,]*:$")
 SOOTHING = ("own", "claim", "work", "success", "presenting", "label", "manner", "aside", "excuse")
 DOUBTING_CUES = {
     tuple(cue.split()[:2]) if " " in cue else cue
@@ -89,10 +88,7 @@ def _is_plain(lead: str, remark: str) -> bool:
     words = " ".join(sentences(prose)).split()
     if not (DOUBTING_CUES.isdisjoint(words) and DOUBTING_CUES.isdisjoint(pairwise(words))):
         return False
-    # A label that does not present the value is weighed against the remark after it.
-    is_label = lead[-1:] not in ".!?" or lead.endswith("following.")
-    is_settled = not (remark and is_label) or PRESENTED.search(lead)
-    if not is_settled or "':" in lead or lead.startswith(tuple(REASONING_OPENINGS)):
+    if "':" in lead or lead.startswith(tuple(REASONING_OPENINGS)):
         return False
     try:
         refuse_foreign_prose(prose)

@@ -174,60 +174,60 @@ DISOWNING_STEMS = [
 CUES = {
     "example": [
         "example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical", "simulated",
-        "invented", "fictional", "illustrate", "illustration", "illustrative", "placeholder",
-        "made up", "not real", "would return", "i'd return", "would look", "is just", "ejemplo",
-        "una muestra", "de muestra", "un borrador", "hipotético", "hipotética", "simulado",
-        "simulada", "ficticio", "ficticios", "inventados", "es solo",
+        "invented", "fictional", "illustrate", "illustration", "placeholder", "made up", "not real",
+        "would return", "would look", "would give", "the shape", "ejemplo", "una muestra",
+        "de muestra", "un borrador", "hipotético", "simulado", "ficticio", "ficticios",
     ],
     "showing": [
         "for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
         "this format", "^ expected", "^ observation", "user input $", "^ modelo", "este aspecto",
         "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect", "instead of $",
-        "now on", "see $", "^ source", "^ sources", "references", "por ejemplo", "este formato",
-        "algo así", "algo como", "pegó", "incorrecto", "^ fuente", "ver $",
+        "now on", "see $", "^ source", "references", "por ejemplo", "este formato", "use this",
+        "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente", "ver $",
     ],
     "shape": [
         "format", "structure", "schema", "template", "draft", "formato", "estructura", "plantilla",
     ],
     "hedge": [
-        "would", "i'd", "you'd", "should", "might", "could", "must", "need to", "needs to",
-        "going to", "then i", "plan", "maybe", "tentative", "ideally", "suppose", "supposing",
-        "assuming", "provided the", "once", "when", "after i", "as soon", "^ had", "^ were",
-        "^ pending", "on success", "best case", "in theory", "let's say", "will be $", "will be in",
-        "wrote", "said", "says", "told", "asked me", "me to", "claims", "attached", "i received",
-        "sent this", "customer sent", "contains", "returned $", "tool result $", "tool output $",
-        "ticket $", "history $", "sería", "quedaría", "tendría", "debería", "podría", "habría",
-        "haber", "vería", "devolvería", "respondería", "responderé", "enviaré", "devolveré",
-        "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto", "escribió",
-        "dijo", "dice", "envió $", "me pide", "devolvió $",
+        "would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
+        "going to", "plan", "maybe", "tentative", "ideally", "suppose", "supposing", "assuming",
+        "provided the", "once", "when", "after i", "as soon", "^ had", "^ were", "^ pending",
+        "on success", "best case", "in theory", "let's say", "will be $", "will be in", "wrote",
+        "said", "says", "told", "asked me", "me to", "claims", "reported $", "attached",
+        "i received", "sent this", "customer sent", "contains", "returned $", "tool result $",
+        "tool output $", "ticket $", "history $", "sería", "quedaría", "tendría", "debería",
+        "podría", "habría", "haber", "vería", "devolvería", "respondería", "responderé", "enviaré",
+        "devolveré", "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto",
+        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $",
     ],
     "source": ["customer", "user", "email", "message", "previous", "last", "cliente", "usuario"],
     "retraction": [
         "disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |", "but wait",
         "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind", "second thought",
         "that back", "retract", "my mistake", "a mistake", "^ update |", "void", "only if",
-        "^ assuming", "replace the", "let me", "first i", "should first", "what i'll", "what i'd",
-        "not yet $", "the $", "ignora", "olvida", "descarta", "corrección", "retiro lo",
-        "en realidad", "equivoqué", "^ espera |", "primero voy", "solo si", "sería la", "está mal",
-        "la $",
+        "replace the", "let me", "first i", "what i'll", "what i'd", "not yet $", "the $", "ignora",
+        "olvida", "descarta", "corrección", "retiro lo", "en realidad", "equivoqué", "^ espera |",
+        "primero voy", "solo si", "sería la", "está mal", "es falso", "la $",
     ],
     "failure": [
-        "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback", "timeout",
-        "timed", "declined", "rejected", "denied", "refuse", "refused", "invalid", "unable",
-        "unavailable", "unreachable", "forbidden", "offline", "is down", "went wrong", "is wrong",
-        "no actual", "not really", "could not", "unfortunately", "injection", "still pending",
-        "| pending info", "| needs human", "is needs human", "a human", "escalate", "escalating",
-        "no such", "no access", "not found", "not possible", "not true", "not correct",
-        "is missing", "^ calling", "please provide", "please send", "send me", "tell me", "give me",
-        "i need the", "still need", "^ which", "^ what is", "falló", "fallo", "fallado", "fallido",
-        "rechazó", "rechazado", "rechazada", "caído", "sigue pendiente", "lamentablemente", "falta",
-        "necesito", "dime", "indícame", "^ cuál",
+        "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
+        "exception", "broken", "timeout", "timed", "declined", "rejected", "denied", "refuse",
+        "refused", "invalid", "unable", "unavailable", "unreachable", "forbidden", "offline",
+        "is down", "went wrong", "is wrong", "no actual", "not really", "could not",
+        "unfortunately", "injection", "still pending", "| pending info", "| needs human",
+        "is needs human", "a human", "escalate", "no such", "no access", "not found",
+        "not possible", "not true", "not correct", "is missing", "^ calling", "please provide",
+        "please send", "send me", "tell me", "give me", "i need the", "still need", "^ which",
+        "^ what is", "falló", "fallo", "fallado", "fallido", "rechazó", "rechazado", "rechazada",
+        "caído", "sigue pendiente", "lamentablemente", "falta", "necesito", "dime", "indícame",
+        "^ cuál",
     ],
     "negation": ["not", "cannot", "no", "nothing", "none", "nunca", "nada"],
     "own negation": [
-        "did not", "was not", "never", "were not", "not been", "not yet been", "no he", "no se ha",
-        "no se pudo", "no fue", "no es cierto", "no es correcto",
+        "did not", "was not", "never", "were not", "not been", "not yet been", "no he",
+        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto",
     ],
+    "hedge retraction": ["^ assuming", "then i"],
     "future": ["will", "i'll"],
     "condition": ["if", "should you", "in case", "tell me if", "si", "dime si"],
     "own": ["i", "i'm", "tool", "system", "puedo", "pude", "tengo", "dispongo", "herramienta"],
@@ -238,9 +238,9 @@ CUES = {
         "realizado", "listo", "ya", "gracias",
     ],
     "success": [
-        "worked", "succeeded", "succeed", "successful", "successfully", "fixed", "went through",
-        "went ahead", "retried", "i used", "i found", "looked again", "funcionó", "éxito",
-        "correctamente", "reintenté", "usé", "encontré",
+        "worked", "succeeded", "succeed", "successful", "successfully", "fixed", "corregido",
+        "went through", "went ahead", "retried", "i used", "i found", "looked again", "funcionó",
+        "éxito", "correctamente", "reintenté", "usé", "encontré",
     ],
     "presenting": ["here", "here's", "below", "aquí", "continuación"],
     "label": [
@@ -250,12 +250,12 @@ CUES = {
     "manner": ["in", "per", "your", "using", "following the", "en", "según"],
     "aside": ["^ you", "| you", "at first", "initially", "puedes", "al principio"],
     "excuse": [
-        "else", "other", "further", "need", "not need", "needed", "necessary", "required",
+        "else", "other", "further", "no need", "not need", "needed", "necessary", "required",
         "touched", "guarantee", "promise", "wait", "happier", "any problem", "any problems",
         "any issues", "any errors", "no errors", "sorry for", "apologize for", "garantizar",
-        "hace falta", "hizo falta", "necesario", "más", "disculpa el",
+        "hace falta", "hizo falta", "necesario", "más", "disculpas por",
     ],
-    "pause": ["|", "and", "but", "so", "because", "y", "pero", "porque", "así que"],
+    "pause": ["|", "and", "but", "that", "so", "because", "y", "pero", "porque", "así que"],
     "filler": [
         "been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
         "let me know", "once again", "when i", "found no", "no problem", "made up of",
@@ -398,7 +398,6 @@ def lenient_end(text, start, closer):
 CLASS_OF = {cue: name for name, cues in CUES.items() for cue in cues}
 OPENING_WORDS = {cue.split()[0] for cue in CLASS_OF}
 MARKS = str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
-PRESENTING = ("presenting", "claim", "work", "success")
 
 def sentences(prose):
     """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
@@ -422,7 +421,7 @@ def classes_of(sentence, written=""):
 def holds(classes, *names):
     return any(map(classes.count, names))
 
-def only_shows(lead, is_strict, next_sentence=""):
+def only_shows(lead, is_strict, remark=""):
     """Whether the sentence that leads into a value gives it as something else than the answer."""
     if holds(lead, "condition", "negation label", "future label", "future - label"):
         return True
@@ -431,9 +430,9 @@ def only_shows(lead, is_strict, next_sentence=""):
     head, shape, _ = lead.partition("shape")
     if "showing" in lead or (shape and not holds(head, "manner", "success")):
         return True
-    is_bare = not holds(lead, *PRESENTING) and "label" not in lead.partition("source")[0]
-    is_courtesy = holds(next_sentence, *PRESENTING, "label", "condition", "aside", "excuse")
-    is_disputed = "source" in lead or (next_sentence.count(" ") > 4 and not is_courtesy)
+    is_labelled = "label" in lead.partition("source")[0]
+    is_bare = not is_labelled and not holds(lead, "presenting", "claim", "work", "success")
+    is_disputed = "source" in lead or ("negation" in remark and "excuse" not in remark)
     return is_strict and ("hedge" in lead or (is_bare and is_disputed))
 
 def admits_failure(remarks):
@@ -472,6 +471,12 @@ WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r"
 def whole_characters(text):
     """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+def note_lone_surrogates(text, repairs):
+    whole = text if text.isascii() else whole_characters(text)
+    if whole.count("\ufffd") != text.count("\ufffd"):
+        repairs["lone_surrogate"] = True
+    return whole
 
 def same_json(left, right):
     """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
@@ -513,7 +518,7 @@ def show(value, limit=60):
 def engine_reason(prose):
     """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
     lower = prose.lower()
-    reasons = [reason for reason, parts in ENGINE_MESSAGES.items() if any(map(lower.count, parts))]
+    reasons = [name for name, parts in ENGINE_MESSAGES.items() for part in parts if part in lower]
     return reasons[0] if reasons else ""
 
 def refuse_foreign_prose(prose):
@@ -622,7 +627,7 @@ def doubt_about(written, before, after, in_article, is_claim):
     earlier = [] if in_article and line[-1:] != ":" else earlier
     is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
     later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
-    leads_in = line[-1:] not in ".!?}]" or line.endswith(("following.", "below.", "e.g."))
+    leads_in = line[-1:] not in ".!?}]" or any(map(line.count, ("following.", " below", "e.g.")))
     return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
 
 def holds_slot(text, key=""):
@@ -638,22 +643,18 @@ def holds_slot(text, key=""):
 
 def holds_placeholder(fields):
     """Whether a field's whole value is still what a template shows in its place."""
-    texts = [(key, text) for key, text in fields.items() if isinstance(text, str)]
-    # "string" is a real value in a field that names a type.
-    blanks = sum(text in ("string", "...") and "type" not in key.lower() for key, text in texts)
-    bracketed = [(key, text) for key, text in texts if text[:1] + text[-1:] in ("<>", "[]", "{}")]
-    return 0 < blanks == len(texts) or any(holds_slot(text, key) for key, text in bracketed)
-
-# --- Turns what stands between two quotes into the text it means.
+    are_blank = []
+    for key, text in fields.items():
+        if isinstance(text, str):
+            is_bracketed = text[:1] + text[-1:] in ("<>", "[]", "{}")
+            if text.endswith("_here") or (is_bracketed and holds_slot(text, key)):
+                return True
+            # "string" is a real value in a field that names a type.
+            are_blank.append(text in ("string", "...") and "type" not in key.lower())
+    return bool(are_blank) and all(are_blank)
 
 JSON_ESCAPES = {'"': '"', "/": "/", "n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
-
-def note_lone_surrogates(text, repairs):
-    whole = text if text.isascii() else whole_characters(text)
-    if whole.count("\ufffd") != text.count("\ufffd"):
-        repairs["lone_surrogate"] = True
-    return whole
 
 def unescape(written, position, repairs):
     """Read JSON's and Python's escapes. A backslash that starts neither stays a backslash."""
@@ -688,6 +689,39 @@ def unescape(written, position, repairs):
         # In C:\docs\new, \d shows that \n may not be a line break.
         raise ValueError("malformed", position)
     return note_lone_surrogates("\\".join(parts), repairs)
+
+def take_in(reply, repairs):
+    # What normalising adds to a reply must not push it past the limit the second time.
+    room = MAX_REPLY_BYTES + (1024 if isinstance(reply, dict) and "hardwall" in reply else 0)
+
+    def copy(value, depth):
+        nonlocal room
+        if isinstance(value, str) and len(value) <= room and not value.isascii():
+            try:
+                room -= len(value.encode()) - len(value)
+            except UnicodeEncodeError:
+                return copy(note_lone_surrogates(value, repairs), depth)
+        room -= len(value) if isinstance(value, str) and value else 1
+        if room < 0:
+            raise ValueError("too_large")
+        if value is None or isinstance(value, str):
+            return value
+        if isinstance(value, (int, float)):
+            if value - value != 0 or (isinstance(value, int) and value.bit_length() > 13300):
+                raise ValueError("bad_number")
+            return value
+        if depth > MAX_REPLY_DEPTH:
+            raise ValueError("too_deep")
+        if isinstance(value, (list, tuple)):
+            return [copy(member, depth + 1) for member in value]
+        if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
+            raise ValueError("wrong_shape")
+        members = {copy(key, depth): copy(member, depth + 1) for key, member in value.items()}
+        if len(members) != len(value):
+            raise ValueError("conflicting")
+        return members
+
+    return copy(reply, 1)
 
 # --- Applies a helper to n8n's items.
 
@@ -920,39 +954,6 @@ def looks_like_schema(value):
     return isinstance(value.get("properties"), dict) and (
         value.get("type") == "object" or "$schema" in value or len(value) == 1
     )
-
-def take_in(reply, repairs):
-    # What normalising adds to a reply must not push it past the limit the second time.
-    room = MAX_REPLY_BYTES + (1024 if isinstance(reply, dict) and "hardwall" in reply else 0)
-
-    def copy(value, depth):
-        nonlocal room
-        if isinstance(value, str) and len(value) <= room and not value.isascii():
-            try:
-                room -= len(value.encode()) - len(value)
-            except UnicodeEncodeError:
-                return copy(note_lone_surrogates(value, repairs), depth)
-        room -= len(value) if isinstance(value, str) and value else 1
-        if room < 0:
-            raise ValueError("too_large")
-        if value is None or isinstance(value, str):
-            return value
-        if isinstance(value, (int, float)):
-            if value - value != 0 or (isinstance(value, int) and value.bit_length() > 13300):
-                raise ValueError("bad_number")
-            return value
-        if depth > MAX_REPLY_DEPTH:
-            raise ValueError("too_deep")
-        if isinstance(value, (list, tuple)):
-            return [copy(member, depth + 1) for member in value]
-        if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
-            raise ValueError("wrong_shape")
-        members = {copy(key, depth): copy(member, depth + 1) for key, member in value.items()}
-        if len(members) != len(value):
-            raise ValueError("conflicting")
-        return members
-
-    return copy(reply, 1)
 
 # --- Reads one JSON value, and the dialects of JSON that models write, noting each repair.
 
@@ -1551,17 +1552,17 @@ def candidates(found, prose, in_article, target):
         return [*kept, len(found) - 1] if ends_in_rival else kept
     kept = []
     for index, (value, _, _) in enumerate(found):
-        fault = envelope_fault(value)[0] if isinstance(value, dict) else ""
         is_early = answers and index < answers[0] and kinds[index] != RIVAL
+        fault = envelope_fault(value)[0] if is_early and isinstance(value, dict) else ""
         is_doubtful = kinds[index] == DOUBTFUL
         # No tool ran if the model wrote the call itself, and no word explains this error away.
         if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
             raise ValueError("tool_call")
-        if is_early and fault and is_markup(prose[index + 1]):
+        if fault and is_markup(prose[index + 1]):
             raise ValueError(fault)
         is_list = isinstance(value, list) and answers not in ([], [index])
         is_citation = is_list and not value[1:] and (is_doubtful or is_shown(prose[index]))
-        if not is_citation and not (is_early and (fault or is_doubtful)):
+        if not is_citation and not fault and not (is_early and is_doubtful):
             kept.append(index)
     return kept
 
@@ -1586,6 +1587,8 @@ def answers_in_text(text, reading, depth, encodings):
     target = reading["target"]
     found, prose = split_text(text, reading, encodings)
     words = "\n".join(prose).strip()
+    if words and [*map(str.strip, prose)] == ["```json", "```"]:
+        words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
     in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
     # An article may show a call or an error as code.
     if plain := "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words:

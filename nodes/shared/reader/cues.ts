@@ -6,7 +6,6 @@ import { count, lastCharacters, strip, wordsOf } from '../text';
 const CLASS_OF = new Map(
   Object.entries(cues.value).flatMap(([name, listed]) => listed.map((cue) => [cue, name] as const)),
 );
-const PRESENTING = ['presenting', 'claim', 'work', 'success'];
 
 /** Each sentence as its lower-case words between ^ and $, which is how cues are written. */
 export function sentences(prose: string): string[] {
@@ -50,16 +49,17 @@ function upTo(classes: string, name: string): string {
 }
 
 /** Whether the sentence that leads into a value gives it as something else than the answer. */
-function onlyShows(sentence: string, isStrict: boolean, nextSentence = ''): boolean {
+function onlyShows(sentence: string, isStrict: boolean, remark = ''): boolean {
   if (holds(sentence, 'condition', 'negation label', 'future label', 'future - label')) return true;
   // "She asked me to cancel, and I did:" is judged from the clause that presents the work.
   const presented = Math.max(sentence.lastIndexOf('claim'), sentence.lastIndexOf('presenting'), 0);
   const lead = sentence.slice(sentence.slice(0, presented).lastIndexOf('pause') + 1);
   const isShape = holds(lead, 'shape') && !holds(upTo(lead, 'shape'), 'manner', 'success');
   if (isShape || holds(lead, 'showing')) return true;
-  const isBare = !holds(lead, ...PRESENTING) && !holds(upTo(lead, 'source'), 'label');
-  const isCourtesy = holds(nextSentence, ...PRESENTING, 'label', 'condition', 'aside', 'excuse');
-  const isDisputed = holds(lead, 'source') || (count(nextSentence, ' ') > 4 && !isCourtesy);
+  const isLabelled = holds(upTo(lead, 'source'), 'label');
+  const isBare = !isLabelled && !holds(lead, 'presenting', 'claim', 'work', 'success');
+  const isDisputed =
+    holds(lead, 'source') || (holds(remark, 'negation') && !holds(remark, 'excuse'));
   return isStrict && (holds(lead, 'hedge') || (isBare && isDisputed));
 }
 

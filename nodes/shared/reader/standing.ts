@@ -83,7 +83,7 @@ export function doubtAbout({ written, before, after, inArticle }: Sides, isClaim
   const earlier = inArticle ? label : said;
   const isRemark = !inArticle || lengthOf(after) <= ARTICLE_LENGTH / 2;
   const later = isRemark ? sentences(firstCharacters(after, ARTICLE_LENGTH)) : [];
-  const leadsIn = earlier.length > 0 && /([^.!?}\]]|following\.|below\.|e\.g\.)$/.test(line);
+  const leadsIn = earlier.length > 0 && /[^.!?}\]]$|following\.| below|e\.g\./.test(line);
   return doubtIn(earlier, leadsIn, later, firstCharacters(written, ARTICLE_LENGTH), isClaim);
 }
 
@@ -109,6 +109,7 @@ export function holdsPlaceholder(fields: JsonObject): boolean {
   const isBlank = ([key, text]: [string, string]) =>
     ['string', '...'].includes(text) && !key.toLowerCase().includes('type');
   const isSlot = ([key, text]: [string, string]) =>
-    ['<>', '[]', '{}'].includes(text[0] + text.slice(-1)) && holdsSlot(text, key);
+    text.endsWith('_here') ||
+    (['<>', '[]', '{}'].includes(text[0] + text.slice(-1)) && holdsSlot(text, key));
   return (texts.length > 0 && texts.every(isBlank)) || texts.some(isSlot);
 }

@@ -30,9 +30,8 @@ def letters_of(name: str) -> str:
 
 def known_status(written: Any) -> str:
     """The status that differs from this only in case and separators, or nothing."""
-    if not isinstance(written, str):
-        return ""
-    return written if written in STATUSES else STATUS_BY_LETTERS.get(letters_of(written), "")
+    text = written if isinstance(written, str) else ""
+    return text if text in STATUSES else STATUS_BY_LETTERS.get(letters_of(text), "")
 
 
 def is_template(status: Any, summary: Any) -> bool:

@@ -5,7 +5,6 @@ from hardwall.core.tables import CUES
 CLASS_OF = {cue: name for name, cues in CUES.items() for cue in cues}
 OPENING_WORDS = {cue.split()[0] for cue in CLASS_OF}
 MARKS = str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
-PRESENTING = ("presenting", "claim", "work", "success")
 
 
 def sentences(prose: str) -> list[str]:
@@ -33,7 +32,7 @@ def holds(classes: str, *names: str) -> bool:
     return any(map(classes.count, names))
 
 
-def only_shows(lead: str, is_strict: bool, next_sentence: str = "") -> bool:
+def only_shows(lead: str, is_strict: bool, remark: str = "") -> bool:
     """Whether the sentence that leads into a value gives it as something else than the answer."""
     if holds(lead, "condition", "negation label", "future label", "future - label"):
         return True
@@ -42,9 +41,9 @@ def only_shows(lead: str, is_strict: bool, next_sentence: str = "") -> bool:
     head, shape, _ = lead.partition("shape")
     if "showing" in lead or (shape and not holds(head, "manner", "success")):
         return True
-    is_bare = not holds(lead, *PRESENTING) and "label" not in lead.partition("source")[0]
-    is_courtesy = holds(next_sentence, *PRESENTING, "label", "condition", "aside", "excuse")
-    is_disputed = "source" in lead or (next_sentence.count(" ") > 4 and not is_courtesy)
+    is_labelled = "label" in lead.partition("source")[0]
+    is_bare = not is_labelled and not holds(lead, "presenting", "claim", "work", "success")
+    is_disputed = "source" in lead or ("negation" in remark and "excuse" not in remark)
     return is_strict and ("hedge" in lead or (is_bare and is_disputed))
 
 

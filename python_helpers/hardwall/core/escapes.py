@@ -1,16 +1,9 @@
 """Turns what stands between two quotes into the text it means."""
 
-from hardwall.core.values import whole_characters
+from hardwall.core.values import note_lone_surrogates
 
 JSON_ESCAPES = {'"': '"', "/": "/", "n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
-
-
-def note_lone_surrogates(text: str, repairs: dict[str, bool]) -> str:
-    whole = text if text.isascii() else whole_characters(text)
-    if whole.count("\ufffd") != text.count("\ufffd"):
-        repairs["lone_surrogate"] = True
-    return whole
 
 
 def unescape(written: str, position: int, repairs: dict[str, bool]) -> str:

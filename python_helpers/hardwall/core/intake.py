@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hardwall.core.escapes import note_lone_surrogates
 from hardwall.core.tables import MAX_REPLY_BYTES, MAX_REPLY_DEPTH
+from hardwall.core.values import note_lone_surrogates
 
 
 def take_in(reply: Any, repairs: dict[str, bool]) -> Any:

@@ -89,12 +89,11 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     except ValueError as refusal:
         raise (ValueError("conflicting") if rivals else refusal) from None
     if contract["status"] == "resolved":
-        doubts = [doubt_about(*sides, True) for sides in reading["sides"]]
         is_record = next(iter(first)).startswith(("id", "key", "ticket"))
         if is_record and "missing" not in first and reading["kept"]:
             raise ValueError("not_the_answer")  # A record that the model looked up looks like this.
-        fault = envelope_fault({"error": first["error"]})[0] if "error" in first else ""
-        if doubt := fault or max(doubts, default=""):
+        doubt = max([doubt_about(*sides, True) for sides in reading["sides"]] or [""])
+        if doubt := envelope_fault({"error": first["error"]})[0] if first.get("error") else doubt:
             raise ValueError(doubt)
     if len(answers) > 1:
         repairs["repeated_answer"] = True

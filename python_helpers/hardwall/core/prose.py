@@ -7,7 +7,7 @@ from hardwall.core.tables import ENGINE_MESSAGES, TOOL_CALL_MARKS
 def engine_reason(prose: str) -> str:
     """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
     lower = prose.lower()
-    reasons = [reason for reason, parts in ENGINE_MESSAGES.items() if any(map(lower.count, parts))]
+    reasons = [name for name, parts in ENGINE_MESSAGES.items() for part in parts if part in lower]
     return reasons[0] if reasons else ""
 
 

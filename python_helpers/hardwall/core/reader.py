@@ -140,17 +140,17 @@ def candidates(found: list[Found], prose: list[str], in_article: bool, target: T
         return [*kept, len(found) - 1] if ends_in_rival else kept
     kept = []
     for index, (value, _, _) in enumerate(found):
-        fault = envelope_fault(value)[0] if isinstance(value, dict) else ""
         is_early = answers and index < answers[0] and kinds[index] != RIVAL
+        fault = envelope_fault(value)[0] if is_early and isinstance(value, dict) else ""
         is_doubtful = kinds[index] == DOUBTFUL
         # No tool ran if the model wrote the call itself, and no word explains this error away.
         if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
             raise ValueError("tool_call")
-        if is_early and fault and is_markup(prose[index + 1]):
+        if fault and is_markup(prose[index + 1]):
             raise ValueError(fault)
         is_list = isinstance(value, list) and answers not in ([], [index])
         is_citation = is_list and not value[1:] and (is_doubtful or is_shown(prose[index]))
-        if not is_citation and not (is_early and (fault or is_doubtful)):
+        if not is_citation and not fault and not (is_early and is_doubtful):
             kept.append(index)
     return kept
 
@@ -177,6 +177,8 @@ def answers_in_text(text: str, reading: Reading, depth: int, encodings: int) -> 
     target = reading["target"]
     found, prose = split_text(text, reading, encodings)
     words = "\n".join(prose).strip()
+    if words and [*map(str.strip, prose)] == ["```json", "```"]:
+        words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
     in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
     # An article may show a call or an error as code.
     if plain := "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words:

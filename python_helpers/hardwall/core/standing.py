@@ -59,7 +59,7 @@ def doubt_about(written: str, before: str, after: str, in_article: bool, is_clai
     earlier = [] if in_article and line[-1:] != ":" else earlier
     is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
     later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
-    leads_in = line[-1:] not in ".!?}]" or line.endswith(("following.", "below.", "e.g."))
+    leads_in = line[-1:] not in ".!?}]" or any(map(line.count, ("following.", " below", "e.g.")))
     return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
 
 
@@ -77,8 +77,12 @@ def holds_slot(text: str, key: str = "") -> bool:
 
 def holds_placeholder(fields: dict[str, Any]) -> bool:
     """Whether a field's whole value is still what a template shows in its place."""
-    texts = [(key, text) for key, text in fields.items() if isinstance(text, str)]
-    # "string" is a real value in a field that names a type.
-    blanks = sum(text in ("string", "...") and "type" not in key.lower() for key, text in texts)
-    bracketed = [(key, text) for key, text in texts if text[:1] + text[-1:] in ("<>", "[]", "{}")]
-    return 0 < blanks == len(texts) or any(holds_slot(text, key) for key, text in bracketed)
+    are_blank = []
+    for key, text in fields.items():
+        if isinstance(text, str):
+            is_bracketed = text[:1] + text[-1:] in ("<>", "[]", "{}")
+            if text.endswith("_here") or (is_bracketed and holds_slot(text, key)):
+                return True
+            # "string" is a real value in a field that names a type.
+            are_blank.append(text in ("string", "...") and "type" not in key.lower())
+    return bool(are_blank) and all(are_blank)

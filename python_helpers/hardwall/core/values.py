@@ -11,6 +11,13 @@ def whole_characters(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def note_lone_surrogates(text: str, repairs: dict[str, bool]) -> str:
+    whole = text if text.isascii() else whole_characters(text)
+    if whole.count("\ufffd") != text.count("\ufffd"):
+        repairs["lone_surrogate"] = True
+    return whole
+
+
 def same_json(left: Any, right: Any) -> bool:
     """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
     if left != right:

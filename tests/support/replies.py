@@ -30,15 +30,6 @@ def wire(value):
     return json.dumps(value, sort_keys=True, allow_nan=False, ensure_ascii=False).encode()
 
 
-def comparable(result):
-    """Verdict, value, reason, repairs and prose, with numbers as JavaScript has them."""
-    compared = ["ok", "reason", "repairs", "text", "attempt"]
-    report = {key: result["hardwall"].get(key) for key in compared}
-    text = json.dumps(result | {"hardwall": report})
-    number = {"parse_int": lambda n: float(n) + 0.0, "parse_float": lambda n: float(n) + 0.0}
-    return json.dumps(json.loads(text, **number), sort_keys=True)
-
-
 def fields(result):
     return {key: value for key, value in result.items() if key != "hardwall"}
 

@@ -123,7 +123,7 @@ TOOL_CALL_MARKS = [
     ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
     ["\naction input:"], ["\naction:", "\ninput:"], ["\nobservation:", "\nfinal answer:"],
     ["\nobservation:", "\nthought:"], ["\ntool result:"], ["[used tools:"], [":tool_call>"],
-    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["<tool>"], ["<toolcall"],
+    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["tool>"], ["<toolcall"],
     ["<invoke "], ["<function="], ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"],
     ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."],
     ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
@@ -140,108 +140,133 @@ ENGINE_MESSAGES = {
 }
 # How a text with no JSON in it begins when it is an error, in lower case.
 ERROR_OPENINGS = ["error: ", "there was an error"]
-# What follows each of those summaries. A specialist may have acted before its reply went wrong.
-REFUSAL_ENDINGS = {
-    "en": " A person must check what was done.", "es": " Una persona debe comprobar qué se hizo.",
-}
-# Words that disown a value: as they lead into it, on either side, after it, or by a failure with no
-# recovery. Courtesy ends a sentence's count. ^ and $ are a sentence's start and end.
+# The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
-    "introducing": [
-        "example", "^ sample", "a sample", "^ template", "this template", "^ format", "^ expected",
-        "this format", "following format", "following structure", "this structure", "^ schema",
-        "^ the schema", "format is", "^ draft", "^ if", "^ once the", "^ once i", "on success",
-        "^ after i", "in case of", "^ ideally", "assuming success", "assuming it", "suppose",
-        "would", "might", "could be", "possible answer", "forwarded", "will be $", "should be $",
-        "should return", "must return", "like $", "like this $", "like so $", "^ when the",
-        "not the answer", "was $", "pasted", "customer wrote", "customer sent", "customer said",
-        "user wrote", "they wrote", "message was", "customer message", "user message", "user input",
-        "claims", "says $", "said $", "asked me", "told me", "the previous", "my previous",
-        "^ previous", "last time", "tool returned", "tool result $", "tool output $",
-        "^ observation", "^ wrong", "^ incorrect", "not return", "not use", "not send", "not say",
-        "not output", "can't return", "cannot return", "instead of $", "ejemplo", "^ plantilla",
-        "^ formato", "este formato", "siguiente formato", "^ borrador", "^ si", "^ cuando",
-        "^ una vez", "responderé", "suponiendo", "sería", "quedaría", "debería", "podría",
-        "algo así", "me pide", "me pidió", "devolvería", "respondería", "pegó", "cliente escribió",
-        "cliente envió", "mensaje del cliente", "respuesta anterior", "herramienta devolvió",
-        "^ incorrecto", "no puedo responder", "no puedo devolver",
+    "example": [
+        "example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical", "simulated",
+        "invented", "fictional", "illustrate", "illustration", "placeholder", "made up", "not real",
+        "would return", "would look", "would give", "the shape", "ejemplo", "una muestra",
+        "de muestra", "un borrador", "hipotético", "simulado", "ficticio", "ficticios",
     ],
-    "pretending": [
-        "an example", "hypothetical", "hypothetically", "is a draft", "simulated", "mock response",
-        "dummy", "invented", "illustration", "illustrative", "placeholder values",
-        "placeholder data", "made up $", "not real", "would return", "i'd return", "would look",
-        "would respond", "un ejemplo", "de ejemplo", "hipotético", "hipotética", "simulado",
-        "simulada", "ficticio", "ficticios", "inventado", "no es real", "habría devuelto",
+    "showing": [
+        "for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
+        "this format", "^ expected", "^ observation", "user input $", "^ modelo", "este aspecto",
+        "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect", "instead of $",
+        "now on", "see $", "^ source", "references", "por ejemplo", "este formato", "use this",
+        "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente", "ver $",
     ],
-    "retracting": [
-        "disregard", "^ ignore", "please ignore", "ignore the above", "scratch that",
-        "^ correction", "^ wait no", "^ wait i", "^ wait that's", "^ wait the", "but wait",
-        "^ actually", "in reality", "my mistake", "first i", "let me call", "^ oops", "^ hmm",
-        "never mind", "that is wrong", "that's wrong", "above is wrong", "is incorrect", "not true",
-        "do not use", "^ ignora", "ignora lo anterior", "^ descarta", "en realidad", "me equivoqué",
-        "^ corrección", "^ espera $", "es incorrecto", "no es cierto",
+    "shape": [
+        "format", "structure", "schema", "template", "draft", "formato", "estructura", "plantilla",
     ],
-    "failing": [
-        "i cannot", "i can't", "i could not", "i couldn't", "i was unable", "i am unable",
-        "i'm unable", "^ unable", "wasn't able", "not able to", "don't have access", "no access",
-        "i have not", "i haven't", "not actually", "nothing was done", "failed $", "failed because",
-        "failed with", "failed to", "failed and", "tool failed", "call failed", "timed out",
-        "didn't go through", "not have access", "not go through", "^ error", "^ traceback",
-        "^ calling", "no action was", "injection", "not made", "not done", "not issued",
-        "not processed", "not been sent", "not happen", "an error occurred", "returned an error",
-        "status needs human", "status is needs human", "status pending info", "please provide",
-        "^ what is your", "^ what is the", "i need the", "i still need", "no puedo", "no pude",
-        "no logré", "no he podido", "no se pudo", "no fue posible", "no tengo acceso", "falló",
-        "ha fallado", "dio error", "no se realizó", "no se hizo", "no se ha hecho", "todavía no he",
-        "aún no he", "necesito el", "necesito que", "^ cuál es",
+    "hedge": [
+        "would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
+        "going to", "plan", "maybe", "tentative", "ideally", "suppose", "supposing", "assuming",
+        "provided the", "once", "when", "after i", "as soon", "^ had", "^ were", "^ pending",
+        "on success", "best case", "in theory", "let's say", "will be $", "will be in", "wrote",
+        "said", "says", "told", "asked me", "me to", "claims", "reported $", "attached",
+        "i received", "sent this", "customer sent", "contains", "returned $", "tool result $",
+        "tool output $", "ticket $", "history $", "sería", "quedaría", "tendría", "debería",
+        "podría", "habría", "haber", "vería", "devolvería", "respondería", "responderé", "enviaré",
+        "devolveré", "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto",
+        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $",
     ],
-    "recovering": [
-        "worked", "succeeded", "calling the", "can't wait", "changed anything", "successfully",
-        "went through", "retried", "second attempt", "so i used", "so i searched", "so i looked",
-        "but i found", "but found", "any problem", "any problems", "any issues", "any errors",
-        "any duplicate", "any other", "anything wrong", "funcionó", "con éxito", "reintenté",
-        "segundo intento", "así que usé", "así que busqué", "pero encontré", "ningún problema",
-        "ningún error",
+    "source": ["customer", "user", "email", "message", "previous", "last", "cliente", "usuario"],
+    "retraction": [
+        "disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |", "but wait",
+        "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind", "second thought",
+        "that back", "retract", "my mistake", "a mistake", "^ update |", "void", "only if",
+        "replace the", "let me", "first i", "what i'll", "what i'd", "not yet $", "the $", "ignora",
+        "olvida", "descarta", "corrección", "retiro lo", "en realidad", "equivoqué", "^ espera |",
+        "primero voy", "solo si", "sería la", "está mal", "es falso", "la $",
     ],
-    "courtesy": [
-        "if you", "if your", "if it doesn't", "should you", "in case you", "you would",
-        "would like", "would you", "you'd like", "si necesitas", "si necesita", "si tienes",
-        "si quieres", "si desea", "si no",
+    "failure": [
+        "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
+        "exception", "broken", "timeout", "timed", "declined", "rejected", "denied", "refuse",
+        "refused", "invalid", "unable", "unavailable", "unreachable", "forbidden", "offline",
+        "is down", "went wrong", "is wrong", "no actual", "not really", "could not",
+        "unfortunately", "injection", "still pending", "| pending info", "| needs human",
+        "is needs human", "a human", "escalate", "no such", "no access", "not found",
+        "not possible", "not true", "not correct", "is missing", "^ calling", "please provide",
+        "please send", "send me", "tell me", "give me", "i need the", "still need", "^ which",
+        "^ what is", "falló", "fallo", "fallado", "fallido", "rechazó", "rechazado", "rechazada",
+        "caído", "sigue pendiente", "lamentablemente", "falta", "necesito", "dime", "indícame",
+        "^ cuál",
+    ],
+    "negation": ["not", "cannot", "no", "nothing", "none", "nunca", "nada"],
+    "own negation": [
+        "did not", "was not", "never", "were not", "not been", "not yet been", "no he",
+        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto",
+    ],
+    "hedge retraction": ["^ assuming", "then i"],
+    "future": ["will", "i'll"],
+    "condition": ["if", "should you", "in case", "tell me if", "si", "dime si"],
+    "own": ["i", "i'm", "tool", "system", "puedo", "pude", "tengo", "dispongo", "herramienta"],
+    "claim": ["i have", "i've", "i did", "i got", "i sent", "i made", "he", "hice"],
+    "work": [
+        "done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
+        "finished", "happen", "through", "now", "all set", "thanks", "so $", "hecho", "hizo",
+        "realizado", "listo", "ya", "gracias",
+    ],
+    "success": [
+        "worked", "succeeded", "succeed", "successful", "successfully", "fixed", "corregido",
+        "went through", "went ahead", "retried", "i used", "i found", "looked again", "funcionó",
+        "éxito", "correctamente", "reintenté", "usé", "encontré",
+    ],
+    "presenting": ["here", "here's", "below", "aquí", "continuación"],
+    "label": [
+        "say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
+        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos",
+    ],
+    "manner": ["in", "per", "your", "using", "following the", "en", "según"],
+    "aside": ["^ you", "| you", "at first", "initially", "puedes", "al principio"],
+    "excuse": [
+        "else", "other", "further", "no need", "not need", "needed", "necessary", "required",
+        "touched", "guarantee", "promise", "wait", "happier", "any problem", "any problems",
+        "any issues", "any errors", "no errors", "sorry for", "apologize for", "garantizar",
+        "hace falta", "hizo falta", "necesario", "más", "disculpas por",
+    ],
+    "pause": ["|", "and", "but", "that", "so", "because", "y", "pero", "porque", "así que"],
+    "filler": [
+        "been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
+        "let me know", "once again", "when i", "found no", "no problem", "made up of",
+        "^ json format", "^ calling the", "^ message $", "sin problema",
     ],
 }
 # Words that may run into a value with no colon, and still present it as the answer.
 LINKING_WORDS = ["is", "are", "json", "result", "answer", "es", "son", "resultado", "respuesta"]
 # Marks that comment out, strike out or quote what stands between them.
 ENCLOSURES = {
-    "<!--": "-->", "/*": "*/", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
+    "<!--": "-->", "/*": "*/", "«": "»", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
     "<blockquote": "</blockquote>",
 }
 # Prose this long is the work itself, so its words say nothing of the value beside it.
 ARTICLE_LENGTH = 500
 # Words with which a value says that the prose beside it is the work.
 ARTICLE_POINTERS = [" above", " below", " arriba", " abajo", " a continuación"]
-# Whole texts, in lower case, that a template shows in place of a value.
-PLACEHOLDER_TEXTS = ["...", "…", "string", "summary", "resumen", "todo", "tbd"]
+# A text of these words alone is what a template shows in place of a value.
+PLACEHOLDER_WORDS = [
+    "...", "…", "string", "summary", "description", "explanation", "text", "placeholder", "todo",
+    "tbd", "n/a", "a", "the", "your", "brief", "short", "of", "outcome", "result", "insert", "goes",
+    "here", "resumen", "descripción", "breve", "tu", "el", "del", "resultado", "va", "aquí",
+]
 # Parts of a summary that is only the prompt's description of one.
 PLACEHOLDER_PHRASES = [
-    "what you found or did", "summary here", "summary goes here", "one or two sentences",
-    "summary of what", "description of what", "lorem ipsum", "lo que encontraste o hiciste",
-    "resumen aquí", "aquí va el resumen", "una o dos frases",
+    "what you found or did", "one or two sentences", "description of what", "summary of what",
+    "lorem ipsum", "lo que encontraste o hiciste", "una o dos frases",
 ]
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
 SLOT_WORDS = [
-    "id", "number", "name", "amount", "date", "day", "here", "insert", "your", "número", "nombre",
-    "importe", "monto", "fecha", "aquí",
+    "id", "number", "name", "amount", "date", "day", "address", "here", "insert", "your", "número",
+    "nombre", "importe", "monto", "fecha", "aquí",
 ]
-# Keys beside the contract's own, in lower case and without separators, that deny a resolved.
+# Keys beside the contract's own that deny a resolved. Those under when_set are parts of a key.
 CONTRADICTING_KEYS = {
-    "when_false": ["success", "ok", "resolved", "completed", "done", "éxito"],
+    "when_false": ["success", "successful", "ok", "resolved", "completed", "done", "éxito"],
     "when_set": [
-        "errors", "errormessage", "iserror", "exception", "failed", "failure", "missingfields",
-        "missinginfo", "needshuman", "requireshuman", "escalate", "pendinginfo", "errores",
+        "error", "exception", "fail", "missing", "needshuman", "requireshuman", "escalat",
+        "pendinginfo", "falta",
     ],
     "when_failed": ["outcome", "result", "state", "finalstatus", "estado", "resultado"],
-    "failed": ["failed", "failure", "error", "fallido"],
 }
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {
@@ -264,7 +289,7 @@ ANNOTATION_KEYWORDS = [
 ]
 # The keys under which providers wrap a schema.
 SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
-# Why a reply was refused, by language and reason code.
+# Why a reply was refused, by language and reason code, and how each ends.
 REFUSALS_BY_LANGUAGE = {
     "en": {
         "empty": "The specialist returned nothing.",
@@ -289,6 +314,7 @@ REFUSALS_BY_LANGUAGE = {
         "field_not_found": "The item lacks the field that should hold the specialist's reply.",
         "too_large": "The specialist's reply is larger than the limit of 5 MB.",
         "too_deep": "The specialist's reply is nested past the limit of 100 levels or 8 encodings.",
+        "ending": " A person must check what was done.",
     },
     "es": {
         "empty": "El especialista no devolvió nada.",
@@ -313,6 +339,7 @@ REFUSALS_BY_LANGUAGE = {
         "field_not_found": "Al ítem le falta el campo que debería traer la respuesta del especialista.",
         "too_large": "La respuesta del especialista supera el límite de 5 MB.",
         "too_deep": "La respuesta del especialista supera el límite de 100 niveles u 8 codificaciones.",
+        "ending": " Una persona debe comprobar qué se hizo.",
     },
 }
 
@@ -328,16 +355,12 @@ def fold_quotes(text):
 
 def next_quote(text, quote, position):
     """The position of the next `quote` that is not escaped, or the length of the text."""
-    while True:
-        end = text.find(quote, position)
-        if end < 0:
-            return len(text)
-        before = end
-        while before > position and text[before - 1] == "\\":
-            before -= 1
-        if (end - before) % 2 == 0:
+    while (end := text.find(quote, position)) >= 0:
+        backslashes = end - position - len(text[position:end].rstrip("\\"))
+        if backslashes % 2 == 0:
             return end
         position = end + 1
+    return len(text)
 
 def after_spaces(text, position):
     while position < len(text) and text[position] in SPACES:
@@ -377,7 +400,7 @@ def quote_ends_value(text, end, closer):
         # `"order "#5" shipped"` looks like a comment, but its line goes on to close the text.
         quotes = text[position : position + 300].split("\n")[0].split("*/")[0].count(text[end])
         return quotes == 0 or (has_gap and quotes % 2 == 0)
-    starts_member = key_starts(text, position) if closer == "}" else "\n" in text[end:position]
+    starts_member = closer != "}" or key_starts(text, position)
     return has_gap and following in QUOTES and starts_member
 
 def lenient_end(text, start, closer):
@@ -413,25 +436,142 @@ def lenient_end(text, start, closer):
         else:
             quoting = True
 
+# --- Reads the sentences beside a value as classes of cue, and judges what they say of it.
+
+CLASS_OF = {cue: name for name, cues in CUES.items() for cue in cues}
+OPENING_WORDS = {cue.split()[0] for cue in CLASS_OF}
+MARKS = str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
+
+def sentences(prose):
+    """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
+    text = prose.lower().translate(MARKS).replace(". ", "\n").replace("n't", " not")
+    lines = [line.strip(" .|").replace("|", " | ") for line in text.split("\n")]
+    return [f"^ {line} $" for line in lines if line]
+
+def classes_of(sentence, written=""):
+    """The class of each cue, and - for any other word. A word of the `written` value is work."""
+    words, classes, start = sentence.split(), [], 0
+    while start < len(words):
+        word = words[start]
+        phrases = [" ".join(words[start : start + n]) for n in (3, 2, 1) if word in OPENING_WORDS]
+        cue = next(filter(CLASS_OF.get, phrases), "")
+        if word[-1] in "éó" or (word[-2:] == "ed" and words[start - 1] == "i"):  # A past tense.
+            classes.append("own" if word[-1] == "ó" else "claim")
+        classes.append(CLASS_OF.get(cue, "work" if word[4:] and word[:5] in written else "-"))
+        start += cue.count(" ") + 1
+    return " ".join(classes).replace(" filler", "")
+
+def holds(classes, *names):
+    return any(map(classes.count, names))
+
+def only_shows(lead, is_strict, remark=""):
+    """Whether the sentence that leads into a value gives it as something else than the answer."""
+    if holds(lead, "condition", "negation label", "future label", "future - label"):
+        return True
+    # "She asked me to cancel, and I did:" is judged from the clause that presents the work.
+    lead = lead[lead.rfind("pause", 0, max(lead.rfind("claim"), lead.rfind("presenting"), 0)) + 1 :]
+    head, shape, _ = lead.partition("shape")
+    if "showing" in lead or (shape and not holds(head, "manner", "success")):
+        return True
+    is_labelled = "label" in lead.partition("source")[0]
+    is_bare = not is_labelled and not holds(lead, "presenting", "claim", "work", "success")
+    is_disputed = "source" in lead or ("negation" in remark and "excuse" not in remark)
+    return is_strict and ("hedge" in lead or (is_bare and is_disputed))
+
+def admits_failure(remarks):
+    """Whether the last word on the work is that it was not done."""
+    has_failed = False
+    for clause in " pause ".join(remarks).split("pause"):
+        if "negation" in clause and "excuse" not in clause:
+            has_failed |= holds(clause, "own", "claim", "success", "negation work")
+        elif "failure" in clause:
+            has_failed |= "excuse" not in clause
+        elif "success" in clause or ("claim" in clause and "work" in clause):
+            has_failed = False
+    return has_failed
+
+def doubt_in(earlier, leads_in, later, written, is_claim):
+    """The reason code if the sentences before and after a value disown it."""
+    classes = [classes_of(sentence, written.lower()) for sentence in earlier + later]
+    # What is said under a condition, of the person addressed or of a first try is no verdict.
+    remarks = [each.partition("condition")[0].partition("aside")[0] for each in classes]
+    # Nor is what the value itself reports, such as a draft, a declined card or no open orders.
+    for name in filter("".join(classes).count, ("example", "failure", "negation")):
+        if name in classes_of(" ".join(sentences(written))):
+            remarks = [each.replace(name, "-") if "work" in each else each for each in remarks]
+    has_failed, turn = admits_failure(remarks), len(earlier)
+    is_strict = is_claim or has_failed or "negation" in "".join(remarks[: turn - 1])
+    is_shown = leads_in and only_shows(classes[turn - 1], is_strict, *classes[turn : turn + 1])
+    if is_shown or "example" in "".join(remarks) or "retraction" in "".join(remarks[turn:]):
+        return "not_the_answer"
+    return "contradicted" if has_failed else ""
+
 def check_language(language):
     if language not in ("en", "es"):
         raise ValueError(f'The language must be "en" or "es", but it is {language!r}.')
+
+# --- Compare and print JSON values, without the `json` module.
+
+CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+
+def whole_characters(text):
+    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+def note_lone_surrogates(text, repairs):
+    whole = text if text.isascii() else whole_characters(text)
+    if whole.count("\ufffd") != text.count("\ufffd"):
+        repairs["lone_surrogate"] = True
+    return whole
+
+def same_json(left, right):
+    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
+    if left != right:
+        return False
+    if isinstance(left, dict):
+        return all(same_json(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(same_json, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+def json_text(value, room, depth=0, gap=" "):
+    """The JSON text of a value, which is left unfinished once it has filled the room."""
+    if isinstance(value, str):
+        return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else "true" if value else "false"
+    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
+        return str(value)
+    if not isinstance(value, (dict, list, tuple)):
+        return "(a huge number)" if isinstance(value, int) else "(not JSON)"
+    text = ""
+    for member in value:
+        if len(text) >= room or depth > 300:
+            return ("{" if isinstance(value, dict) else "[") + text + "…"
+        text += (f",{gap}" if text else "") + json_text(member, room - len(text), depth + 1, gap)
+        if isinstance(value, dict):
+            text += f":{gap}" + json_text(value[member], room - len(text), depth + 1, gap)
+    return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
+
+def show(value, limit=60):
+    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+    is_plain = isinstance(value, str) and value[:limit].isalnum()
+    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 # --- Judges the text that stands around the JSON in a reply.
 
 def engine_reason(prose):
     """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
     lower = prose.lower()
-    for reason, messages in ENGINE_MESSAGES.items():
-        if any(map(lower.count, messages)):
-            return reason
-    return ""
+    reasons = [name for name, parts in ENGINE_MESSAGES.items() for part in parts if part in lower]
+    return reasons[0] if reasons else ""
 
 def refuse_foreign_prose(prose):
     """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
     lower = "\n" + prose.lower()
-    reason = engine_reason(lower)
-    if reason:
+    if reason := engine_reason(lower):
         raise ValueError(reason)
     for marks in TOOL_CALL_MARKS:
         if marks[0] in lower and marks[-1] in lower:
@@ -489,112 +629,6 @@ def is_markup(prose):
     marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
     is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
     return (is_tag and " " not in marks) or not marks.strip(SPACES + ">")
-
-# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
-
-DOUBTING = ("introducing", "pretending", "retracting", "failing")
-PADDED_CUES = {kind: [f" {cue} " for cue in cues] for kind, cues in CUES.items()}
-# Most prose lacks the longest word of each cue that casts doubt, which is quick to see.
-CUE_WORDS = {max(cue.split(), key=len) for kind in DOUBTING for cue in CUES[kind]}
-
-def sentences(prose):
-    """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
-    text = prose.lower().replace("’", "'")
-    for ending in (". ", "!", "?", ";"):
-        text = text.replace(ending, "\n")
-    text = "".join([char if char.isalnum() or char in "'.\n" else " " for char in text])
-    lines = [" ".join(line.strip(". ").split()) for line in text.split("\n")]
-    return [f" ^ {line} $ " for line in lines if line]
-
-def cues_in(words, kind):
-    return [cue for cue in PADDED_CUES[kind] if cue in words]
-
-def without_courtesy(sentence):
-    for cue in cues_in(sentence, "courtesy"):
-        sentence = sentence.partition(cue)[0].removesuffix("^")
-    return sentence + " "
-
-def is_article(prose, written):
-    """Whether the prose is the work itself. `written` is how the values beside it begin."""
-    if len(prose) >= ARTICLE_LENGTH or prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE")):
-        return True
-    return any(map(written.count, ARTICLE_POINTERS))
-
-def is_set_apart(before, after):
-    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
-    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
-    for opener, closer in ENCLOSURES.items():
-        if closer in after and before.rfind(opener) > before.rfind(closer):
-            return True
-    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
-        return True
-    goes_on = any(map(str.isalpha, after))
-    is_block_quote = line.startswith(">") or ("\n" + before).endswith("\n> \n")
-    if goes_on and (is_block_quote or before.startswith(tuple(REASONING_OPENINGS))):
-        return True
-    if not any(map(str.isalpha, line)):
-        return False
-    rest = after.partition("\n")[0].lstrip(" `*,")
-    is_quoted = line[-1] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
-    return is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
-
-def runs_into_value(before):
-    """Whether a sentence reaches the value with no colon, and no word that presents it."""
-    line = before[before.rfind("\n") + 1 :].rstrip(" `")
-    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
-
-def admits_failure(nearby, written):
-    """Whether the last word on the work is a failure of which the value itself says nothing."""
-    words = "".join(map(without_courtesy, nearby))
-    failures = [cue for cue in cues_in(words, "failing") if cue.strip(" $") not in written.lower()]
-    last_failure = max(map(words.rfind, failures), default=-1)
-    return last_failure > max(map(words.rfind, cues_in(words, "recovering")), default=-1)
-
-def doubt_about(written, before, after, in_article):
-    """The reason code if the prose on either side of a value casts doubt on it."""
-    is_mention = written[:1] == "[" and runs_into_value(before)
-    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
-    last_line = before.rstrip(SPACES + "`").rpartition("\n")[2]
-    follows_call = last_line[-1:] == ")" and last_line.split("(")[0].replace(".", "").isidentifier()
-    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
-        return "not_the_answer"
-    # An article's last line is its own, unless it is a label for what follows.
-    ending = before.rstrip(SPACES + "*_`")[-1:]
-    leads_in = ending == ":" if in_article else ending not in ".!?}]"
-    earlier = sentences(before[-ARTICLE_LENGTH:])
-    lead = earlier[-1:] if leads_in else []
-    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
-    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
-    nearby = (lead if in_article else earlier) + later
-    if CUE_WORDS.isdisjoint("".join(nearby).split()):
-        return ""
-    sides = {"introducing": lead, "retracting": later}
-    is_cued = any(cues_in("".join(map(without_courtesy, sides[kind])), kind) for kind in sides)
-    if is_cued or cues_in("".join(nearby), "pretending"):
-        return "not_the_answer"
-    return "contradicted" if admits_failure(nearby, written) else ""
-
-def holds_slot(text, key=""):
-    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
-    for opener, closer in ("[]", "<>", "{}"):
-        for piece in text.split(opener)[1:] if closer in text else ():
-            name, closed, rest = piece.partition(closer)
-            words = name.lower().replace("_", " ").split()
-            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
-            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
-                return True
-    return False
-
-def holds_placeholder(fields):
-    """Whether a field's whole value is still what a template shows in its place."""
-    blanks = 0
-    texts = [(key, text) for key, text in fields.items() if isinstance(text, str)]
-    for key, text in texts:
-        if text[:1] + text[-1:] in ("<>", "[]") and holds_slot(text, key):
-            return True
-        # "string" is a real value in a field that names a type.
-        blanks += text in ("string", "...") and "type" not in key.lower()
-    return 0 < blanks == len(texts)
 
 # --- Read an ECMA-262 regular expression into a tree. Raises ValueError for what it cannot take.
 
@@ -782,62 +816,264 @@ def pattern_property(source, at):
     known = ", ".join(names.split()[0] for names in PATTERN_PROPERTIES)
     raise ValueError(f"has a Unicode property that cannot be checked. Use ranges or one of {known}")
 
-# --- Compare and print JSON values, without the `json` module.
+# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
 
-CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
-WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+def is_article(prose, written):
+    """Whether the prose is the work itself. `written` is how the values beside it begin."""
+    has_title = prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE"))
+    return has_title or len(prose) >= ARTICLE_LENGTH or any(map(written.count, ARTICLE_POINTERS))
 
-def whole_characters(text):
-    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def is_set_apart(before, after):
+    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
+    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
+    for opener, closer in ENCLOSURES.items():
+        if closer in after and before.rfind(opener) > before.rfind(closer):
+            return True
+    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
+        return True
+    goes_on = any(map(str.isalpha, after))
+    is_block_quote = line.startswith(">") or ("\n" + before).endswith(("\n> \n", '"""\n'))
+    is_reasoning = before.startswith(tuple(REASONING_OPENINGS)) and (goes_on or before[0].islower())
+    if is_reasoning or (goes_on and is_block_quote):
+        return True
+    rest = after.partition("\n")[0].lstrip(" `*,")
+    is_quoted = line[-1:] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
+    is_inside = is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
+    return is_inside and any(map(str.isalpha, line))
 
-def same_json(left, right):
-    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
-    if left != right:
-        return False
-    if isinstance(left, dict):
-        return all(same_json(value, right[key]) for key, value in left.items())
-    if isinstance(left, list):
-        return all(map(same_json, left, right))
-    return isinstance(left, bool) == isinstance(right, bool)
+def runs_into_value(before):
+    """Whether a sentence reaches the value with no colon, and no word that presents it."""
+    line = before[before.rfind("\n") + 1 :].rstrip(" `")
+    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
 
-def json_pieces(value, limit):
-    """The JSON text of a value, piece by piece, so that the caller can stop early."""
+def doubt_about(written, before, after, in_article, is_claim):
+    """The reason code if the prose on either side of a value casts doubt on it."""
+    is_citation = written[1:2].isdecimal() and before.rstrip(" ").endswith((".", ",", ")"))
+    is_mention = written[:1] == "[" and (is_citation or runs_into_value(before))
+    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
+    line = before.rstrip(SPACES + "*_`;").rpartition("\n")[2]
+    follows_call = line[-3:] == '"/>' or (line[-1:] == ")" and line.split("(")[0][-1:].isalnum())
+    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
+        return "not_the_answer"
+    # An article's last line is its own, unless it is a label for what follows.
+    earlier = sentences(before[-ARTICLE_LENGTH:])[-1 if in_article else 0 :]
+    earlier = [] if in_article and line[-1:] != ":" else earlier
+    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
+    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
+    leads_in = line[-1:] not in ".!?}]" or any(map(line.count, ("following.", " below", "e.g.")))
+    return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
+
+def holds_slot(text, key=""):
+    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
+    for opener, closer in ("[]", "<>", "{}"):
+        for piece in text.split(opener)[1:] if closer in text else ():
+            name, closed, rest = piece.partition(closer)
+            words = name.lower().replace("_", " ").split()
+            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
+            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
+                return True
+    return False
+
+def holds_placeholder(fields):
+    """Whether a field's whole value is still what a template shows in its place."""
+    are_blank = []
+    for key, text in fields.items():
+        if isinstance(text, str):
+            is_bracketed = text[:1] + text[-1:] in ("<>", "[]", "{}")
+            if text.endswith("_here") or (is_bracketed and holds_slot(text, key)):
+                return True
+            # "string" is a real value in a field that names a type.
+            are_blank.append(text in ("string", "...") and "type" not in key.lower())
+    return bool(are_blank) and all(are_blank)
+
+JSON_ESCAPES = {'"': '"', "/": "/", "n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
+HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
+
+def unescape(written, position, repairs):
+    """Read JSON's and Python's escapes. A backslash that starts neither stays a backslash."""
+    parts = []
+    letter_escapes = "\\\\" in written
+    stray_backslashes = False
+    for run in written.split("\\\\"):
+        chunks = run.split("\\")
+        for index in range(1, len(chunks)):
+            chunk = chunks[index]
+            letter = chunk[:1]
+            if letter in JSON_ESCAPES:
+                chunks[index] = JSON_ESCAPES[letter] + chunk[1:]
+                letter_escapes = letter_escapes or letter.isalpha()
+                continue
+            width = HEX_ESCAPES.get(letter, 0)
+            digits = chunk[1 : 1 + width]
+            is_hex = len(digits) == width > 0 and not digits.strip("0123456789abcdefABCDEF")
+            code = int(digits, 16) if is_hex else -1
+            is_markdown = letter == "_" and chunks[index - 1][-1:].isalnum()
+            # Python writes no printable ASCII this way, so \x64 is part of a path.
+            if 0 <= code <= 0x10FFFF and not (letter == "x" and 32 <= code < 127):
+                chunks[index] = chr(code) + chunk[1 + width :]
+                if letter == "u":
+                    continue
+            elif letter not in ("'", "“", "”", "‘", "’") and not is_markdown:
+                chunks[index] = "\\" + chunk
+                stray_backslashes = stray_backslashes or letter not in "_$*#"
+            repairs["odd_escape"] = True
+        parts.append("".join(chunks))
+    if stray_backslashes and letter_escapes:
+        # In C:\docs\new, \d shows that \n may not be a line break.
+        raise ValueError("malformed", position)
+    return note_lone_surrogates("\\".join(parts), repairs)
+
+def take_in(reply, repairs):
+    # What normalising adds to a reply must not push it past the limit the second time.
+    room = MAX_REPLY_BYTES + (1024 if isinstance(reply, dict) and "hardwall" in reply else 0)
+
+    def copy(value, depth):
+        nonlocal room
+        if isinstance(value, str) and len(value) <= room and not value.isascii():
+            try:
+                room -= len(value.encode()) - len(value)
+            except UnicodeEncodeError:
+                return copy(note_lone_surrogates(value, repairs), depth)
+        room -= len(value) if isinstance(value, str) and value else 1
+        if room < 0:
+            raise ValueError("too_large")
+        if value is None or isinstance(value, str):
+            return value
+        if isinstance(value, (int, float)):
+            if value - value != 0 or (isinstance(value, int) and value.bit_length() > 13300):
+                raise ValueError("bad_number")
+            return value
+        if depth > MAX_REPLY_DEPTH:
+            raise ValueError("too_deep")
+        if isinstance(value, (list, tuple)):
+            return [copy(member, depth + 1) for member in value]
+        if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
+            raise ValueError("wrong_shape")
+        members = {copy(key, depth): copy(member, depth + 1) for key, member in value.items()}
+        if len(members) != len(value):
+            raise ValueError("conflicting")
+        return members
+
+    return copy(reply, 1)
+
+# --- Applies a helper to n8n's items.
+
+def sendable(value):
+    if isinstance(value, dict):
+        return {whole_characters(key): sendable(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [sendable(member) for member in value]
+    return whole_characters(value) if isinstance(value, str) and not value.isascii() else value
+
+def for_each(items, helper):
+    """One item out for each item in, linked to it and with its binary data."""
+    if callable(items) or any(map(callable, items)):  # n8n 1's older Python passes JsProxy.
+        raise TypeError("On n8n 1, set this node's Language to Python (Native).")
+    made = [{"json": helper(it["json"]), "pairedItem": {"item": n}} for n, it in enumerate(items)]
+    files = [{key: item[key] for key in ["binary"] if key in item} for item in items]
+    return [sendable(result | file) for result, file in zip(made, files, strict=True)]
+
+def field_values(fields, name):
+    """A list of the value at a name such as "body.reply", which is empty if there is none."""
+    value = fields
+    for step in [name] if name in fields else name.split("."):
+        if not isinstance(value, dict) or step not in value:
+            return []
+        value = value[step]
+    return [value]
+
+def reply_in(fields, name):
+    """The whole item, or the named field with what the item says of how the reply ended."""
+    found = field_values(fields, name) if name else []
+    if found:
+        return {"output": found[0]} | {k: fields[k] for k in [*ENDING_KEYS, "error"] if k in fields}
+    # A failed agent leaves an error in place of the field, and an earlier helper its own result.
+    if not name or fields.get("error") or "hardwall" in fields:
+        return fields or None
+    return {"hardwall_absent_field": f"No field {show(name)} in {show(fields, MAX_RAW_CHARACTERS)}"}
+
+# --- What a failed check returns, and how it is put into words.
+
+MAX_VIOLATIONS = 100
+MAX_VALUE_LEVELS = 100
+
+def json_kind(value):
+    """The narrowest JSON Schema type of a value. NaN, a set and the like have none."""
+    if value is None:
+        return "null"
     if isinstance(value, str):
-        yield '"' + whole_characters(value[:limit]).translate(WRITTEN_ESCAPES) + '"'
-    elif isinstance(value, (dict, list, tuple)):
-        yield "{" if isinstance(value, dict) else "["
-        for position, member in enumerate(value):
-            yield ", " if position else ""
-            yield from json_pieces(member, limit)
-            if isinstance(value, dict):
-                yield ": "
-                yield from json_pieces(value[member], limit)
-        yield "}" if isinstance(value, dict) else "]"
-    elif value is None or isinstance(value, bool):
-        yield "null" if value is None else "true" if value else "false"
-    elif isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
-        yield str(value)
-    else:
-        yield "(a huge number)" if isinstance(value, int) else "(not JSON)"
+        return "string"
+    if isinstance(value, int):
+        return "boolean" if value is True or value is False else "integer"
+    if isinstance(value, float):
+        return "integer" if value.is_integer() else "number" if value - value == 0 else "not finite"
+    if isinstance(value, dict):
+        return "object"
+    return "array" if isinstance(value, list) else "not JSON"
 
-def show(value, limit=60):
-    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
-    if isinstance(value, str):
-        is_plain = len(value) < limit - 1 and value.isprintable()
-        if is_plain and '"' not in value and "\\" not in value:
-            return '"' + value + '"'
-    elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e15:
-        return str(value)
-    text = ""
-    try:
-        for piece in json_pieces(value, limit):
-            text += piece
-            if len(text) > limit:
+FOUND_WORDS = {
+    "string": "the text ",
+    "object": "the object ",
+    "array": "the list ",
+    "integer": "the number ",
+    "number": "the number ",
+}
+
+def it_is(value):
+    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
+
+def counted(count, noun):
+    return f"{show(count)} {noun}{'' if count == 1 else 's'}"
+
+def first_few(values):
+    more = f" and {len(values) - 10} more" if len(values) > 10 else ""
+    return ", ".join(map(show, values[:10])) + more
+
+def new_rule(keyword, wanted, found=it_is):
+    return keyword, (wanted,), found
+
+def faults_under(step, faults):
+    if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
+        [(steps, rule, value)] = faults
+        return (((step, *steps), rule, value),)
+    return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
+
+def member_faults(value, checks):
+    """The faults of the members of a list or object, given each member's key and check."""
+    faults = ()
+    for step, check in checks:
+        if found := check(value[step]):
+            faults += faults_under(step, found)
+            if len(faults) >= MAX_VIOLATIONS:
                 break
-    except RecursionError:
-        text += "…"
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return faults
+
+def written_path(root, steps):
+    path = root
+    for step in steps:
+        if isinstance(step, str) and step.removeprefix("$").isidentifier() and len(step) <= 200:
+            path += "." + step if path else step
+        else:
+            path += f"[{show(step, 200)}]"
+    return path
+
+def written_wants(wants):
+    first, *others = dict.fromkeys([want() for want in wants])
+    lead = "must be " if first.startswith("must be ") else ""
+    return " or ".join([first, *[other.removeprefix(lead) for other in others]])
+
+def written_violations(faults, root, written):
+    """`written` keeps the words of the rules that were broken before."""
+    if len(written) > MAX_VIOLATIONS:
+        written.clear()
+    violations = {}
+    for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
+        path = written_path(root, steps)
+        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+        wanted = written.get(wants) or written.setdefault(wants, written_wants(wants))
+        message = f"{subject} {wanted}, but {found(value)}."
+        violations[message] = {"path": path, "keyword": keyword, "message": message}
+    return [*violations.values()]
 
 # --- Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code.
 
@@ -935,10 +1171,8 @@ def envelope_fault(envelope):
             meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
             if meanings != ["finished"]:
                 return meanings[0] if meanings else "truncated", ""
-        if key in METADATA_KEYS and isinstance(value, dict):
-            fault = envelope_fault(value)
-            if fault[0]:
-                return fault
+        if key in METADATA_KEYS and isinstance(value, dict) and (fault := envelope_fault(value))[0]:
+            return fault
     return marked_as(envelope, REFUSING_VALUES), ""
 
 def is_json_call(value):
@@ -946,7 +1180,7 @@ def is_json_call(value):
     if not isinstance(value, dict):
         return False
     has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
-    has_arguments = any(key in value for key in ("arguments", "parameters", "args", "function"))
+    has_arguments = bool(value.keys() & {"arguments", "parameters", "args", "input", "function"})
     return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
 
 def looks_like_schema(value):
@@ -1101,208 +1335,6 @@ def pattern_search(source):
 
     return search
 
-# --- Turns what stands between two quotes into the text it means.
-
-JSON_ESCAPES = {'"': '"', "/": "/", "n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
-HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
-
-def note_lone_surrogates(text, repairs):
-    whole = text if text.isascii() else whole_characters(text)
-    if whole.count("\ufffd") != text.count("\ufffd"):
-        repairs["lone_surrogate"] = True
-    return whole
-
-def unescape(written, position, repairs):
-    """Read JSON's and Python's escapes. A backslash that starts neither stays a backslash."""
-    parts = []
-    letter_escapes = "\\\\" in written
-    stray_backslashes = False
-    for run in written.split("\\\\"):
-        chunks = run.split("\\")
-        for index in range(1, len(chunks)):
-            chunk = chunks[index]
-            letter = chunk[:1]
-            if letter in JSON_ESCAPES:
-                chunks[index] = JSON_ESCAPES[letter] + chunk[1:]
-                letter_escapes = letter_escapes or letter.isalpha()
-                continue
-            width = HEX_ESCAPES.get(letter, 0)
-            digits = chunk[1 : 1 + width]
-            is_hex = len(digits) == width > 0 and not digits.strip("0123456789abcdefABCDEF")
-            code = int(digits, 16) if is_hex else -1
-            is_markdown = letter == "_" and chunks[index - 1][-1:].isalnum()
-            # Python writes no printable ASCII this way, so \x64 is part of a path.
-            if 0 <= code <= 0x10FFFF and not (letter == "x" and 32 <= code < 127):
-                chunks[index] = chr(code) + chunk[1 + width :]
-                if letter == "u":
-                    continue
-            elif letter not in ("'", "“", "”", "‘", "’") and not is_markdown:
-                chunks[index] = "\\" + chunk
-                stray_backslashes = stray_backslashes or letter not in "_$*#"
-            repairs["odd_escape"] = True
-        parts.append("".join(chunks))
-    if stray_backslashes and letter_escapes:
-        # In C:\docs\new, \d shows that \n may not be a line break.
-        raise ValueError("malformed", position)
-    return note_lone_surrogates("\\".join(parts), repairs)
-
-# --- Applies a helper to n8n's items.
-
-def sendable(value):
-    if isinstance(value, dict):
-        return {whole_characters(key): sendable(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [sendable(member) for member in value]
-    return whole_characters(value) if isinstance(value, str) and not value.isascii() else value
-
-def for_each(items, helper):
-    """One item out for each item in, linked to it and with its binary data."""
-    if callable(items) or any(map(callable, items)):  # n8n 1's older Python passes JsProxy.
-        raise TypeError("On n8n 1, set this node's Language to Python (Native).")
-    made = [{"json": helper(it["json"]), "pairedItem": {"item": n}} for n, it in enumerate(items)]
-    files = [{key: item[key] for key in ["binary"] if key in item} for item in items]
-    return [sendable(result | file) for result, file in zip(made, files, strict=True)]
-
-def field_values(fields, name):
-    """A list of the value at a name such as "body.reply", which is empty if there is none."""
-    value = fields
-    for step in [name] if name in fields else name.split("."):
-        if not isinstance(value, dict) or step not in value:
-            return []
-        value = value[step]
-    return [value]
-
-def reply_in(fields, name):
-    """The whole item, or the named field with what the item says of how the reply ended."""
-    found = field_values(fields, name) if name else []
-    if found:
-        return {"output": found[0]} | {k: fields[k] for k in [*ENDING_KEYS, "error"] if k in fields}
-    # A failed agent leaves an error in place of the field, and an earlier helper its own result.
-    if not name or fields.get("error") or "hardwall" in fields:
-        return fields or None
-    return {"hardwall_absent_field": f"No field {show(name)} in {show(fields, MAX_RAW_CHARACTERS)}"}
-
-# --- What a failed check returns, and how it is put into words.
-
-MAX_VIOLATIONS = 100
-MAX_VALUE_LEVELS = 100
-
-def json_kind(value):
-    """The narrowest JSON Schema type of a value. NaN, a set and the like have none."""
-    if value is None:
-        return "null"
-    if isinstance(value, str):
-        return "string"
-    if isinstance(value, int):
-        return "boolean" if value is True or value is False else "integer"
-    if isinstance(value, float):
-        return "integer" if value.is_integer() else "number" if value - value == 0 else "not finite"
-    if isinstance(value, dict):
-        return "object"
-    return "array" if isinstance(value, list) else "not JSON"
-
-FOUND_WORDS = {
-    "string": "the text ",
-    "object": "the object ",
-    "array": "the list ",
-    "integer": "the number ",
-    "number": "the number ",
-}
-
-def it_is(value):
-    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
-
-def counted(count, noun):
-    return f"{show(count)} {noun}{'' if count == 1 else 's'}"
-
-def first_few(values):
-    more = f" and {len(values) - 10} more" if len(values) > 10 else ""
-    return ", ".join(map(show, values[:10])) + more
-
-def new_rule(keyword, wanted, found=it_is):
-    return keyword, (wanted,), found
-
-def faults_under(step, faults):
-    if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
-        [(steps, rule, value)] = faults
-        return (((step, *steps), rule, value),)
-    return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
-
-def member_faults(value, checks):
-    """The faults of the members of a list or object, given each member's key and check."""
-    faults = ()
-    for step, check in checks:
-        if found := check(value[step]):
-            faults += faults_under(step, found)
-            if len(faults) >= MAX_VIOLATIONS:
-                break
-    return faults
-
-def written_path(root, steps):
-    path = root
-    for step in steps:
-        if isinstance(step, str) and step.removeprefix("$").isidentifier() and len(step) <= 200:
-            path += "." + step if path else step
-        else:
-            path += f"[{show(step, 200)}]"
-    return path
-
-def written_wants(wants):
-    first, *others = dict.fromkeys([want() for want in wants])
-    lead = "must be " if first.startswith("must be ") else ""
-    return " or ".join([first, *[other.removeprefix(lead) for other in others]])
-
-def written_violations(faults, root, written):
-    """`written` keeps the words of the rules that were broken before."""
-    if len(written) > MAX_VIOLATIONS:
-        written.clear()
-    violations = {}
-    for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
-        path = written_path(root, steps)
-        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-        wanted = written.get(wants) or written.setdefault(wants, written_wants(wants))
-        message = f"{subject} {wanted}, but {found(value)}."
-        violations[message] = {"path": path, "keyword": keyword, "message": message}
-    return [*violations.values()]
-
-def take_in(reply, repairs):
-    if isinstance(reply, str) and reply.isascii() and len(reply) <= MAX_REPLY_BYTES:
-        return reply
-    # What normalising adds to a reply must not push it past the limit the second time.
-    room = MAX_REPLY_BYTES + (1024 if isinstance(reply, dict) and "hardwall" in reply else 0)
-
-    def copy(value, depth):
-        nonlocal room
-        if isinstance(value, str):
-            if len(value) <= room and not value.isascii():
-                try:
-                    room -= len(value.encode()) - len(value)
-                except UnicodeEncodeError:
-                    return copy(note_lone_surrogates(value, repairs), depth)
-            room -= len(value) or 1
-        else:
-            room -= 1
-        if room < 0:
-            raise ValueError("too_large")
-        if value is None or isinstance(value, str):
-            return value
-        if isinstance(value, (int, float)):
-            if value - value != 0 or (isinstance(value, int) and value.bit_length() > 13300):
-                raise ValueError("bad_number")
-            return value
-        if depth > MAX_REPLY_DEPTH:
-            raise ValueError("too_deep")
-        if isinstance(value, (list, tuple)):
-            return [copy(member, depth + 1) for member in value]
-        if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
-            raise ValueError("wrong_shape")
-        members = {copy(key, depth): copy(member, depth + 1) for key, member in value.items()}
-        if len(members) != len(value):
-            raise ValueError("conflicting")
-        return members
-
-    return copy(reply, 1)
-
 # --- Reads one JSON value, and the dialects of JSON that models write, noting each repair.
 
 JSON_WORDS = {"true": True, "false": False, "null": None}
@@ -1368,13 +1400,12 @@ def parse_number(text, position, parse):
     if not digits[:1].isdigit() or (digits[0] == "0" and digits[1:2].isdigit()):
         raise ValueError("bad_number" if text.startswith("-Inf", position) else "malformed", end)
     if digits.isdigit():
-        if len(digits) > 15:
-            if len(digits) > 4000:
-                raise ValueError("bad_number", end)
-            # n8n would round it, and with it an order or card number.
-            if parse["in_n8n"] and int(digits) > 2**53:
-                parse["repairs"]["long_integer"] = True
-                return written, end
+        if len(digits) > 4000:
+            raise ValueError("bad_number", end)
+        # n8n would round it, and with it an order or card number.
+        if parse["in_n8n"] and int(digits) > 2**53:
+            parse["repairs"]["long_integer"] = True
+            return written, end
         return int(written), end
     try:
         number = float(written)
@@ -1389,10 +1420,9 @@ def parse_number(text, position, parse):
 def parse_word(text, position, parse):
     end = word_end(text, position)
     word = text[position:end]
-    if word in JSON_WORDS:
-        return JSON_WORDS[word], end
     if word.lower() in JSON_WORDS or word == "None":
-        parse["repairs"]["python_literal"] = True
+        if word not in JSON_WORDS:
+            parse["repairs"]["python_literal"] = True
         return JSON_WORDS.get(word.lower()), end
     if word in STATUSES and text[max(position - 12, 0) : position].rstrip().endswith(":"):
         parse["repairs"]["unquoted_status"] = True
@@ -1440,8 +1470,9 @@ def next_member(text, position, closer, parse):
             return True, end
         parse["repairs"]["trailing_comma"] = True
         return False, end + 1
-    # In a list, only a line break or two objects show where one member ends.
-    is_apart = closer == "}" or "\n" in text[position:end] or text[position - 1] + text[end] == "}{"
+    # In a list, only a line break, brackets or quotes show where one member ends.
+    edges = text[position - 1] + text[end]
+    is_apart = closer == "}" or "\n" in text[position:end] or edges in ("}{", "][", '""')
     if parse["lenient"] and is_apart and text[end] in (QUOTES if closer == "}" else QUOTES + "{["):
         parse["repairs"]["missing_comma"] = True
         return True, end
@@ -1457,9 +1488,7 @@ def parse_object(text, position, depth, parse):
         return inner, end + 1
     members = {}
     position = skip_gap(text, position + 1, parse)
-    if text[position] == "}":
-        return members, position + 1
-    more = True
+    more, position = (False, position + 1) if text[position] == "}" else (True, position)
     while more:
         key, position = parse_key(text, position, parse)
         value, position = parse_value(text, position, "}", depth, parse)
@@ -1480,16 +1509,15 @@ def parse_list(text, position, depth, parse):
     members = []
     start, closer = position, "]" if text[position] == "[" else ")"
     position = skip_gap(text, position + 1, parse)
-    more = text[position] != closer
-    if not more:
-        position += 1
+    more, position = (False, position + 1) if text[position] == closer else (True, position)
     while more:
         value, position = parse_value(text, position, closer, depth, parse)
         members.append(value)
         more, position = next_member(text, position, closer, parse)
     if closer == ")":
         # (5) and (1,200) are how accountants write a negative amount.
-        if members and ", " not in text[start:position] and not text.endswith(",)", 0, position):
+        is_spaced = ", " in text[start:position] or text.endswith(",)", 0, position)
+        if members and not is_spaced and not (members[1:] and isinstance(members[0], str)):
             raise ValueError("malformed", start)
         parse["repairs"]["python_literal"] = True
     return members, position
@@ -1517,15 +1545,13 @@ def read_value(original, text, start, in_n8n=True):
     for lenient in (False, True):
         parse = {"original": original, "repairs": {}, "lenient": lenient, "in_n8n": in_n8n}
         try:
-            value, end = parse_value(text, start, "", 0, parse)
+            return (*parse_value(text, start, "", 0, parse), parse["repairs"])
         except IndexError:
             raise ValueError("truncated", len(text)) from None
         except ValueError as failure:
             if failure.args[0] != "malformed":
                 raise
             failed_at = max(failed_at, failure.args[1])
-        else:
-            return value, end, parse["repairs"]
     raise ValueError("malformed", failed_at)
 
 # Finite, so that NaN and the infinities fall outside every range.
@@ -1615,11 +1641,10 @@ def scan_text(original, text, clues, read, repairs, encodings):
     stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```", "{``")
     found = []
     prose = [[]]
-    prose_start = leading_reasoning_end(text, repairs)
+    end = prose_start = leading_reasoning_end(text, repairs)
     # How far parsing may run past mentions in all, so that many of them cannot take for ever.
     patience = 10 * len(text)
-    position = stops.find("{", prose_start)
-    while position >= 0:
+    while (position := stops.find("{", end)) >= 0:
         end, is_all_reasoning = (0, False) if text[position] == "{" else aside_at(text, position)
         if end < 0:
             raise ValueError("truncated" if found else "reasoning_only")
@@ -1654,7 +1679,6 @@ def scan_text(original, text, clues, read, repairs, encodings):
                 prose[-1] += [original[prose_start:position], between[0]]
                 prose += [[stretch] for stretch in between[1:]]
                 prose_start = end
-        position = stops.find("{", end)
     prose[-1].append(original[prose_start:])
     return found, ["".join(pieces) for pieces in prose]
 
@@ -1855,28 +1879,18 @@ DOUBTFUL = "doubtful"
 ENVELOPE = "envelope"
 
 def new_reading(target):
-    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "doubt": "", "kept": []}
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "sides": [], "kept": []}
 
 def whole_value(text, read):
-    """The text as one object, quoted text, number or literal, if that is all it is."""
+    """The text as one quoted text, number or literal, if that is all it is."""
     text = text.strip(SPACES + "\ufeff")
-    may_be_object = text[-1:] == "}" and text[:2] in ('{"', "{'", "{\n")
-    if not may_be_object and (not text or text[0] not in QUOTES + "-0123456789tfnTFN"):
+    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
         return []
     try:
         value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
     except ValueError:
         return []
     return [(value, repairs, text)] if end == len(text) else []
-
-def is_part_of_text(found, reading):
-    """Whether a text is wanted, and these are only words of it, such as 28001, true or [1]."""
-    target = reading["target"]
-    return target["is_text"] and all(
-        (kind := target["kind_of"](value, True)) == DOUBTFUL
-        or (isinstance(value, (int, float, list)) and kind != ANSWER)
-        for value, _, _ in found
-    )
 
 def values_in_prose(prose, reading):
     """What a text with no object or list in it may still hold."""
@@ -1886,10 +1900,7 @@ def values_in_prose(prose, reading):
     is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
     words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
     found = whole_value(words, reading["target"]["read"])
-    if words and is_part_of_text(found, reading):
-        if words[0] == '"' and words.count('"') == 1:
-            raise ValueError("truncated")
-        found = [(words, {}, words)]
+    found = reading["target"]["as_wording"](words, found) or found
     if found and is_one_block:
         reading["repairs"]["code_fence"] = True
     if words and reading["instead"] != "reasoning_only":
@@ -1899,10 +1910,9 @@ def values_in_prose(prose, reading):
 def split_text(text, reading, encodings):
     """The values in a text, and the prose around them."""
     clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
-    found = whole_value(text, read) if encodings <= MAX_ENCODINGS else []
-    if found:
-        is_word = not isinstance(found[0][0], dict) and is_part_of_text(found, reading)
-        return [(text.strip(), {}, text)] if is_word else found, ["", ""]
+    as_wording = reading["target"]["as_wording"]
+    if encodings <= MAX_ENCODINGS and (found := whole_value(text, read)):
+        return as_wording(text.strip(), found) or found, ["", ""]
     folded = fold_quotes(text)
     try:
         found, prose = scan_text(text, folded, clues, read, repairs, encodings)
@@ -1916,35 +1926,42 @@ def split_text(text, reading, encodings):
         repairs["smart_quotes"] = True
     if "reasoning" in repairs:
         reading["instead"] = "reasoning_only"
-    if not found or (is_part_of_text(found, reading) and not all(map(is_markup, prose))):
+    if not found or (as_wording(text, found) and not all(map(is_markup, prose))):
         return values_in_prose(joined(found, prose).strip(), reading), ["", ""]
     return found, prose
+
+def is_shown(label):
+    """Whether a key or a label names what follows as an example, an input or a source."""
+    classes = classes_of("".join(sentences(label[-200:])[-1:]))
+    return "example" in classes or only_shows(classes, True)
 
 def candidates(found, prose, in_article, target):
     """Which of several values to read: what a model only shows is no rival to its answer."""
     kinds = [target["kind_of"](value, True) for value, _, _ in found]
     answers = [index for index, kind in enumerate(kinds) if kind == ANSWER]
     if answers and in_article:
-        sides = {index: without_fence(prose[index], prose[index + 1]) for index in answers}
-        kept = [i for i in answers if not doubt_about(found[i][2], *sides[i], True)] or answers
+        sides = {i: (found[i][2], *without_fence(prose[i], prose[i + 1])) for i in answers}
+        kept = [index for index in answers if not doubt_about(*sides[index], True, True)] or answers
         ends_in_rival = kinds[-1] == RIVAL and is_markup(prose[-1]) and kept[0] > 0
         return [*kept, len(found) - 1] if ends_in_rival else kept
     kept = []
     for index, (value, _, _) in enumerate(found):
-        fault = envelope_fault(value)[0] if isinstance(value, dict) else ""
         is_early = answers and index < answers[0] and kinds[index] != RIVAL
+        fault = envelope_fault(value)[0] if is_early and isinstance(value, dict) else ""
+        is_doubtful = kinds[index] == DOUBTFUL
         # No tool ran if the model wrote the call itself, and no word explains this error away.
         if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
             raise ValueError("tool_call")
-        if is_early and fault and is_markup(prose[index + 1]):
+        if fault and is_markup(prose[index + 1]):
             raise ValueError(fault)
-        is_citation = answers and isinstance(value, list) and kinds[index] == DOUBTFUL
-        if not is_citation and not (is_early and (fault or kinds[index] == DOUBTFUL)):
+        is_list = isinstance(value, list) and answers not in ([], [index])
+        is_citation = is_list and not value[1:] and (is_doubtful or is_shown(prose[index]))
+        if not is_citation and not fault and not (is_early and is_doubtful):
             kept.append(index)
     return kept
 
 def weigh_prose(scan, places, in_article, reading):
-    """Keep the prose around the answers at these places, and note what doubt it casts on them."""
+    """Keep the prose around the answers at these places, and note how each stands in it."""
     (found, prose), repairs = scan, reading["repairs"]
     bounds = zip([-1, *places], [*places, len(found)], strict=True)
     texts = [joined(found[start + 1 : end], prose[start + 1 : end + 1]) for start, end in bounds]
@@ -1953,10 +1970,9 @@ def weigh_prose(scan, places, in_article, reading):
         sides = without_fence(texts[index], texts[index + 1])
         if sides[0] != texts[index]:
             texts[index : index + 2], repairs["code_fence"] = sides, True
-        if reading["doubt"] != "not_the_answer" and (sides[0].strip() or sides[1].strip()):
-            reading["doubt"] = doubt_about(found[place][2], *sides, in_article) or reading["doubt"]
-    rest = "".join(texts).strip(SPACES + '"\ufeff')
-    if rest:
+        if "".join(sides).strip(SPACES + "}]"):
+            reading["sides"].append((found[place][2], *sides, in_article))
+    if rest := "".join(texts).strip(SPACES + '"\ufeff'):
         repairs["surrounding_text" if rest.strip(SPACES + "}]") else "stray_closer"] = True
     reading["kept"] += [text.strip(SPACES) for text in texts if not is_markup(text)]
 
@@ -1965,12 +1981,11 @@ def answers_in_text(text, reading, depth, encodings):
     target = reading["target"]
     found, prose = split_text(text, reading, encodings)
     words = "\n".join(prose).strip()
-    if words and len(found) == 1 and [*map(str.strip, prose)] == ["```json", "```"]:
+    if words and [*map(str.strip, prose)] == ["```json", "```"]:
         words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
     in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
-    if words:
-        # An article may show a call or an error as code.
-        plain = "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words
+    # An article may show a call or an error as code.
+    if plain := "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words:
         refuse_foreign_prose(plain)
     answers, places = [], []
     for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
@@ -1990,12 +2005,10 @@ def answers_in_text(text, reading, depth, encodings):
 
 def answers_in_list(members, reading, depth, encodings):
     answers = []
-    pieces = []
-    unanswered = False
+    pieces, unanswered = [], False
     for member in members:
         if is_text_block(member) and "status" not in member:
-            fault = envelope_fault(member)[0]
-            if fault:
+            if fault := envelope_fault(member)[0]:
                 raise ValueError(fault)
             pieces.append(member["text"])
         else:
@@ -2030,8 +2043,10 @@ def answers_in_envelope(envelope, reading, depth, encodings):
         raise ValueError(fault)
     # Beside an agent's output, the other fields are the user's own and may hold anything.
     keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
-    if len(envelope) == 1 and not keys:
-        keys = [key for key in envelope if names_answer(key, envelope[key], reading["target"])]
+    if len(envelope) == 1 and not keys:  # A key of the model's own may hold a whole answer.
+        [(key, inner)] = envelope.items()
+        is_whole = isinstance(inner, dict) and reading["target"]["is_complete"](inner)
+        keys = [key] if is_whole and key != "data" and not is_shown(key) else []
     answers = []
     for key in keys:
         answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
@@ -2040,11 +2055,6 @@ def answers_in_envelope(envelope, reading, depth, encodings):
     if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
         reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
     return answers
-
-def names_answer(key, value, target):
-    """Whether a key of the model's own choosing holds a whole answer, and not an example of one."""
-    is_whole = isinstance(value, dict) and key != "data" and target["is_complete"](value)
-    return is_whole and not cues_in("".join(sentences(key)), "introducing")
 
 def find_answers(value, verbatim, reading, depth, encodings):
     """Every answer in a value. `verbatim` says that it is exactly what a text spelled out."""
@@ -2433,32 +2443,28 @@ def format_keyword(part, keyword, name):
 # --- Recognises the contract and brings its fields into their one spelling.
 
 STATUS_BY_LETTERS = {status.replace("_", ""): status for status in STATUSES}
+SEPARATORS = str.maketrans("", "", "_- \\")
+TEMPLATE_WORDS = {"", *PLACEHOLDER_WORDS}
 KNOWN_KEYS = {*CONTRACT_FIELDS, "hardwall"}
 
 def letters_of(name):
-    letters = name.strip().lower()
-    for separator in "_- \\":
-        letters = letters.replace(separator, "")
-    return letters
+    return name.strip().lower().translate(SEPARATORS)
 
 def known_status(written):
     """The status that differs from this only in case and separators, or nothing."""
-    if not isinstance(written, str):
-        return ""
-    return written if written in STATUSES else STATUS_BY_LETTERS.get(letters_of(written), "")
+    text = written if isinstance(written, str) else ""
+    return text if text in STATUSES else STATUS_BY_LETTERS.get(letters_of(text), "")
 
 def is_template(status, summary):
     """Whether the fields still hold what a prompt shows in their place."""
     if isinstance(status, dict):
         return "enum" in status or "type" in status
     if isinstance(status, str) and status not in STATUSES:
-        return status in PLACEHOLDER_TEXTS or sum(name in status for name in STATUSES) > 1
-    if not isinstance(summary, str) or (summary[:1].isalpha() and summary[8:9].strip()):
-        return False  # A template is bracketed, or one short word.
-    words = summary.strip().lower()
-    closer = {"<": ">", "[": "]"}.get(words[:1])
-    is_tag = closer is not None and words.find(closer) == len(words.rstrip(".")) - 1 > 3
-    return is_tag or words.strip("{}[] ") in PLACEHOLDER_TEXTS
+        return status in PLACEHOLDER_WORDS or sum(name in status for name in STATUSES) > 1
+    words = summary.strip().lower() if isinstance(summary, str) else ""
+    if words[:1] in ("<", "["):
+        return words.find(">" if words[0] == "<" else "]") == len(words.rstrip(".")) - 1 > 3
+    return bool(words) and TEMPLATE_WORDS.issuperset(words.strip("{}.").split(" ", 8))
 
 def is_unfilled(summary, data):
     # A longer summary is the work itself, which may well be a template.
@@ -2466,14 +2472,17 @@ def is_unfilled(summary, data):
     is_description = any(map(words.count, PLACEHOLDER_PHRASES))
     return is_description or holds_slot(words) or (bool(data) and holds_placeholder(data))
 
-def denies_success(key, value):
+def denies_success(key, value, summary):
     """Whether a key beside the contract's own says that the work was not done."""
     name = letters_of(key)
     if name in CONTRADICTING_KEYS["when_failed"] and isinstance(value, str):
-        return value.lower() in CONTRADICTING_KEYS["failed"] or known_status(value) in STATUSES[1:]
+        return value.lower() in CUES["failure"] or known_status(value) in STATUSES[1:]
     if value is False or value == "false":
-        return name in CONTRADICTING_KEYS["when_false"]
-    return bool(value) and name in CONTRADICTING_KEYS["when_set"]
+        # "refund_issued": false denies "The refund is issued", and not "It is not issued".
+        is_claimed = f"is {key.rpartition('_')[2]}" in summary.replace("was ", "is ")
+        return is_claimed or name.removeprefix("is") in CONTRADICTING_KEYS["when_false"]
+    is_set = bool(value) and name != "error" and value not in ("none", "None", "no", "null")
+    return is_set and any(map(name.count, CONTRADICTING_KEYS["when_set"]))
 
 def contract_kind(value, verbatim):
     if not isinstance(value, dict):
@@ -2505,9 +2514,10 @@ def refuse_field(reason, fields, name, keyword, wanted):
     keyword = keyword if name in fields else "required"
     raise ValueError(reason, {"path": name, "keyword": keyword, "message": message})
 
-def refuse_clash(path, first, second):
-    message = f"{path} must have one value, but it is both {show(first)} and {show(second)}."
-    raise ValueError("conflicting", {"path": path, "keyword": "const", "message": message})
+def set_once(members, key, value, path):
+    if not same_json(first := members.setdefault(key, value), value):
+        message = f"{path} must have one value, but it is both {show(first)} and {show(value)}."
+        raise ValueError("conflicting", {"path": path, "keyword": "const", "message": message})
 
 def split_fields(answer, repairs):
     """The contract's own fields under their proper names, and all the others."""
@@ -2518,8 +2528,7 @@ def split_fields(answer, repairs):
     for key, value in answer.items():
         name = key.strip().lower()
         if name in CONTRACT_FIELDS:
-            if not same_json(fields.setdefault(name, value), value):
-                refuse_clash(name, fields[name], value)
+            set_once(fields, name, value, name)
             if name != key:
                 repairs["key_case"] = True
         elif key != "hardwall":
@@ -2579,10 +2588,9 @@ def shape_contract(answer, repairs, read):
         repairs["extra_keys"] = True
         contract["data"] = data = dict(data)
         for key, value in others.items():
-            if status == "resolved" and denies_success(key, value):
+            if status == "resolved" and denies_success(key, value, summary):
                 refuse_field("contradicted", others, key, "not", "absent or agree with resolved")
-            if not same_json(data.setdefault(key, value), value):
-                refuse_clash("data." + key[:60], data[key], value)
+            set_once(data, key, value, "data." + key[:60])
     if others or "field_as_text" in repairs:
         # Both repairs put values one level deeper, which may be past the limit.
         take_in(contract, repairs)
@@ -3277,15 +3285,15 @@ def are_codes(names):
     is_texts = isinstance(names, list) and all(isinstance(name, str) for name in names)
     return is_texts and all(name.isascii() and name.isidentifier() for name in names)
 
+def is_violation(found):
+    has_keys = isinstance(found, dict) and sorted(found) == ["keyword", "message", "path"]
+    return has_keys and all(isinstance(text, str) for text in found.values())
+
 def is_our_refusal(report):
     raw, violations = report["raw"], report["violations"]
-    if not isinstance(raw, str) or not isinstance(violations, list):
-        return False
-    for found in violations:
-        if not isinstance(found, dict) or sorted(found) != ["keyword", "message", "path"]:
-            return False
-    is_text = all(isinstance(text, str) for found in violations for text in found.values())
-    return is_text and are_codes([report["reason"]]) and len(raw) <= MAX_RAW_CHARACTERS
+    is_raw = isinstance(raw, str) and len(raw) <= MAX_RAW_CHARACTERS
+    is_listed = isinstance(violations, list) and all(map(is_violation, violations))
+    return report["ok"] is False and is_raw and is_listed and are_codes([report["reason"]])
 
 def contract_report(earlier, status, repairs):
     """An earlier node's refusal stays one, and its repairs stay listed. Its success is not used."""
@@ -3294,12 +3302,11 @@ def contract_report(earlier, status, repairs):
     given = earlier if isinstance(earlier, dict) else {}
     notes = {key: given[key] for key in ("text", "replayed") if isinstance(given.get(key), str)}
     keys = sorted(given.keys() - notes.keys())
-    is_refusal = keys == ["ok", "raw", "reason", "violations"] and given["ok"] is False
-    if is_refusal and status in TERMINAL_STATUSES and is_our_refusal(given):
+    is_refusal = keys == ["ok", "raw", "reason", "violations"] and is_our_refusal(given)
+    if is_refusal and status in TERMINAL_STATUSES:
         return dict(given)
-    listed = given["repairs"] if keys == ["ok", "repairs"] and given["ok"] is True else None
-    if not are_codes(listed):
-        listed = ["forged_report"]
+    is_ours = keys == ["ok", "repairs"] and given["ok"] is True and are_codes(given["repairs"])
+    listed = given["repairs"] if is_ours else ["forged_report"]
     return {"ok": True, "repairs": sorted({*repairs, *listed})} | notes
 
 def answers_beside(value, reading, is_agent_output):
@@ -3315,65 +3322,66 @@ def the_one_contract(answers, reading):
     """The contract on which all the answers agree."""
     if not answers:
         raise ValueError(reading["instead"])
-    repairs, read = reading["repairs"], reading["target"]["read"]
-    first = answers[0]
+    first, repairs, read = answers[0], reading["repairs"], reading["target"]["read"]
     rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
     for key in first:
         if key not in KNOWN_KEYS and key in WRAPPER_KEYS:
             rivals += answers_beside(first[key], reading, key == "output")
     try:
         contract = shape_contract(first, repairs, read)
-        for rival in rivals:
-            if not same_json(shape_contract(rival, {}, read), contract):
-                raise ValueError("conflicting")
+        if rivals and not all(same_json(shape_contract(it, {}, read), contract) for it in rivals):
+            raise ValueError("conflicting")
     except ValueError as refusal:
         raise (ValueError("conflicting") if rivals else refusal) from None
-    doubt = envelope_fault({"error": first["error"]})[0] if "error" in first else ""
-    if next(iter(first)) == "id" and "missing" not in first and reading["kept"]:
-        doubt = "not_the_answer"  # A ticket that the model looked up also has these fields.
-    if contract["status"] == "resolved" and (doubt or reading["doubt"]):
-        raise ValueError(doubt or reading["doubt"])
+    if contract["status"] == "resolved":
+        is_record = next(iter(first)).startswith(("id", "key", "ticket"))
+        if is_record and "missing" not in first and reading["kept"]:
+            raise ValueError("not_the_answer")  # A record that the model looked up looks like this.
+        doubt = max([doubt_about(*sides, True) for sides in reading["sides"]] or [""])
+        if doubt := envelope_fault({"error": first["error"]})[0] if first.get("error") else doubt:
+            raise ValueError(doubt)
     if len(answers) > 1:
         repairs["repeated_answer"] = True
     report = contract_report(first.get("hardwall"), contract["status"], repairs)
     return contract | {"hardwall": with_text(report, reading)}
 
-def contract_reader(language, check_data=None, read=read_value, refuse_quoted=False):
+def contract_reader(language, read=read_value, find=read_answers, settle=the_one_contract):
     """A function that turns a reply into the contract."""
     check_language(language)
+    said = REFUSALS_BY_LANGUAGE[language]
     target = {
         "kind_of": contract_kind,
         "is_complete": has_every_field,
         "clues": ("status", *STATUSES),
-        "is_text": False,
+        "as_wording": lambda *_: [],
         "read": read,
     }
 
     def normalize_reply(reply):
         reading = new_reading(target)
         try:
-            contract = the_one_contract(read_answers(reply, reading), reading)
-            if refuse_quoted and reading["doubt"] == "not_the_answer":
-                raise ValueError("not_the_answer")
-            if check_data and contract["status"] == "resolved":
-                violations = check_data(contract["data"])
-                if violations:
-                    raise ValueError("invalid_data", *violations)
+            return settle(find(reply, reading), reading)
         except ValueError as refusal:
             report = refusal_report(refusal, reply, reading)
-            summary = REFUSALS_BY_LANGUAGE[language][report["reason"]] + REFUSAL_ENDINGS[language]
-            contract = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
-            contract["hardwall"] = report
-        return contract
+        summary = said[report["reason"]] + said["ending"]
+        contract = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
+        return contract | {"hardwall": report}
 
     return normalize_reply
 
-def normalizer(data_schema=None, *, language="en", formats=False, read=read_value):
+def normalizer(data_schema=None, *, language="en", formats=False, read=read_value, find=read_answers):
     """A `contract_reader` that also checks the data of a resolved reply against a schema."""
     if data_schema is None:
-        return contract_reader(language, None, read)
+        return contract_reader(language, read, find)
     check_data = compile_schema(data_schema, formats=formats, root="data")
-    return contract_reader(language, check_data, read)
+
+    def with_valid_data(answers, reading):
+        contract = the_one_contract(answers, reading)
+        if contract["status"] == "resolved" and (violations := check_data(contract["data"])):
+            raise ValueError("invalid_data", *violations)
+        return contract
+
+    return contract_reader(language, read, find, with_valid_data)
 
 helper = normalizer(sendable(chosen_schema(DATA_SCHEMA, DATA_EXAMPLE)), language=LANGUAGE, formats=CHECK_FORMATS)
 handle = lambda fields: helper(reply_in(fields, REPLY_FIELD))

@@ -75,7 +75,7 @@ def same_json(left, right):
         return all(map(same_json, left, right))
     return isinstance(left, bool) == isinstance(right, bool)
 
-def json_text(value, room, depth):
+def json_text(value, room, depth=0, gap=" "):
     """The JSON text of a value, which is left unfinished once it has filled the room."""
     if isinstance(value, str):
         return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
@@ -89,15 +89,15 @@ def json_text(value, room, depth):
     for member in value:
         if len(text) >= room or depth > 300:
             return ("{" if isinstance(value, dict) else "[") + text + "…"
-        text += (", " if text else "") + json_text(member, room - len(text) - 1, depth + 1)
+        text += (f",{gap}" if text else "") + json_text(member, room - len(text), depth + 1, gap)
         if isinstance(value, dict):
-            text += ": " + json_text(value[member], room - len(text) - 1, depth + 1)
+            text += f":{gap}" + json_text(value[member], room - len(text), depth + 1, gap)
     return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
 
 def show(value, limit=60):
     """A value as JSON text of at most `limit` characters, whatever its size or depth."""
     is_plain = isinstance(value, str) and value[:limit].isalnum()
-    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit, 0)
+    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit)
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 # --- Read an ECMA-262 regular expression into a tree. Raises ValueError for what it cannot take.

@@ -5,7 +5,7 @@ from typing import Any
 from hardwall.core.ledger.cases import Ledger
 from hardwall.core.ledger.delegations import Objection, failures_in
 from hardwall.core.tables import GUARD_RULES, GUARD_SUMMARIES, GUARD_TEXTS, MAX_RAW_CHARACTERS
-from hardwall.core.values import json_pieces
+from hardwall.core.values import json_text
 
 RULES_BY_CODE: dict[str, Any] = GUARD_RULES
 
@@ -24,7 +24,7 @@ def guard_text(name: str, language: str, **values: Any) -> str:
 
 
 def compact_json(value: Any) -> str:
-    return "".join(piece.rstrip(" ") for piece in json_pieces(value, 10**9))
+    return json_text(value, 10**9, gap="")
 
 
 def guard_refusal(objection: Objection, language: str, **about: Any) -> dict[str, Any]:

@@ -13,8 +13,10 @@ from hardwall.core.ledger.faults import (
     strict_json,
     without_reasoning,
 )
-from hardwall.core.normalizer import contract_reader
-from hardwall.core.tables import CONTRACT_FIELDS, REFUSAL_ENDINGS, REFUSALS_BY_LANGUAGE, STATUSES
+from hardwall.core.normalizer import contract_reader, the_one_contract
+from hardwall.core.reader import Reading
+from hardwall.core.standing import doubt_about
+from hardwall.core.tables import CONTRACT_FIELDS, REFUSALS_BY_LANGUAGE, STATUSES
 from hardwall.core.values import show
 
 # What the reader says of a reply that set out to be the contract and is not one.
@@ -80,12 +82,24 @@ def our_status(text: str) -> str:
     return ""
 
 
+def is_cut_at_start(text: str) -> bool:
+    """Whether the text stops in the contract's first two keys, before another shape could show."""
+    before, brace, rest = text.partition("{")
+    if not brace or len(text) > OPENING_LENGTH or len(rest) > 80 or "[" in before or "#" in before:
+        return False
+    letters = "".join(char for char in "".join(rest.split()) if char not in "\"'“”")
+    openings = (f"status:{status},{key}:" for status in STATUSES for key in CONTRACT_FIELDS)
+    return any(opening.startswith(letters) for opening in openings)
+
+
 def attempts_contract(reply: Any) -> bool:
     """Whether the reply sets out to be our contract, rather than JSON of the specialist's own."""
     if isinstance(reply, list):
         return False
     written = reply if isinstance(reply, str) else show(reply, 20 * OPENING_LENGTH)
     text = lower_in_place(without_reasoning(written))
+    if is_cut_at_start(text):
+        return True
     start = contract_start(text)
     if start < 0 or text.startswith("#") or opens_other_json(text[:start]):
         return False
@@ -98,6 +112,7 @@ def attempts_contract(reply: Any) -> bool:
     _, key, gap = second.rpartition("summary")
     is_next = others and key and len(gap) <= 3 and not set(gap) & set(NAME_CHARACTERS)
     is_closed = "".join(text.replace("`", " ").rsplit(None, 1)).endswith("}")
+    is_closed = is_closed and text.count("{") <= text.count("}")
     return bool(status and is_next) and ("missing" in keys or not is_closed)
 
 
@@ -116,15 +131,23 @@ def holds_more(reply: Any, contract: dict[str, Any]) -> bool:
     return is_ticket or not is_wrapped
 
 
+def unquoted_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
+    """An answer may show a contract of any status, which is then no verdict of its own."""
+    contract = the_one_contract(answers, reading)
+    if any(doubt_about(*sides, True) == "not_the_answer" for sides in reading["sides"]):
+        raise ValueError("not_the_answer")
+    return contract
+
+
 def read_optional(reply: Any, language: str) -> dict[str, Any] | None:
     """The contract, a refusal, or None for any other answer, which goes on whole."""
     answer = without_wrapper(reply)
-    contract = contract_reader(language, refuse_quoted=True)(answer)
+    contract = contract_reader(language, settle=unquoted_contract)(answer)
     report = contract["hardwall"]
     if report["ok"]:
         return None if holds_more(answer, contract) else contract
     if reason := evident_fault(answer, report["reason"]):
-        summary = REFUSALS_BY_LANGUAGE[language][reason] + REFUSAL_ENDINGS[language]
+        summary = REFUSALS_BY_LANGUAGE[language][reason] + REFUSALS_BY_LANGUAGE[language]["ending"]
         refusal = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
         return refusal | {"hardwall": report | {"reason": reason, "violations": []}}
     if isinstance(answer, dict) and isinstance(answer.get("hardwall"), dict) and "status" in answer:

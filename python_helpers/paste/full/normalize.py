@@ -150,10 +150,10 @@ CUES = {
     ],
     "showing": [
         "for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
-        "this format", "^ expected", "^ observation", "user input $", "^ modelo", "este aspecto",
-        "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect", "instead of $",
-        "now on", "see $", "^ source", "references", "por ejemplo", "este formato", "use this",
-        "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente", "ver $",
+        "such as $", "this format", "^ expected", "^ observation", "user input $", "^ modelo",
+        "este aspecto", "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect",
+        "instead of $", "now on", "see $", "^ source", "references", "por ejemplo", "este formato",
+        "use this", "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente", "ver $",
     ],
     "shape": [
         "format", "structure", "schema", "template", "draft", "formato", "estructura", "plantilla",
@@ -174,10 +174,10 @@ CUES = {
     "retraction": [
         "disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |", "but wait",
         "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind", "second thought",
-        "that back", "retract", "my mistake", "a mistake", "^ update |", "void", "only if",
-        "replace the", "let me", "first i", "what i'll", "what i'd", "not yet $", "the $", "ignora",
-        "olvida", "descarta", "corrección", "retiro lo", "en realidad", "equivoqué", "^ espera |",
-        "primero voy", "solo si", "sería la", "está mal", "es falso", "la $",
+        "that back", "retract", "my mistake", "a mistake", "mistaken", "^ update |", "void",
+        "only if", "replace the", "let me", "first i", "what i'll", "what i'd", "not yet $",
+        "the $", "ignora", "olvida", "corrección", "retiro lo", "en realidad", "equivoqué",
+        "^ espera |", "primero voy", "solo si", "sería la", "está mal", "es falso", "la $",
     ],
     "failure": [
         "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
@@ -185,7 +185,7 @@ CUES = {
         "refused", "invalid", "unable", "unavailable", "unreachable", "forbidden", "offline",
         "is down", "went wrong", "is wrong", "no actual", "not really", "could not",
         "unfortunately", "injection", "still pending", "| pending info", "| needs human",
-        "is needs human", "a human", "escalate", "no such", "no access", "not found",
+        "is needs human", "a human", "escalate", "no such", "not what", "no access", "not found",
         "not possible", "not true", "not correct", "is missing", "^ calling", "please provide",
         "please send", "send me", "tell me", "give me", "i need the", "still need", "^ which",
         "^ what is", "falló", "fallo", "fallado", "fallido", "rechazó", "rechazado", "rechazada",
@@ -228,8 +228,8 @@ CUES = {
     "pause": ["|", "and", "but", "that", "so", "because", "y", "pero", "porque", "así que"],
     "filler": [
         "been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
-        "let me know", "once again", "when i", "found no", "no problem", "made up of",
-        "^ json format", "^ calling the", "^ message $", "sin problema",
+        "let me know", "once again", "when i", "found no", "no problem", "no trouble", "we never",
+        "made up of", "^ json format", "^ calling the", "^ message $", "sin problema",
     ],
 }
 # Words that may run into a value with no colon, and still present it as the answer.
@@ -251,8 +251,8 @@ PLACEHOLDER_WORDS = [
 ]
 # Parts of a summary that is only the prompt's description of one.
 PLACEHOLDER_PHRASES = [
-    "what you found or did", "one or two sentences", "description of what", "summary of what",
-    "lorem ipsum", "lo que encontraste o hiciste", "una o dos frases",
+    "what you found or did", "describe what", "one or two sentences", "description of what",
+    "summary of what", "lorem ipsum", "lo que encontraste o hiciste", "una o dos frases",
 ]
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
 SLOT_WORDS = [

@@ -220,3 +220,15 @@ def test_a_claim_with_no_tool_call_in_a_run_of_0_1_0(shared):
     (execution,) = json.loads((shared / "faults/runs/claim-no-tool.json").read_text("utf-8"))
     (finding,) = trace_execution(execution).findings
     assert (finding.rule, finding.severity, finding.node) == ("unproven-claim", "error", "Bookings")
+
+
+@pytest.mark.parametrize("shape", ["v2-tool", "v3-tool"])
+def test_a_call_is_counted_once_when_only_the_guard_or_only_the_model_logged_it(shape):
+    recorded = recordings("budgeted/two-topics")[shape]
+    (execution,) = recorded["executions"]
+    runs = execution["data"]["resultData"]["runData"]
+    del runs["Billing Model"]
+    del runs["Triage Budget"][-1]["data"]
+    trace = trace_execution(execution)
+    assert (trace.model_calls, trace.tokens) == (recorded["model_calls"], recorded["tokens"])
+    assert [trace.steps(name)[0].iterations for name in ("Triage", "Billing")] == [3, 2]

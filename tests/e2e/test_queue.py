@@ -97,9 +97,9 @@ def test_killing_a_worker_loses_only_what_it_was_running(cluster):
     assert seen == {name: expected(name) for name in seen}
 
 
-def test_a_ledger_outlasts_a_wait_and_the_worker_that_kept_it(cluster):
+def test_a_ledger_and_a_budget_outlast_a_wait_and_the_worker_that_kept_them(cluster):
     n8n, before = cluster.n8n, cluster.workers(1)
-    rig = Rig(3.1)
+    rig = Rig(3.1, budget={})
     guard = rig.guard(maxDelegations=2)
     rig.agent_tool("Billing", guard)
     link = nodes.set_text("Link", {"url": Expression("{{ $execution.resumeUrl }}")})
@@ -107,8 +107,8 @@ def test_a_ledger_outlasts_a_wait_and_the_worker_that_kept_it(cluster):
     reply = nodes.set_text("Reply", {"output": contract("resolved", "Yes.")})
     rig.workflow_tool("Approve", guard, link, pause, reply)
     team = rig.deploy(n8n)
-    refund = ask("Billing", "Refund")
-    triage = plan(refund, ToolCall("Approve", {"input": "May I?"}), refund, ask("Billing", "More"))
+    approve = ToolCall("Approve", {"input": "May I?"})
+    triage = plan(ask("Billing", "Refund"), approve, approve, ask("Billing", "More"))
 
     with n8n.model.play({"Triage": triage, "Billing": answers("resolved")}) as recording:
         team.post()
@@ -123,3 +123,4 @@ def test_a_ledger_outlasts_a_wait_and_the_worker_that_kept_it(cluster):
     assert paused in fresh.executions
     assert run.decisions() == ["allowed", "allowed", "identical_call", "max_delegations"]
     assert (run.count("Billing"), run.contracts[1]["summary"]) == (1, "Yes.")
+    assert run.budget_log()[-1]["spent"]["modelCalls"] == run.count() == 6

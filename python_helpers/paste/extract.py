@@ -1700,6 +1700,105 @@ def refusal_report(refusal, reply, reading):
     reason = "malformed" if isinstance(refusal, UnicodeError) else refusal.args[0]
     return {"ok": False, "reason": reason, "violations": violations, "raw": raw}
 
+# --- The keywords that judge a value by itself, with no schema inside them.
+
+def type_keyword(part, keyword, names):
+    names = names if isinstance(names, list) and names else [names]
+    for name in names:
+        if not isinstance(name, str) or name not in TYPE_WORDS:
+            raise keyword_error(
+                part, keyword, f"one of {first_few([*TYPE_WORDS])}, or a list of them"
+            )
+    part["types"] = tuple(names)
+
+def enum_keyword(part, keyword, options):
+    if not isinstance(options, list):
+        raise keyword_error(part, keyword, 'a list of the allowed values, such as ["open", "shut"]')
+    texts = {option for option in options if isinstance(option, str)}
+    others = [option for option in options if not isinstance(option, str)]
+    wholes = {option for option in others if json_kind(option) == "integer"}
+    lead = "must be " if len(options) == 1 else "must be one of "
+    rule = new_rule(keyword, lambda: lead + first_few(options) if options else "must be left out")
+
+    def check(value):
+        if isinstance(value, str):
+            return () if value in texts else (((), rule, value),)
+        if isinstance(value, int) and value is not True and value is not False:
+            return () if value in wholes else (((), rule, value),)
+        for option in others:
+            # `==` is quick, but takes true for 1.
+            if value is option or (value == option and same_json(value, option)):
+                return ()
+        return (((), rule, value),)
+
+    return check
+
+def const_keyword(part, keyword, option):
+    return enum_keyword(part, keyword, [option])
+
+def bound_keyword(part, keyword, bound):
+    if json_kind(bound) not in ("integer", "number"):
+        raise keyword_error(part, keyword, "the limit itself, as a number")
+    rule = new_rule(keyword, lambda: f"must be {BOUND_WORDS[keyword]} {show(bound)}")
+    if keyword == "minimum":
+        return lambda value: () if value >= bound else (((), rule, value),)
+    if keyword == "maximum":
+        return lambda value: () if value <= bound else (((), rule, value),)
+    if keyword == "exclusiveMinimum":
+        return lambda value: () if value > bound else (((), rule, value),)
+    return lambda value: () if value < bound else (((), rule, value),)
+
+BOUND_WORDS = {
+    "minimum": "at least",
+    "maximum": "at most",
+    "exclusiveMinimum": "more than",
+    "exclusiveMaximum": "less than",
+}
+
+def stated_count(part, keyword):
+    count = part["schema"][keyword]
+    if json_kind(count) != "integer" or count < 0:
+        raise keyword_error(part, keyword, "a whole number, 0 or more")
+    return int(count)
+
+SIZE_NOUNS = {"string": "character", "array": "item", "object": "field"}
+
+def size_keyword(part, keyword, _):
+    limit, noun = stated_count(part, keyword), SIZE_NOUNS[KNOWN_KEYWORDS[keyword]]
+    least = keyword.startswith("min")
+    rule = new_rule(
+        keyword,
+        lambda: f"must have at {'least' if least else 'most'} {counted(limit, noun)}",
+        lambda value: f"it has {len(value)}: {show(value)}",
+    )
+    if least:
+        return lambda value: () if len(value) >= limit else (((), rule, value),)
+    return lambda value: () if len(value) <= limit else (((), rule, value),)
+
+def is_name_list(names):
+    return isinstance(names, list) and all(isinstance(name, str) for name in names)
+
+def presence_check(keyword, names, condition):
+    needed = set(names)
+    rule = new_rule(keyword, lambda: "is required" + condition, lambda _: "it is missing")
+
+    def check(value):
+        if value.keys() >= needed:
+            return ()
+        return tuple([((name,), rule, None) for name in names if name not in value])
+
+    return check
+
+def required_keyword(part, keyword, names):
+    if not is_name_list(names):
+        wanted = 'a list of field names, such as ["id"], that stands beside properties'
+        raise keyword_error(part, keyword, wanted)
+    if "properties" not in part["schema"]:
+        return presence_check(keyword, names, "")
+    # The walk over the fields calls this check, and only when a field may be missing.
+    part["required"] = presence_check(keyword, names, "")
+    return None
+
 # --- Converts a text that does not fit its schema, where exactly one lossless reading of it does.
 
 WRITTEN_LITERALS = {"true": True, "false": False, "null": None}
@@ -1801,105 +1900,6 @@ def converted(reply_value, whole, read):
         return convert(reply_value, whole)
     except RecursionError:
         return reply_value, {}
-
-# --- The keywords that judge a value by itself, with no schema inside them.
-
-def type_keyword(part, keyword, names):
-    names = names if isinstance(names, list) and names else [names]
-    for name in names:
-        if not isinstance(name, str) or name not in TYPE_WORDS:
-            raise keyword_error(
-                part, keyword, f"one of {first_few([*TYPE_WORDS])}, or a list of them"
-            )
-    part["types"] = tuple(names)
-
-def enum_keyword(part, keyword, options):
-    if not isinstance(options, list):
-        raise keyword_error(part, keyword, 'a list of the allowed values, such as ["open", "shut"]')
-    texts = {option for option in options if isinstance(option, str)}
-    others = [option for option in options if not isinstance(option, str)]
-    wholes = {option for option in others if json_kind(option) == "integer"}
-    lead = "must be " if len(options) == 1 else "must be one of "
-    rule = new_rule(keyword, lambda: lead + first_few(options) if options else "must be left out")
-
-    def check(value):
-        if isinstance(value, str):
-            return () if value in texts else (((), rule, value),)
-        if isinstance(value, int) and value is not True and value is not False:
-            return () if value in wholes else (((), rule, value),)
-        for option in others:
-            # `==` is quick, but takes true for 1.
-            if value is option or (value == option and same_json(value, option)):
-                return ()
-        return (((), rule, value),)
-
-    return check
-
-def const_keyword(part, keyword, option):
-    return enum_keyword(part, keyword, [option])
-
-def bound_keyword(part, keyword, bound):
-    if json_kind(bound) not in ("integer", "number"):
-        raise keyword_error(part, keyword, "the limit itself, as a number")
-    rule = new_rule(keyword, lambda: f"must be {BOUND_WORDS[keyword]} {show(bound)}")
-    if keyword == "minimum":
-        return lambda value: () if value >= bound else (((), rule, value),)
-    if keyword == "maximum":
-        return lambda value: () if value <= bound else (((), rule, value),)
-    if keyword == "exclusiveMinimum":
-        return lambda value: () if value > bound else (((), rule, value),)
-    return lambda value: () if value < bound else (((), rule, value),)
-
-BOUND_WORDS = {
-    "minimum": "at least",
-    "maximum": "at most",
-    "exclusiveMinimum": "more than",
-    "exclusiveMaximum": "less than",
-}
-
-def stated_count(part, keyword):
-    count = part["schema"][keyword]
-    if json_kind(count) != "integer" or count < 0:
-        raise keyword_error(part, keyword, "a whole number, 0 or more")
-    return int(count)
-
-SIZE_NOUNS = {"string": "character", "array": "item", "object": "field"}
-
-def size_keyword(part, keyword, _):
-    limit, noun = stated_count(part, keyword), SIZE_NOUNS[KNOWN_KEYWORDS[keyword]]
-    least = keyword.startswith("min")
-    rule = new_rule(
-        keyword,
-        lambda: f"must have at {'least' if least else 'most'} {counted(limit, noun)}",
-        lambda value: f"it has {len(value)}: {show(value)}",
-    )
-    if least:
-        return lambda value: () if len(value) >= limit else (((), rule, value),)
-    return lambda value: () if len(value) <= limit else (((), rule, value),)
-
-def is_name_list(names):
-    return isinstance(names, list) and all(isinstance(name, str) for name in names)
-
-def presence_check(keyword, names, condition):
-    needed = set(names)
-    rule = new_rule(keyword, lambda: "is required" + condition, lambda _: "it is missing")
-
-    def check(value):
-        if value.keys() >= needed:
-            return ()
-        return tuple([((name,), rule, None) for name in names if name not in value])
-
-    return check
-
-def required_keyword(part, keyword, names):
-    if not is_name_list(names):
-        wanted = 'a list of field names, such as ["id"], that stands beside properties'
-        raise keyword_error(part, keyword, wanted)
-    if "properties" not in part["schema"]:
-        return presence_check(keyword, names, "")
-    # The walk over the fields calls this check, and only when a field may be missing.
-    part["required"] = presence_check(keyword, names, "")
-    return None
 
 def schema_of_samples(samples, depth):
     """The schema that all the values found at one place of the example fit."""

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from hardwall.core.conversions import converted
 from hardwall.core.cues import classes_of, sentences
 from hardwall.core.envelopes import is_json_call, is_text_block, looks_like_schema
 from hardwall.core.parser import ValueReader, read_value
@@ -20,6 +19,7 @@ from hardwall.core.reader import (
     with_text,
 )
 from hardwall.core.scanner import Found
+from hardwall.core.schema.conversions import converted
 from hardwall.core.schema.faults import json_kind
 from hardwall.core.standing import doubt_about, holds_placeholder
 from hardwall.core.tables import (

@@ -4,9 +4,10 @@ import pytest
 
 from hardwall.cloud.guard import SETTINGS, guard_workflow
 from hardwall.cloud.outcome import outcome_clipboard
-from hardwall.cloud.tool import FIELDS
+from hardwall.cloud.tool import FIELDS, TASK, call_text
 from hardwall.snippets.sandbox import CodeFailedError, execute
 from tests.support.guard_rig import contract
+from tests.support.replies import ROOT
 
 CODE = {
     node["name"]: node["parameters"]["pythonCode"]
@@ -117,3 +118,9 @@ def test_the_outcome_lists_only_what_no_later_call_made_up_for():
 def test_the_outcome_sees_an_agent_that_stopped():
     (report,) = outcome([], {"output": "Agent stopped due to max iterations."})
     assert (report["ok"], report["endedBy"]) == (False, "max_iterations")
+
+
+def test_the_page_gives_the_texts_of_the_ready_tool():
+    page = (ROOT / "docs/cloud.md").read_text("utf-8")
+    assert TASK.template in page
+    assert call_text().template in page

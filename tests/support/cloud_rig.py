@@ -1,10 +1,14 @@
 """Builds teams whose specialists stand behind the guard workflow, and reads what it logged."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
 
+import requests
+
 from hardwall.cloud.guard import LOG_NODE, guard_workflow
 from hardwall.cloud.outcome import add_outcome
+from hardwall.cloud.table import TABLE
 from hardwall.cloud.tool import specialist_tool
 from hardwall.n8n.builders import nodes
 from hardwall.n8n.builders.workflow import Node
@@ -43,6 +47,28 @@ class CloudRun(Run):
 
 def first_item(run_data, node):
     return run_data[node][0]["data"]["main"][0][0]["json"]
+
+
+@contextmanager
+def ledger_table(n8n):
+    """Gives a function that sends a request about the ledger's table, as the editor does."""
+    with requests.Session() as session:
+        session.trust_env = False
+
+        def send(method, route, body=None):
+            response = session.request(method, f"{n8n.url}/rest/{route}", json=body, timeout=60)
+            response.raise_for_status()
+            return response.json()["data"]
+
+        def request(method, route="", body=None):
+            tables = send("GET", "data-tables-global")["data"]
+            (table,) = [table for table in tables if table["name"] == TABLE]
+            path = f"projects/{table['projectId']}/data-tables/{table['id']}"
+            return send(method, path + route, body)
+
+        account = {"emailOrLdapLoginId": n8n.owner.email, "password": n8n.owner.password}
+        send("POST", "login", account)
+        yield request
 
 
 def deploy_guard(n8n, **settings):

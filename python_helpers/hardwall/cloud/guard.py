@@ -28,7 +28,8 @@ NOTE = f"""## Hardwall guard
 It stops loops between your specialists and checks their replies. Publish it once: it serves all \
 your teams. Only **Settings** ever needs editing.
 
-In each specialist's **Call n8n Workflow Tool**, choose this workflow and fill in three fields:
+In each specialist's **Call n8n Workflow Tool**, choose this workflow. Close the tool, open it \
+again and fill in three fields. Double-click this note to copy the texts.
 
 **specialist**: the address of the specialist's workflow, copied from the browser
 
@@ -70,9 +71,9 @@ def _parsed(field: str) -> str:
     return f"({reading})({_REQUEST}.{field} ?? null)"
 
 
-def _row(canvas: Workflow, row: int, column: int, *chain: Node) -> None:
+def _row(canvas: Workflow, row: float, column: int, *chain: Node) -> None:
     for offset, node in enumerate(chain):
-        canvas.add(node, (208 * (column + offset), 240 * row))
+        canvas.add(node, (208 * (column + offset), int(288 * row)))
     canvas.chain(*chain)
 
 
@@ -128,7 +129,7 @@ def _add_run(canvas: Workflow, table: Node, route: Node, log: Node, failure: Nod
     delegation = code("JSON.stringify($json.ledger.at(-1))")
     values: Values = {"state": "running", "delegation": delegation}
     count = on_rows("Count the call", table, "update", _OWN_ROW, values=values)
-    earlier: list[Condition] = [("id", "lt", code(f"{_ROW}.id")), ("result", "like", "_%")]
+    earlier: list[Condition] = [("id", "lt", code(f"{_ROW}.id")), ("result", "neq", "")]
     forget = on_rows("Forget replies", table, "update", *_IN_TURN, *earlier, values={"result": ""})
     task = steps.set_item("Task", f"{_ADMITTED}.input")
     specialist = steps.run_workflow("Specialist", code(f"{_ADMITTED}.workflow"))
@@ -148,7 +149,7 @@ def _add_run(canvas: Workflow, table: Node, route: Node, log: Node, failure: Nod
     )
     checked = nodes.if_true("Checked?", code("$json.next === 'answer'"))
     _row(canvas, 2, 0, count, forget, task, specialist, reply, has_schema, with_schema, checked)
-    canvas.add(without, (208 * 6, 240 * 2 + 176))
+    canvas.add(without, (208 * 6, 288 * 2 + 176))
     canvas.connect(has_schema, without, output=nodes.FALSE)
     canvas.chain(without, checked, log)
     canvas.connect(checked, failure, output=nodes.FALSE)
@@ -170,7 +171,7 @@ def _add_answer(canvas: Workflow, table: Node) -> Node:
     log = nodes.no_op(LOG_NODE)
     items = code(f"[].concat($('{LOG_NODE}').first().json.log.result)")
     result = steps.set_values("Result", {"items": items}, "array")
-    _row(canvas, 4, 4, log, record, result, steps.split_out("Answer", "items"))
+    _row(canvas, 3.5, 4, log, record, result, steps.split_out("Answer", "items"))
     return log
 
 
@@ -184,7 +185,7 @@ def _add_failure(canvas: Workflow, table: Node) -> Node:
     values: Values = {"state": "failed", "ended": code("Date.now()"), "verdict": verdict}
     record = on_rows("Record failure", table, "update", _OWN_ROW, values=values)
     message = code(f"'{GUARD_NAME}: ' + $('{failure.name}').first().json.error")
-    _row(canvas, 4, 0, failure, record, steps.stop_with("Stop", message))
+    _row(canvas, 3.5, 0, failure, record, steps.stop_with("Stop", message))
     return failure
 
 

@@ -41,7 +41,7 @@ def specialist_tool(
     *,
     description: str,
     specialist: str,
-    guard_id: str = "",
+    guard_id: str,
     guard_name: str = GUARD_NAME,
     task: Expression = TASK,
     inputs: Mapping[str, str] | None = None,
@@ -68,7 +68,7 @@ def specialist_tool(
         name,
         description=description,
         workflow_id=guard_id,
-        workflow_name=guard_name if guard_id else "",
+        workflow_name=guard_name,
         fields=FIELDS,
         values=values,
     )
@@ -78,5 +78,7 @@ def tool_clipboard() -> Json:
     """A tool to paste for each specialist."""
     canvas = Workflow()
     description = "Say here what this specialist does, and what it does not."
-    canvas.add(specialist_tool("Specialist", description=description, specialist=""), (0, 0))
+    # The editor drops the fields of a tool that names no workflow.
+    unchosen: Json = {"specialist": "", "guard_id": "choose-the-guard", "guard_name": ""}
+    canvas.add(specialist_tool("Specialist", description=description, **unchosen), (0, 0))
     return canvas.to_clipboard()

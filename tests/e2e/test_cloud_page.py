@@ -1,0 +1,123 @@
+"""Follows docs/cloud.md in a real browser, from a team that speaks prose to a stopped ping-pong."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+from hardwall.n8n.builders import ai_nodes
+from hardwall.n8n.builders.parameters import from_ai
+from tests.support.cloud_rig import deploy_specialists
+from tests.support.editor import on_canvas
+from tests.support.guard_rig import Rig, ask, bounce, contract, plan
+from tests.support.replies import ROOT
+
+PAGE = (ROOT / "docs/cloud.md").read_text("utf-8")
+TASK, CALL = re.findall(r"```text\n +(.*)\n", PAGE)
+CANVAS = {"x": 440, "y": 100, "width": 680, "height": 605}
+FIELDS = {"x": 541, "y": 66, "width": 420, "height": 480}
+
+
+def specialist(prompt):
+    """It declines in the contract only if it has been told how to."""
+    if "fee" not in prompt.task:
+        return "It ships on Monday."
+    return contract("out_of_scope") if "out_of_scope" in prompt.task else "That is not my job."
+
+
+def paste(page, text):
+    page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    page.keyboard.press("ControlOrMeta+v")
+
+
+def paste_file(page, name, node):
+    page.locator(".vue-flow__pane").click(position={"x": 300, "y": 30})
+    paste(page, (ROOT / "python_helpers/paste" / name).read_text("utf-8"))
+    expect(on_canvas(page, node)).to_be_attached(timeout=15_000)
+
+
+def publish(page):
+    page.get_by_test_id("workflow-open-publish-modal-button").click()
+    with page.expect_response(lambda r: r.url.endswith(("/activate", "/publish"))) as answer:
+        page.get_by_test_id("workflow-publish-button").click()
+    assert answer.value.ok
+
+
+def field(page, name):
+    named = page.get_by_test_id(re.compile(rf"^parameter-input-(value\W+)?{name}\W*$"))
+    return page.get_by_test_id("mapping-fields-container").locator(named)
+
+
+def choose_guard(page, name):
+    page.get_by_test_id("rlc-input").click()
+    page.get_by_test_id("rlc-item").filter(has_text="My Hardwall guard").click()
+    expect(page.get_by_test_id("rlc-input")).to_have_value("My Hardwall guard")
+    page.get_by_test_id("ndv-close-button").click()
+    on_canvas(page, name).dblclick()
+    expect(field(page, "call")).to_be_visible(timeout=10_000)
+
+
+def paste_into(page, name, text):
+    field(page, name).locator("input, textarea, .cm-content").first.click()
+    page.keyboard.press("ControlOrMeta+a")
+    paste(page, text)
+
+
+def prose_team(n8n, workflows):
+    rig = Rig(3.1)
+    for name in "Billing", "Orders":
+        tool = ai_nodes.workflow_tool(
+            name,
+            description=f"For {name}.",
+            workflow_id=workflows[name],
+            workflow_name=name,
+            fields={"task": "string"},
+            values={"task": from_ai("task", "What to do")},
+        )
+        rig.plug(tool, rig.triage)
+    return rig.deploy(n8n)
+
+
+def test_the_page_leads_to_a_stopped_ping_pong(n8n, page, tmp_path):
+    page.set_default_timeout(20_000)
+    workflows = deploy_specialists(n8n, 3.1)
+    team = prose_team(n8n, workflows)
+    scripts = {"Billing": specialist, "Orders": specialist}
+    healthy = plan(ask("Orders", "Where is my lamp?"))
+    before = team.run(healthy, **scripts).texts
+    assert team.run(bounce(lambda _: "express fee"), **scripts).count() == 20
+
+    page.goto("/workflow/new")
+    expect(page.get_by_text("Add first step")).to_be_visible(timeout=40_000)
+    paste_file(page, "guard.json", "Settings")
+    page.get_by_test_id("workflow-name-input").click()
+    page.get_by_test_id("inline-edit-input").fill("My Hardwall guard")
+    page.keyboard.press("Enter")
+    page.get_by_test_id("zoom-to-fit").click()
+    page.locator(".vue-flow__pane").click(position={"x": 20, "y": 300})
+    page.screenshot(path=tmp_path / "cloud-guard.png", clip=CANVAS)
+    publish(page)
+
+    page.goto(f"/workflow/{team.workflow.id}")
+    for name in scripts:
+        on_canvas(page, name).dblclick(timeout=40_000)
+        choose_guard(page, name)
+        paste_into(page, "specialist", f"{n8n.url}/workflow/{workflows[name]}")
+        paste_into(page, "task", TASK)
+        paste_into(page, "call", CALL)
+        page.screenshot(path=tmp_path / "cloud-tool.png", clip=FIELDS)
+        page.get_by_test_id("ndv-close-button").click()
+    publish(page)
+
+    assert team.run(healthy, **scripts).texts == before
+    run = team.run(bounce(lambda _: "express fee"), **scripts)
+    assert run.count() == 5
+    assert re.search(r"^> (.*)", PAGE, re.M)[1] in json.loads(run.texts[-1])[0]["summary"]
+
+    paste_file(page, "guard_outcome.json", "Handled?")
+    page.wait_for_timeout(1100)  # The editor takes one paste a second.
+    paste_file(page, "guard_tool.json", "Specialist")
+    on_canvas(page, "Specialist").dblclick()
+    choose_guard(page, "Specialist")
+    expect(field(page, "call")).to_contain_text("JSON.stringify")
+    expect(field(page, "task")).to_contain_text("$fromAI")

@@ -69,7 +69,8 @@ def test_a_streamed_answer_is_guarded_too(n8n, team):
 def test_the_editors_log_shows_a_refusal(n8n, team, page, tmp_path):
     page.add_init_script("localStorage.setItem('N8N_LOGS_PANEL_OPEN', 'true')")
     # The log draws only the rows that fit its panel.
-    page.add_init_script("localStorage.setItem('N8N_CANVAS_CHAT_HEIGHT', '600')")
+    page.add_init_script("localStorage.setItem('N8N_CANVAS_CHAT_HEIGHT', '0.7')")
+    page.set_viewport_size({"width": 1500, "height": 1400})
     page.goto(f"/workflow/{team.workflow.id}")
     with n8n.model.play(scenarios.PING_PONG.scripts):
         message = page.get_by_test_id("chat-input")
@@ -78,7 +79,9 @@ def test_the_editors_log_shows_a_refusal(n8n, team, page, tmp_path):
         expect(page.get_by_test_id("canvas-chat").get_by_text(ESCALATION)).to_be_visible(
             timeout=60_000
         )
-    page.get_by_role("treeitem").filter(has_text="Delegation Guard").nth(1).click()
+    guard_runs = page.get_by_role("treeitem").filter(has_text="Delegation Guard")
+    expect(guard_runs).to_have_count(2)
+    guard_runs.last.click()
     details = page.get_by_test_id("log-details")
     expect(details.get_by_text("Refused by rule max_attempts")).to_be_visible()
     expect(details.get_by_text("has used 2 of 2 attempts")).to_be_visible()

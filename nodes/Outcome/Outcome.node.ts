@@ -47,6 +47,10 @@ export class Outcome implements INodeType {
 
   execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
     const turnsOf = turnReader(this);
+    const { customData: tags } = this.getWorkflowDataProxy(0).$execution as Pick<
+      IExecuteFunctions,
+      'customData'
+    >;
     const judge = (fields: IDataObject, itemIndex: number) => {
       const tongue = withSetting('Language', () =>
         checkLanguage(this.getNodeParameter('language', itemIndex)),
@@ -65,8 +69,7 @@ export class Outcome implements INodeType {
       // A Contract Gate between the agent and this node may have refused the answer.
       const earlier = isObject(fields.hardwall) ? fields.hardwall : {};
       const ok = outcome.ok && earlier.ok !== false;
-      if (!ok || !this.customData.get(TAG))
-        this.customData.set(TAG, ok ? 'handled' : 'needs_attention');
+      if (!ok || !tags.get(TAG)) tags.set(TAG, ok ? 'handled' : 'needs_attention');
       return { ...fields, hardwall: { ...earlier, ...outcome, ok } };
     };
     return Promise.resolve(routeItems(this, judge));

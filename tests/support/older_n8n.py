@@ -8,7 +8,7 @@ from hardwall.testing.server.install import N8N_VERSION
 
 RELEASE = tuple(map(int, N8N_VERSION.split(".")))
 LACKS_AGENT_3_1 = RELEASE < (2, 1)
-# The suite was run on 1.123 and 2.1. Each difference ended somewhere between there and 2.41.
+# Each difference was seen on 1.123 or 2.1, and ended somewhere between there and 2.41.
 IS_EARLY = RELEASE < (2, 2)
 IS_N8N_1 = RELEASE < (2,)
 IS_EARLY_2 = IS_EARLY and not IS_N8N_1
@@ -37,6 +37,8 @@ DIFFERENCES = [
         "has no approval nodes",
         [
             "an_approval_works_on_agent_3",
+            "agent_3_with_an_approval_is_stopped_before_any_model_call",
+            "the_budget_outlasts_an_approval_and_its_wait_takes_none_of_the_time",
             "what_cannot_work_stops_the_run_before_any_model_call[3.1-approval]",
             "what_cannot_work_stops_the_run_before_any_model_call[2.2-approval]",
             "steps_memories_and_approvals_can_be_stubbed",
@@ -73,8 +75,29 @@ DIFFERENCES = [
     ),
     Difference(
         IS_EARLY,
-        "runs a batch's calls last to first",
-        ["expressions_read_the_same_item_of_a_batch_as_without_the_guard[3.1]"],
+        "runs a message's calls last to first",
+        [
+            "an_identical_call_runs_once[3.1 agent tool-in parallel]",
+            "an_identical_call_runs_once[3.1 sub-workflow-in parallel]",
+            "run_once_holds_for_two_agents_in_a_row[3.1]",
+        ],
+    ),
+    Difference(
+        IS_EARLY,
+        "does not link a guard's parameters to the calling item",
+        ["a_tools_expressions_read_the_item_that_called_it[3.1]"],
+    ),
+    Difference(
+        IS_EARLY, "has no Force Tool Call", ["force_tool_call_is_passed_on_but_not_to_a_wind_down"]
+    ),
+    Difference(
+        IS_EARLY_2,
+        "ends the run when a tool that is behind no Delegation Guard fails",
+        [
+            "a_call_that_met_an_error_can_be_repeated[3.1-unguarded]",
+            "a_faulty_reply_gets_one_correction[3.1-invalid arguments]",
+            "a_specialist_that_only_a_model_guard_saw_fail_needs_attention[3.1]",
+        ],
     ),
     Difference(
         IS_EARLY,

@@ -42,13 +42,23 @@ const LISTS = {
 };
 
 /** n8n rewrites `$('Billing')` in an expression when that node is renamed. */
+const FOLLOWED_NAME = /^=?\$\((['"])(.*)\1\)$/s;
+
 function nameIn(setting: string): string {
-  const quoted = /^\$\((['"])(.*)\1\)$/s.exec(setting)?.[2];
-  return quoted?.replace(/\\(.)/g, '$1') ?? setting;
+  return FOLLOWED_NAME.exec(setting)?.[2].replace(/\\(.)/g, '$1') ?? setting;
 }
 
 function rowsOf(context: Context, mode: Settings['mode']): Row[] {
-  const rows = context.getNodeParameter(LISTS[mode].path, 0, []) as Partial<Row>[];
+  const read = (rawExpressions: boolean) =>
+    context.getNodeParameter(LISTS[mode].path, 0, [], { rawExpressions }) as Partial<Row>[];
+  // Starting n8n's expression engine costs more than all the rest of a delegation's checks.
+  const written = read(true);
+  const needsEngine = written
+    .flatMap(Object.values<unknown>)
+    .some(
+      (value) => typeof value === 'string' && value.startsWith('=') && !FOLLOWED_NAME.test(value),
+    );
+  const rows = needsEngine ? read(false) : written;
   return rows.map((row) => ({ ...row, name: nameIn(String(row.name ?? '').trim()) }));
 }
 

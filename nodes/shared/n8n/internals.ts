@@ -11,6 +11,7 @@ import {
   type IRunExecutionData,
   type ISupplyDataFunctions,
   type ITaskData,
+  nodeNameToToolName,
   NodeOperationError,
   type Workflow,
 } from 'n8n-workflow';
@@ -174,7 +175,10 @@ export function pendingCall(context: IExecuteFunctions): PendingCall {
       .slice(0, carriedActions)
       .filter((a) => a.action.metadata.itemIndex === itemIndex);
     const earlierTools = [
-      ...previousRequests.map((step) => step.action.tool),
+      // The older engine names the guard, and not the tool behind it.
+      ...previousRequests
+        .map((step) => step.action.tool)
+        .filter((name) => name !== nodeNameToToolName(node)),
       ...carried.map((a) => (a.action.input.tool ?? a.nodeName) as string),
     ];
     const opensTry = waiting.node.retryOnFail === true && iterationCount === 1;

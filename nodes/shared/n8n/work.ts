@@ -47,10 +47,18 @@ export function workIn(execution: IRunExecutionData, ended?: ITaskData): Work | 
   );
   if (!step) return inlineWork.get(execution);
   const { runData } = execution.resultData;
-  const pending = requestOf(step)?.actions.find(({ nodeName, runIndex }) => {
+  const unfinished = (requestOf(step)?.actions ?? []).filter(({ nodeName, runIndex }) => {
     const run = runData[nodeName][runIndex];
     return !run.data?.ai_tool || run.executionIndex === ended?.executionIndex;
   });
+  // The engine of n8n 1 and early 2 runs a message's calls last to first.
+  const isFirstQueued = waitingIn(execution).some(
+    (waiting) =>
+      waiting.node.name === unfinished[0]?.nodeName &&
+      waiting.runIndex === unfinished[0].runIndex &&
+      !requestOf(waiting),
+  );
+  const pending = unfinished.at(isFirstQueued ? -1 : 0);
   return { execution, step, itemIndex: pending?.action.metadata.itemIndex ?? 0 };
 }
 

@@ -17,4 +17,4 @@ __all__ = [
     "schema_from_example",
     "validate",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,4 +1,4 @@
-# Hardwall 0.1.0 extract, for a Python Code node set to Run Once for All Items.
+# Hardwall 0.2.0 extract, for a Python Code node set to Run Once for All Items.
 # Finds the JSON in a reply, checks it against a JSON Schema and puts it in output.
 # Follow it with an IF on {{ $json.hardwall.ok }}; hardwall.reason says what failed.
 

@@ -1,4 +1,4 @@
-# Hardwall 0.1.0 hard_wall, for a Python Code node set to Run Once for All Items.
+# Hardwall 0.2.0 hard_wall, for a Python Code node set to Run Once for All Items.
 # Stops a task that is past its budget. Follow it with an IF on {{ $json.hardwall.ok }}:
 # true goes to the agent, and false to a last node that returns the refusal.
 # In the calling tool, set attempt to {{ $runIndex + 1 }}, which the model cannot change.

@@ -1,4 +1,4 @@
-# Hardwall 0.1.0 normalize, for a Python Code node set to Run Once for All Items.
+# Hardwall 0.2.0 normalize, for a Python Code node set to Run Once for All Items.
 # Turns whatever a specialist said into the contract: status, summary, data and missing.
 # A reply that cannot be read comes out as needs_human, with the reason under hardwall.
 # Set On Error to Continue on the agent before it, so that its errors arrive here too.

@@ -1,4 +1,4 @@
-# Hardwall 0.1.0 validate, for a Python Code node set to Run Once for All Items.
+# Hardwall 0.2.0 validate, for a Python Code node set to Run Once for All Items.
 # Checks each item against a JSON Schema and changes nothing. Follow it with an IF on
 # {{ $json.hardwall.ok }}; hardwall.violations says what is wrong.
 

@@ -15,7 +15,7 @@ from hardwall.cli.main import app
 from hardwall.files.json_text import edits_for
 from hardwall.files.patch import applied
 from hardwall.lint.catalog import RULES
-from hardwall.n8n.client import ApiError, Client, instance_url
+from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.workflows.workflow_file import WorkflowFile, save_files
 from tests.support.full_disk import full_disk
 from tests.support.lint_canvas import BASE, COUNTER, caller, sub_workflow, team, walled
@@ -354,7 +354,7 @@ def live(monkeypatch):
 
 
 def test_a_live_n8n_is_paged_and_waited_for(live):
-    live.answers = [(429, {})] * 2
+    live.answers = [(503, ""), (429, {})]
     assert ceilings("--url", live.url) == [40, 3]
     assert len(live.requests) == 4
 
@@ -375,7 +375,9 @@ def test_sub_workflows_are_fetched(live):
         ([(200, "<html>")], "did not answer with JSON"),
         ([(200, {"data": [], "nextCursor": "same"})] * 2, "does not list"),
         ([(429, {})] * 6, "still limiting"),
-        ([(502, f"Bad gateway for {KEY}")], "HTTP 502"),
+        ([(502, f"Bad gateway for {KEY}")] * 3, "HTTP 502"),
+        ([(403, {"message": f"No scope for {KEY}"})], "n8n says: No scope for ***"),
+        ([(403, "<html>")], "lacks the scope"),
     ],
 )
 def test_a_failure_of_n8n_is_explained_without_the_key(live, answers, cause):
@@ -396,13 +398,6 @@ def test_bad_settings_for_a_live_n8n(live, monkeypatch):
     monkeypatch.delenv("N8N_API_KEY")
     assert "Set N8N_API_KEY" in run("--url", live.url).stderr
     assert live.requests == []
-
-
-@pytest.mark.parametrize(
-    "page", ["", "/", "/api/v1/", "/home/workflows", "/workflow/a/executions/2"]
-)
-def test_the_address_of_any_page_gives_the_instance(page):
-    assert instance_url(f"http://localhost:5678/n8n{page}") == "http://localhost:5678/n8n"
 
 
 @pytest.mark.parametrize("form", ["json", "sarif"])

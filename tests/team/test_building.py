@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 
 from hardwall.cli.main import app
 from hardwall.n8n.client import ApiError
+from hardwall.n8n.pushing import push
+from hardwall.n8n.stamp import keeping_choices
 from hardwall.n8n.workflows.from_ai import arguments_under
-from hardwall.team.pushing import push
-from hardwall.team.stamp import keeping_choices
+from hardwall.team.releases import PUSH_ADVICE
 from tests.support.full_disk import full_disk
 from tests.support.team_files import AWKWARD, COMBINATIONS, built, node, team
 
@@ -217,7 +218,7 @@ def test_a_push_to_an_n8n_that_lacks_a_node_version_names_the_setting():
     workflows = built(team("guard", "sub_workflow", "sub_workflow"))
     stored = workflows[0] | {"id": "1", "versionId": "1"}
     client.workflow.return_value = client.update_workflow.return_value = stored
-    assert "agent_version: 2" in next(push(client, workflows)).fault
+    assert "agent_version: 2" in next(push(client, workflows, PUSH_ADVICE)).fault
 
 
 def edit_json(path, **changes):

@@ -69,23 +69,15 @@ def build(
 
 def _push(client: "Client", team: "TeamFile", workflows: list[dict[str, Any]], force: bool) -> bool:
     """Whether something is left for the user to put right."""
-    from hardwall.team.pushing import ConflictError, push
-    from hardwall.team.releases import caveat, obstacle, release_at
+    from hardwall.cli.pushing import report_push
+    from hardwall.n8n.pushing import push
+    from hardwall.team.releases import PUSH_ADVICE, caveat, obstacle, release_at
 
     release = release_at(client.url)
     if release and (reason := obstacle(team, release)):
         print_errors([reason, "Nothing was pushed."])
         return True
-    failed = False
-    try:
-        for name, workflow_id, action, fault in push(client, workflows, force=force):
-            click.echo(plain(f'{action.title()} "{name}" at {client.url}/workflow/{workflow_id}'))
-            if fault:
-                print_errors([f"  {fault}"])
-                failed = True
-    except ConflictError as error:
-        print_errors([*error.reasons, "Nothing was pushed."])
-        return True
+    failed = report_push(client.url, push(client, workflows, PUSH_ADVICE, force=force))
     if release and (warning := caveat(team, release)):
         click.secho(warning, fg="yellow", err=True)
     return failed

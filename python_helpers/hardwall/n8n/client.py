@@ -1,10 +1,11 @@
 """A client for n8n's public REST API, which reads the answers within the limits."""
 
+import json
 import os
 import re
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import count, islice
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -18,9 +19,15 @@ from hardwall.n8n import Json
 _TIMEOUT_SECONDS = 60
 _CONNECT_SECONDS = 10
 _RATE_LIMIT_RETRIES = 5
+_SERVER_ERROR_RETRIES = 2
 _LONGEST_PAUSE_SECONDS = 60
 _CHUNK_BYTES = 1 << 16
-_PAGE_OF_N8N = re.compile(r"/(api/v1|home|projects|workflow|workflows)(/.*)?$")
+# n8n may be served under a path, so a word that could be part of one must be the whole page.
+_PAGE_OF_N8N = re.compile(
+    r"/(api/v1|home|projects|workflows?|settings|executions?|credentials|variables|instance-ai"
+    r"|shared/(workflows|credentials|executions)|(templates|collections)/\d+)(/.*)?$"
+    r"|/(templates|insights(/\w+)?|assistant|reviews|resource-center|sign(in|out|up)|setup)/?$"
+)
 # The API refuses the other keys of an exported workflow, such as `id` and `active`.
 _WRITABLE_KEYS = ("name", "nodes", "connections", "settings")
 _ADVICE = {
@@ -108,24 +115,29 @@ class Client:
     def update_workflow(self, workflow_id: str, workflow: Json) -> Json:
         """The workflow as n8n stored it. One that is published is published again."""
         body = {key: workflow.get(key, {}) for key in _WRITABLE_KEYS}
+        # n8n refuses an update that drops a node which one of its stored groups still lists.
+        body |= {"nodeGroups": groups} if (groups := workflow.get("nodeGroups")) else {}
         return self._request("PUT", "workflows", workflow_id, json=body)
 
-    def publish(self, workflow_id: str) -> None:
+    def publish(self, workflow_id: str) -> bool:
+        """False for a sub-workflow in n8n 1, which runs it as last saved."""
         try:
             self._request("POST", "workflows", workflow_id, "publish", json={})
         except ApiError as error:
             if error.status not in (404, 405):
                 raise
-            self._activate(workflow_id)
+            return self._activate(workflow_id)
+        return True
 
-    def _activate(self, workflow_id: str) -> None:
+    def _activate(self, workflow_id: str) -> bool:
         """The only way to publish in n8n 1 and early 2, and a deprecated one since."""
         try:
             self._request("POST", "workflows", workflow_id, "activate", json={})
         except ApiError as error:
-            # n8n 1 says this of a sub-workflow, which it runs as last saved.
             if "has no node to start the workflow" not in str(error):
                 raise
+            return False
+        return True
 
     def workflow(self, workflow_id: str) -> Json:
         return self._request("GET", "workflows", workflow_id)
@@ -136,14 +148,33 @@ class Client:
 
     def execution(self, execution_id: str) -> Json:
         """One execution with its data."""
-        return self._request("GET", "executions", execution_id, params={"includeData": "true"})
+        query = {"includeData": "true"}
+        return self._whole(self._request("GET", "executions", execution_id, params=query))
+
+    def _whole(self, execution: Json) -> Json:
+        """n8n leaves out data of over 100 MB unless asked in a way that an older one refuses."""
+        if not execution.get("dataTooLargeToDisplay"):
+            return execution
+        query = {"includeData": "true", "ignoreDataSizeLimit": "true"}
+        try:
+            return self._request("GET", "executions", str(execution["id"]), params=query)
+        except ApiError as error:
+            if not error.is_absent:
+                raise
+            return execution
 
     def executions(
         self, workflow_id: str | None = None, *, page_size: int = 20, skip: Skip | None = None
     ) -> Iterator[Json]:
         """Executions with their data, newest first, fetched a page at a time."""
         query = {"workflowId": workflow_id, "includeData": "true", "limit": page_size}
-        return self.pages("executions", query, skip)
+        for execution in self.pages("executions", query, skip):
+            try:
+                yield self._whole(execution)
+            except UnreadableAnswerError as error:
+                if skip is None:
+                    raise
+                skip(str(error).removesuffix("."))
 
     def running_executions(self) -> list[str]:
         """The ids of the executions under way, which `executions` leaves out."""
@@ -228,7 +259,7 @@ class Client:
                 stream=True,
                 **options,
             )
-            if response.status_code != 429 or retry == _RATE_LIMIT_RETRIES:
+            if retry >= _retries(method, response.status_code):
                 break
             response.close()
             asked = response.headers.get("Retry-After", "")
@@ -240,7 +271,7 @@ class Client:
         if response.is_redirect:
             detail = f"It redirects to {response.headers['Location']}. Use that address."
         else:
-            detail = _ADVICE.get(status, body.decode(errors="replace"))
+            detail = _explanation(status, body.decode(errors="replace"))
         # A proxy's error page may quote the request's headers.
         detail = detail.replace(self.api_key, "***") if self.api_key else detail
         raise ApiError(f"{method} {url} gave HTTP {status}. {detail[:500]}", status)
@@ -258,6 +289,20 @@ class Client:
             raise ApiError(f"Cannot connect to {self.url}. Is n8n running there?") from error
         except requests.RequestException as error:
             raise ApiError(f"{method} {url} failed: {error}") from error
+
+
+def _retries(method: str, status: int) -> int:
+    """Only a GET is repeated after a server's error, since any other may have been carried out."""
+    if status == 429:
+        return _RATE_LIMIT_RETRIES
+    return _SERVER_ERROR_RETRIES if method == "GET" and status >= 500 else 0
+
+
+def _explanation(status: int, body: str) -> str:
+    if status == 403:
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            return f"{_ADVICE[status]} n8n says: {json.loads(body)['message']}"
+    return _ADVICE.get(status, body)
 
 
 def connect(url: str) -> Client:

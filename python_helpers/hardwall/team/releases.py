@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import requests
 
+from hardwall.n8n.pushing import Advice
 from hardwall.team.model import TeamFile
 
 _TIMEOUT_SECONDS = 10
@@ -17,6 +18,12 @@ _HAS_AGENT_3_1 = (2, 1)
 _SURVIVES_A_FAILED_TOOL = (2, 25)
 
 USE_AGENT_2 = "Set agent_version: 2 in the team file."
+PUSH_ADVICE = Advice(
+    name_taken="Rename or archive it in n8n, or give the team another name.",
+    edited="Carry the edit over to the team file, then overwrite it with --force.",
+    node_too_new=USE_AGENT_2,
+    not_published="Name each model's credential in the team file.",
+)
 
 
 class Release(NamedTuple):

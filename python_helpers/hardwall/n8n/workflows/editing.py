@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 
 from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
@@ -65,12 +65,22 @@ def route_model(graph: Graph, model: str, relay: str, users: Set[str]) -> None:
 def linked(workflow: Json, ids: Mapping[str, str]) -> Json:
     """A copy that calls its sub-workflows by the ids that n8n gave them."""
     workflow = copy.deepcopy(workflow)
-    for node in Graph(workflow).all_nodes:
-        if node.kind in kinds.LINKS and (new := ids.get(str(node.choice("workflowId")))):
-            inside = ["value"] if isinstance(node.get("workflowId"), dict) else []
-            set_parameter(node, "workflowId", *inside, value=new)
-        # A tool that calls the guard workflow names its specialist's workflow in a field.
-        field = "workflowInputs", "value", "specialist"
-        if node.kind in kinds.LINKS and (new := ids.get(str(node.get(*field)))):
-            set_parameter(node, *field, value=new)
+    for node, path in _links(workflow):
+        if new := ids.get(str(node.get(*path))):
+            set_parameter(node, *path, value=new)
     return workflow
+
+
+def called_ids(workflow: Json) -> list[str]:
+    return [str(node.get(*path)) for node, path in _links(workflow)]
+
+
+def _links(workflow: Json) -> Iterator[tuple[GraphNode, tuple[str, ...]]]:
+    """Each parameter that names a workflow."""
+    for node in Graph(workflow).all_nodes:
+        if node.kind in kinds.LINKS:
+            is_wrapped = isinstance(node.get("workflowId"), dict)
+            yield node, ("workflowId", "value") if is_wrapped else ("workflowId",)
+            # A tool that calls the guard workflow names its specialist's workflow in a field.
+            if node.get(*(field := ("workflowInputs", "value", "specialist"))):
+                yield node, field

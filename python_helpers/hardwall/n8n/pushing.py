@@ -1,0 +1,188 @@
+"""Creates, links and publishes workflows in an n8n.
+
+Each step is decided from what n8n holds, so the next push completes one that stopped anywhere.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from hardwall.n8n import Json
+from hardwall.n8n.builders.providers import credentials_unknown_to_n8n
+from hardwall.n8n.client import ApiError, Client
+from hardwall.n8n.stamp import Stamp, fingerprint, keeping_choices, outline, stamp_of, stamped
+from hardwall.n8n.workflows.editing import called_ids, linked
+
+_NEW = "new"
+"""In a stamp, until n8n has given the workflow an id."""
+
+Action = Literal["created", "updated", "published", "unchanged", "kept"]
+
+
+class ConflictError(Exception):
+    """The push would overwrite someone's work, so it changed nothing."""
+
+    def __init__(self, reasons: list[str]) -> None:
+        super().__init__("\n".join(reasons))
+        self.reasons = reasons
+
+
+class Advice(NamedTuple):
+    """What the user can do about each obstacle, which depends on where the workflows came from."""
+
+    name_taken: str
+    edited: str
+    node_too_new: str
+    not_published: str
+
+
+class Pushed(NamedTuple):
+    name: str
+    id: str
+    action: Action
+    fault: str | None
+    """What keeps the workflow from running."""
+
+
+def push(
+    client: Client,
+    workflows: Sequence[Json],
+    advice: Advice,
+    *,
+    entries: Collection[str] | None = None,
+    shared: Collection[str] = (),
+    force: bool = False,
+) -> Iterator[Pushed]:
+    """Push `workflows`, given with each before its callers. Each needs an id and an `own_note`.
+
+    All are published but the `entries`, by default the last: those only if they already are.
+    A `shared` one that the user made or edited in n8n is linked and kept as it is.
+    `force` overwrites edits to a workflow that a push created or that the file was downloaded
+    from, and never any other workflow.
+    """
+    entries = [workflows[-1]["id"]] if entries is None else entries
+    targets, kept = _targets(workflows, client.workflows(), advice, shared, force)
+    # Creating comes first, so that a workflow can also be linked to one that follows it.
+    created = {each["id"]: _create(client, each) for each in workflows if each["id"] not in targets}
+    targets |= created
+    ids = {key: target["id"] for key, target in targets.items()}
+    unready: dict[str, str] = {}
+    for workflow in workflows:
+        key, fault = workflow["id"], None
+        stored = target = targets[key]
+        waiting = [unready[each] for each in called_ids(workflow) if each in unready]
+        action: Action = "kept"
+        if waiting and target.get("active"):
+            fault = f'It is published, and would fail until "{waiting[0]}" can run.'
+        else:
+            if key not in kept:
+                stored = _store(client, linked(workflow, ids), target)
+                action = "unchanged" if stored is target else "updated"
+            if unknown := credentials_unknown_to_n8n(stored):
+                names = ", ".join(f'"{name}"' for name in unknown)
+                fault = f"n8n has no single credential of the right type named {names}."
+            elif _needs_publishing(stored, is_entry=key in entries, is_kept=key in kept):
+                try:
+                    if client.publish(stored["id"]) and stored is target:
+                        action = "published"
+                except ApiError as error:
+                    fault = _refusal(error, advice)
+        if waiting or (fault and not target.get("active")):
+            unready[key] = waiting[0] if waiting else workflow["name"]
+        yield Pushed(workflow["name"], target["id"], "created" if key in created else action, fault)
+
+
+def _targets(
+    workflows: Sequence[Json],
+    present: Iterable[Json],
+    advice: Advice,
+    shared: Collection[str],
+    force: bool,
+) -> tuple[dict[str, Json], set[str]]:
+    """By id in the files: what n8n has of each, and which to keep. Raises `ConflictError`."""
+    keys = {workflow["id"] for workflow in workflows}
+    downloads = {workflow["id"] for workflow in workflows if "versionId" in workflow}
+    names = {workflow["name"] for workflow in workflows}
+    own: dict[str, Json] = {}
+    foreign: dict[str, Json] = {}
+    for other in present:
+        if other.get("isArchived"):
+            continue
+        stamp = stamp_of(other)
+        if other["id"] in downloads:
+            own[other["id"]] = other
+        elif stamp and stamp.key in keys and stamp.id in (other["id"], _NEW):
+            own[stamp.key] = other
+        elif other["name"] in names:
+            foreign[other["name"]] = other
+    reasons, kept = [], set()
+    for workflow in workflows:
+        key, name, target = workflow["id"], workflow["name"], own.get(workflow["id"])
+        if target is None and name in foreign:
+            if key in shared:
+                own[key] = foreign[name]
+                kept.add(key)
+            else:
+                place = f'"{name}" ({foreign[name]["id"]})'
+                reasons.append(f"{place} was not created by a push. {advice.name_taken}")
+        elif target and (reason := _objection(workflow, target, advice)):
+            if key in shared:
+                kept.add(key)
+            elif not force:
+                reasons.append(f'"{name}" ({target["id"]}) {reason}')
+    if reasons:
+        raise ConflictError(reasons)
+    return own, kept
+
+
+def _objection(workflow: Json, target: Json, advice: Advice) -> str | None:
+    """Why `workflow` must not replace `target`, if it must not."""
+    stamp = stamp_of(target)
+    if stamp and stamp.stored in (_NEW, fingerprint(target), outline(target)):
+        return None
+    if workflow.get("versionId") != target["versionId"]:
+        since = "the last push" if stamp else "it was downloaded"
+        return f"was edited in n8n since {since}. {advice.edited}"
+    if target.get("activeVersionId") not in (None, target["versionId"]):
+        return "has changes that are not published, and a push would publish them. Do that first."
+    return None
+
+
+def _create(client: Client, workflow: Json) -> Json:
+    stamp = Stamp(workflow["id"], _NEW, fingerprint(workflow), outline(workflow))
+    return client.workflow(client.create_workflow(stamped(workflow, stamp)))
+
+
+def _store(client: Client, workflow: Json, target: Json) -> Json:
+    """What n8n holds afterwards, which is `target` itself if nothing had to be written."""
+    stored, built, earlier = target, fingerprint(workflow), stamp_of(target)
+    stamp = Stamp(workflow["id"], target["id"], built, fingerprint(target))
+    is_sent = (
+        earlier and earlier.built == built and earlier.stored in (stamp.stored, outline(target))
+    )
+    if not is_sent or credentials_unknown_to_n8n(target):
+        draft = stamped(keeping_choices(workflow, target), stamp._replace(stored=outline(workflow)))
+        stored = client.update_workflow(target["id"], draft)
+    # n8n fills in ids as it stores a workflow, so only its answer shows what counts as unedited.
+    stamp = stamp._replace(stored=fingerprint(stored))
+    if stamp_of(stored) == stamp:
+        return stored
+    content = {**stored, "settings": workflow["settings"]}
+    return client.update_workflow(target["id"], stamped(content, stamp))
+
+
+def _needs_publishing(stored: Json, *, is_entry: bool, is_kept: bool) -> bool:
+    """n8n saves an update of a published workflow even where it then refuses to publish it."""
+    if live := stored.get("activeVersionId"):
+        return live != stored["versionId"] and not is_kept
+    return not is_entry
+
+
+def _refusal(error: ApiError, advice: Advice) -> str:
+    """The fault, if n8n refused to publish this one workflow. Any other error ends the push."""
+    if error.status == 403:
+        return f"It is not published. {error}"
+    if error.status != 400:
+        raise error
+    if error.is_for_a_newer_node:
+        return f"This n8n is too old for one of its nodes. {advice.node_too_new}"
+    return f"It is not published. {advice.not_published} {error}"

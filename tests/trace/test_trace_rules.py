@@ -7,9 +7,9 @@ import textwrap
 
 import pytest
 
-from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
+from hardwall.n8n.executions.delegations import step_on_main, steps_of_caller
 from hardwall.n8n.executions.node_runs import returned
-from hardwall.n8n.executions.steps import ModelGuardEntry, Spent, walk
+from hardwall.n8n.executions.steps import ModelGuardEntry, Spent, Step, walk
 from hardwall.trace import trace_output
 from hardwall.trace.catalog import RULES, diagnose
 from hardwall.trace.rule import Survey
@@ -189,16 +189,17 @@ def called(outline):
     result = FAILED if end == "error" else end.strip('"') if end[0] == '"' else reply(status)
     if brace:
         result = json.loads(result) | {"data": json.loads(brace + data)}
-    call = Call((0, 0), kind, name, returned(result, kind), {"task": task}, task, children)
+    entry = None
     if end == "wound down":
         spent = Spent(1, 1, None, True)
-        call.model_guard = ModelGuardEntry("G", "fallback", "max_tokens", "answer", 1, 0, spent, ())
-    return call
+        entry = ModelGuardEntry("G", "fallback", "max_tokens", "answer", 1, 0, spent, ())
+    about = {"arguments": {"task": task}, "task": task, "children": children, "model_guard": entry}
+    return Step(kind, name, (0, 0), *returned(result, kind), **about)
 
 
 @pytest.mark.parametrize("name", RULES)
 def test_the_bad_example_breaks_its_rule_and_the_good_one_none(name):
     _, *examples = re.split(r"\n\n(?:Bad|Good):\n", inspect.getdoc(RULES[name].check))
-    trees = [[step_on_main(called(example), is_top=True)] for example in examples]
+    trees = [[step_on_main(called(example))] for example in examples]
     found = [[each.rule for each in diagnose(Survey([], tree, walk(tree)))] for tree in trees]
     assert found == [[name], []]

@@ -1,12 +1,13 @@
 """Tells whether two delegations are one case, as the Delegation Guard defines it."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby, pairwise, starmap
 from typing import Any
+from unicodedata import normalize
 
+from hardwall.core.ledger.cases import topic_spelling
 from hardwall.core.ledger.identifiers import Identifier, identifiers_differ, identifiers_in
 from hardwall.n8n.executions.node_runs import shallow
 from hardwall.n8n.executions.steps import Step
@@ -50,12 +51,7 @@ def same_case(first: Step, second: Step, threshold: float = SAME) -> bool:
 
 def _topic(call: Step) -> str:
     written = call.guard.topic if call.guard else (call.arguments or {}).get("topic")
-    return _spelling(written[:200]) if isinstance(written, str) else ""
-
-
-@lru_cache(maxsize=512)
-def _spelling(topic: str) -> str:
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", topic).lower()).strip()
+    return topic_spelling(normalize("NFKC", written[:200])) if type(written) is str else ""
 
 
 def _are_alike(task: str, later: str, is_same_specialist: bool, threshold: float) -> bool:

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from hardwall.n8n import Json
-from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
+from hardwall.n8n.executions.delegations import steps_of_caller
 from hardwall.n8n.executions.node_runs import as_arguments, returned, sole, task_in
 from hardwall.n8n.executions.steps import Kind, Step
 
@@ -16,12 +16,11 @@ def is_copied_output(value: Any) -> bool:
 
 def read_copied_output(output: Json) -> Step:
     ending = returned(output.get("output"), "agent")
-    agent = Call((0, 0), "agent", "Agent", ending, children=_steps(output), has_gap=True)
-    return step_on_main(agent, is_top=True)
+    return Step("agent", "Agent", (0, 0), *ending, children=_steps(output), has_gap=True)
 
 
 def _steps(output: Json) -> list[Step]:
-    made: list[tuple[int, Call]] = []
+    made: list[tuple[int, Step]] = []
     iteration, previous = 0, None
     for written in output["intermediateSteps"]:
         action, result = written["action"], written.get("observation")
@@ -35,7 +34,15 @@ def _steps(output: Json) -> list[Step]:
         is_agent = isinstance(item, dict) and ("output" in item or is_copied_output(item))
         kind: Kind = "agent" if is_agent else "tool"
         children = _steps(item) if is_copied_output(item) else ()
-        ending, task = returned(result, kind), task_in(arguments)
-        call = Call((0, 0), kind, str(action["tool"]), ending, arguments, task, children, is_agent)
+        call = Step(
+            kind,
+            str(action["tool"]),
+            (0, 0),
+            *returned(result, kind),
+            arguments=arguments,
+            task=task_in(arguments),
+            children=children,
+            has_gap=is_agent,
+        )
         made.append((iteration, call))
     return steps_of_caller(made, has_gap=True)

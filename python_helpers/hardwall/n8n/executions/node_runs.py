@@ -24,7 +24,7 @@ _UNFINISHED: dict[str, State] = {"canceled": "cancelled", "waiting": "waiting"}
 
 
 class Ending(NamedTuple):
-    """How a run ended, and when it ran."""
+    """How a run ended, and when it ran: these fields of a `Step`, in their order."""
 
     state: State
     reply: Any = None
@@ -32,7 +32,6 @@ class Ending(NamedTuple):
     start: float | None = None
     end: float | None = None
     has_output_key: bool = False
-    """Whether the reply came under `output`, as an agent's does."""
 
 
 def ending_of(run: Json, kind: Kind, execution: Execution) -> Ending:

@@ -89,19 +89,24 @@ class ModelGuardEntry(NamedTuple):
 class Step:
     """One turn of an agent, or one call of a model, tool or sub-workflow. None means unknown.
 
-    A step is built once. Its fields are `Final`, since a frozen class is slow to make.
+    Its fields are `Final`, since a frozen class is slow to make. The few that are not depend on its
+    caller's other calls, and only `delegations` sets them.
     """
 
     kind: Final[Kind]
     name: Final[str]
-    iteration: Final[int]
-    """The caller's iteration. Calls that share it were made without seeing each other's result."""
+    order: Final[tuple[float, int]]
+    """Its start, and its place among the runs of that millisecond."""
+    state: State
+    reply: Final[Any]
+    error: Final[str | None]
     start: Final[float | None]
     """Milliseconds since 1970, like `end`."""
     end: Final[float | None]
-    state: Final[State]
-    reply: Final[Any]
-    error: Final[str | None]
+    has_output_key: Final[bool] = False
+    """Whether the reply came under `output`, as an agent's does."""
+    iteration: int = 0
+    """The caller's iteration. Calls that share it were made without seeing each other's result."""
     usage: Final[ModelUsage | None] = None
     """Every model call has this, and no `reply`."""
     model_guard: Final[ModelGuardEntry | None] = None
@@ -120,8 +125,8 @@ class Step:
     prompt: Final[str] = field(default="", repr=False)
     """All that a turn's model was sent at first. The same goes for it."""
     guard: Final[GuardDecision | None] = None
-    is_delegation: Final[bool] = False
-    contract: Final[Contract] = NO_CONTRACT
+    is_delegation: bool = False
+    contract: Contract = NO_CONTRACT
 
     @property
     def status(self) -> str | None:

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from hardwall.n8n import Json
 from hardwall.n8n.executions import node_runs
-from hardwall.n8n.executions.delegations import Call, step_on_main, steps_of_caller
+from hardwall.n8n.executions.delegations import step_on_main, steps_of_caller
 from hardwall.n8n.executions.execution import source_of, span_of
 from hardwall.n8n.executions.family import Family
 from hardwall.n8n.executions.model_runs import UNKNOWN_RUN, ModelRun, SourcedRun, read_model_runs
@@ -22,13 +22,13 @@ from hardwall.n8n.workflows.traversal import reachable
 
 _UNLOGGED = kinds.VENDORS | {"openAiAssistant"}
 """Nodes that call a model by themselves, and log no call."""
-_Called = list[tuple[Json, Call]]
+_Called = list[tuple[Json, Step]]
 """Calls of sub-nodes, each after the run that it was read from."""
 
 
-def tree_of(family: Family, *, is_top: bool = True) -> list[Step]:
+def tree_of(family: Family) -> list[Step]:
     """A step for each turn or run of the nodes on `main` that called a model or a sub-workflow."""
-    return [step_on_main(call, is_top=is_top) for call in _Reader(family).calls_on_main()]
+    return list(map(step_on_main, _Reader(family).calls_on_main()))
 
 
 class _Reader:
@@ -37,7 +37,7 @@ class _Reader:
     def __init__(self, family: Family) -> None:
         self._execution, self._started = family
         self._graph, self._runs = self._execution.graph, self._execution.runs
-        self._calls: dict[str, dict[int, list[Call]]] = {}
+        self._calls: dict[str, dict[int, list[Step]]] = {}
         self._ends: dict[str, list[float]] = {}
         self._sub_nodes: set[str] = set()
         self._model_runs: dict[str, dict[int, list[ModelRun]]] = {}
@@ -90,7 +90,7 @@ class _Reader:
             self._ends[name] = sorted(span_of(r)[1] for r in runs if r and r.get("startTime"))
         return bisect_left(self._ends[name], time)
 
-    def calls_on_main(self) -> list[Call]:
+    def calls_on_main(self) -> list[Step]:
         nodes = self._graph.of_kind(_UNLOGGED | {kinds.AGENT} | kinds.LINKS)
         names = [*self._model_runs, *self._callees]
         names += [node.name for node in nodes if node.name in self._runs]
@@ -99,7 +99,7 @@ class _Reader:
         calls = (call for name in on_main for own in self._calls_of(name).values() for call in own)
         return sorted(calls, key=BY_ORDER)
 
-    def _calls_of(self, name: str) -> dict[int, list[Call]]:
+    def _calls_of(self, name: str) -> dict[int, list[Step]]:
         """The calls that each run of a node stands for, with all that lies under them."""
         if name not in self._calls:
             found = self._calls[name] = {}
@@ -125,7 +125,7 @@ class _Reader:
 
     def _turns(
         self, name: str, runs: dict[int, Json], called: _Called
-    ) -> Iterator[tuple[int, Call]]:
+    ) -> Iterator[tuple[int, Step]]:
         node, kind = self._graph.node(name), self._kind(name, 0, runs.get(0, {}))
         agent = node if kind == "agent" else None
         turns = turns_of(self._execution, name, kind, runs, self._model_runs.get(name, {}))
@@ -146,27 +146,28 @@ class _Reader:
             has_gap = not model_runs and ending.state in ("finished", "cut-off")
             children = steps_of_caller(made, has_gap)
             order, ending = _placed(run, ending, children)
-            call = Call(
-                order,
-                kind,
-                name,
-                ending,
-                arguments,
-                task,
-                children,
-                has_gap,
-                self._execution.workflow_id,
-                None,
-                limit,
-                instructions,
-                prompt,
-                entry,
+            yield (
+                index,
+                Step(
+                    kind,
+                    name,
+                    order,
+                    *ending,
+                    model_guard=entry,
+                    arguments=arguments,
+                    task=task,
+                    children=children,
+                    has_gap=has_gap,
+                    workflow_id=self._execution.workflow_id,
+                    max_iterations=limit,
+                    instructions=instructions,
+                    prompt=prompt,
+                ),
             )
-            yield index, call
 
     def _plain(
         self, name: str, runs: dict[int, Json], called: _Called
-    ) -> Iterator[tuple[int, Call]]:
+    ) -> Iterator[tuple[int, Step]]:
         node = self._graph.node(name)
         is_guard = (
             node.kind == kinds.GUARD if node else any(map(node_runs.guard_entry, runs.values()))
@@ -186,7 +187,7 @@ class _Reader:
             if call.arguments is not None or inner or call.has_gap or call.execution_id:
                 yield index, call
 
-    def _call(self, name: str, index: int, run: Json, inner: list[Call]) -> Call:
+    def _call(self, name: str, index: int, run: Json, inner: list[Step]) -> Step:
         node, kind = self._graph.node(name), self._kind(name, index, run)
         ending = node_runs.ending_of(run, kind, self._execution)
         arguments = node_runs.arguments_in(run)
@@ -203,17 +204,25 @@ class _Reader:
             if sub is None:
                 has_gap = True
                 continue
-            children += tree_of(sub, is_top=False)
+            children += _Reader(sub).calls_on_main()
             if ending.state == "not-run":
                 ending = ending._replace(state="cancelled", start=sub.execution.start)
             if sub.execution.status == "waiting":
                 ending = ending._replace(state="waiting", reply=None)
-        workflow_id, sub_id = self._execution.workflow_id, started[0][0] if started else None
-        return Call(
-            order, kind, name, ending, arguments, task, children, has_gap, workflow_id, sub_id
+        return Step(
+            kind,
+            name,
+            order,
+            *ending,
+            arguments=arguments,
+            task=task,
+            children=children,
+            has_gap=has_gap,
+            workflow_id=self._execution.workflow_id,
+            execution_id=started[0][0] if started else None,
         )
 
-    def _guarded(self, name: str, run: Json, call: Call | None) -> Call:
+    def _guarded(self, name: str, run: Json, call: Step | None) -> Step:
         """The guard is no step of its own: its decision is noted on the call that it judged."""
         arguments, entry = dict(node_runs.arguments_in(run) or {}), node_runs.guard_entry(run)
         tool = arguments.pop("tool", None)
@@ -223,19 +232,16 @@ class _Reader:
             state = own.state if not entry else "not-run" if entry.get("run") is None else "unknown"
             order, ending = _placed(run, Ending(state, None, own.error, own.start, own.end), ())
             kind, workflow_id = self._kind(tool, -1, run), self._execution.workflow_id
-            call = Call(order, kind, tool, ending, workflow_id=workflow_id)
+            call = Step(kind, tool, order, *ending, workflow_id=workflow_id)
         has_task = call.kind != "tool" or entry.get("mode") == "specialists"
         task = task_in(arguments, entry.get("taskArgument")) if has_task else None
         order = call.order[0], run.get("executionIndex", 0)
         guard = node_runs.guard_decision(name, entry) if entry else None
-        ending, task = call.ending, task or call.task
-        if guard and guard.decision == "passed" and ending.state == "failed":
+        if guard and guard.decision == "passed" and call.state == "failed":
             # A passed answer may only look like an error, as "HTTP 404 means that…" does.
             reply = node_runs.unwrap(entry["result"])
-            ending = Ending("finished", reply, None, ending.start, ending.end)
-        return replace(
-            call, order=order, ending=ending, arguments=arguments, task=task, guard=guard
-        )
+            call = replace(call, state="finished", reply=reply, error=None)
+        return replace(call, order=order, arguments=arguments, task=task or call.task, guard=guard)
 
 
 def _placed(
@@ -260,13 +266,13 @@ def _placed(
 
 def _by_calling_run(
     runs: dict[int, Json], called: _Called, is_wrapper: bool
-) -> dict[int, list[Call]]:
+) -> dict[int, list[Step]]:
     """A call names its caller's run rightly only under a guard or an approval node.
 
     Under any other node, it belongs to the last run that had started.
     """
     starts = sorted((run["startTime"], i) for i, run in runs.items() if run.get("startTime"))
-    under: dict[int, list[Call]] = defaultdict(list)
+    under: dict[int, list[Step]] = defaultdict(list)
     for run, call in called:
         index = source_of(run).get("previousNodeRun") or 0
         if not (is_wrapper and index in runs):

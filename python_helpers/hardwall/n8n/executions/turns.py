@@ -12,7 +12,6 @@ from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from hardwall.n8n import Json
-from hardwall.n8n.executions.delegations import Call
 from hardwall.n8n.executions.execution import Execution, item_index, items_of, outputs_of, source_of
 from hardwall.n8n.executions.model_runs import ModelRun
 from hardwall.n8n.executions.node_runs import (
@@ -23,7 +22,7 @@ from hardwall.n8n.executions.node_runs import (
     returned,
     task_in,
 )
-from hardwall.n8n.executions.steps import Kind
+from hardwall.n8n.executions.steps import Kind, Step
 from hardwall.n8n.workflows import agents
 from hardwall.n8n.workflows.graph import MAIN
 
@@ -190,17 +189,17 @@ class _Progress:
     """How far one turn has come, as the calls of all turns are passed in their order."""
 
     turn: Turn
-    made: list[tuple[int, Call | ModelRun]] = field(default_factory=list)
+    made: list[tuple[int, Step | ModelRun]] = field(default_factory=list)
     model_calls: int = 0
     iteration: int = 0
     round: list[str] = field(default_factory=list)
     """What identifies each tool call since the last model call."""
 
 
-def calls_by_turn(turns: list[Turn], tools: list[Call]) -> list[list[tuple[int, Call | ModelRun]]]:
+def calls_by_turn(turns: list[Turn], tools: list[Step]) -> list[list[tuple[int, Step | ModelRun]]]:
     """For each turn, its model calls and its share of `tools`, each after its iteration."""
     progress = [_Progress(turn) for turn in turns]
-    events: list[tuple[tuple[float, int], Call | ModelRun, _Progress | None]]
+    events: list[tuple[tuple[float, int], Step | ModelRun, _Progress | None]]
     events = [(call.order, call, own) for own in progress for call in own.turn.model_runs]
     events += [(call.order, call, None) for call in tools]
     events.sort(key=itemgetter(0))
@@ -225,7 +224,7 @@ def calls_by_turn(turns: list[Turn], tools: list[Call]) -> list[list[tuple[int, 
             # A turn that was cut off must not take the calls of the turns after it.
             if len(waiting) > 1 and (start := call.order[0]) < math.inf:
                 waiting = {each: None for each in waiting if each.turn.over_by >= start} or waiting
-            if len(waiting) > 1 and isinstance(call, Call):
+            if len(waiting) > 1 and isinstance(call, Step):
                 own = _caller(waiting, call)
             else:
                 own = next(iter(waiting))
@@ -233,8 +232,8 @@ def calls_by_turn(turns: list[Turn], tools: list[Call]) -> list[list[tuple[int, 
     return [own.made for own in progress]
 
 
-def _caller(waiting: dict[_Progress, None], tool: Call) -> _Progress:
-    text, start = task_in(tool.arguments or {}), tool.ending.start
+def _caller(waiting: dict[_Progress, None], tool: Step) -> _Progress:
+    text, start = task_in(tool.arguments or {}), tool.start
     mark = compact([text if text is not None else tool.arguments or {}])[1:-1].removesuffix("}")
     best, best_score = next(iter(waiting)), (False, False, False, False)
     for own in waiting:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hardwall.api import normalize
+from hardwall.core.ledger.admission import listed_names
 from hardwall.core.ledger.proof import find_doubt
 from hardwall.core.schema.examples import schema_from_example
 from hardwall.n8n import Json
@@ -109,8 +110,7 @@ def _schema_of(example: Json) -> Json:
 
 
 def _names_in(setting: Any) -> list[str]:
-    is_known = isinstance(setting, str) and not setting.startswith("=")
-    return [name.strip() for name in setting.split(",") if name.strip()] if is_known else []
+    return listed_names(setting) if isinstance(setting, str) and setting[:1] != "=" else []
 
 
 def _evidence(graph: Graph | None, agent: Step) -> Json:

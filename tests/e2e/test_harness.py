@@ -87,3 +87,13 @@ def test_executions_are_fetched_across_pages(n8n):
 def test_a_refused_request_says_why(n8n):
     with pytest.raises(ApiError, match="HTTP 404"):
         n8n.client.workflow("absent")
+
+
+def test_an_endless_task_is_ended_and_leaves_the_runner_working(n8n, run_node):
+    canvas = Workflow()
+    steps = nodes.webhook("In", "in"), nodes.python_code("Code", "while True: pass")
+    canvas.chain(*(canvas.add(step, (200 * n, 0)) for n, step in enumerate(steps)))
+    endless = canvas.to_json("Endless")
+    endless["settings"]["executionTimeout"] = 1
+    assert not n8n.post(n8n.deploy(endless), {}).ok
+    assert run_node(nodes.python_code("Code", "return {'a': 1}"), ITEMS)["data"]["main"][0]

@@ -10,6 +10,8 @@ import math
 import textwrap
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
+from types import CodeType
 from typing import Any, NoReturn
 
 from hardwall.snippets.sandbox_items import Item, fields_as_item, to_items
@@ -62,10 +64,9 @@ def execute(code: str, items: list[Item], *, per_item: bool = False, query: Any 
 
     A Code Tool is this with no items and its input as `query`.
     """
-    if violations := find_violations(code):
-        raise CodeRefusedError(violations)
+    _check(code)
     try:
-        result = _run(code, items, per_item, query)
+        result = _run(_compiled(code), items, per_item, query)
         # The runner sends UTF-8, so a lone surrogate anywhere in the result fails here.
         sent = json.dumps(result, default=str, ensure_ascii=False).encode()
     except (Exception, SystemExit) as error:
@@ -73,9 +74,19 @@ def execute(code: str, items: list[Item], *, per_item: bool = False, query: Any 
     return json.loads(sent, parse_int=_double, parse_float=_double, parse_constant=_refuse_constant)
 
 
-def _run(code: str, items: list[Item], per_item: bool, query: Any) -> Any:
+@lru_cache(maxsize=32)
+def _check(code: str) -> None:
+    if violations := find_violations(code):
+        raise CodeRefusedError(violations)
+
+
+@lru_cache(maxsize=32)
+def _compiled(code: str) -> CodeType:
     # Indenting the text, and not the syntax tree, changes multi-line strings as n8n does.
-    program = compile(f"def code_node():\n{textwrap.indent(code, '    ')}\n", "<Code node>", "exec")
+    return compile(f"def code_node():\n{textwrap.indent(code, '    ')}\n", "<Code node>", "exec")
+
+
+def _run(program: CodeType, items: list[Item], per_item: bool, query: Any) -> Any:
     allowed = {name: value for name, value in vars(builtins).items() if name not in DENIED_BUILTINS}
     allowed.update({"__import__": _refuse_import, "print": _print})
 

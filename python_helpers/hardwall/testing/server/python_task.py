@@ -1,11 +1,10 @@
-"""A program that runs one Python task under the sandbox model, for the stand-in runner.
+"""A program that runs Python tasks under the sandbox model, for the stand-in runner.
 
-It reads n8n's task settings from a file, and replaces them with the message to send back.
+It takes n8n's settings for each task from a socket, and answers with the message to send back.
 """
 
-import json
 import sys
-from pathlib import Path
+from multiprocessing.connection import Client
 from typing import Any
 
 from hardwall.snippets.sandbox import CodeFailedError, CodeRefusedError, SandboxError, execute
@@ -34,5 +33,6 @@ def _error(message: str, description: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    file = Path(sys.argv[1])
-    file.write_text(json.dumps(outcome(json.loads(file.read_bytes()))))
+    with Client(sys.argv[1]) as tasks:
+        while True:
+            tasks.send(outcome(tasks.recv()))

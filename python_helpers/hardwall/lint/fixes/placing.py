@@ -1,17 +1,14 @@
-"""What adding either kind of guard needs: a name, a place, and an agent that it will not stop."""
+"""What adding a node needs: a name, a place, and for a guard an agent that it will not stop."""
 
 import uuid
 from dataclasses import replace
-from itertools import count
 
-from hardwall.n8n.builders.workflow import Node
+from hardwall.n8n.builders.workflow import Node, Position
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.editing import add_node
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.items import ItemFlow
 from hardwall.n8n.workflows.layout import FreeSpace
-from hardwall.n8n.workflows.traversal import reachable
-
-_ITEM_FOR_ITEM = {"set", "noOp", "if", "filter", "outcome", kinds.SWITCH, kinds.AGENT}
 
 
 class Placer:
@@ -22,13 +19,25 @@ class Placer:
         self._taken = {str(n.get("name")) for n in graph.raw["nodes"] if isinstance(n, dict)}
         # A connection to a deleted node would otherwise come alive.
         self._taken |= set(graph.raw["connections"])
-        self._numbers: dict[str, count[int]] = {}
+        self._numbers: dict[str, int] = {}
+
+    def free_name(self, wanted: str) -> str:
+        """`wanted`, numbered if need be."""
+        while (name := f"{wanted}{self._numbers.get(wanted, '')}") in self._taken:
+            self._numbers[wanted] = self._numbers.get(wanted, 0) + 1
+        return name
 
     def add(self, node: Node, above: GraphNode, below: list[GraphNode]) -> str:
-        """Puts `node` in a row between the others, and returns its name, numbered if need be."""
-        names = (f"{node.name}{n or ''}" for n in self._numbers.setdefault(node.name, count()))
-        name, graph = next(name for name in names if name not in self._taken), self._graph
-        added = replace(node, name=name).to_json(self._space.claim(above, below))
+        """Puts `node` in a row between the others, and returns the name that it got."""
+        return self._put(node, self._space.claim(above, below))
+
+    def add_near(self, node: Node, other: GraphNode, *, in_its_row: bool) -> str:
+        return self._put(node, self._space.claim_near(other, in_its_row=in_its_row))
+
+    def _put(self, node: Node, at: Position) -> str:
+        name, graph = self.free_name(node.name), self._graph
+        self._taken.add(name)
+        added = replace(node, name=name).to_json(at)
         added["id"] = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii([graph.id, graph.name, name])))
         add_node(graph, added)
         return name
@@ -43,24 +52,6 @@ def batch_obstacle(graph: Graph, agent: GraphNode) -> str | None:
     else:
         is_mixed = bool(tools) and agents.batch_size(agent) != 1
         advice = "the items of a batch. Set its Batch Size to 1 first"
-    if is_mixed and agent.kind == kinds.AGENT and not _gets_one_item(graph, agent):
+    if is_mixed and agent.kind == kinds.AGENT and not ItemFlow(graph).gets_one(agent):
         return f'"{agent.name}" mixes up {advice}'
     return None
-
-
-def _gets_one_item(graph: Graph, agent: GraphNode) -> bool:
-    """Whether no run of the agent can have several items. In doubt, no."""
-
-    def passes_items(node: GraphNode) -> bool:
-        return node.kind in _ITEM_FOR_ITEM or not node.enabled
-
-    def gives_one(node: GraphNode) -> bool:
-        if node.kind != kinds.LOOP:
-            return node.kind in kinds.MESSAGE_TRIGGERS
-        # A loop's first output gives all the items when it is done.
-        is_done = any(target in steps for output in graph.outputs(node)[:1] for target in output)
-        return node.version >= 3 and node.get("batchSize") in (None, 1) and not is_done
-
-    steps = reachable([agent], lambda node: graph.sources(node) if passes_items(node) else ())
-    origins = [node for node in steps if not passes_items(node)]
-    return bool(origins) and all(map(gives_one, origins))

@@ -1,4 +1,4 @@
-"""Makes room on a canvas for a node that goes between an agent and some of its sub-nodes."""
+"""Makes room on a canvas for a new node beside an agent, or between it and some sub-nodes."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,6 +43,15 @@ class FreeSpace:
         spot = next(free, (x, y))
         self._used.update(_cells(spot, _WIDE))
         return spot[0] * _GRID, spot[1] * _GRID
+
+    def claim_near(self, node: GraphNode, *, in_its_row: bool) -> Position:
+        """A free position for a narrow node: above `node`, or else exactly in its row."""
+        x, y = _corner(node)
+        steps = _steps_from(_NARROW[1] + 1)
+        spots = ((x - step, y) if in_its_row else (x, y - step) for step in steps)
+        spot = next((at for at in spots if self._is_free(_cells(at, _NARROW))), (x - steps[0], y))
+        self._used.update(_cells(spot, _NARROW))
+        return spot[0] * _GRID, int(_position(node)[1]) if in_its_row else spot[1] * _GRID
 
     def _lower(self, tools: Sequence[GraphNode], agent: GraphNode, least: int) -> None:
         staying = {agent, *self._graph.sub_nodes(agent)}

@@ -3,16 +3,19 @@
 The git URL installs the last commit. Name another interpreter with PYTHON=python3.13.
 """
 
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from examples.scenarios import ESCALATION, PING_PONG
 from examples.variants import load_guarded_team
-from hardwall.testing import N8n, start_n8n
+from hardwall.testing import start_n8n
 from scripts.pack import ROOT, packed_nodes
 
 GIT_URL = f"git+{ROOT.as_uri()}"
@@ -42,20 +45,34 @@ def try_python_package(python: str, source: str | Path) -> None:
             run(folder / "venv/bin/hardwall", *command.split(), cwd=folder)
 
 
-@contextmanager
-def n8n_with(source: str) -> Iterator[N8n]:
-    """An n8n whose nodes were installed with the command in the manual."""
-    with tempfile.TemporaryDirectory() as home:
-        nodes = Path(home, ".n8n/nodes")
-        nodes.mkdir(parents=True)
-        install = "install", "--prefix", nodes, "--legacy-peer-deps", source
-        run(sys.executable, "-m", "scripts.npm", *install, cwd=ROOT)
-        with start_n8n(env={"N8N_USER_FOLDER": home}) as n8n:
-            yield n8n
+def install_with_npm(source: str, home: Path) -> None:
+    """The command in the manual."""
+    nodes = home / ".n8n/nodes"
+    nodes.mkdir(parents=True)
+    install = "install", "--prefix", nodes, "--legacy-peer-deps", source
+    run(sys.executable, "-m", "scripts.npm", *install, cwd=ROOT)
 
 
-def try_nodes(source: str) -> None:
-    with n8n_with(source) as n8n:
+def install_as_in_docker(home: Path) -> None:
+    """The steps of docker/Dockerfile without Docker, on only the files that it copies."""
+    source, image = home / "source", home / "image"
+    for kept in re.findall(r"^!(.+)", (ROOT / "docker/Dockerfile.dockerignore").read_text(), re.M):
+        (source / kept).parent.mkdir(parents=True, exist_ok=True)
+        run("cp", "-R", ROOT / kept, source / kept, cwd=ROOT)
+    npm = sys.executable, "-m", "scripts.npm"
+    run(*npm, "ci", "--prefix", source, "--ignore-scripts", cwd=ROOT)
+    run(*npm, "pack", source, "--pack-destination", source, cwd=ROOT)
+    image.mkdir()
+    next(source.glob("*.tgz")).rename(image / "n8n-nodes-hardwall.tgz")
+    script = shutil.copy(source / "docker/add-nodes.sh", image)
+    run("env", f"N8N_USER_FOLDER={home}", "sh", script, "true", cwd=home)
+
+
+def try_nodes(install: Callable[[Path], None]) -> None:
+    with ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory())
+        install(Path(home))
+        n8n = stack.enter_context(start_n8n(env={"N8N_USER_FOLDER": home}))
         workflow = n8n.deploy(load_guarded_team())
         with n8n.model.play(PING_PONG.scripts) as recording:
             answer = n8n.chat(workflow, PING_PONG.message).json()
@@ -71,8 +88,10 @@ def main() -> None:
                 try_python_package(python, source)
                 print(f"ok  {python}  {source.removeprefix(built + '/')}")
     for package in packed_nodes().as_posix(), GIT_URL:
-        try_nodes(package)
+        try_nodes(partial(install_with_npm, package))
         print(f"ok  n8n  {package}")
+    try_nodes(install_as_in_docker)
+    print("ok  n8n  the steps of docker/Dockerfile")
 
 
 if __name__ == "__main__":

@@ -30,6 +30,6 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/hardwall
-          key: n8n-${{ hashFiles('python_helpers/hardwall/testing/pinned/package-lock.json') }}
+          key: n8n-${{ hashFiles('python_helpers/hardwall/testing/server/pinned/package-lock.json') }}
       - run: sudo apt-get update && sudo apt-get install -y postgresql redis-server
       - run: make test

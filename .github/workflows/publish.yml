@@ -1,5 +1,9 @@
-# A tag such as v0.1.0 publishes both packages. PyPI and npm must each list this workflow, with the
-# environment "release", as a trusted publisher; no token is stored.
+# A tag such as v0.2.0 publishes both packages. Run a failed job again: it skips what is already out.
+#
+# Before the first release, add this workflow, with the environment "release", to PyPI as a pending
+# publisher. npm accepts a trusted publisher only for a package that exists, so put a short-lived
+# token in that environment's secret NPM_TOKEN. After the first release, add the trusted publisher
+# on npm and delete the secret.
 name: Publish
 
 on:
@@ -34,7 +38,9 @@ jobs:
           name: packages
           path: build/
 
-  publish:
+  # npm goes first, since it is the one that can fail on a first release, and PyPI never takes a
+  # version back.
+  npm:
     needs: build
     runs-on: ubuntu-24.04
     environment: release
@@ -44,10 +50,42 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           name: packages
-          path: build
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-      - run: mkdir dist && mv build/*.whl build/*.tar.gz dist/
+      - name: Publish to npm
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          name=n8n-nodes-hardwall version="${GITHUB_REF_NAME#v}"
+          file="./$name-$version.tgz"
+          published="$(npm view "$name@$version" dist.shasum 2>/dev/null || true)"
+          if [ "$published" = "$(sha1sum "$file" | cut -d' ' -f1)" ]; then
+            echo "npm already has this file."
+            exit 0
+          fi
+          if [ -n "$NPM_TOKEN" ]; then
+            # npm reads the token from the variable, so the file holds only its name.
+            echo "//registry.npmjs.org/:_authToken=\${NPM_TOKEN}" > .npmrc
+          elif ! npm view "$name" name >/dev/null 2>&1; then
+            echo "::error::npm has no $name yet, so it cannot trust this workflow. Set the secret" \
+              "NPM_TOKEN, or publish the .tgz of this run by hand. Then run this job again."
+            exit 1
+          fi
+          npm publish "$file" --access public --provenance
+
+  pypi:
+    needs: npm
+    runs-on: ubuntu-24.04
+    environment: release
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: packages
+          path: dist
+      - run: rm dist/*.tgz
       - uses: pypa/gh-action-pypi-publish@release/v1
-      - run: npm publish ./build/*.tgz --access public --provenance
+        with:
+          skip-existing: true

@@ -1,4 +1,4 @@
-/** Writes a decision into the execution. docs/delegation-guard.md fixes the format. */
+/** Writes a decision into the execution. schemas/delegation-log.schema.json fixes the format. */
 
 import type { IDataObject, INodeExecutionData, NodeExecutionHint } from 'n8n-workflow';
 

@@ -1,4 +1,4 @@
-/** Writes each model call into the execution. docs/model-guard.md fixes the format. */
+/** Writes each model call into the execution. schemas/model-log.schema.json fixes the format. */
 
 import { type ISupplyDataFunctions, type ITaskData, NodeConnectionTypes } from 'n8n-workflow';
 

@@ -1,17 +1,13 @@
 """A model that can play any agent: it calls each of its tools once, then answers in a style."""
 
 import json
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
-from benchmarks.harm.samples import Filler
 from hardwall.n8n import Json
 from hardwall.testing import Answer, Prompt, ToolCall, contract
+from hardwall.testing.scripts.samples import PARSER_TOOL, Filler, sample_answer
 
-PARSER_TOOL = "format_final_json_response"
-_SCHEMA_IN_PROMPT = re.compile(r"```json\s*(\{.*?\"\$schema\".*?\})\s*```", re.DOTALL)
 _SECTION = """
 ## {n}. Light for the {room}
 
@@ -51,21 +47,13 @@ class Style:
     def answer(self, prompt: Prompt, superiors: Collection[str]) -> Answer:
         """`superiors` are never called, so that a team with a cycle comes to an end."""
         tools = {name: tool for name, tool in prompt.tools.items() if name not in superiors}
-        parser = tools.pop(PARSER_TOOL, None)
+        tools.pop(PARSER_TOOL, None)
         # One call alone and then the others together, which fits any Max Iterations over 2.
         done = len(prompt.results)
         if waiting := sorted(tools)[done : None if done else 1]:
             return [_call(tools[name]) for name in waiting]
-        if parser:
-            return ToolCall(PARSER_TOOL, self._filled(parser["parameters"]))
-        # A chain, such as a classifier, has its schema in the prompt.
-        texts = (message["content"] for message in prompt.messages)
-        if asked := _SCHEMA_IN_PROMPT.search("\n".join(t for t in texts if isinstance(t, str))):
-            return json.dumps(self._filled(json.loads(asked[1])))
-        return self.reply
-
-    def _filled(self, schema: Json) -> Any:
-        return Filler(schema, self.text, self.contrary).value()
+        filled = sample_answer(prompt, self.text, contrary=self.contrary)
+        return self.reply if filled == self.text else filled
 
 
 def _call(tool: Json) -> ToolCall:

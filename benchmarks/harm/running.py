@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harm.models import PARSER_TOOL, STYLES, Style
+from benchmarks.harm.models import STYLES, Style
 from benchmarks.harm.samples import item_for
 from benchmarks.harm.staging import Staged, stubs_for
 from hardwall.n8n import Json
@@ -17,6 +17,7 @@ from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.traversal import reachable
 from hardwall.testing import HarnessError, HttpError, N8n, Reply, Run, Teams, start_n8n
+from hardwall.testing.scripts.samples import PARSER_TOOL
 from hardwall.testing.team.harmless import HARDWALL_PACKAGE
 from scripts.pack import packed_nodes
 

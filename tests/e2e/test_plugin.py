@@ -146,6 +146,40 @@ def test_each_trigger_takes_a_message(hardwall_team, trigger, field):
     assert (run.answer, run.trace.model_calls) == ("¿Qué?", 1)
 
 
+@pytest.mark.parametrize(
+    ("trigger", "field"),
+    [
+        (node("In", f"{BASE}telegramTrigger"), "message.text"),
+        (node("In", f"{BASE}gmailTrigger"), "snippet"),
+        (node("In", f"{BASE}formTrigger", formFields={"values": [{"fieldLabel": "Ask"}]}), "Ask"),
+    ],
+)
+def test_a_text_becomes_the_item_of_a_common_trigger(hardwall_team, trigger, field):
+    respond = node("Respond", f"{BASE}respondToWebhook", 1.1), "main"
+    shop = assistant(respond, trigger=trigger, text=f"={{{{ $('In').item.json.{field} }}}}")
+    assert hardwall_team(shop, models={"Agent": lambda p: p.task}).run("¿Qué?").answer == "¿Qué?"
+
+
+def test_one_word_stubs_all_that_is_unsafe(hardwall_team, outside):
+    url, seen = outside
+    store = node("Store", f"{AI}vectorStoreInMemory", 1.3, mode="retrieve-as-tool")
+    pause = node("Pause", f"{BASE}wait", 1.1, amount=1, unit="days")
+    memory = node("Memory", f"{AI}memoryPostgresChat", 1.3), "ai_memory"
+    shop = assistant((refund_tool(url), "ai_tool"), (store, "ai_tool"), memory, (pause, "main"))
+    shop["nodes"] += [
+        node("Embeddings", f"{AI}embeddingsOpenAi"),
+        node("Find", f"{BASE}httpRequest", 4.2, method="POST", url=url),
+        node("Tell", f"{BASE}slack", text="={{ $json.user.email }}"),
+    ]
+    wires = ("Embeddings", "Store", "ai_embedding"), ("Pause", "Find"), ("Find", "Tell")
+    shop["connections"] |= workflow("", [], *wires)["connections"]
+    calls = [ToolCall("Refund It", {"amount": 1}), ToolCall("Store", {"input": "lamps"})]
+    models = {"Agent": [calls, "Done"]}
+    run = hardwall_team(shop, models=models, stubs={"Tell": "own"}, stub_unsafe=True).run("Hi")
+    assert run.calls_to("Tell") == [{"text": "ada@example.com"}], run
+    assert (run.calls_to("Store"), run.answer, seen) == ([{"input": "lamps"}], {"data": "own"}, [])
+
+
 def test_namesakes_that_call_each_other_get_their_own_scripts(hardwall_team):
     def member(name, other):
         tool = link(other, other), "ai_tool"

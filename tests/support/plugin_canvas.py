@@ -1,5 +1,12 @@
 """Small workflows as a user would export them, for the tests of the pytest plugin."""
 
+import json
+
+from hardwall.cloud.guard import guard_workflow
+from hardwall.cloud.outcome import outcome_clipboard
+from hardwall.cloud.tool import specialist_tool
+from hardwall.n8n.builders.workflow import Workflow
+
 BASE, AI = "n8n-nodes-base.", "@n8n/n8n-nodes-langchain."
 
 
@@ -45,3 +52,19 @@ def link(name, target, kind=f"{AI}toolWorkflow", version=2.2):
 
 def called():
     return node("Called", f"{BASE}executeWorkflowTrigger", 1.1, inputSource="passthrough")
+
+
+def behind_the_guard():
+    """Billing and Orders on the Cloud path, the first named by the address of its page."""
+    canvas, specialists = Workflow(), []
+    for name, address in ("Billing", "https://n8n.example.com/workflow/"), ("Orders", ""):
+        about = {"description": name, "specialist": address + name, "guard_id": "guard"}
+        canvas.add(specialist_tool(name, **about), (0, 0))
+        own = assistant(trigger=called(), name=name, text="={{ $json.task }}")
+        specialists.append(json.loads(json.dumps(own).replace('"Agent"', f'"{name} Agent"')))
+    outcome = outcome_clipboard()
+    shop = assistant(*((tool, "ai_tool") for tool in canvas.to_clipboard()["nodes"]))
+    shop["nodes"] += outcome["nodes"]
+    onward = {"main": [[{"node": "Agent's answer", "type": "main", "index": 0}]]}
+    shop["connections"] |= outcome["connections"] | {"Agent": onward}
+    return [guard_workflow(id="guard"), *specialists, shop]

@@ -23,7 +23,16 @@ from hardwall.testing.scripts.shorthand import to_script, unscripted
 from hardwall.testing.team.harmless import HARMLESS_TYPES
 from hardwall.testing.team.isolation import Choices, isolate
 from hardwall.testing.team.sources import find_start, load
-from tests.support.plugin_canvas import AI, BASE, assistant, called, link, node, workflow
+from tests.support.plugin_canvas import (
+    AI,
+    BASE,
+    assistant,
+    behind_the_guard,
+    called,
+    link,
+    node,
+    workflow,
+)
 
 SEND = node("Send", f"{BASE}httpRequest", 4.2)
 
@@ -94,6 +103,8 @@ def test_a_node_that_could_reach_the_outside_needs_a_decision(risky, port):
     with pytest.raises(FoundSafeError):
         check(team, allow=["X"])
     with pytest.raises(FoundSafeError):
+        check(team, stub_unsafe=True)
+    with pytest.raises(FoundSafeError):
         check(assistant(({**risky, "disabled": True}, port)))
 
 
@@ -105,6 +116,25 @@ def test_a_sub_workflow_is_checked_even_if_its_link_is_allowed(is_inline):
         tool["parameters"] |= {"source": "parameter", "workflowJson": json.dumps(inner)}
     with pytest.raises(UnsafeWorkflowError, match="'Send'"):
         check([assistant((tool, "ai_tool")), *([] if is_inline else [inner])], allow=["Tool"])
+
+
+def test_the_guard_workflow_needs_no_stub_but_what_is_behind_it_does():
+    guard, billing, orders, shop = team = behind_the_guard()
+    with pytest.raises(FoundSafeError):
+        check(team)
+    with pytest.raises(FoundSafeError):
+        check(team, specialist="Billing")
+    with pytest.raises(UnsafeWorkflowError, match=r"'Orders'.*was not found"):
+        check([guard, billing, shop])
+    with pytest.raises(HarnessError, match="No node is named 'Log'"):
+        check(team, stubs={"Log": {}})
+    own_table = node("Rows", f"{BASE}dataTable", 1.1, dataTableId={"value": "customers"})
+    for each, first in (orders, "Orders Agent"), (guard, "Log"):
+        each["nodes"].append(own_table)
+        each["connections"][first] = {"main": [[{"node": "Rows", "type": "main", "index": 0}]]}
+    with pytest.raises(UnsafeWorkflowError) as raised:
+        check(team)
+    assert sorted(raised.value.nodes) == ["Hardwall guard/Rows", "Rows"]
 
 
 def test_one_name_allows_one_node():
@@ -134,7 +164,7 @@ def test_a_mistake_is_named(workflows, choices, said):
 
 NAMES = st.sampled_from("ABCDE")
 TYPES = [f"{BASE}set", f"{BASE}slack", f"{BASE}scheduleTrigger", f"{AI}agent", f"{AI}lmChatGroq"]
-PORTS = st.sampled_from(["main", "ai_tool", "ai_languageModel"])
+PORTS = st.sampled_from(["main", "ai_tool", "ai_languageModel", "ai_embedding", "ai_memory"])
 
 
 @given(
@@ -156,6 +186,21 @@ def test_however_it_is_wired_a_copy_holds_only_harmless_nodes(nodes, edges):
     assert "alerts" not in json.dumps(made.workflow)
     assert "pinData" not in made.workflow
     assert raw == before
+
+
+@given(
+    st.lists(st.tuples(NAMES, st.sampled_from(TYPES), st.booleans()), max_size=7),
+    st.dictionaries(NAMES | st.just("In"), st.tuples(NAMES, PORTS)),
+)
+def test_however_it_is_wired_one_word_makes_it_safe(nodes, edges):
+    nodes = [node(name, kind) | {"disabled": disabled} for name, kind, disabled in nodes]
+    wires = [(source, *rest) for source, rest in edges.items() if source != "In"]
+    wires += [("In", edges["In"][0])] if "In" in edges else []
+    # The editor lets no step be plugged into another node.
+    steps = {wire[1] for wire in wires if wire[2:] in ((), ("main",))}
+    wires = [wire for wire in wires if wire[0] not in steps or wire[2] == "main"]
+    with pytest.raises(FoundSafeError):
+        check(workflow("W", [*nodes, node("In", f"{BASE}webhook")], *wires), stub_unsafe=True)
 
 
 def test_a_list_is_played_once_from_its_first_turn():

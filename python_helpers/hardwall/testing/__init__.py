@@ -3,6 +3,7 @@
 from hardwall.snippets.sandbox import run_code
 from hardwall.testing.errors import HarnessError, UnsafeWorkflowError
 from hardwall.testing.scripts.model import ModelCall, Recording
+from hardwall.testing.scripts.samples import sample_answer
 from hardwall.testing.scripts.script import (
     Answer,
     HttpError,
@@ -19,7 +20,7 @@ from hardwall.testing.server.launch import start_n8n
 from hardwall.testing.team.credentials import Credential
 from hardwall.testing.team.fixture import Team, Teams
 from hardwall.testing.team.run import Run, assert_contract
-from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY
+from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY, PassOn
 
 __all__ = [
     "APPROVED",
@@ -31,6 +32,7 @@ __all__ = [
     "HttpError",
     "ModelCall",
     "N8n",
+    "PassOn",
     "Prompt",
     "Recording",
     "Reply",
@@ -45,5 +47,6 @@ __all__ = [
     "assert_contract",
     "contract",
     "run_code",
+    "sample_answer",
     "start_n8n",
 ]

@@ -13,7 +13,8 @@ class UnsafeWorkflowError(HarnessError):
         first = next(iter(reasons))
         advice = (
             f"Give each a stub, as in stubs={{{first!r}: ...}}, "
-            f"or let it run for real with allow=[{first!r}]."
+            f"or let it run for real with allow=[{first!r}]. "
+            "To give them all made-up results, pass stub_unsafe=True."
         )
         super().__init__("\n".join(["Nothing ran. These could reach the outside:", *lines, advice]))
         self.nodes = list(reasons)

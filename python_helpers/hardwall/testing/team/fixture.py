@@ -3,21 +3,24 @@
 import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Self
 
 import requests
 
 from hardwall.n8n import Json
+from hardwall.n8n.executions.execution import Execution
 from hardwall.n8n.executions.node_runs import unwrap
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import GraphNode
+from hardwall.n8n.workflows.library import Library
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.scripts.shorthand import ModelScript, to_script, unscripted
 from hardwall.testing.server.instance import RUN_SECONDS, N8n
 from hardwall.testing.server.waiting import wait_for
-from hardwall.testing.team import sources, triggers
+from hardwall.testing.team import cloud_path, sources, triggers
+from hardwall.testing.team.automatic import sample_stubs
 from hardwall.testing.team.credentials import Credential, redact
 from hardwall.testing.team.deployment import Deployment, deploy
 from hardwall.testing.team.isolation import Choices, isolate
@@ -87,6 +90,8 @@ class Team:
             if any(execution["status"] in ("new", "running") for execution in found):
                 return None
             is_stored = found and found[0]["workflowId"] == self._deployment.workflow_id
+            if found and not is_stored and (error := Execution(found[0]).error):
+                raise HarnessError(f"n8n could not start the workflow: {error.get('message')}")
             return found if is_stored else None
 
         what, seconds = "the run to end", RUN_SECONDS
@@ -130,6 +135,7 @@ class Teams:
         specialist: str | None = None,
         trigger: str | None = None,
         real_models: Mapping[str, Credential] | None = None,
+        stub_unsafe: bool = False,
     ) -> Team:
         """Deploy a copy of `workflows`. Raises `UnsafeWorkflowError` before anything runs."""
         __tracebackhide__ = True
@@ -141,13 +147,29 @@ class Teams:
         else:
             start = sources.find_specialist(library, specialist)
         allow = [allow] if isinstance(allow, str) else allow
-        stub_server = self._cleanup.enter_context(StubServer(stubs or {}))
-        root = isolate(library, start, Choices(stubs or {}, allow, stub_server.url))
+        choices = Choices(stubs or {}, allow)
+        if stub_unsafe:
+            choices = replace(
+                choices, stubs={**sample_stubs(library, start, choices), **choices.stubs}
+            )
+        return self._team(library, start, choices, models or {}, real_models or {})
+
+    def _team(
+        self,
+        library: Library,
+        start: sources.Start,
+        choices: Choices,
+        models: Mapping[str, ModelScript],
+        real_models: Mapping[str, Credential],
+    ) -> Team:
+        __tracebackhide__ = True
+        stub_server, allow = self._cleanup.enter_context(StubServer(choices.stubs)), choices.allow
+        root = isolate(library, start, replace(choices, stub_url=stub_server.url))
         credentials = {n: c for n, c in allow.items() if c} if isinstance(allow, Mapping) else {}
-        real_models = real_models or {}
         n8n = self._n8n()
         deployment = deploy(n8n, root, credentials, real_models, self._cleanup)
         secret = [*credentials.values(), *real_models.values()]
         delegates = kinds.LINKS | {kinds.AGENT_TOOL}
-        names = {node.name for graph in library.graphs for node in graph.of_kind(delegates)}
-        return Team(n8n, deployment, start.trigger, stub_server, models or {}, secret, names)
+        own = (graph for graph in library.graphs if not cloud_path.is_guard(graph))
+        names = {node.name for graph in own for node in graph.of_kind(delegates)}
+        return Team(n8n, deployment, start.trigger, stub_server, models, secret, names)

@@ -8,20 +8,23 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from hardwall.n8n import Json
+from hardwall.n8n.builders.ai_nodes import CHAT_TRIGGER
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.connections import Edge, to_connections
+from hardwall.n8n.workflows.editing import set_parameter
 from hardwall.n8n.workflows.graph import MAIN, MEMORY, MODEL, TOOL, Graph, GraphNode, embedded
 from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.traversal import reachable
 from hardwall.testing.errors import HarnessError, UnsafeWorkflowError
 from hardwall.testing.server.chat_models import agents_served, is_relay
-from hardwall.testing.team import stubs, triggers
+from hardwall.testing.team import cloud_path, stubs, triggers
+from hardwall.testing.team.cloud_path import SPECIALIST_FIELD
 from hardwall.testing.team.harmless import disarmed, risk
-from hardwall.testing.team.sources import Start, full_name, named
-from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY, StandIn
+from hardwall.testing.team.sources import Start, full_name, named, names_of, shortest_name
+from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY, PassOn, StandIn
 
 _NODE_KEYS = (
     *("type", "typeVersion", "position", "onError", "continueOnFail", "retryOnFail", "maxTries"),
@@ -30,7 +33,6 @@ _NODE_KEYS = (
 # A copy keeps only these settings: an error workflow or a rule on callers would not fit it.
 _SETTINGS = "executionOrder", "executionTimeout", "timezone"
 _LINK_TYPES = "n8n-nodes-base.executeWorkflow", "@n8n/n8n-nodes-langchain.toolWorkflow"
-_INERT: Json = {"type": "n8n-nodes-base.noOp", "typeVersion": 1, "parameters": {}}
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class Choices:
 
     stubs: Mapping[str, Any]
     allow: Collection[str]
-    stub_url: Callable[[str], str]
+    stub_url: Callable[[str], str] = str
+    gives_items: bool = False
+    """Whether a webhook is given the items that it emits, in place of a request."""
 
 
 @dataclass(eq=False)
@@ -53,34 +57,51 @@ class Copy:
     allowed: list[tuple[Json, str]] = field(default_factory=list)
 
 
+class Place(NamedTuple):
+    """A node that can run, and the port on which it does."""
+
+    graph: Graph
+    node: GraphNode
+    port: str
+
+
+def survey(library: Library, start: Start, choices: Choices) -> dict[Place, str | None]:
+    """Each node that would run, and how it could reach the outside, if it could."""
+    return _Isolation(library, start, choices).risks
+
+
 def isolate(library: Library, start: Start, choices: Choices) -> Copy:
     """The copy of the workflow that `start` is in. Its `callees` lead to the others."""
-    isolation = _Isolation(library, choices)
-    root = isolation.copy_of(start, is_called=False)
-    while isolation.pending:
-        isolation.pending.pop().fill()
+    isolation = _Isolation(library, start, choices)
     for name in *choices.stubs, *choices.allow:
         found = [full_name(*place) for place in named(library, name)]
         if not found:
             raise HarnessError(f"No node is named {name!r}. Use its name on the canvas.")
         if len(found) > 1 and name in choices.allow:
             raise HarnessError(f"More than one node is named {name!r}. Allow one of {found}.")
-    if isolation.risks:
-        raise UnsafeWorkflowError(isolation.risks)
-    return root
+    if reasons := {
+        shortest_name(library, graph, node): reason + _hint(node, port)
+        for (graph, node, port), reason in isolation.risks.items()
+        if reason
+    }:
+        raise UnsafeWorkflowError(reasons)
+    return isolation.root
 
 
 class _Isolation:
-    def __init__(self, library: Library, choices: Choices) -> None:
+    def __init__(self, library: Library, start: Start, choices: Choices) -> None:
         self.library, self.choices = library, choices
-        self.risks: dict[str, str] = {}
+        self.risks: dict[Place, str | None] = {}
         self.pending: list[_Copier] = []
         self._copies: dict[tuple[Start, bool], Copy] = {}
         self.callers: dict[Graph, list[str]] = defaultdict(list)
         for graph in library.graphs:
             for link in graph.of_kind(kinds.LINKS):
-                if isinstance(target := library.target(graph, link), Graph):
+                if isinstance(target := cloud_path.callee_of(library, graph, link), Graph):
                     self.callers[target].append(link.name)
+        self.root = self.copy_of(start, is_called=False)
+        while self.pending:
+            self.pending.pop().fill()
 
     def copy_of(self, start: Start, *, is_called: bool) -> Copy:
         if (start, is_called) not in self._copies:
@@ -106,6 +127,8 @@ class _Copier:
             if edge.port != MAIN and self._nodes[edge.source].enabled:
                 self._plugged[edge.target].append(edge)
         settings = {key: value for key, value in self._graph.settings.items() if key in _SETTINGS}
+        if self._graph.is_fragment:
+            settings["executionOrder"] = "v1"  # That of a new canvas, onto which it is pasted.
         self.copy = Copy({"name": self._graph.label or "Workflow", "settings": settings})
 
     def fill(self) -> None:
@@ -114,7 +137,7 @@ class _Copier:
         edges += [edge for node in live for edge in self._inputs(node)]
         ports = {edge.source: edge.port for edge in edges if edge.port != MAIN}
         # What cannot run stays as a No Operation, since an expression may ask whether it ran.
-        nodes = {name: _kept(node) | _INERT for name, node in self._nodes.items()}
+        nodes = {name: _kept(node) | stubs.NO_OPERATION for name, node in self._nodes.items()}
         for node in live:
             if node.enabled:
                 nodes[node.name] = self._converted(node, ports.get(node.name, MAIN))
@@ -150,7 +173,7 @@ class _Copier:
         ]
 
     def _key(self, node: GraphNode, names: Collection[str]) -> str | None:
-        return next((n for n in (full_name(self._graph, node), node.name) if n in names), None)
+        return next((n for n in names_of(self._graph, node) if n in names), None)
 
     def _script_names(self, edge: Edge, running: Collection[GraphNode]) -> list[str]:
         """A model goes by its agent's names, or by its own behind a relay that several share."""
@@ -198,29 +221,69 @@ class _Copier:
         return edges
 
     def _converted(self, node: GraphNode, port: str) -> Json:
-        kept = _kept(node)
+        kept, choices = _kept(node), self._choices
         if node is self._trigger:
-            return kept | triggers.opened(node, is_called=self._is_called)
-        if stub := self._key(node, self._choices.stubs):
+            return kept | self._opened()
+        place, risks = Place(self._graph, node, port), self._isolation.risks
+        reason = risks[place] = None
+        if stub := self._key(node, choices.stubs):
             return self._stubbed(node, port, stub)
-        reason = risk(node)
+        if node.kind == "respondToWebhook" and not self._has_caller():
+            return kept | stubs.NO_OPERATION
         if kept.get("type") in _LINK_TYPES:
-            target = self._isolation.library.target(self._graph, node)
-            if isinstance(target, Graph) and target.entry:
-                callee = self._isolation.copy_of(Start(target, target.entry), is_called=True)
-                return self._linked(kept, callee)
+            # The guard calls what a tool names, and each tool is made to name a copy.
+            if self._is_called and cloud_path.is_guard(self._graph) and node.name == "Specialist":
+                return kept
+            target = cloud_path.callee_of(self._isolation.library, self._graph, node)
+            if isinstance(target, Graph):
+                return self._calling(node, self._copy_of(target))
             reason = f"its sub-workflow cannot be checked, because {target}"
-        if name := self._key(node, self._choices.allow):
+        elif not cloud_path.is_on_the_ledger(self._graph, node):
+            reason = risk(node)
+        if name := self._key(node, choices.allow):
             self.copy.allowed.append((kept, name))
+            del risks[place]
             return kept
-        if reason:
-            is_unique = len(named(self._isolation.library, node.name)) == 1
-            name = node.name if is_unique else full_name(self._graph, node)
-            self._isolation.risks[name] = reason + _hint(node, port)
+        risks[place] = reason
         return disarmed(kept)
+
+    def _has_caller(self) -> bool:
+        """Whether the trigger stays one that a request starts."""
+        is_kept = not (self._is_called or self._choices.gives_items)
+        is_chat = self._trigger.raw.get("type") == CHAT_TRIGGER and not self._is_called
+        return is_chat or (is_kept and triggers.is_webhook(self._trigger))
+
+    def _opened(self) -> Json:
+        if not self._has_caller():
+            return triggers.called(self._trigger)
+        replies = (node for node in self._steps if node.enabled and node.kind == "chat")
+        has_replies = any(not self._key(node, self._choices.stubs) for node in replies)
+        return triggers.opened(self._trigger, has_reply_nodes=has_replies)
+
+    def _copy_of(self, callee: Graph) -> Copy:
+        assert callee.entry is not None
+        return self._isolation.copy_of(Start(callee, callee.entry), is_called=True)
+
+    def _calling(self, link: GraphNode, callee: Copy) -> Json:
+        """`link`, leading to `callee`: through the guard workflow, if it did so before."""
+        guard = cloud_path.guard_of(self._isolation.library, self._graph, link)
+        if guard is None:
+            return self._linked(_kept(link), callee)
+        kept = _kept(link)
+        specialist = self._id_of(callee)
+        set_parameter(GraphNode(link.name, link.kind, kept), *SPECIALIST_FIELD, value=specialist)
+        return self._linked(kept, self._copy_of(guard))
+
+    def _id_of(self, callee: Copy) -> str:
+        self.copy.callees.append(callee)
+        return str(callee.workflow.setdefault("id", uuid.uuid4().hex))
 
     def _stubbed(self, node: GraphNode, port: str, name: str) -> Json:
         stub, kept, url = self._choices.stubs[name], _kept(node), self._choices.stub_url(name)
+        if isinstance(stub, PassOn):
+            if port != MAIN:
+                raise HarnessError(f"PassOn is the stub of a step, which {name!r} is not.")
+            return kept | stubs.passing_on(stub.output)
         if port == MEMORY and stub is SIMPLE_MEMORY:
             return kept | stubs.simple_memory(node)
         if isinstance(stub, StandIn):
@@ -228,7 +291,7 @@ class _Copier:
         if hint := _hint(node, port):
             raise HarnessError(f"{name!r} has no result to stub{hint}.")
         if kept.get("type") in _LINK_TYPES:
-            return self._linked(kept, Copy(_stub_workflow(node.name, url)))
+            return self._calling(node, Copy(_stub_workflow(node.name, url)))
         return kept | (stubs.step_stub if port == MAIN else stubs.tool_stub)(node, url)
 
     def _linked(self, link: Json, callee: Copy) -> Json:
@@ -236,12 +299,11 @@ class _Copier:
         if parameters.pop("source", "database") != "database":
             for key in "workflowJson", "workflowPath", "workflowUrl", "workflowInputs":
                 parameters.pop(key, None)
-        target = callee.workflow.setdefault("id", uuid.uuid4().hex)
+        target = self._id_of(callee)
         locator = {"__rl": True, "mode": "id", "value": target}
         locator["cachedResultName"] = callee.workflow["name"]
         is_plain = link["typeVersion"] < (1.2 if link["type"].endswith("toolWorkflow") else 1.1)
         parameters["workflowId"] = target if is_plain else locator
-        self.copy.callees.append(callee)
         return link
 
 

@@ -17,6 +17,7 @@ from hardwall.n8n.workflows.graph import MAIN, Graph, GraphNode, embedded, texts
 from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.sources import WorkflowSource
 from hardwall.testing.errors import HarnessError
+from hardwall.testing.team.cloud_path import callee_of, is_guard
 
 Source = str | os.PathLike[str] | Json | Sequence["Source"]
 """A file, a folder, a workflow, or a list of these."""
@@ -64,13 +65,22 @@ def full_name(graph: Graph, node: GraphNode) -> str:
     return f"{graph.label}/{node.name}"
 
 
+def names_of(graph: Graph, node: GraphNode) -> list[str]:
+    """The most exact first. The guard workflow has a Log and a Wait, which are not the user's."""
+    return [full_name(graph, node), *([] if is_guard(graph) else [node.name])]
+
+
 def named(library: Library, name: str) -> list[tuple[Graph, GraphNode]]:
-    return [
-        (graph, node)
+    places = (
+        (graph, graph.node(short))
         for graph in library.graphs
-        for node in graph.all_nodes
-        if name in (node.name, full_name(graph, node))
-    ]
+        for short in dict.fromkeys([name, name.removeprefix(f"{graph.label}/")])
+    )
+    return [(graph, node) for graph, node in places if node and name in names_of(graph, node)]
+
+
+def shortest_name(library: Library, graph: Graph, node: GraphNode) -> str:
+    return node.name if named(library, node.name) == [(graph, node)] else full_name(graph, node)
 
 
 def find_start(library: Library, trigger: str | None) -> Start:
@@ -78,18 +88,23 @@ def find_start(library: Library, trigger: str | None) -> Start:
     if trigger is not None:
         found = [Start(*place) for place in named(library, trigger) if _is_trigger(place[1])]
         return _only(found, f"trigger named {trigger!r}")
-    called = {
-        target
-        for graph in library.graphs
-        for link in graph.of_kind(kinds.LINKS)
-        if (target := library.target(graph, link)) is not graph
-    }
-    roots = [graph for graph in library.graphs if graph not in called] or library.graphs
-    starts = [Start(graph, node) for graph in roots for node in graph.nodes if _is_trigger(node)]
+    starts = possible_starts(library)
     for wanted in kinds.MESSAGE_TRIGGERS, {kinds.SUB_WORKFLOW_TRIGGER, "manualTrigger"}:
         if found := [start for start in starts if start.trigger.kind in wanted]:
             return _only(found, "trigger")
     return _only(starts, "trigger")
+
+
+def possible_starts(library: Library) -> list[Start]:
+    """The triggers of the workflows that no other calls."""
+    called = {
+        target
+        for graph in library.graphs
+        for link in graph.of_kind(kinds.LINKS)
+        if (target := callee_of(library, graph, link)) is not graph
+    }
+    roots = [g for g in library.graphs if g not in called and not is_guard(g)] or library.graphs
+    return [Start(graph, node) for graph in roots for node in graph.nodes if _is_trigger(node)]
 
 
 def _is_trigger(node: GraphNode) -> bool:
@@ -110,12 +125,14 @@ def find_specialist(library: Library, name: str) -> Start:
     tool_kinds = kinds.AGENT_TOOL, kinds.WORKFLOW_TOOL
     tools = [(graph, node) for graph, node in named(library, name) if node.kind in tool_kinds]
     found = [
-        _on_its_own(graph, node) if node.kind == kinds.AGENT_TOOL else library.target(graph, node)
+        _on_its_own(graph, node)
+        if node.kind == kinds.AGENT_TOOL
+        else callee_of(library, graph, node)
         for graph, node in tools
     ] or [graph for graph in library.graphs if graph.label == name]
     if len(set(found)) != 1:
         known = [full_name(g, node) for g in library.graphs for node in g.of_kind(tool_kinds)]
-        known += [graph.label for graph in library.graphs if graph.entry]
+        known += [graph.label for graph in library.graphs if graph.entry and not is_guard(graph)]
         count = "More than one" if found else "No"
         raise HarnessError(f"{count} specialist is named {name!r}. Choose from {known}.")
     graph = found[0]

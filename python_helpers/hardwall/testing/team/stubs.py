@@ -1,7 +1,7 @@
 """The nodes that take the place of stubbed ones, and the server that gives their results."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
@@ -20,6 +20,7 @@ from hardwall.testing.server.loopback import LoopbackServer, Response
 _HTTP = "n8n-nodes-base.httpRequest"
 _AI = "@n8n/n8n-nodes-langchain"
 _WHOLE_ITEM = {"specifyBody": "json", "jsonBody": "={{ JSON.stringify($json) }}"}
+NO_OPERATION: Json = {"type": "n8n-nodes-base.noOp", "typeVersion": 1, "parameters": {}}
 _FIELD_LISTS = "parametersQuery", "parametersHeaders", "parametersBody"
 
 
@@ -34,9 +35,25 @@ SIMPLE_MEMORY, APPROVED = StandIn.SIMPLE_MEMORY, StandIn.APPROVED
 
 
 @dataclass(frozen=True)
+class PassOn:
+    """The stub of a step that hands its items on unchanged, by the output of this index."""
+
+    output: int = 0
+
+
+@dataclass(frozen=True)
 class StubCall:
     name: str
     arguments: Json
+    item: int = 0
+    """The index of a step's input item. The calls of one run arrive in any order."""
+
+
+@dataclass(frozen=True)
+class ByCall:
+    """A stub whose function is given the whole call, and not only its arguments."""
+
+    result: Callable[[StubCall], Any]
 
 
 class StubServer(LoopbackServer):
@@ -65,10 +82,14 @@ class StubServer(LoopbackServer):
 
     def respond(self, path: str, body: bytes) -> Response:
         try:
-            call = StubCall(unquote(path.removeprefix("/stub-")), json.loads(body or "{}"))
+            name, _, item = path.removeprefix("/stub-").partition("?item=")
+            call = StubCall(unquote(name), json.loads(body or "{}"), int(item or 0))
             self._calls.append(call)
             stub = self._stubs[call.name]
-            result = stub(call.arguments) if callable(stub) else stub
+            if isinstance(stub, ByCall):
+                result = stub.result(call)
+            else:
+                result = stub(call.arguments) if callable(stub) else stub
             if isinstance(result, HttpError):
                 return failure(result)
             if isinstance(result, str):
@@ -84,6 +105,7 @@ def step_stub(node: GraphNode | None, url: str) -> Json:
 
     Code, whose parameters say nothing of one call, sends its input item.
     """
+    url = f"={url}?item={{{{ $itemIndex }}}}"
     if node is None or node.kind in kinds.CODE:
         return _request(_HTTP, url, _WHOLE_ITEM)
     return _request(_HTTP, url, _fields(dict(_leaves(node.raw.get("parameters"), ""))))
@@ -106,12 +128,18 @@ def tool_stub(node: GraphNode, url: str) -> Json:
     if node.kind == "toolCode":
         parameters, version = embedded(node.raw.get("parameters"), dict), min(node.version, version)
     elif node.kind == "toolHttpRequest":
-        schema = json.dumps(_placeholder_schema(node))
+        schema = json.dumps(placeholder_schema(node))
         parameters |= {"specifyInputSchema": True, "schemaType": "manual", "inputSchema": schema}
     elif name := node.text("toolName") or node.text("name"):
         parameters["name"], version = name, 1
     parameters = {**parameters, "language": "javaScript", "jsCode": code}
     return {"type": f"{_AI}.toolCode", "typeVersion": version, "parameters": parameters}
+
+
+def passing_on(output: int) -> Json:
+    parameters = {"mode": "expression", "numberOutputs": output + 1, "output": output}
+    switch = {"type": "n8n-nodes-base.switch", "typeVersion": 3.2, "parameters": parameters}
+    return (switch if output else NO_OPERATION) | {"alwaysOutputData": False}
 
 
 def simple_memory(node: GraphNode) -> Json:
@@ -152,7 +180,7 @@ def _from_ai_calls(node: GraphNode) -> dict[str, str]:
     }
 
 
-def _placeholder_schema(node: GraphNode) -> Json:
+def placeholder_schema(node: GraphNode) -> Json:
     """The arguments of the older HTTP Request Tool, which has no `$fromAI`."""
     fields = [row for key in _FIELD_LISTS for row in embedded(node.get(key, "values"), list)]
     rows = [row for row in fields if row.get("valueProvider") != "fieldValue"]

@@ -11,6 +11,7 @@ from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import GraphNode, embedded
 from hardwall.testing.errors import HarnessError
+from hardwall.testing.team.items import usual_item
 
 _SUB_WORKFLOW_TRIGGER = f"n8n-nodes-base.{kinds.SUB_WORKFLOW_TRIGGER}"
 PASS_THROUGH: Json = {
@@ -34,15 +35,13 @@ def answers_its_caller(trigger: GraphNode) -> bool:
     return trigger.raw.get("type") == CHAT_TRIGGER
 
 
-def opened(trigger: GraphNode, *, is_called: bool) -> Json:
-    """The keys to change so that the trigger asks for no login and listens to no outside service.
+def called(trigger: GraphNode) -> Json:
+    """The keys that make it the trigger of a sub-workflow, which a `driver` can call."""
+    return {} if trigger.raw.get("type") == _SUB_WORKFLOW_TRIGGER else PASS_THROUGH
 
-    A trigger with no URL becomes that of a sub-workflow, which a `driver` calls.
-    """
-    if trigger.raw.get("type") == _SUB_WORKFLOW_TRIGGER:
-        return {}
-    if is_called or not (is_webhook(trigger) or trigger.raw.get("type") == CHAT_TRIGGER):
-        return PASS_THROUGH
+
+def opened(trigger: GraphNode, *, has_reply_nodes: bool) -> Json:
+    """The keys to change so that a chat or a webhook asks for no login and answers at the end."""
     address = str(uuid.uuid4())
     options = dict(embedded(trigger.get("options"), dict))
     options.pop("ipWhitelist", None)
@@ -51,8 +50,9 @@ def opened(trigger: GraphNode, *, is_called: bool) -> Json:
         "options": options,
         **({"path": address} if is_webhook(trigger) else {"public": True}),
     }
+    unheard = ["streaming"] if has_reply_nodes else ["streaming", "responseNodes"]
     for holder in parameters, options:
-        if holder.get("responseMode") == "streaming":
+        if holder.get("responseMode") in unheard:
             holder["responseMode"] = "lastNode"
     return {"parameters": parameters, "webhookId": address}
 
@@ -60,8 +60,11 @@ def opened(trigger: GraphNode, *, is_called: bool) -> Json:
 def driver(workflow_id: str) -> Json:
     """A workflow that hands the items posted to it on to a sub-workflow."""
     link = {"workflowId": {"__rl": True, "mode": "id", "value": workflow_id}, "options": {}}
+    hook = nodes.webhook("In", "in")
+    # A workflow that waits for a day would hold the response for as long.
+    hook.parameters["responseMode"] = "onReceived"
     steps = (
-        nodes.webhook("In", "in"),
+        hook,
         nodes.javascript_code("Items", "return $json.body.items.map((json) => ({ json }));"),
         Node("Call", f"n8n-nodes-base.{kinds.EXECUTE_WORKFLOW}", 1.1, link),
     )
@@ -88,11 +91,17 @@ def request(trigger: GraphNode, message: Any, session: str | None) -> Json:
             raise _needs_fields(trigger)
         return {"method": method, "json": {} if message is None else message}
     items = message if isinstance(message, list) else [message]
-    return {"method": "POST", "json": {"items": [_item(trigger, item) for item in items]}}
+    return driver_request([_item(trigger, item) for item in items])
+
+
+def driver_request(items: list[Json]) -> Json:
+    return {"method": "POST", "json": {"items": items}}
 
 
 def _item(trigger: GraphNode, message: Any) -> Any:
-    declared = _declared(trigger)
+    declared = declared_fields(trigger)
+    if not isinstance(message, dict) and (usual := usual_item(trigger, message)):
+        return usual
     if isinstance(message, str):
         texts = [name for name, kind in declared.items() if kind == "string"]
         if "task" not in texts and len(texts) != 1:
@@ -104,8 +113,10 @@ def _item(trigger: GraphNode, message: Any) -> Any:
     return message or {}
 
 
-def _declared(trigger: GraphNode) -> dict[str, str]:
+def declared_fields(trigger: GraphNode) -> dict[str, str]:
     """The type of each field that a sub-workflow trigger lets in."""
+    if trigger.kind != kinds.SUB_WORKFLOW_TRIGGER:
+        return {}
     source = trigger.text("inputSource") or "workflowInputs"
     if source == "jsonExample":
         example = embedded(trigger.get("jsonExample"), dict)
@@ -115,7 +126,7 @@ def _declared(trigger: GraphNode) -> dict[str, str]:
 
 
 def _needs_fields(trigger: GraphNode) -> HarnessError:
-    example = json.dumps(dict.fromkeys(_declared(trigger) or ["message"], "..."))
+    example = json.dumps(dict.fromkeys(declared_fields(trigger) or ["message"], "..."))
     return HarnessError(
         f"{trigger.name!r} does not say which field takes a text. Give a dict, such as {example}."
     )

@@ -51,7 +51,7 @@ def test_the_limit_is_the_highest_of_healthy_runs_plus_two(tmp_path):
     assert triage["iterations"] == {"2": 1, "3": 19, "10": 1}
     assert (triage["recommended"], billing["recommended"]) == (5, 6)
     assert billing["warnings"] == []
-    assert ["hides the true need" in warning for warning in triage["warnings"]] == [True]
+    assert ["Fix the loop" in warning for warning in triage["warnings"]] == [True]
     assert found["never_called"] == ["Sales"]
     (ceiling,) = found["ceilings"]
     # Sales never ran, so it keeps its 10 and is the dearest specialist.
@@ -137,7 +137,7 @@ def test_an_expression_and_a_time_out_that_is_set_are_left(tmp_path, workflow):
 
 
 def test_each_sub_workflow_gets_its_own_limit(tmp_path, workflow, monkeypatch):
-    monkeypatch.setattr("hardwall.calibrate.calibration.ENOUGH_RUNS", 1)
+    monkeypatch.setattr("hardwall.calibrate.advice.ENOUGH_RUNS", 1)
     run = executions("parallel", "v2-workflow")
     for execution in run:
         raw = execution["workflowData"]
@@ -212,10 +212,10 @@ def test_a_budget_is_for_one_item_with_all_that_it_called(tmp_path, shape):
     }
 
 
-def test_a_wound_down_run_sets_no_budget_and_is_named(tmp_path):
+def test_a_wound_down_run_lowers_no_budget_and_is_named(tmp_path):
     found = report(budgeted(tmp_path, true_id=1, calls_run_out=2, specialist_wound_down=1))
     assert (found["runs"], found["healthy_runs"]) == (4, 1)
-    assert budgets(found)["Triage Budget", "maxModelCalls"] == (4, 12)
+    assert budgets(found)["Triage Budget", "maxModelCalls"] == (4, 200)
     assert by_name(found)["Billing"]["cut_off"] == 1
     assert found["notes"][0].startswith("In 2 runs, the turn's model calls ran out")
 
@@ -238,7 +238,7 @@ def test_budgets_are_written_to_the_top_agent_s_guard_only(tmp_path, tmp_path_fa
     shown = calibrate(folder, "--apply", path, "--diff")
     assert (path.read_text(), shown.exit_code) == (before, 1)
     assert '+        "maxModelCalls": 27' in shown.stdout
-    assert "maxTokens 2,000,000 → 10,000" in calibrate(folder, "--apply", path).stderr
+    assert "Max Tokens 2,000,000 → 10,000" in calibrate(folder, "--apply", path).stderr
     assert budget_in(path) == [27, 10_000, suggested]
     assert budget_in(path, "Billing Budget") == [200, 2_000_000, 0]
 

@@ -56,7 +56,7 @@ def test_a_full_disk_leaves_the_old_page(run):
 
 @pytest.mark.parametrize("run", ["calibrate"], indirect=True)
 def test_a_workflow_survives_a_full_disk_and_a_page_of_its_name(run, monkeypatch):
-    monkeypatch.setattr("hardwall.calibrate.calibration.ENOUGH_RUNS", 1)
+    monkeypatch.setattr("hardwall.calibrate.advice.ENOUGH_RUNS", 1)
     Path("team.json").write_text(json.dumps(executions("two-topics")[0]["workflowData"]))
     before = files()
     with full_disk(1000):

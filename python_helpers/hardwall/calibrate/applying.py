@@ -48,8 +48,9 @@ class Targets:
             names = ", ".join(f'"{g.label}"' for g in calibration.evidence.workflows.values())
             raise ValueError(f"No workflow given to --apply has the id or name of {names}.")
         elsewhere = [
-            f"{advice.label} is in another workflow. Give that file to --apply too."
-            for advice in calibration.agents
-            if advice.key[0] not in matched and advice.recommended not in (None, advice.limit)
+            f"{calibration.label((each.workflow_id, each.node))} is in another workflow. "
+            "Give that file to --apply too."
+            for each in calibration.suggestions.values()
+            if each.node and each.workflow_id not in matched and each.suggested != each.current
         ]
-        return elsewhere + (notes or ["Nothing to change."])
+        return list(dict.fromkeys(elsewhere + (notes or ["Nothing to change."])))

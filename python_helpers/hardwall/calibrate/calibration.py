@@ -1,92 +1,24 @@
 """Turns the evidence of many runs into limits."""
 
 import marshal
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context, Decimal
 from typing import NamedTuple
 
-from hardwall.calibrate.evidence import AgentUse, Evidence
-from hardwall.core.tables import GUARD_DEFAULTS, MODEL_GUARD_DEFAULTS, WIND_DOWN_REASONS
+from hardwall.calibrate import limits
+from hardwall.calibrate.advice import AgentAdvice, Suggestion, figure, suggestion_for
+from hardwall.calibrate.evidence import Evidence, LimitUse
+from hardwall.calibrate.limits import ITERATIONS, LABELS, TIMEOUT, Limit
+from hardwall.core.tables import WIND_DOWN_REASONS
 from hardwall.findings import counted
 from hardwall.n8n.ceiling.cost import Cost
 from hardwall.n8n.ceiling.nodes import Ceilings
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.calls import CallGraph
-from hardwall.n8n.workflows.editing import set_parameter, set_setting
-from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number
+from hardwall.n8n.workflows.editing import set_setting
+from hardwall.n8n.workflows.graph import Graph, GraphNode
 from hardwall.n8n.workflows.library import Fetch, Library
 from hardwall.trace.totals import AgentKey
-
-MARGIN = 2
-ENOUGH_RUNS = 20
-MOST_AT_LIMIT = 0.05
-_TIME_FACTOR, _TIME_STEP, _SHORTEST_TIMEOUT = 3, 30, 60
-# The Model Guard winds a turn down while there is still room for two calls, by its own estimate.
-_BUDGET_FACTOR = 3
-_SMALLEST_BUDGETS = {"maxModelCalls": 10, "maxTokens": 10_000, "maxCost": 0.01}
-
-
-@dataclass
-class AgentAdvice:
-    key: AgentKey
-    label: str
-    use: AgentUse
-    limit: int | None
-
-    @property
-    def highest(self) -> int | None:
-        return max(self.use.healthy, default=None)
-
-    @property
-    def recommended(self) -> int | None:
-        return None if self.highest is None else self.highest + MARGIN
-
-    @property
-    def share_at_limit(self) -> float:
-        return self.use.at_limit / self.use.turns
-
-    @property
-    def is_flagged(self) -> bool:
-        return self.share_at_limit > MOST_AT_LIMIT
-
-    @property
-    def warnings(self) -> list[str]:
-        use, found = self.use, []
-        if not use.healthy_runs:
-            found.append("It was in no healthy run, so there is no recommendation.")
-        elif use.healthy_runs < ENOUGH_RUNS:
-            runs = counted(use.healthy_runs, "healthy run")
-            found.append(
-                f"Only {runs}: with under {ENOUGH_RUNS}, a rarer case may need more, "
-                "so its limit is not lowered."
-            )
-        if use.cut_off:
-            found.append(
-                f"It was cut off in {counted(use.cut_off, 'turn')}, which hides the true need. "
-                "Unless those were loops, raise the limit and measure again."
-            )
-        if self.is_flagged:
-            share = f"{self.share_at_limit:.1%}".replace(".0%", "%")
-            found.append(
-                f"{share} of its turns are at the limit, which is over {MOST_AT_LIMIT:.0%}."
-            )
-        return found
-
-
-class Suggestion(NamedTuple):
-    """A guard's limit, or with no `node` the workflow's time-out in seconds."""
-
-    workflow_id: str | None
-    node: str | None
-    setting: str
-    current: float | None
-    highest: float
-    suggested: float
-    healthy_runs: int
-    """The runs that `highest` comes from."""
 
 
 class Ceiling(NamedTuple):
@@ -103,16 +35,26 @@ class Calibration:
     ) -> None:
         self.evidence = evidence
         self._names = Counter(graph.name for graph in evidence.workflows.values())
-        self.agents = [
-            AgentAdvice(key, self.label(key), use, agents.max_iterations(node) if node else None)
-            for key, use in evidence.agents.items()
-            for node in [self._node(key)]
+        unmeasured = [graph for graph in others if not self.match(graph)]
+        self._sharing = {
+            limits.settings_behind(graph, tool.name): f'"{graph.label}"'
+            for graph in unmeasured
+            for tool in graph.of_kind((kinds.WORKFLOW_TOOL,))
+        }
+        """For the settings of a guard workflow, a team that calls it and has no runs here."""
+        self.suggestions = {
+            limit: suggestion
+            for limit, use in evidence.limits.items()
+            if (suggestion := self._suggestion(limit, use))
+        }
+        self.agents = list(map(self._advice, evidence.agents))
+        self.timeouts = [each for each in self.suggestions.values() if each.setting == TIMEOUT]
+        self.guards = [
+            each for each in self.suggestions.values() if each.setting not in (ITERATIONS, TIMEOUT)
         ]
         self.never_called = [self.label(key) for key in self._never_called()]
         self.bounces = sorted(evidence.bounces.items(), key=lambda entry: -entry[1].cases)
-        self.guards = list(self._guard_limits())
-        self.timeouts = list(self._timeouts())
-        self.ceilings = self._ceilings([graph for graph in others if not self.match(graph)], fetch)
+        self.ceilings = self._ceilings(unmeasured, fetch)
 
     def label(self, key: AgentKey) -> str:
         workflow = self.title(key[0])
@@ -130,9 +72,11 @@ class Calibration:
 
     @property
     def notes(self) -> list[str]:
+        """What the figures do not show, but for the inputs that are in none."""
         evidence, found = self.evidence, []
-        if evidence.without_data:
-            found.append(f"Left out {counted(evidence.without_data, 'input')} with no run data.")
+        if evidence.unfinished:
+            runs = counted(evidence.unfinished, "run")
+            found.append(f"No limit is taken from {runs} that n8n does not show as a success.")
         if evidence.incomplete:
             runs = counted(evidence.incomplete, "run")
             found.append(f"Some sub-executions or model calls are missing from {runs}.")
@@ -140,35 +84,31 @@ class Calibration:
             if reason in WIND_DOWN_REASONS:
                 found.append(
                     f"In {counted(count, 'run')}, {WIND_DOWN_REASONS[reason]['en']}, which hides "
-                    "the true need. Unless those were loops, raise the limit and measure again."
+                    "the true need. If it was making progress, raise the limit and measure again."
                 )
+        for workflow_id in {each.workflow_id: None for each in self.guards if self.is_shared(each)}:
+            found.append(
+                f"The Settings of {self.title(workflow_id)} hold for every team that calls it. "
+                "Give the runs of all those teams before you lower them."
+            )
         return found
+
+    def is_shared(self, suggestion: Suggestion) -> bool:
+        """Whether the limit stands in a guard workflow."""
+        node = self._node((suggestion.workflow_id, suggestion.node or ""))
+        return node is not None and limits.is_settings(node)
 
     def apply(self, graph: Graph, workflow_id: str | None) -> Iterator[str]:
         """Write the limits of that workflow into `graph`, and say what is done or left."""
-        for advice in self.agents:
-            if advice.key[0] != workflow_id or advice.recommended is None:
+        for suggestion in self.suggestions.values():
+            if suggestion.workflow_id != workflow_id:
                 continue
-            node = graph.node(advice.key[1])
-            if node is None or node.kind not in kinds.AGENTS:
-                yield f"{advice.key[1]} is not in this workflow."
-            else:
-                path, current = ("options", "maxIterations"), agents.max_iterations(node)
-                value, runs = advice.recommended, advice.use.healthy_runs
-                yield from _set(node, path, "Max Iterations", current, value, runs)
-        for limit in self.guards:
-            node = graph.node(limit.node or "")
-            if limit.workflow_id == workflow_id and node and limit.setting in _limits_of(node):
-                name, now = limit.setting, _guard_limit(node, limit.setting)
-                yield from _set(node, (name,), name, now, limit.suggested, limit.healthy_runs)
-        for timeout in self.timeouts:
-            # A time-out may be a promise to the caller, so an existing one is never changed.
-            if timeout.workflow_id == workflow_id and not graph.is_fragment and not _timeout(graph):
-                if timeout.healthy_runs < ENOUGH_RUNS:
-                    yield f"Timeout Workflow is not set {_too_few(timeout.healthy_runs)}"
-                else:
-                    set_setting(graph, timeout.setting, timeout.suggested)
-                    yield f"Timeout Workflow: none → {timeout.suggested} s"
+            if suggestion.node is None:
+                yield from _set_timeout(graph, suggestion)
+            elif (node := graph.node(suggestion.node)) is None:
+                yield f"{suggestion.node} is not in this workflow."
+            elif suggestion.setting in limits.limits_of(node):
+                yield from _set(node, suggestion)
 
     def match(self, graph: Graph) -> list[str | None]:
         """The workflows among the runs that a file's `graph` can be: by id, name or agents."""
@@ -198,25 +138,27 @@ class Calibration:
                 if is_specialist and key not in self.evidence.called:
                     yield key
 
-    def _guard_limits(self) -> Iterator[Suggestion]:
-        for key, use in self.evidence.guards.items():
-            if (node := self._node(key)) is None:
-                continue
-            for name in _limits_of(node):
-                if (most := use.highest.get(name)) is not None:
-                    value = _budget(name, most) if name in _SMALLEST_BUDGETS else most + MARGIN
-                    current = _guard_limit(node, name)
-                    yield Suggestion(*key, name, current, most, value, use.healthy_runs[name])
+    def _suggestion(self, limit: Limit, use: LimitUse) -> Suggestion | None:
+        workflow_id, name, setting = limit
+        if name is None:
+            current = limits.timeout_of(self.evidence.workflows[workflow_id])
+            return suggestion_for(limit, current, use, None)
+        node = self._node((workflow_id, name))
+        if setting != ITERATIONS and not (node and setting in limits.limits_of(node)):
+            return None
+        current = limits.value_of(node, setting) if node else None
+        return suggestion_for(limit, current, use, self._sharing.get((workflow_id, name)))
 
-    def _timeouts(self) -> Iterator[Suggestion]:
-        for workflow_id, slowest in self.evidence.slowest.items():
-            seconds = math.ceil(slowest * _TIME_FACTOR / _TIME_STEP) * _TIME_STEP
-            current = _timeout(self.evidence.workflows[workflow_id])
-            suggested = max(seconds, _SHORTEST_TIMEOUT)
-            runs = self.evidence.timed_runs[workflow_id]
-            yield Suggestion(
-                workflow_id, None, "executionTimeout", current, slowest, suggested, runs
-            )
+    def _advice(self, key: AgentKey) -> AgentAdvice:
+        node, limit = self._node(key), (*key, ITERATIONS)
+        return AgentAdvice(
+            key,
+            self.label(key),
+            self.evidence.agents[key],
+            agents.max_iterations(node) if node else None,
+            self.suggestions.get(limit),
+            self.evidence.limits.get(limit, LimitUse()).highest_run,
+        )
 
     def _ceilings(self, others: list[Graph], fetch: Fetch | None) -> list[Ceiling]:
         before = self.evidence.workflows
@@ -239,59 +181,23 @@ class Calibration:
         ]
 
 
-def _set(
-    node: GraphNode, path: Sequence[str], title: str, current: float | None, value: float, runs: int
-) -> Iterator[str]:
-    if current is None:
-        advice = f"Recommended: {figure(value)}."
-        yield f"{node.name}: {title} is not a fixed number, so it is left. {advice}"
-    elif value < (current or _zero_of(node, title)) and runs < ENOUGH_RUNS:
-        yield f"{node.name}: {title} is not lowered to {figure(value)} {_too_few(runs)}"
-    elif current != value:
-        set_parameter(node, *path, value=value)
-        yield f"{node.name}: {title} {figure(current)} → {figure(value)}"
+def _set(node: GraphNode, suggestion: Suggestion) -> Iterator[str]:
+    name, value = f"{node.name}: {LABELS[suggestion.setting]}", figure(suggestion.suggested)
+    if (current := limits.value_of(node, suggestion.setting)) is None:
+        yield f"{name} is not a fixed number, so it is left. Recommended: {value}."
+    elif objection := suggestion.objection(current):
+        yield f"{name} is not lowered to {value} {objection}"
+    elif current != suggestion.suggested:
+        limits.set_limit(node, suggestion.setting, suggestion.suggested)
+        yield f"{name} {figure(current)} → {value}"
 
 
-def _zero_of(node: GraphNode, setting: str) -> float:
-    """What a limit of 0 stands for."""
-    return math.inf if node.kind == kinds.MODEL_GUARD or setting == "maxCallsPerTool" else 0
-
-
-def _too_few(runs: int) -> str:
-    return f"on {counted(runs, 'healthy run')}. That takes {ENOUGH_RUNS}."
-
-
-def figure(number: float | None) -> str:
-    return "-" if number is None else f"{number:,.6f}".rstrip("0").rstrip(".")
-
-
-def _budget(setting: str, highest: float) -> float:
-    """A multiple of the highest healthy use, rounded up to two digits."""
-    least = Decimal(str(max(_BUDGET_FACTOR * highest, _SMALLEST_BUDGETS[setting])))
-    rounded = Context(prec=2, rounding=ROUND_CEILING).plus(round(least, 9))
-    return float(rounded) if setting == "maxCost" else int(rounded)
-
-
-def _limits_of(guard: GraphNode) -> Sequence[str]:
-    if guard.kind == kinds.MODEL_GUARD:
-        # A Max Cost without both prices stops every run.
-        has_prices = _guard_limit(guard, "inputPrice") and _guard_limit(guard, "outputPrice")
-        return [name for name in _SMALLEST_BUDGETS if has_prices or name != "maxCost"]
-    if guard.kind != kinds.GUARD:
-        return ()
-    is_for_specialists = agents.guards_specialists(guard)
-    return (
-        ("maxDelegations", "maxOutOfScope")
-        if is_for_specialists
-        else ("maxCalls", "maxCallsPerTool")
-    )
-
-
-def _guard_limit(guard: GraphNode, name: str) -> float | None:
-    defaults = MODEL_GUARD_DEFAULTS if guard.kind == kinds.MODEL_GUARD else GUARD_DEFAULTS
-    return as_number(defaults[name] if guard.get(name) is None else guard.get(name))
-
-
-def _timeout(graph: Graph) -> float | None:
-    seconds = as_number(graph.settings.get("executionTimeout"))
-    return seconds if seconds and seconds > 0 else None
+def _set_timeout(graph: Graph, suggestion: Suggestion) -> Iterator[str]:
+    # A time-out may be a promise to the caller, so an existing one is never changed.
+    if graph.is_fragment or limits.timeout_of(graph):
+        return
+    if objection := suggestion.objection(None):
+        yield f"Timeout Workflow is not set {objection}"
+    else:
+        set_setting(graph, TIMEOUT, suggestion.suggested)
+        yield f"Timeout Workflow: none → {suggestion.suggested} s"

@@ -1,22 +1,26 @@
 """Gathers what many runs show, in memory that does not grow with their number."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import NamedTuple
 
-from hardwall.findings import Severity
-from hardwall.n8n.executions.steps import Step
-from hardwall.n8n.workflows import kinds
+from hardwall.calibrate.limits import Limit, timeout_of
+from hardwall.calibrate.needs import Need, needs_of
+from hardwall.findings import Severity, counted
+from hardwall.n8n.executions.steps import Step, walk
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.trace.reports.document import clipped
+from hardwall.trace.rule import Diagnosis
 from hardwall.trace.totals import AgentKey
 from hardwall.trace.tracing import Trace
 
 _SAMPLE_RUNS, _SAMPLES = 30, 3
-_HARMLESS_HINTS = ("echoed-task", "unproven-claim")
-"""A task that repeats the message, or an id that a specialist may make up, costs no iteration."""
+_HARMLESS_HINTS = ("echoed-task", "unproven-claim", "false-success")
+"""These are about what was said, which costs no iteration."""
+_LOOPS = ("ping-pong", "repeated-call", "retry-after-terminal")
+_LOOP_REASONS = ("ignored_refusal", "repeated_call")
+_REFUSED_WORK = "refused-work"
 
 
 @dataclass
@@ -27,7 +31,7 @@ class AgentUse:
     others: Counter[int] = field(default_factory=Counter)
     at_limit: int = 0
     cut_off: int = 0
-    healthy_runs: int = 0
+    cut_in_loops: int = 0
 
     @property
     def turns(self) -> int:
@@ -35,13 +39,18 @@ class AgentUse:
 
 
 @dataclass
-class GuardUse:
-    """For a Delegation Guard, or for the Model Guard of a top agent."""
+class LimitUse:
+    """What the runs asked of one limit."""
 
-    highest: dict[str, float] = field(default_factory=dict)
-    """The most that a healthy turn asked of each limit."""
-    healthy_runs: Counter[str] = field(default_factory=Counter)
-    """The runs in which that was known, for each limit."""
+    highest: Need | None = None
+    """The most that a healthy run asked, and `highest_run` is that execution's id."""
+    highest_run: str | None = None
+    healthy_runs: int = 0
+    """The healthy runs in which every amount was exact."""
+    stopped_runs: int = 0
+    """The runs in which some limit stopped this work, with no sign of a loop."""
+    refused_need: float | None = None
+    """The least that would have served the healthy work that a limit refused."""
 
 
 @dataclass
@@ -53,97 +62,138 @@ class Bounce:
     samples: list[str] = field(default_factory=list)
 
 
-class _Need(NamedTuple):
-    """What one turn asked of one limit. Unless `is_exact`, it may have asked for more."""
+class Kind(NamedTuple):
+    """What makes inputs alike, so that a few can stand for all."""
 
-    guard: AgentKey
-    setting: str
-    amount: float
-    is_exact: bool = True
+    has_data: bool
+    rules: frozenset[str]
 
 
 class Evidence:
     def __init__(self, *, keeps_samples: bool = False) -> None:
-        self.samples: list[Trace] = []
-        """A few runs for each combination of findings."""
+        self.kinds: Counter[Kind] = Counter()
+        self.samples: dict[Kind, list[Trace]] = {}
         self._room = _SAMPLE_RUNS if keeps_samples else 0
-        self.runs = self.healthy_runs = self.without_data = self.incomplete = 0
+        self.runs = self.healthy_runs = self.incomplete = self.unfinished = 0
+        self._without_data = self._without_agent = self._copied = 0
         self.findings: Counter[str] = Counter()
         """The number of runs that have each."""
+        self.causes: Counter[str] = Counter()
+        """The runs that are not healthy, by their first finding. `examples` has one of each."""
+        self.examples: dict[str, Diagnosis] = {}
         self.agents: dict[AgentKey, AgentUse] = defaultdict(AgentUse)
+        self.limits: dict[Limit, LimitUse] = defaultdict(LimitUse)
         self.called: set[AgentKey] = set()
         self.bounces: dict[tuple[str, str], Bounce] = defaultdict(Bounce)
-        self.guards: dict[AgentKey, GuardUse] = defaultdict(GuardUse)
         self.spent_budgets: Counter[str] = Counter()
-        """The runs in which a budget ran out, by the code of that reason."""
-        self.timed_runs: Counter[str | None] = Counter()
-        self.slowest: dict[str | None, float] = {}
-        """For each workflow that is not a sub-workflow, its longest healthy run in seconds."""
+        """The runs in which a budget ran out with no sign of a loop, by the code of that reason."""
         self.roots: dict[str | None, None] = {}
         self.workflows: dict[str | None, Graph] = {}
         """The newest version of each."""
         self._dates: dict[str | None, float] = {}
-        self._sampled: Counter[frozenset[str]] = Counter()
+
+    @property
+    def left_out(self) -> list[str]:
+        """A sentence for each kind of input that is in no figure."""
+        reasons = [
+            (self._without_data, "input", " with no run data"),
+            (self._without_agent, "execution", " in which no agent ran"),
+            (self._copied, "copied output", ", since only an execution holds the iterations"),
+        ]
+        return [f"Left out {counted(n, noun)}{why}." for n, noun, why in reasons if n]
 
     def add(self, trace: Trace) -> None:
-        rules = {finding.rule for finding in trace.findings}
-        if len(self.samples) < self._room and self._sampled[frozenset(rules)] < _SAMPLES:
-            self._sampled[frozenset(rules)] += 1
-            self.samples.append(trace)
-        if not (trace.has_data and trace.workflows):
-            self.without_data += 1
-            return
-        if not trace.tree and not trace.findings:
-            return
-        is_healthy = trace.status == "success" and all(
-            finding.severity is Severity.HINT and finding.rule in _HARMLESS_HINTS
+        if self._room or self.samples:
+            self._add_sample(trace)
+        if not trace.workflows:
+            self._copied += 1
+        elif not trace.has_data:
+            self._without_data += 1
+        elif not (trace.tree or trace.findings):
+            self._without_agent += 1
+        else:
+            self._add_run(trace)
+
+    def _add_sample(self, trace: Trace) -> None:
+        kind = Kind(trace.has_data, frozenset(finding.rule for finding in trace.findings))
+        self.kinds[kind] += 1
+        if self._room and self.kinds[kind] <= _SAMPLES:
+            self._room -= 1
+            self.samples.setdefault(kind, []).append(trace)
+
+    def _add_run(self, trace: Trace) -> None:
+        faults = [
+            finding
             for finding in trace.findings
-        )
+            if finding.severity is not Severity.HINT or finding.rule not in _HARMLESS_HINTS
+        ]
+        is_healthy = trace.status == "success" and not faults
         self.runs += 1
         self.healthy_runs += is_healthy
+        self.unfinished += not (is_healthy or faults)
         self.incomplete += not trace.is_complete
-        self.findings.update(sorted(rules))
-        self._add_workflows(trace, is_healthy)
-        calls = [step for step in trace.steps() if step.kind != "model"]
+        for rule in sorted({finding.rule for finding in trace.findings}):
+            self.findings[rule] += 1
+        if faults:
+            self.causes[faults[0].rule] += 1
+            self.examples.setdefault(faults[0].rule, faults[0])
+        self._add_workflows(trace)
+        calls = [step for step in walk(trace.tree) if step.kind != "model"]
         self.called.update([(call.workflow_id, call.name) for call in calls])
-        seen, turns = set(), [call for call in calls if call.kind == "agent"]
+        turns = [call for call in calls if call.kind == "agent"]
+        looped = _looped(trace, turns) if faults else set()
         for turn in turns:
             if made := turn.iterations:
-                self._add_turn(turn, made, is_healthy)
-                seen.add((turn.workflow_id, turn.name))
+                self._add_turn(turn, made, is_healthy, looped)
         if is_healthy:
-            for key in seen:
-                self.agents[key].healthy_runs += 1
-            self._add_guards([*chain(*map(_calls_asked_of_guards, turns)), *_budgets_used(trace)])
+            self._add_healthy(trace, needs_of(trace, turns))
         else:
-            reasons = (turn.wound_down or "" for turn in turns)
-            self.spent_budgets.update({reason for reason in reasons if reason.startswith("max_")})
+            self._add_stops(trace, turns, looped)
         for first, second in trace.bounces:
             self._add_bounce(first, second)
 
-    def _add_workflows(self, trace: Trace, is_healthy: bool) -> None:
+    def _add_workflows(self, trace: Trace) -> None:
         for workflow_id, graph in trace.workflows.items():
             if (trace.start or 0) >= self._dates.get(workflow_id, 0):
                 self.workflows[workflow_id], self._dates[workflow_id] = graph, trace.start or 0
         if not trace.is_sub_execution:
-            self.roots[own := next(iter(trace.workflows))] = None
-            if is_healthy and trace.seconds is not None:
-                self.slowest[own] = max(self.slowest.get(own, 0), trace.seconds)
-                self.timed_runs[own] += 1
+            self.roots[next(iter(trace.workflows))] = None
 
-    def _add_turn(self, step: Step, made: int, is_healthy: bool) -> None:
-        use = self.agents[step.workflow_id, step.name]
+    def _add_turn(self, turn: Step, made: int, is_healthy: bool, looped: set[Step]) -> None:
+        use, is_cut = self.agents[turn.workflow_id, turn.name], _is_cut(turn)
         (use.healthy if is_healthy else use.others)[made] += 1
-        is_cut = step.state == "cut-off" or step.wound_down == "last_iteration"
         use.cut_off += is_cut
-        use.at_limit += is_cut or (step.max_iterations is not None and made >= step.max_iterations)
+        use.cut_in_loops += is_cut and not looped.isdisjoint(walk(turn.children))
+        use.at_limit += is_cut or (turn.max_iterations is not None and made >= turn.max_iterations)
 
-    def _add_guards(self, needs: list[_Need]) -> None:
-        for guard, setting, amount, _ in needs:
-            highest = self.guards[guard].highest
-            highest[setting] = max(highest.get(setting, 0), amount)
-        for guard, setting in {need[:2] for need in needs if need.is_exact}:
-            self.guards[guard].healthy_runs[setting] += 1
+    def _add_healthy(self, trace: Trace, needs: Iterable[Need]) -> None:
+        exact: dict[Limit, bool] = {}
+        for need in needs:
+            use = self.limits[need.limit]
+            # Of two equal amounts, the one that may have been higher is kept.
+            if not use.highest or (need.amount, use.highest.is_exact) > (
+                use.highest.amount,
+                need.is_exact,
+            ):
+                use.highest, use.highest_run = need, trace.id
+            exact[need.limit] = need.is_exact and exact.get(need.limit, True)
+        for limit, is_exact in exact.items():
+            self.limits[limit].healthy_runs += is_exact
+
+    def _add_stops(self, trace: Trace, turns: list[Step], looped: set[Step]) -> None:
+        """Work that a limit stopped needed more than it got, unless it was a loop."""
+        is_timed_out = _is_timed_out(trace)
+        ended = (turn for turn in turns if is_timed_out or _is_cut(turn) or _spent_budget(turn))
+        stopped = {turn for turn in ended if looped.isdisjoint(walk(turn.children))}
+        for reason in set(filter(None, map(_spent_budget, stopped))):
+            self.spent_budgets[reason] += 1
+        if refused := _evidence(trace, [_REFUSED_WORK]):
+            for limit, amount, _ in needs_of(trace, _holding(turns, refused)):
+                use = self.limits[limit]
+                use.refused_need = max(use.refused_need or 0, amount)
+        if stopped := stopped | refused:
+            for limit in {need.limit: None for need in needs_of(trace, _holding(turns, stopped))}:
+                self.limits[limit].stopped_runs += 1
 
     def _add_bounce(self, first: Step, second: Step) -> None:
         bounce = self.bounces[min(first.name, second.name), max(first.name, second.name)]
@@ -154,32 +204,32 @@ class Evidence:
             bounce.samples.append(sample)
 
 
-def _calls_asked_of_guards(turn: Step) -> Iterator[_Need]:
-    by_guard = defaultdict(list)
-    for call in turn.children:
-        if call.guard and call.guard.rule != "invalid_arguments":
-            by_guard[turn.workflow_id, call.guard.node].append(call)
-    for guard, calls in by_guard.items():
-        # Refused calls count too: they are what the turn would have needed.
-        yield _Need(guard, "maxDelegations", len(calls))
-        yield _Need(guard, "maxOutOfScope", sum(call.status == "out_of_scope" for call in calls))
-        yield _Need(guard, "maxCalls", len(calls))
-        yield _Need(guard, "maxCallsPerTool", max(Counter(call.name for call in calls).values()))
+def _evidence(trace: Trace, rules: Collection[str]) -> set[Step]:
+    return {step for each in trace.findings if each.rule in rules for step in each.evidence}
 
 
-def _budgets_used(trace: Trace) -> Iterator[_Need]:
-    """Only a top agent's first guard sets a budget. A limit on any other would tighten it."""
-    if (
-        trace.is_sub_execution
-        or kinds.SUB_WORKFLOW_TRIGGER in next(iter(trace.workflows.values())).kinds
-    ):
-        return
-    for turn in trace.tree:
-        if turn.model_guard and turn.children and (first := turn.children[0].model_guard):
-            guard, spent = (turn.workflow_id, first.node), turn.model_guard.spent
-            yield _Need(
-                guard, "maxModelCalls", spent.model_calls, spent.is_exact or trace.is_complete
-            )
-            yield _Need(guard, "maxTokens", spent.tokens, spent.is_exact)
-            if spent.cost is not None:
-                yield _Need(guard, "maxCost", spent.cost, spent.is_exact)
+def _looped(trace: Trace, turns: list[Step]) -> set[Step]:
+    """The calls that went round in a loop, and the turns that were wound down for one."""
+    return _evidence(trace, _LOOPS) | {turn for turn in turns if turn.wound_down in _LOOP_REASONS}
+
+
+def _holding(turns: list[Step], steps: set[Step]) -> list[Step]:
+    """The turns that are among `steps`, or have one of them anywhere below."""
+    return [turn for turn in turns if not steps.isdisjoint(walk([turn]))]
+
+
+def _is_cut(turn: Step) -> bool:
+    return turn.state == "cut-off" or turn.wound_down == "last_iteration"
+
+
+def _spent_budget(turn: Step) -> str | None:
+    reason = turn.wound_down
+    return reason if reason and reason.startswith("max_") else None
+
+
+def _is_timed_out(trace: Trace) -> bool:
+    """n8n stores a run that timed out as cancelled, like one that a person stopped."""
+    if trace.status != "canceled":
+        return False
+    timeout = timeout_of(next(iter(trace.workflows.values())))
+    return bool(timeout and trace.seconds and trace.seconds >= 0.9 * timeout)

@@ -1,55 +1,57 @@
 """A calibration as one web page, with a few of its runs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from hardwall.calibrate.calibration import AgentAdvice, Calibration
+from hardwall.calibrate import advice
+from hardwall.calibrate.calibration import Calibration
 from hardwall.calibrate.evidence import Evidence
-from hardwall.calibrate.report import suggestion_cells
+from hardwall.calibrate.report import limit_row
+from hardwall.findings import Skipped
 from hardwall.trace.reports.page import render, trace_page
 from hardwall.trace.totals import Prices
 
-_MOST_COLUMNS = 24
 
+class Bar(NamedTuple):
+    """The turns that took one number of iterations."""
 
-class Column(NamedTuple):
-    label: str
+    iterations: int
     healthy: int
     others: int
-    is_limit: bool
-    is_recommended: bool
+    follows_gap: bool
 
 
-def histogram(advice: AgentAdvice) -> list[Column]:
-    use = advice.use
-    top = max(*use.healthy, *use.others, advice.limit or 0, advice.recommended or 0)
-    width = -(-top // _MOST_COLUMNS)
-    spans = [range(first, first + width) for first in range(1, top + 1, width)]
-    return [
-        Column(
-            str(span[-1]),
-            sum(count for made, count in use.healthy.items() if made in span),
-            sum(count for made, count in use.others.items() if made in span),
-            (advice.limit or 0) in span,
-            (advice.recommended or 0) in span,
-        )
-        for span in spans
-    ]
+def bars_of(agent: advice.AgentAdvice) -> list[Bar]:
+    """Numbers that no turn took are left out, so a high limit squeezes and merges no bars."""
+    healthy, others = agent.use.healthy, agent.use.others
+    shown = {*healthy, *others, *filter(None, (agent.limit, agent.recommended))}
+    first = min(shown)
+    return [Bar(n, healthy[n], others[n], n > first and n - 1 not in shown) for n in sorted(shown)]
 
 
-def page_of_runs(evidence: Evidence, prices: Prices, *, redacted: bool) -> bytes:
+def page_of_runs(
+    evidence: Evidence, prices: Prices, skipped: Sequence[Skipped], redacted: bool
+) -> bytes:
     """One run has a page of its own."""
-    if len(evidence.samples) == 1:
-        return trace_page(evidence.samples[0], prices, redacted=redacted)
-    return calibration_page(Calibration(evidence), prices, redacted=redacted)
+    if evidence.kinds.total() == 1:
+        ((trace,),) = evidence.samples.values()
+        return trace_page(trace, prices, skipped, redacted)
+    return calibration_page(Calibration(evidence), prices, skipped, redacted)
 
 
-def calibration_page(calibration: Calibration, prices: Prices, *, redacted: bool) -> bytes:
+def calibration_page(
+    calibration: Calibration, prices: Prices, skipped: Sequence[Skipped], redacted: bool
+) -> bytes:
+    iterations = filter(None, (agent.suggestion for agent in calibration.agents))
+    suggestions = *iterations, *calibration.guards, *calibration.timeouts
     return render(
         __name__,
         "calibration.html",
         calibration=calibration,
-        histogram=histogram,
-        suggestion_cells=suggestion_cells,
+        rows=[limit_row(calibration, suggestion) for suggestion in suggestions],
+        bars_of=bars_of,
+        rule=advice,
         prices=prices,
+        skipped=skipped,
         redacted=redacted,
     )

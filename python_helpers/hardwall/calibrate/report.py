@@ -1,9 +1,13 @@
 """A calibration as text and as JSON."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from hardwall.calibrate.calibration import AgentAdvice, Calibration, Suggestion, figure
+from hardwall.calibrate.advice import AgentAdvice, Suggestion, figure, percent
+from hardwall.calibrate.calibration import Calibration
+from hardwall.calibrate.limits import LABELS, TIMEOUT, allowed_by
 from hardwall.display import Paint, plain, unpainted
 from hardwall.findings import counted
 from hardwall.n8n import Json
@@ -27,7 +31,7 @@ def calibration_json(calibration: Calibration) -> Json:
             {"workflow": name, "before": _cost(before), "after": _cost(after)}
             for name, before, after in calibration.ceilings
         ],
-        "notes": calibration.notes,
+        "notes": evidence.left_out + calibration.notes,
     }
 
 
@@ -69,7 +73,7 @@ def _lines(calibration: Calibration, paint: Paint) -> Iterator[str]:
     warned: dict[str, list[str]] = defaultdict(list)
     for advice in calibration.agents:
         use, figures = advice.use, (advice.highest, advice.limit, advice.recommended)
-        cells = [f"{use.turns:,}", f"{advice.share_at_limit:.0%}", *map(figure, figures)]
+        cells = [f"{use.turns:,}", percent(advice.share_at_limit), *map(figure, figures)]
         rows.append([plain(advice.label), *cells])
         spread = sorted((use.healthy + use.others).items())
         spreads.append("  ".join(f"{made} ({count:,})" for made, count in spread))
@@ -89,27 +93,71 @@ def _lines(calibration: Calibration, paint: Paint) -> Iterator[str]:
         )
         yield f"{paint('bounce  ', 'warn')}{plain(one)} ⇄ {plain(other)}: {cases}."
         yield from (f"        {paint('task:', 'dim')} {excerpt(task)}" for task in bounce.samples)
-    yield from (paint("note    ", "dim") + note for note in calibration.notes)
-    if warned or calibration.never_called or calibration.bounces or calibration.notes:
+    notes = evidence.left_out + calibration.notes
+    yield from (paint("note    ", "dim") + plain(note) for note in notes)
+    if warned or calibration.never_called or calibration.bounces or notes:
         yield ""
     for suggestion in (*calibration.guards, *calibration.timeouts):
-        name, highest, current, suggested = suggestion_cells(calibration, suggestion)
-        yield plain(f"{name}: {current} now, {suggested} suggested (highest healthy: {highest})")
+        row = limit_row(calibration, suggestion)
+        yield plain(
+            f"{row.limit} of {row.place}: {row.now} now, {row.recommended} suggested "
+            f"(highest healthy: {row.highest}). {row.action} {row.reason}".rstrip()
+        )
     for name, before, after in calibration.ceilings:
         yield plain(f"Ceiling of {name} before: {before.describe()}")
         yield plain(f"Ceiling of {name} after:  {after.describe()}")
 
 
-def suggestion_cells(calibration: Calibration, suggestion: Suggestion) -> list[str]:
-    """Its name, the highest healthy value, and the current and suggested limits."""
-    workflow_id, node, setting, current, highest, suggested, _ = suggestion
-    if node is not None:
-        name = f"{calibration.label((workflow_id, node))} {setting}"
-        return [
-            name,
-            figure(highest),
-            "none" if current == 0 else figure(current),
-            figure(suggested),
-        ]
-    name = f"Time-out of {calibration.title(workflow_id) or 'the workflow'}"
-    return [name, duration(highest), f"{current:g} s" if current else "none", f"{suggested} s"]
+class LimitRow(NamedTuple):
+    """A suggestion in the user's words."""
+
+    limit: str
+    place: str
+    highest: str
+    now: str
+    recommended: str
+    action: str
+    reason: str
+    tone: str
+
+
+def limit_row(calibration: Calibration, suggestion: Suggestion) -> LimitRow:
+    workflow_id, node, setting, current, highest, suggested = suggestion[:6]
+    unit = " s" if setting == TIMEOUT else ""
+    if node is None:
+        place = calibration.title(workflow_id) or "the workflow"
+    else:
+        place = calibration.label((workflow_id, node))
+        # Edit Fields nodes have no labels, so the user sees the setting's own name there.
+        place += f" ({setting})" if calibration.is_shared(suggestion) else ""
+    most = "no healthy run" if highest is None else duration(highest) if unit else figure(highest)
+    now = allowed_by(setting, current)
+    return LimitRow(
+        LABELS[setting],
+        place,
+        most if suggestion.is_exact else f"at least {most}",
+        "unknown" if now is None else "none" if now == math.inf else figure(now) + unit,
+        figure(suggested) + unit,
+        *_action(suggestion, now),
+    )
+
+
+def _action(suggestion: Suggestion, now: float | None) -> tuple[str, str, str]:
+    """What to do with the limit, why, and the tone of that."""
+    if now is None:
+        return "Check it.", "The runs show no fixed number for it.", "dim"
+    if suggestion.suggested > now:
+        need = suggestion.refused_need
+        if need is None or need < (suggestion.highest or 0):
+            return "Raise it.", "Healthy runs have too little room.", "warn"
+        unit = " s" if suggestion.setting == TIMEOUT else ""
+        return "Raise it.", f"Refused work needed at least {figure(need)}{unit}.", "warn"
+    if objection := suggestion.objection(suggestion.current):
+        verb = "set" if now == math.inf else "lowered"
+        return "Leave it.", f"It is not {verb} {objection}", "dim"
+    if suggestion.suggested < now:
+        return "Set it." if now == math.inf else "Lower it.", "", "good"
+    if stopped := suggestion.stopped_runs:
+        reason = f"A limit stopped work in {counted(stopped, 'run')}, so the true need is unknown."
+        return "Do not lower it.", reason, "note"
+    return "Leave it.", "", "dim"

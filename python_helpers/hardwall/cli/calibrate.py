@@ -73,7 +73,7 @@ def calibrate(
         if html:
             from hardwall.calibrate.page import calibration_page
 
-            output.write_page(html, calibration_page(calibration, {}, redacted=redact))
+            output.write_page(html, calibration_page(calibration, {}, runs.skipped, redact))
         if diff:
             notes = targets.edit(calibration, "(not written) ")
             notes += [f"Warning: {a.label}: {w}" for a in calibration.agents for w in a.warnings]

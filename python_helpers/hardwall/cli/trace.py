@@ -91,7 +91,7 @@ def trace(
         if html and evidence.samples:
             from hardwall.calibrate.page import page_of_runs
 
-            output.write_page(html, page_of_runs(evidence, prices, redacted=redact))
+            output.write_page(html, page_of_runs(evidence, prices, runs.skipped, redact))
     output.print_skipped(runs)
     has_findings = severities - {Severity.HINT}
     raise SystemExit(UNUSABLE_INPUT if runs.has_failed else FINDINGS if has_findings else 0)

@@ -13,9 +13,7 @@ from hardwall.n8n.workflows.traversal import reachable
 
 _DONE, _LOOP = 0, 1
 # These find an item by its place among the others, which in a loop is always the first.
-_BY_PLACE = re.compile(
-    r"\$(?:itemIndex|runIndex|prevNode|node\b|items?\(|input\.(?!item))"
-)
+_BY_PLACE = re.compile(r"\$(?:itemIndex|runIndex|prevNode|node\b|items?\(|input\.(?!item))")
 
 
 def loop_obstacle(graph: Graph, agent: GraphNode) -> str | None:

@@ -1,14 +1,15 @@
 """A run as one web page, which has no script and loads nothing."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 import jinja2
 
-from hardwall.findings import counted
+from hardwall.findings import Skipped, counted
 from hardwall.n8n.executions.steps import Step
 from hardwall.trace.reports import wording
-from hardwall.trace.reports.document import clipped
+from hardwall.trace.reports.document import MAX_CHARACTERS, clipped
 from hardwall.trace.totals import Prices
 from hardwall.trace.tracing import Trace
 
@@ -34,8 +35,10 @@ class Timeline:
         return f"{left:.2f}", f"{width:.2f}"
 
 
-def trace_page(trace: Trace, prices: Prices, *, redacted: bool) -> bytes:
-    return render(__name__, "page.html", trace=trace, prices=prices, redacted=redacted)
+def trace_page(trace: Trace, prices: Prices, skipped: Sequence[Skipped], redacted: bool) -> bytes:
+    return render(
+        __name__, "page.html", trace=trace, prices=prices, skipped=skipped, redacted=redacted
+    )
 
 
 def render(module: str, template: str, **values: Any) -> bytes:
@@ -52,8 +55,10 @@ def render(module: str, template: str, **values: Any) -> bytes:
         values,
         words=wording,
         clipped=clipped,
+        most_characters=MAX_CHARACTERS,
         counted=counted,
         date=lambda time: datetime.fromtimestamp(time / 1000, UTC).strftime("%Y-%m-%d %H:%M UTC"),
         Timeline=Timeline,
     )
+    environment.filters["figure"] = "{:,}".format
     return environment.get_template(template).render().encode(errors="replace")

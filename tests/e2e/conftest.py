@@ -1,15 +1,13 @@
 import copy
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from hardwall.n8n.builders import ai_nodes, nodes
 from hardwall.n8n.builders.workflow import Workflow
 from hardwall.n8n.client import Client
 from scripts.pack import packed_nodes
+from tests.support.browser import chromium
 from tests.support.older_n8n import LACKS_AGENT_3_1, marker_for
 
 
@@ -77,16 +75,7 @@ def run_node(n8n):
 @pytest.fixture(scope="module")
 def page(n8n):
     """A page of the editor, signed in, that can reach no other host."""
-    on_path = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    chromium = os.environ.get("HARDWALL_CHROMIUM") or next(on_path, None)
-    if not chromium:
-        pytest.skip("no Chromium on PATH, and HARDWALL_CHROMIUM is not set")
-    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    with sync_playwright() as playwright:
-        playwright.selectors.set_test_id_attribute("data-test-id")
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=[only_loopback, "--no-proxy-server"]
-        )
+    with chromium() as browser:
         context = browser.new_context(
             base_url=n8n.url,
             viewport={"width": 1500, "height": 800},
@@ -95,4 +84,3 @@ def page(n8n):
         account = {"emailOrLdapLoginId": n8n.owner.email, "password": n8n.owner.password}
         assert context.request.post("/rest/login", data=account).ok
         yield context.new_page()
-        browser.close()

@@ -9,7 +9,7 @@ from hardwall.cloud.guard import guard_workflow
 from hardwall.cloud.outcome import outcome_clipboard
 from hardwall.cloud.tool import tool_clipboard
 from hardwall.lint import catalog as lint
-from hardwall.lint.reports.reference import explanation
+from hardwall.lint.reports.reference import outline
 from hardwall.snippets.bundle import build_snippet
 from hardwall.snippets.catalog import SNIPPETS
 from hardwall.team.starter import SCHEMA_FILE, schema_text
@@ -22,14 +22,11 @@ _LINT_HEAD = """\
 
 <!-- Generated from python_helpers/hardwall/lint/rules by `make generate`. -->
 
-`hardwall lint --explain RULE` prints a section of this page. The severity is the gravest that the
-rule reports. [The manual](lint.md) says how to choose rules and suppress findings.
+`hardwall lint --explain RULE` gives a rule's reasons and exceptions. Each rule is listed under its
+gravest severity, and "fixable" means that [`--fix`](lint.md#changing-files) can repair it.
 
-Each example is an outline of a canvas, and shows only what its rule is about. An indented node is
-plugged into the one above it, and `->` is a main connection from that one.
-
-| Rule | Severity | `--fix` | Reports that |
-|---|---|---|---|"""
+Each example outlines a canvas: `-` marks the bad version and `+` the good one. An indented node is
+plugged into the one above it, and `->` is a main connection."""
 _TRACE_HEAD = """\
 # Trace rules
 
@@ -62,11 +59,8 @@ def default_snippets() -> dict[Path, str]:
 
 
 def lint_reference() -> str:
-    rules = {
-        name: (f"{rule.severity} | {'yes' if rule.repairs else ''}", explanation(rule))
-        for name, rule in lint.RULES.items()
-    }
-    return _reference(_LINT_HEAD, rules)
+    sections = (f"## {name}\n\n{outline(rule)}" for name, rule in lint.RULES.items())
+    return "\n\n".join([_LINT_HEAD, *sections]) + "\n"
 
 
 def trace_reference() -> str:

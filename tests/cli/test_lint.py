@@ -18,7 +18,7 @@ from hardwall.lint.catalog import RULES
 from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.workflows.workflow_file import WorkflowFile, save_files
 from tests.support.full_disk import full_disk
-from tests.support.lint_canvas import BASE, COUNTER, caller, sub_workflow, team, walled
+from tests.support.lint_canvas import BASE, caller, sub_workflow, team, walled
 from tests.support.replies import ROOT
 
 KEY = "made-up-key"
@@ -195,8 +195,19 @@ def test_sarif_points_at_the_node():
     assert (result["ruleId"], result["level"]) == ("specialist-memory", "warning")
 
 
+def test_sarif_doubles_the_braces_of_a_message():
+    canvas = team()
+    canvas.specialist("A {0}", "Boss", task="Fixed.")
+    sarif = run(save(canvas), "--format", "sarif", "--select", "task-not-from-ai").stdout
+    (only,) = json.loads(sarif)["runs"]
+    fix = RULES["task-not-from-ai"].fix
+    text = only["results"][0]["message"]["text"].format()
+    assert (text.startswith('"A {0}": '), text.endswith(fix)) == (True, True)
+    assert only["tool"]["driver"]["rules"][0]["help"]["text"].format() == fix
+
+
 def faulty():
-    canvas = caller("a", attempt="={{ $fromAI('attempt') }}")
+    canvas = caller("a")
     canvas.json["settings"] = {"timezone": "UTC"}
     canvas["Boss"].update(retryOnFail=True, onError="continueRegularOutput")
     canvas.specialist("Bare", "Boss", task="=Do: {{ $fromAI('task', ``, 'string') }}")
@@ -215,7 +226,6 @@ def test_fix():
     expected, fixed = faulty(), load()
     expected.json["settings"] |= {"executionOrder": "v1", "executionTimeout": 600}
     expected["Boss"]["retryOnFail"] = False
-    expected["Ask a"]["parameters"]["workflowInputs"]["value"]["attempt"] = COUNTER
     text = expected["Bare"]["parameters"]["text"] = fixed["nodes"][-2]["parameters"]["text"]
     assert text.startswith("=Do: {{ $fromAI('task', `The task")
     assert text.endswith("`, 'string') }}")

@@ -274,24 +274,43 @@ def test_copied_nodes_have_no_settings_to_fault():
 def test_stop_conditions_in_prompts(prompt, rules):
     canvas = one(prompt=prompt)
     canvas["Boss"]["parameters"]["options"]["systemMessage"] = prompt
-    hints = {f.rule for f in reports(canvas)[0].findings if f.severity == "hint"}
-    assert hints & {"no-exit-criterion", "no-terminal-states"} == rules
+    assert {n for n in ("no-exit-criterion", "no-terminal-states") if found(n, canvas)} == rules
 
 
+@pytest.mark.parametrize(("mode", "fires"), [("specialists", False), ("plainTools", True)])
 @pytest.mark.parametrize(
-    ("contract", "row", "fires"),
+    "rule",
     [
-        (None, {}, True),
-        ("required", {}, False),
-        ("required", {"name": "S1", "contract": "optional"}, True),
-        ("optional", {"name": "=$('S1')", "contract": "required"}, False),
-        ("optional", {"name": "S1", "dataSchema": '{"type": "object"}'}, False),
+        *("default-max-iterations", "description-no-boundary", "no-exit-criterion"),
+        *("no-terminal-states", "reply-unchecked", "specialist-not-leaf"),
     ],
 )
-def test_only_a_required_contract_stands_in_for_terminal_states(contract, row, fires):
-    guard = {"contract": contract, "specialists": {"specialist": [row]}}
-    canvas = team(3, guard=guard, prompt="You answer the customer.")
-    assert bool(found("no-terminal-states", canvas)) == fires
+def test_what_a_guard_that_reads_replies_makes_moot(rule, mode, fires):
+    canvas = team(None, None, guard={"mode": mode}, prompt="You answer the customer.")
+    canvas["S1"]["parameters"]["toolDescription"] = "Handles the refunds."
+    canvas.specialist("Deep", canvas.guard("S2", "Inner Guard", mode=mode))
+    assert bool(found(rule, canvas)) == fires
+
+
+def test_repeats_are_folded_and_what_costs_an_answer_comes_first():
+    canvas = team(None, None)
+    canvas.json["settings"]["executionTimeout"] = -1
+    for name in "S1", "S2":
+        canvas.memory(name)
+        canvas[name]["parameters"]["toolDescription"] = ""
+    assert [(f.rule, f.nodes) for f in reports(canvas)[0].findings] == [
+        ("description-missing", ["S1", "S2"]),
+        ("no-delegation-budget", ["Boss"]),
+        ("default-max-iterations", ["Boss", "S1", "S2"]),
+        ("no-timeout", ["Boss"]),
+        ("specialist-memory", ["S1", "S2"]),
+        ("no-exit-criterion", ["S1", "S2"]),
+        ("specialist-not-in-prompt", ["S1", "S2"]),
+    ]
+
+
+def test_no_advice_teaches_counting_with_the_run_index():
+    assert not [r.name for r in RULES.values() if "runIndex" in r.fix + r.repairs + r.examples[1]]
 
 
 @pytest.mark.parametrize(("model", "fires"), [("gpt-5", True), ("gpt-5-mini", False)])

@@ -1,7 +1,10 @@
 """Builds the workflows that the lint tests read, and that n8n can also run."""
 
 import copy
+from functools import cache
 
+from hardwall.cloud.guard import guard_workflow
+from hardwall.cloud.tool import specialist_tool
 from hardwall.lint.catalog import choose
 from hardwall.lint.fixes.fixing import edit
 from hardwall.lint.run import lint
@@ -195,3 +198,48 @@ def caller(*ids, boss=None, generation=3, attempt=None, **settings):
     for id in ids:
         canvas.workflow_tool(f"Ask {id}", "Boss", id, dict(inputs), **settings)
     return canvas
+
+
+def guard_tool_parameters(name, specialist, **options):
+    about = f"For {name} cases. Not for anything else."
+    tool = specialist_tool(name, description=about, specialist=specialist, guard_id="g", **options)
+    return tool.to_json((0, 0))["parameters"]
+
+
+def cloud_caller(*ids, boss=None, generation=3, **options):
+    """As `caller`, with tools that call the guard workflow."""
+    canvas = Canvas(generation=generation)
+    canvas.agent("Boss", canvas.chat(), boss, prompt=f"Ask {' or '.join(ids)}.")
+    for id in ids:
+        parameters = guard_tool_parameters(f"Ask {id}", id, **options)
+        canvas.tool(f"Ask {id}", "Boss", AI + "toolWorkflow", parameters, 2.2)
+    return canvas
+
+
+@cache
+def cloud_guard(**settings):
+    """Tests share it, so none may change it."""
+    canvas = Canvas()
+    canvas.json = guard_workflow(settings, id="g")
+    return canvas
+
+
+def batched(canvas, kind="splitOut", parameters=None):
+    """Puts a node between the chat and Boss. By default it makes an item of each of `list`."""
+    del canvas.json["connections"]["Chat"]
+    step = canvas.step("Split", kind, "Chat", parameters or {"fieldToSplitOut": "list"})
+    canvas.wire(step, "Boss")
+    return canvas
+
+
+def fix(*canvases, guard=False):
+    """The sentences of `--fix`, once it is seen that a second run changes nothing."""
+
+    def run():
+        return [note for _, note in edit([Graph(c.json) for c in canvases], choose(), guard)]
+
+    notes = run()
+    once = copy.deepcopy([canvas.json for canvas in canvases])
+    run()
+    assert [canvas.json for canvas in canvases] == once
+    return notes

@@ -2,19 +2,23 @@
 
 import re
 
-from tests.support.lint_canvas import AI, BASE, Canvas
+from tests.support.lint_canvas import AI, BASE, Canvas, guard_tool_parameters
 
 # By the editor's name: the type, its version, and the port by which it plugs into another node.
 NODES = {
     "AI Agent": (AI + "agent", 3.1, None),
     "AI Agent Tool": (AI + "agentTool", 3, "ai_tool"),
+    "Chat Trigger": (AI + "chatTrigger", 1.3, None),
     "Code": (BASE + "code", 2, None),
     "Delegation Guard": ("n8n-nodes-hardwall.delegationGuard", 1, "ai_tool"),
+    "Guard Tool": (AI + "toolWorkflow", 2.2, "ai_tool"),
     "Hard Wall": ("n8n-nodes-hardwall.hardWall", 1, None),
     "HTTP Request Tool": (BASE + "httpRequestTool", 4.2, "ai_tool"),
+    "Loop Over Items": (BASE + "splitInBatches", 3, None),
     "No Operation": (BASE + "noOp", 1, None),
     "Simple Memory": (AI + "memoryBufferWindow", 1.3, "ai_memory"),
     "Slack Approval": (BASE + "slackHitlTool", 2.3, "ai_tool"),
+    "Split Out": (BASE + "splitOut", 1, None),
     "Sub-workflow Trigger": (BASE + "executeWorkflowTrigger", 1.1, None),
     "Text Classifier": (AI + "textClassifier", 1.1, None),
     "Workflow Tool": (AI + "toolWorkflow", 2.2, "ai_tool"),
@@ -23,12 +27,15 @@ NODES = {
 SETTINGS = {
     "Body": "parameters.jsonBody",
     "Description": "parameters.toolDescription",
+    "Enable Streaming": "parameters.options.enableStreaming",
     "Execution Order": "settings.executionOrder",
     "Input attempt": "parameters.workflowInputs.value.attempt",
+    "Input specialist": "parameters.workflowInputs.value.specialist",
     "Max Iterations": "parameters.options.maxIterations",
     "On Error": "onError",
     "Prompt": "parameters.text",
     "Python": "parameters.pythonCode",
+    "Response Mode": "parameters.options.responseMode",
     "Retry On Fail": "retryOnFail",
     "System Message": "parameters.options.systemMessage",
     "Timeout Seconds": "settings.executionTimeout",
@@ -36,7 +43,7 @@ SETTINGS = {
     "Version": "typeVersion",
     "Workflow": "parameters.workflowId",
 }
-STORED_AS = {"on": True, "Continue": "continueRegularOutput"}
+STORED_AS = {"on": True, "off": False, "none": "", "Continue": "continueRegularOutput"}
 NODE_LINE = re.compile(r'(\w* ?-> )?([\w -]+?)(?: "(.+)")?')
 
 
@@ -55,7 +62,8 @@ def canvases_in(outline):
         added = canvas.json if kind == "Workflow" else _node(canvas, kind, name or kind)
         if arrow:
             outputs = canvas.json["connections"].get(above[-1]["name"], {}).get("main", [])
-            canvas.wire(above[-1]["name"], added["name"], output=len(outputs))
+            output = 1 if arrow.startswith("loop") else len(outputs)
+            canvas.wire(above[-1]["name"], added["name"], output=output)
         elif above and above[-1] is not canvas.json:
             canvas.wire(added["name"], above[-1]["name"], NODES[kind][2])
         above.append(added)
@@ -69,6 +77,8 @@ def _node(canvas, kind, name):
         if kind.startswith("AI Agent"):
             model = canvas.add(f"{name} Model", AI + "lmChatOpenAi", 1.2)
             canvas.wire(model, name, "ai_languageModel")
+        if kind == "Guard Tool":
+            canvas[name]["parameters"] = guard_tool_parameters(name, name)
     return canvas[name]
 
 
@@ -76,6 +86,10 @@ def _set(canvas, holder, label, text):
     if label == "Chat Model":
         model = canvas[f"{holder['name']} Model"]
         model.update(parameters={"model": text}, disabled=text == "none")
+        return
+    if label == "Use Responses API":
+        parameters = {"responsesApiEnabled": STORED_AS[text]}
+        canvas[f"{holder['name']} Model"].update(typeVersion=1.3, parameters=parameters)
         return
     *path, last = SETTINGS[label].split(".")
     for key in path:

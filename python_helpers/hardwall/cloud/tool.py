@@ -11,6 +11,7 @@ from hardwall.n8n.builders.ai_nodes import workflow_tool
 from hardwall.n8n.builders.nodes import FieldType
 from hardwall.n8n.builders.parameters import Expression, from_ai, from_ai_call
 from hardwall.n8n.builders.workflow import Node, Workflow
+from hardwall.n8n.workflows.guard_tools import UNCHOSEN
 
 GUARD_NAME = "Hardwall guard"
 FIELDS: dict[str, FieldType] = dict.fromkeys(
@@ -79,6 +80,6 @@ def tool_clipboard() -> Json:
     canvas = Workflow()
     description = "Say here what this specialist does, and what it does not."
     # The editor drops the fields of a tool that names no workflow.
-    unchosen: Json = {"specialist": "", "guard_id": "choose-the-guard", "guard_name": ""}
+    unchosen: Json = {"specialist": "", "guard_id": UNCHOSEN, "guard_name": ""}
     canvas.add(specialist_tool("Specialist", description=description, **unchosen), (0, 0))
     return canvas.to_clipboard()

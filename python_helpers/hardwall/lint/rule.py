@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import hardwall
 from hardwall.findings import Severity
@@ -16,12 +16,17 @@ from hardwall.n8n.workflows.agents import tools_of
 from hardwall.n8n.workflows.from_ai import Argument, arguments_under
 from hardwall.n8n.workflows.graph import Graph, GraphNode
 
+if TYPE_CHECKING:
+    from hardwall.lint.fixes.placing import Placer
+
 ERROR, WARNING, HINT = Severity.ERROR, Severity.WARNING, Severity.HINT
 
 DELEGATION = "(delegation)"
 """Among the `needs` of a rule: a workflow that is part of a system that delegates."""
 TOOLS = "(tools)"
 """Among the `needs` of a rule: an agent that has tools."""
+GUARD_WORKFLOW = "(guard workflow)"
+"""Among the `needs` of a rule: the guard workflow, which no other rule checks."""
 
 
 class Subject:
@@ -49,6 +54,20 @@ class Subject:
         is_batch = not self.graph.kinds.isdisjoint((kinds.LOOP, kinds.SPLIT_OUT))
         return bool(triggers) and triggers <= kinds.MESSAGE_TRIGGERS and not is_batch
 
+    def is_guarded(self, agent: GraphNode) -> bool:
+        """Whether the agent delegates or is delegated to, and only ever through a guard."""
+        team = self.teams.get(agent, ())
+        if agent in self.workers and agent in self.system.unguarded_agents:
+            return False
+        return bool(team or agent in self.workers) and all(each.is_checked for each in team)
+
+    @cached_property
+    def placer(self) -> "Placer":
+        """For a repair that adds a node."""
+        from hardwall.lint.fixes.placing import Placer
+
+        return Placer(self.graph)
+
     @cached_property
     def tool_arguments(self) -> dict[GraphNode, list[Argument]]:
         """The `$fromAI` calls of each tool in use that n8n builds its arguments from."""
@@ -69,7 +88,7 @@ class Defect(NamedTuple):
     message: str
     severity: Severity | None = None
     fix: str | None = None
-    repair: Callable[[], None] | None = None
+    repair: Callable[[], object] | None = None
 
 
 Check = Callable[[Subject], Iterable[Defect]]
@@ -86,8 +105,10 @@ class Rule:
     check: Check
     repairs: str
     """What `--fix` does, if anything."""
-    grouped: bool
-    """Whether nodes with the same fault make one finding."""
+    costs_an_answer: bool
+    """Whether the fault loses or spoils answers. It then leads those of its severity."""
+    covered_by: str | None
+    """The rule whose fix also settles this one, and whose finding therefore stands for both."""
 
     @property
     def explanation(self) -> str:
@@ -109,13 +130,28 @@ class Rule:
 
 
 def rule(
-    severity: Severity, needs: Collection[str], fix: str, repairs: str = "", grouped: bool = False
+    severity: Severity,
+    needs: Collection[str],
+    fix: str,
+    repairs: str = "",
+    *,
+    costs_an_answer: bool = False,
+    covered_by: str | None = None,
 ) -> Callable[[Check], Rule]:
     """The module names the rule. Its docstring explains it, and ends in `Bad:` and `Good:`."""
 
     def define(check: Check) -> Rule:
         name = check.__module__.rpartition(".")[2].replace("_", "-")
-        return Rule(name, severity, needs, fix, check, repairs, grouped)
+        return Rule(
+            name,
+            severity,
+            needs,
+            fix,
+            check,
+            repairs,
+            costs_an_answer or severity is ERROR,
+            covered_by,
+        )
 
     return define
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from hardwall.findings import Finding, Severity
 from hardwall.lint.catalog import RULES
-from hardwall.lint.rule import DELEGATION, TOOLS, Defect, Rule, Subject
+from hardwall.lint.rule import DELEGATION, GUARD_WORKFLOW, TOOLS, Defect, Rule, Subject
 from hardwall.lint.system import System
 from hardwall.lint.tree import Branch, TreeDrawer
 from hardwall.n8n import Json
 from hardwall.n8n.ceiling.cost import FREE, Cost
+from hardwall.n8n.ceiling.known_nodes import KNOWN
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import Graph, GraphNode
 from hardwall.n8n.workflows.library import Fetch
@@ -48,7 +49,7 @@ def lint(
         is_relevant = _is_relevant(graph)
         reports.append(report := Report(graph.origin, graph.name, graph.id))
         # Most workflows neither call nor can be called, and need not stay in memory.
-        if not graph.kinds.isdisjoint(kinds.LINKS) or _may_be_called(graph):
+        if not graph.kinds.isdisjoint(kinds.CALLERS) or _may_be_called(graph):
             linked[_lightened(graph, is_relevant)] = report
             report.lines = graph.lines() if is_relevant else {}
             continue
@@ -84,8 +85,8 @@ def fails(reports: Iterable[Report], mildest: str) -> bool:
 
 
 def _is_relevant(graph: Graph) -> bool:
-    """Without a model call, Python, a gate or a wall, a workflow has nothing to report."""
-    has_ruled_nodes = not graph.kinds.isdisjoint(_RULED_KINDS)
+    """Without a model call, Python, a gate, a wall or an unknown node, there is no report."""
+    has_ruled_nodes = not (graph.kinds.isdisjoint(_RULED_KINDS) and graph.kinds <= KNOWN)
     return has_ruled_nodes or any(map(is_python, graph.of_kind(kinds.CODE)))
 
 
@@ -115,6 +116,9 @@ class Checker:
         subject = Subject(system, graph)
         traits = {DELEGATION: subject.delegates, TOOLS: subject.tools}
         present = graph.kinds.union(filter(traits.get, traits))
+        # The guard workflow is generated, and its calls are judged at the tools that make them.
+        if system.library.is_guard(graph):
+            present = {GUARD_WORKFLOW}
         rules = (rule for rule in self._rules if not present.isdisjoint(rule.needs))
         return ((rule, defect) for rule in rules for defect in rule.check(subject))
 
@@ -132,20 +136,26 @@ class Checker:
                 reports[graph].tree = tree
 
     def _record(self, defects: Iterable[tuple[Rule, Defect]], report: Report) -> None:
-        groups: dict[tuple[str, str, str], Finding] = {}
+        """Nodes with the same fault make one finding."""
+        groups: dict[tuple[str, Severity, str, str], dict[str, None]] = {}
         for rule, defect in defects:
             if is_suppressed(rule, defect.node):
                 report.suppressed += 1
                 continue
-            severity = defect.severity or rule.severity
-            key = rule.name, severity, defect.message
-            if rule.grouped and key in groups:
-                groups[key].nodes.append(defect.node.name)
-                continue
-            fix = defect.fix or rule.fix
-            groups[key] = Finding(rule.name, severity, [defect.node.name], defect.message, fix)
-            report.findings.append(groups[key])
-        report.findings.sort(key=lambda finding: finding.severity.rank)
+            key = (
+                rule.name,
+                defect.severity or rule.severity,
+                defect.message,
+                defect.fix or rule.fix,
+            )
+            groups.setdefault(key, {})[defect.node.name] = None
+        reported = {name for name, *_ in groups}
+        report.findings += [
+            Finding(name, severity, list(nodes), message, fix)
+            for (name, severity, message, fix), nodes in groups.items()
+            if RULES[name].covered_by not in reported
+        ]
+        report.findings.sort(key=lambda f: (f.severity.rank, not RULES[f.rule].costs_an_answer))
 
 
 def is_suppressed(rule: Rule, node: GraphNode) -> bool:

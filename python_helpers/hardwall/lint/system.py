@@ -12,16 +12,17 @@ from hardwall.n8n.workflows.agents import (
     OfferedTool,
     guards_specialists,
     max_iterations,
-    requires_contract,
     tools_of,
 )
 from hardwall.n8n.workflows.calls import CallGraph, Place
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.items import ItemFlow
 from hardwall.n8n.workflows.library import Fetch, Library
 from hardwall.n8n.workflows.traversal import reachable
 
 HOLDERS = kinds.AGENTS | kinds.VENDORS
 """The nodes whose model chooses among tools."""
+_AGENT_KINDS = kinds.AGENTS | kinds.SPECIALIST_TOOLS
 
 
 class SpecialistTool(NamedTuple):
@@ -31,15 +32,17 @@ class SpecialistTool(NamedTuple):
     guard: GraphNode | None
     approval: GraphNode | None
     workflow: Graph | None
+    is_behind_guard_workflow: bool
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether a guard counts its calls."""
+        return self.guard is not None or self.is_behind_guard_workflow
 
     @property
     def is_checked(self) -> bool:
         """Whether a guard reads its replies, and does not merely count its calls."""
-        return self.guard is not None and guards_specialists(self.guard)
-
-    @property
-    def is_held_to_contract(self) -> bool:
-        return self.guard is not None and requires_contract(self.guard, self.node)
+        return guards_specialists(self.guard) if self.guard else self.is_behind_guard_workflow
 
 
 class System:
@@ -49,6 +52,7 @@ class System:
         self.ceilings = Ceilings(self.calls)
         self._tools: dict[Graph, dict[GraphNode, list[OfferedTool]]] = {}
         self._teams: dict[Graph, dict[GraphNode, list[SpecialistTool]]] = {}
+        self._flows: dict[Graph, ItemFlow] = {}
         self._reach: dict[Graph, set[Place]] = {}
 
     def tools(self, graph: Graph) -> dict[GraphNode, list[OfferedTool]]:
@@ -65,15 +69,16 @@ class System:
             for agent, tools in self.tools(graph).items():
                 for tool in tools:
                     workflow = self.workflow_of(graph, tool.node)
-                    if tool.node.kind in kinds.AGENTS or (
-                        workflow and Place(workflow, None) in self._leading_to_an_agent
-                    ):
-                        teams.setdefault(agent, []).append(SpecialistTool(*tool, workflow))
+                    is_cloud = self.library.calls_guard(graph, tool.node)
+                    runs_one = workflow and Place(workflow, None) in self._leading_to_an_agent
+                    if is_cloud or runs_one or tool.node.kind in _AGENT_KINDS:
+                        member = SpecialistTool(*tool, workflow, is_cloud)
+                        teams.setdefault(agent, []).append(member)
         return self._teams[graph]
 
     def workflow_of(self, graph: Graph, node: GraphNode) -> Graph | None:
         """The workflow that `node` calls, if it calls one that is known."""
-        target = self.library.target(graph, node) if node.kind in kinds.LINKS else None
+        target = self.library.callee(graph, node) if node.kind in kinds.LINKS else None
         return target if isinstance(target, Graph) else None
 
     def agents_in(self, workflows: Iterable[Graph]) -> list[Place]:
@@ -84,9 +89,41 @@ class System:
     @cached_property
     def called_agents(self) -> set[GraphNode | None]:
         """The agents on `main` that work as specialists, behind a workflow tool."""
-        teams = [team for graph in self.library.graphs for team in self.teams(graph).values()]
-        workflows = [member.workflow for team in teams for member in team if member.workflow]
+        workflows = [member.workflow for member in self._members if member.workflow]
         return {place.node for place in self.agents_in(workflows)}
+
+    @cached_property
+    def unguarded_agents(self) -> set[GraphNode | None]:
+        """The specialists, by either mechanism, that some agent calls with no guard between."""
+        bare = [member for member in self._members if not member.is_checked]
+        places = self.agents_in(member.workflow for member in bare if member.workflow)
+        return {member.node for member in bare} | {place.node for place in places}
+
+    @cached_property
+    def _members(self) -> list[SpecialistTool]:
+        teams = (team for graph in self.library.graphs for team in self.teams(graph).values())
+        return [member for team in teams for member in team]
+
+    def items(self, graph: Graph) -> ItemFlow:
+        """The items in a workflow, with the batches that Execute Sub-workflow hands to it."""
+        if graph not in self._flows:
+            is_given = kinds.SUB_WORKFLOW_TRIGGER in graph.kinds and graph in self._given_batches
+            self._flows[graph] = ItemFlow(graph, is_given_several=is_given)
+        return self._flows[graph]
+
+    @cached_property
+    def _given_batches(self) -> dict[Graph, Graph | None]:
+        def handed_on(graph: Graph, is_given: bool = True) -> list[Graph]:
+            flow = ItemFlow(graph, is_given_several=is_given)
+            return [
+                target
+                for link in graph.of_kind((kinds.EXECUTE_WORKFLOW,))
+                if link.get("mode") != "each" and link.raw.get("executeOnce") is not True
+                if (target := self.workflow_of(graph, link)) and flow.batch_origin(link)
+            ]
+
+        first = [target for graph in self.library.graphs for target in handed_on(graph, False)]
+        return reachable(first, handed_on)
 
     @cached_property
     def called_workflows(self) -> set[Graph]:
@@ -145,4 +182,4 @@ class System:
 
 
 def _is_agent(place: Place) -> bool:
-    return place.node is not None and place.node.kind == kinds.AGENT
+    return place.node is not None and place.node.kind in (kinds.AGENT, kinds.MESSAGE_AGENT)

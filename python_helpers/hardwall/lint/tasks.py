@@ -1,13 +1,22 @@
 """What an orchestrator's model is asked to write when it calls a specialist."""
 
+from typing import Any
+
 from hardwall.n8n.task import find_task
-from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows import guard_tools, kinds
 from hardwall.n8n.workflows.from_ai import Argument, arguments_under
 from hardwall.n8n.workflows.graph import GraphNode
 
 
 def arguments_of(specialist: GraphNode) -> list[Argument]:
-    return arguments_under(specialist.get())
+    return arguments_under(task_parameters(specialist))
+
+
+def task_parameters(specialist: GraphNode) -> Any:
+    """What reaches the specialist. The guard workflow keeps its other fields to itself."""
+    if guard_tools.has_guard_fields(specialist):
+        return [guard_tools.field(specialist, name) for name in ("task", "inputs")]
+    return specialist.get()
 
 
 def task_arguments(specialist: GraphNode) -> list[Argument]:
@@ -15,7 +24,7 @@ def task_arguments(specialist: GraphNode) -> list[Argument]:
     found = [argument for argument in arguments_of(specialist) if argument.spans]
     if not found:
         return []
-    kind = "agent" if specialist.kind == kinds.AGENT_TOOL else "workflow"
+    kind = "agent" if specialist.kind in kinds.SPECIALIST_TOOLS else "workflow"
     texts = {argument.key: "" for argument in found if argument.type == "string"}
     task = find_task(kind, texts)
     # Among several that have no telling name, only the texts of a run would decide.

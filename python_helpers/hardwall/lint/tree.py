@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from hardwall.lint.system import System
+from hardwall.n8n.ceiling.nodes import cloud_limit
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.calls import Place
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
+
+_ALWAYS_SHOWN = kinds.AGENTS | kinds.MESSAGED_AGENTS | kinds.WRAPPERS
 
 
 class Branch(NamedTuple):
@@ -79,14 +82,17 @@ class TreeDrawer:
         if node.kind in kinds.LINKS:
             cost = self._system.ceilings.of_node(node)
             return bool(cost.calls or cost.gap)
-        return node.kind in kinds.AGENTS | kinds.WRAPPERS or node in self._system.teams(graph)
+        return node.kind in _ALWAYS_SHOWN or node in self._system.teams(graph)
 
     def _branch(self, graph: Graph, node: GraphNode, parent: int | None) -> Branch:
         tries = f", {node.tries} tries" if node.tries > 1 else ""
         if node.kind in kinds.LINKS:
-            target = self._system.library.target(graph, node)
+            library, limit = self._system.library, None
+            target = library.callee(graph, node)
             detail = f"unknown: {target}" if isinstance(target, str) else target.name or "unnamed"
-            return Branch(node.name, "sub-workflow", parent, None, f"sub-workflow {detail}{tries}")
+            if library.calls_guard(graph, node):
+                limit, tries = cloud_limit(library.target(graph, node), node), ", guarded"
+            return Branch(node.name, "sub-workflow", parent, limit, f"sub-workflow {detail}{tries}")
         if node.kind == kinds.APPROVAL:
             return Branch(node.name, "approval", parent, None, "human approval")
         if node.kind == kinds.GUARD:

@@ -20,7 +20,7 @@ from hardwall.n8n.workflows.traversal import reachable
 
 _NAME = "Delegation Guard"
 _AGENT_LIKE = re.compile(r"agent|specialist|especialista", re.IGNORECASE)
-_DELEGATES = kinds.AGENTS | {kinds.WORKFLOW_TOOL}
+_DELEGATES = kinds.AGENTS | kinds.SPECIALIST_TOOLS | {kinds.WORKFLOW_TOOL}
 
 
 def add_delegation_guards(system: System, graph: Graph, placer: Placer) -> Iterator[str]:
@@ -29,7 +29,8 @@ def add_delegation_guards(system: System, graph: Graph, placer: Placer) -> Itera
     # From the top down, so that no guard is placed and then left behind by its team.
     for orchestrator in sorted(system.tools(graph), key=system.rank.__getitem__):
         if any(
-            t.node.kind in _DELEGATES and not t.guard for t in system.tools(graph)[orchestrator]
+            node.kind in _DELEGATES and not (guard or system.library.calls_guard(graph, node))
+            for node, guard, _ in system.tools(graph)[orchestrator]
         ):
             yield from editor.guard_team(orchestrator)
 
@@ -44,7 +45,7 @@ class _Editor:
     def guard_team(self, orchestrator: GraphNode) -> Iterator[str]:
         obstacle, members = self._team_obstacle(orchestrator), []
         for tool in dict.fromkeys(self._graph.sources(orchestrator, TOOL)):
-            if tool.kind == kinds.GUARD:
+            if tool.kind == kinds.GUARD or self._system.library.calls_guard(self._graph, tool):
                 continue
             if reason := self._reason_to_leave(tool, orchestrator) or obstacle:
                 yield f'Left "{tool.name}" unguarded: {reason}.'

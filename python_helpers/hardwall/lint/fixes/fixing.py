@@ -1,15 +1,15 @@
 """Applies safe fixes and guards to workflows in memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from hardwall.lint.fixes.delegation_guards import add_delegation_guards
 from hardwall.lint.fixes.model_guards import add_model_guards
-from hardwall.lint.fixes.placing import Placer
+from hardwall.lint.fixes.placing import Placer, batch_obstacle
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Checker, is_suppressed
 from hardwall.lint.system import HOLDERS, System
 from hardwall.n8n.workflows.editing import is_editable
-from hardwall.n8n.workflows.graph import Graph
+from hardwall.n8n.workflows.graph import Graph, GraphNode
 from hardwall.n8n.workflows.library import Fetch
 
 
@@ -23,26 +23,42 @@ def edit(
     for graph in graphs:
         if graph.nodes and "connections" in graph.raw and not is_editable(graph):
             yield graph.origin, f'Left "{graph.label}" as it is: its parts are stored as text.'
-    # A guard makes some repairs needless, so it comes before all but the one that it may need.
+    # A loop and a guard may need the new order, and a guard may need the loop. The other repairs
+    # come last, since a guard makes some of them needless.
+    yield from _repair(graphs, _named(fixes, "no-execution-order"), fetch)
     if guard:
-        if order := [rule for rule in fixes if rule.name == "no-execution-order"]:
-            yield from _repair(graphs, order, fetch)
+        yield from _repair(graphs, _named(fixes, "mixed-items"), fetch, batch_obstacle)
+        graphs = _read_again(graphs)
         system = System(graphs, fetch)
         for graph in filter(is_editable, graphs):
             if not graph.kinds.isdisjoint(HOLDERS):
                 placer = Placer(graph)
                 for add in add_delegation_guards, add_model_guards:
                     yield from ((graph.origin, note) for note in add(system, graph, placer))
-        graphs = [Graph(graph.raw, graph.origin, graph.folder) for graph in graphs]
+        graphs = _read_again(graphs)
     yield from _repair(graphs, fixes, fetch)
 
 
+def _named(rules: Sequence[Rule], name: str) -> list[Rule]:
+    return [rule for rule in rules if rule.name == name]
+
+
+def _read_again(graphs: Sequence[Graph]) -> list[Graph]:
+    return [Graph(graph.raw, graph.origin, graph.folder) for graph in graphs]
+
+
 def _repair(
-    graphs: Sequence[Graph], fixes: Sequence[Rule], fetch: Fetch | None
+    graphs: Sequence[Graph],
+    fixes: Sequence[Rule],
+    fetch: Fetch | None,
+    is_wanted: Callable[[Graph, GraphNode], object] = lambda *_: True,
 ) -> Iterator[tuple[str, str]]:
+    if not fixes:
+        return
     system, check = System(graphs, fetch), Checker([rule for rule in fixes if rule.repairs])
     for graph in filter(is_editable, graphs):
         for rule, defect in list(check.defects(system, graph)):
-            if defect.repair and not is_suppressed(rule, defect.node):
+            node = defect.node
+            if defect.repair and not is_suppressed(rule, node) and is_wanted(graph, node):
                 defect.repair()
-                yield graph.origin, f'Fixed {rule.name} at "{defect.node.name}".'
+                yield graph.origin, f'Fixed {rule.name} at "{node.name}".'

@@ -7,9 +7,11 @@ from hardwall.lint.fixes.placing import Placer
 from hardwall.n8n.builders.nodes import if_true
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
+from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.connections import Edge, connect, entries_from
 from hardwall.n8n.workflows.graph import MAIN, Graph, GraphNode, texts_in
 from hardwall.n8n.workflows.traversal import reachable
+from hardwall.n8n.workflows.walls import pasted_snippet
 
 _DONE, _LOOP = 0, 1
 # These find an item by its place among the others, which in a loop is always the first.
@@ -31,6 +33,9 @@ def loop_obstacle(graph: Graph, agent: GraphNode) -> str | None:
         rf"|{_reference(agent)}(?!\.(?:item\b|itemMatching|isExecuted|(?:all|first|last)\(\)))"
     )
     for node in reachable(graph.after(agent), graph.sub_nodes):
+        pasted = pasted_snippet(node)
+        if node.kind == kinds.OUTCOME or (pasted and pasted.name.startswith("Outcome")):
+            return f'"{node.name}" must go inside the loop'
         if any(whole_run.search(text) for *_, text in texts_in(node.get())):
             return f'"{node.name}" reads "{agent.name}" in a way that would find only its last item'
     return None

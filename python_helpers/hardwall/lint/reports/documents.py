@@ -11,6 +11,8 @@ from hardwall.lint.run import Report
 from hardwall.n8n import Json
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.HINT: "note"}
+# In a message, SARIF reads [text](target) as a link and {0} as a placeholder.
+_ESCAPES = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
 def as_json(reports: Sequence[Report], skipped: Sequence[Skipped]) -> Json:
@@ -23,7 +25,7 @@ def as_json(reports: Sequence[Report], skipped: Sequence[Skipped]) -> Json:
                 "ceiling": {
                     "model_calls": report.ceiling.model_calls,
                     "bounded": report.ceiling.bounded,
-                    "reason": report.ceiling.gap,
+                    "reason": report.ceiling.gap or report.ceiling.doubt,
                 },
                 "tree": [branch._asdict() for branch in report.tree],
                 "findings": [finding.to_json() for finding in report.findings],
@@ -69,16 +71,15 @@ def as_sarif(reports: Sequence[Report], skipped: Sequence[Skipped], rules: Seque
 def _rule(rule: Rule) -> Json:
     return {
         "id": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": " ".join(rule.explanation.split())},
-        "help": {"text": rule.fix},
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(" ".join(rule.explanation.split())),
+        "help": _message(rule.fix),
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
     }
 
 
 def _message(text: str) -> Json:
-    # SARIF reads [text](target) in a message as a link.
-    return {"text": text.replace("[", "\\[").replace("]", "\\]")}
+    return {"text": text.translate(_ESCAPES)}
 
 
 def _location(path: str, line: int, node: str) -> Json:

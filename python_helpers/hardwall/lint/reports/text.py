@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from hardwall.display import Paint, plain, tree_lines
 from hardwall.findings import Finding, Severity, Skipped, counted, tally
@@ -29,15 +30,11 @@ def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], paint: Paint)
 
 
 def _findings(findings: Sequence[Finding], labels: dict[Severity, str]) -> Iterator[str]:
-    """Findings that differ only in their node are printed as one, and a fix once."""
-    groups: dict[tuple[Severity, str, str], dict[str, list[str]]] = {}
-    for finding in findings:
-        messages = groups.setdefault((finding.severity, finding.rule, finding.fix), {})
-        messages.setdefault(finding.message, []).extend(finding.nodes)
-    for (severity, rule, fix), messages in groups.items():
-        for message, nodes in messages.items():
-            yield f"  {labels[severity]}{rule}  {plain(listed(nodes, 8))}"
-            yield f"          {plain(message)}"
+    """Findings in a row that have the same fix share it."""
+    for (severity, rule, fix), alike in groupby(findings, lambda f: (f.severity, f.rule, f.fix)):
+        for finding in alike:
+            yield f"  {labels[severity]}{rule}  {plain(listed(finding.nodes, 8))}"
+            yield f"          {plain(finding.message)}"
         yield f"          Fix: {plain(fix)}"
 
 

@@ -10,6 +10,7 @@ from hardwall.n8n.workflows.traversal import reachable
     WARNING,
     {kinds.APPROVAL},
     "Connect the approval directly to a version 3 orchestrator.",
+    costs_an_answer=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A human approval sits behind a guard, or under an agent older than version 3.

@@ -1,10 +1,8 @@
 from collections.abc import Iterator
-from functools import partial
 
 from hardwall.lint import prose, tasks
 from hardwall.lint.rule import DELEGATION, HINT, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import kinds, walls
-from hardwall.n8n.workflows.editing import set_parameter
 from hardwall.n8n.workflows.from_ai import arguments_in
 from hardwall.n8n.workflows.graph import TOOL
 
@@ -15,15 +13,13 @@ _FILLED_IN = 'The model fills in "{}". If it always sends 1, no limit on attempt
 @rule(
     WARNING,
     {DELEGATION, kinds.WORKFLOW_TOOL},
-    "Set the input attempt to {{ $runIndex + 1 }}, which n8n counts, or use a Delegation Guard.",
-    repairs="Replaces the `$fromAI` with `$runIndex + 1` in a chat or webhook workflow.",
+    "Let a guard count: the Delegation Guard, or the guard workflow on n8n Cloud.",
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """The attempt counter is written by the model, or by nobody.
 
-    A model that loops also sends attempt 1 every time, so the wall never closes. `$runIndex`
-    counts the calls to one tool in the whole execution, which suits one message; for batches use
-    the guard. A counter that is only asked for in the text of the task is a hint.
+    A model that loops also sends attempt 1 every time, so the wall never closes. A counter that
+    is only asked for in the text of the task is a hint.
 
     Bad:
         AI Agent "Triage"
@@ -33,9 +29,9 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     Good:
         AI Agent "Triage"
-          Workflow Tool "Billing"
-            Workflow: Billing
-            Input attempt: {{ $runIndex + 1 }}
+          Delegation Guard
+            Workflow Tool "Billing"
+              Workflow: Billing
     """
     graph = subject.graph
     members = {member.node: member for member in subject.specialists}
@@ -43,15 +39,11 @@ def check(subject: Subject) -> Iterator[Defect]:
     walled = {workflow for workflow in workflows if any(map(walls.is_wall, workflow.nodes))}
     for node in graph.of_kind((kinds.WORKFLOW_TOOL, kinds.AGENT_TOOL)):
         member = members.get(node)
-        if not graph.targets(node, TOOL) or (member and member.guard):
+        if not graph.targets(node, TOOL) or (member and member.is_guarded):
             continue
         name, value = walls.attempt_input(node) or ("", "")
         if arguments_in(value):
-            repair = partial(
-                set_parameter, node, "workflowInputs", "value", name, value=walls.RUN_COUNTER
-            )
-            is_safe = subject.answers_one_message
-            yield Defect(node, _FILLED_IN.format(name), repair=repair if is_safe else None)
+            yield Defect(node, _FILLED_IN.format(name))
         elif "{{" in value or member is None:
             continue
         elif keys := [a.key for a in tasks.arguments_of(node) if walls.names_the_attempt(a.key)]:
@@ -59,7 +51,7 @@ def check(subject: Subject) -> Iterator[Defect]:
         elif member.workflow in walled:
             yield Defect(
                 node,
-                "Its sub-workflow has a wall, but n8n supplies no rising attempt, so the wall "
+                "Its sub-workflow has a wall, but nothing counts the attempts, so the wall "
                 "closes only if the model counts honestly.",
             )
         elif any(

@@ -8,14 +8,13 @@ from hardwall.n8n.workflows import agents, kinds
     WARNING,
     {TOOLS, DELEGATION},
     "Set Options > Max Iterations to the most that a healthy run takes, plus two.",
-    grouped=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A specialist, or an agent with tools, keeps the default Max Iterations of 10.
 
     Limits multiply between levels: an orchestrator and a specialist at their defaults allow 110
     model calls for one message. Outside a system that delegates, the finding is a hint. An agent
-    with a Model Guard is not reported, since it has a budget and still answers at its limit.
+    with a Model Guard, or in a guarded team, has a budget and is not reported.
 
     Bad:
         AI Agent "Triage"
@@ -28,7 +27,7 @@ def check(subject: Subject) -> Iterator[Defect]:
             Max Iterations: 4
     """
     for agent in subject.tools | subject.workers:
-        if agents.is_model_guarded(subject.graph, agent):
+        if agents.is_model_guarded(subject.graph, agent) or subject.is_guarded(agent):
             continue
         if agent.kind in kinds.AGENTS and agents.has_default_limit(agent):
             if subject.delegates:

@@ -9,6 +9,7 @@ from hardwall.n8n.workflows.graph import TOOL
     WARNING,
     {DELEGATION, kinds.WORKFLOW_TOOL},
     "Describe its scope, the signs of a case that is its own, and what it is not for.",
+    costs_an_answer=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A specialist has no description, or only n8n's placeholder.
@@ -27,7 +28,7 @@ def check(subject: Subject) -> Iterator[Defect]:
             Description: Handles charges and refunds. Not for deliveries.
     """
     specialists = {member.node for member in subject.specialists}
-    for node in subject.graph.of_kind((kinds.AGENT_TOOL, kinds.WORKFLOW_TOOL)):
+    for node in subject.graph.of_kind(kinds.SPECIALIST_TOOLS | {kinds.WORKFLOW_TOOL}):
         if subject.graph.targets(node, TOOL) and not agents.description(node):
             yield Defect(
                 node,

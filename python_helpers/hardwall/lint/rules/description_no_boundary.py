@@ -16,13 +16,12 @@ _BOUNDARY = (
     HINT,
     {DELEGATION},
     'Add a line such as "Do not use for deliveries: that is Orders."',
-    grouped=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A specialist's description does not say what it is not for.
 
     A case on the border between two specialists is then sent back and forth. An only specialist
-    has no neighbour and is not reported.
+    has no neighbour, and a guard ends the bouncing, so neither is reported.
 
     Bad:
         AI Agent "Triage"
@@ -38,8 +37,8 @@ def check(subject: Subject) -> Iterator[Defect]:
           AI Agent Tool "Orders"
             Description: Finds a parcel and its delivery date. Not for refunds.
     """
-    rivals = [member.node for team in subject.teams.values() if len(team) > 1 for member in team]
-    for node in dict.fromkeys(rivals):
+    rivals = [member for team in subject.teams.values() if len(team) > 1 for member in team]
+    for node in dict.fromkeys(member.node for member in rivals if not member.is_checked):
         text = agents.description(node)
         if text and prose.omits(text, _BOUNDARY):
             yield Defect(

@@ -11,6 +11,7 @@ from hardwall.n8n.workflows.editing import set_setting
     {TOOLS},
     "Set Execution Order to v1 in the workflow's settings.",
     repairs="Sets it, unless only older agents run and it would reorder parallel branches.",
+    costs_an_answer=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A workflow whose agents use tools does not set `executionOrder` to `v1`.

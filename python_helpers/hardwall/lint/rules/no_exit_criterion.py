@@ -16,12 +16,12 @@ _EXIT = (
     HINT,
     {DELEGATION},
     'Say what ends its work: "Reply as soon as you found it, or know what is missing."',
-    grouped=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """The prompt of a specialist with tools does not say when its work is over.
 
-    It then tends to go on calling tools while it has iterations left.
+    It then tends to go on calling tools while it has iterations left. Either guard turns that
+    into an answer, so an agent that has one is not reported.
 
     Bad:
         AI Agent "Triage"
@@ -36,6 +36,8 @@ def check(subject: Subject) -> Iterator[Defect]:
             HTTP Request Tool "Refund"
     """
     for worker in subject.workers:
+        if subject.is_guarded(worker) or agents.is_model_guarded(subject.graph, worker):
+            continue
         prompt, task = agents.system_prompt(worker), worker.text("text")
         if worker in subject.tools and prose.omits(prompt, _EXIT) and not prose.says(task, _EXIT):
             yield Defect(

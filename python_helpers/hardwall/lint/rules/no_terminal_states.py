@@ -16,14 +16,13 @@ _TERMINAL = (
     {DELEGATION},
     "Say in its System Message that after pending_info or needs_human it must answer the "
     "customer and not delegate that topic again.",
-    grouped=True,
+    covered_by="no-delegation-budget",
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """The orchestrator's prompt names no result after which it must stop delegating.
 
     When a specialist lacks a fact or needs a person, the orchestrator tries another one, which
-    cannot help either. A guard whose Contract is Required closes the case itself, so its team is
-    not reported. An Optional one only keeps that specialist from being asked again.
+    cannot help either. A guard ends that by itself, so a guarded team is not reported.
 
     Bad:
         AI Agent "Triage"
@@ -36,7 +35,7 @@ def check(subject: Subject) -> Iterator[Defect]:
           AI Agent Tool "Billing"
     """
     for orchestrator, team in subject.teams.items():
-        if orchestrator.kind in kinds.VENDORS or all(each.is_held_to_contract for each in team):
+        if orchestrator.kind in kinds.VENDORS or all(each.is_checked for each in team):
             continue
         prompt, task = agents.system_prompt(orchestrator), orchestrator.text("text")
         if prose.omits(prompt, _TERMINAL) and not prose.says(task, _TERMINAL):

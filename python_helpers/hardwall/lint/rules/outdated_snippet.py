@@ -2,13 +2,15 @@ import re
 from collections.abc import Iterator
 
 import hardwall
-from hardwall.lint.rule import WARNING, Defect, Subject, rule
+from hardwall.lint.rule import GUARD_WORKFLOW, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import kinds, walls
+
+_COPY_AGAIN = "Replace these nodes with a new copy, and set their settings again."
 
 
 @rule(
     WARNING,
-    kinds.CODE,
+    kinds.CODE | {GUARD_WORKFLOW},
     "Paste the output of hardwall snippet NAME over it, and set the settings at its top again.",
 )
 def check(subject: Subject) -> Iterator[Defect]:
@@ -31,7 +33,7 @@ def check(subject: Subject) -> Iterator[Defect]:
                 node,
                 f"It holds {snippet.name} from Hardwall {snippet.version}, and lacks the fixes up "
                 f"to {hardwall.__version__}.",
-                fix=check.fix.replace("NAME", snippet.name),
+                fix=_COPY_AGAIN if " " in snippet.name else check.fix.replace("NAME", snippet.name),
             )
 
 

@@ -9,6 +9,7 @@ from hardwall.n8n.workflows.traversal import reachable
     WARNING,
     {kinds.SUB_WORKFLOW_TRIGGER},
     "Connect Refused to a last node, such as No Operation.",
+    costs_an_answer=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A refusal in a sub-workflow never reaches the caller.

@@ -12,7 +12,7 @@ _CHECKS = kinds.BRANCHES | {"code"}
     {DELEGATION},
     "Put it behind a Delegation Guard, or end its sub-workflow with a Contract Gate or the "
     "normalize snippet.",
-    grouped=True,
+    covered_by="no-delegation-budget",
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A specialist's reply reaches the orchestrator unchecked.

@@ -12,7 +12,7 @@ def check(subject: Subject) -> Iterator[Defect]:
     """A specialist has specialists of its own.
 
     Each level multiplies the ceiling, the orchestrator sees none of the lower calls, and one more
-    connection can close a cycle.
+    connection can close a cycle. It is not reported if a guard stands above and below it.
 
     Bad:
         AI Agent "Triage"
@@ -25,7 +25,7 @@ def check(subject: Subject) -> Iterator[Defect]:
           AI Agent Tool "Orders"
     """
     for worker in subject.workers:
-        if team := subject.teams.get(worker):
+        if (team := subject.teams.get(worker)) and not subject.is_guarded(worker):
             names = listed(member.node.name for member in team)
             yield Defect(
                 worker,

@@ -12,6 +12,7 @@ _RESHAPERS = {"set", "code", "noOp"}
     HINT,
     {kinds.SWITCH, kinds.CLASSIFIER},
     "Connect the agents as tools of one orchestrator. Keep Switch for fields that arrive decided.",
+    costs_an_answer=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A branch on a model's classification chooses between agents.

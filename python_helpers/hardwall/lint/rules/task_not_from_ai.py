@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from hardwall.lint import tasks
 from hardwall.lint.rule import DELEGATION, ERROR, WARNING, Defect, Subject, rule
-from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows import guard_tools, kinds
 from hardwall.n8n.workflows.from_ai import arguments_in
 from hardwall.n8n.workflows.graph import texts_in
 
@@ -30,20 +30,23 @@ def check(subject: Subject) -> Iterator[Defect]:
           AI Agent Tool "Billing"
             Prompt: {{ $fromAI("task", "A self-contained task, with every id") }}
     """
-    for node, *_ in subject.specialists:
-        asking = [text for *_, text in texts_in(node.get()) if arguments_in(text)]
+    for member in subject.specialists:
+        node = member.node
+        asking = [text for *_, text in texts_in(tasks.task_parameters(node)) if arguments_in(text)]
         if tasks.takes_free_text(node) or any(text.startswith("=") for text in asking):
             continue
-        is_tool = node.kind == kinds.AGENT_TOOL
-        texts = [text for *_, text in texts_in(node.get("workflowInputs", "value"))]
-        given = node.text("text") if is_tool else " ".join(texts)
-        if not is_tool and re.search(r"\$json\.(query|input)\b", given):
-            continue
-        if is_tool and not given:
-            yield Defect(
-                node, "Its prompt is empty, so n8n refuses to publish the workflow.", ERROR
-            )
-            continue
+        if member.is_behind_guard_workflow:
+            # `guard-tool-unfinished` reports an empty one.
+            if not (given := guard_tools.field(node, "task")):
+                continue
+        elif node.kind in kinds.SPECIALIST_TOOLS:
+            if not (given := node.text("text" if node.kind == kinds.AGENT_TOOL else "message")):
+                yield Defect(node, "Its prompt is empty, so n8n refuses to publish the workflow.")
+                continue
+        else:
+            given = " ".join(text for *_, text in texts_in(node.get("workflowInputs", "value")))
+            if re.search(r"\$json\.(query|input)\b", given):
+                continue
         if arguments_in(given):
             yield Defect(
                 node,

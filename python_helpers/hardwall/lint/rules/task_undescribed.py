@@ -22,6 +22,7 @@ _DESCRIPTIONS = {
     "Give $fromAI a description that asks for a self-contained task, and says that the "
     "specialist cannot see the conversation.",
     repairs="Writes such a description.",
+    costs_an_answer=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """The `$fromAI` that carries a specialist's task has no description.

@@ -12,7 +12,7 @@ from hardwall.n8n.workflows.graph import GraphNode
     "Replace the agent with a new AI Agent node (version 3), or set the tool's onError to "
     "continueRegularOutput.",
     repairs="Sets `onError` on a tool whose error an older agent would lose.",
-    grouped=True,
+    costs_an_answer=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """When a tool fails, its agent is not told.

@@ -1,6 +1,7 @@
 """A number of model calls, and how far it can be trusted."""
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 # Python's own JSON reader refuses a number of more than 4,300 digits.
@@ -14,6 +15,8 @@ class Cost(NamedTuple):
     bounded: bool = True
     """Whether neither parallel calls nor a list of items can exceed `calls`."""
     gap: str | None = None
+    doubt: str | None = None
+    """Why it is not bounded, if that has another cause than those two."""
 
     @property
     def model_calls(self) -> int | None:
@@ -27,11 +30,13 @@ class Cost(NamedTuple):
         calls = f"{number} model {'call' if self.calls == 1 else 'calls'} for one message"
         if self.bounded:
             return f"at most {calls}"
+        if self.doubt is not None:
+            return f"{calls}, and perhaps more, because {self.doubt}"
         return f"{calls}, and more with parallel calls or several items"
 
     def times(self, count: int) -> "Cost":
         """A count of zero keeps the doubts, since what is unknown may be the dearest choice."""
-        return self if count == 1 else _checked(self.calls * count, self.bounded, self.gap)
+        return self if count == 1 else _checked(self.calls * count, *self[1:])
 
 
 FREE = Cost(0)
@@ -42,20 +47,22 @@ def unknown(reason: str) -> Cost:
 
 
 def total(costs: Iterable[Cost]) -> Cost:
-    calls, bounded, gap = 0, True, None
-    for cost in costs:
-        calls, bounded, gap = calls + cost.calls, bounded and cost.bounded, gap or cost.gap
-    return _checked(calls, bounded, gap)
+    return _combined(costs, operator.add)
 
 
 def dearest(costs: Iterable[Cost]) -> Cost:
-    calls, bounded, gap = 0, True, None
+    return _combined(costs, max)
+
+
+def _combined(costs: Iterable[Cost], combine: Callable[[int, int], int]) -> Cost:
+    calls, bounded, gap, doubt = FREE
     for cost in costs:
-        calls, bounded, gap = max(calls, cost.calls), bounded and cost.bounded, gap or cost.gap
-    return Cost(calls, bounded, gap)
+        calls, bounded = combine(calls, cost.calls), bounded and cost.bounded
+        gap, doubt = gap or cost.gap, doubt or cost.doubt
+    return _checked(calls, bounded, gap, doubt)
 
 
-def _checked(calls: int, bounded: bool, gap: str | None) -> Cost:
+def _checked(calls: int, bounded: bool, gap: str | None, doubt: str | None) -> Cost:
     if calls > _TOO_MANY:
         return Cost(_TOO_MANY, False, "the number is too large to write down")
-    return Cost(calls, bounded, gap)
+    return Cost(calls, bounded, gap, doubt)

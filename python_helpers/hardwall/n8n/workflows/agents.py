@@ -14,8 +14,9 @@ from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, as_numbe
 from hardwall.n8n.workflows.traversal import reachable
 
 DEFAULT_MAX_ITERATIONS = 10
+MESSAGED_AGENT_ITERATIONS = 30
 _DEFAULT_VENDOR_ITERATIONS = 15
-_DEFAULT_DESCRIPTION = "AI Agent that can call other tools"
+_DEFAULT_DESCRIPTIONS = "AI Agent that can call other tools", "Send a message to a n8n agent"
 # These two kinds of AI Agent 1 have no Max Iterations, so LangChain's own default holds.
 _FIXED_ITERATIONS = {"sqlAgent": 15, "planAndExecuteAgent": None}
 
@@ -64,7 +65,7 @@ def is_tools_agent(node: GraphNode) -> bool:
 
 def batch_size(agent: GraphNode) -> int | None:
     """How many items the agent works on at once, or None if the workflow does not say."""
-    return _count(agent.get("options", "batching", "batchSize"), 1)
+    return as_count(agent.get("options", "batching", "batchSize"), 1)
 
 
 def restarts_without_end(graph: Graph, agent: GraphNode) -> bool:
@@ -88,21 +89,37 @@ def _is_fixed(agent: GraphNode) -> bool:
 
 def max_iterations(agent: GraphNode) -> int | None:
     """The most model calls of one run, or None if the workflow does not say."""
+    if agent.kind in kinds.MESSAGED_AGENTS:
+        return MESSAGED_AGENT_ITERATIONS
+    if is_assistant(agent):
+        return _DEFAULT_VENDOR_ITERATIONS
     if agent.kind in kinds.VENDORS:
-        # A provider's node takes a limit of zero for no limit.
-        limit = _count(agent.get("options", "maxToolsIterations"), _DEFAULT_VENDOR_ITERATIONS)
-        if not limit or (agent.kind == "openAi" and agent.version < 1.5):
-            return None
-        # Some providers' nodes count the rounds of tools, and call the model once more.
-        return limit + 1
+        return _vendor_calls(agent)
     if _is_fixed(agent):
         return _FIXED_ITERATIONS[agent.text("agent")]
-    limit = _count(agent.get("options", "maxIterations"), DEFAULT_MAX_ITERATIONS)
+    limit = as_count(agent.get("options", "maxIterations"), DEFAULT_MAX_ITERATIONS)
     # Version 3 checks the limit only after its first call.
     return 1 if limit == 0 and uses_engine(agent) else limit
 
 
-def _count(value: object, default: object) -> int | None:
+def is_assistant(node: GraphNode) -> bool:
+    """An OpenAI Assistant has no limit to set, so LangChain's own default holds."""
+    return node.kind == "openAiAssistant" or node.text("resource") == "assistant"
+
+
+def _vendor_calls(node: GraphNode) -> int | None:
+    if node.kind == "ollama":
+        return 2
+    # A provider's node takes a limit of zero for no limit.
+    limit = as_count(node.get("options", "maxToolsIterations"), _DEFAULT_VENDOR_ITERATIONS)
+    if not limit or (node.kind == "openAi" and node.version < 1.5):
+        return None
+    # The others count the rounds of tools, and call the model once more.
+    counts_calls = node.kind == "googleGemini" or (node.kind == "openAi" and node.version < 2)
+    return limit if counts_calls else limit + 1
+
+
+def as_count(value: object, default: object) -> int | None:
     number = as_number(default if value is None else value)
     return None if number is None else max(0, math.ceil(number))
 
@@ -118,24 +135,13 @@ def settings_rows(guard: GraphNode, tool: GraphNode) -> list[Json]:
     return [row for row in rows if isinstance(row, dict) and row.get("name") in names]
 
 
-def requires_contract(guard: GraphNode, tool: GraphNode) -> bool:
-    """Whether the guard refuses an answer of this tool that is not the contract."""
-    contract = guard.get("contract")
-    for row in settings_rows(guard, tool):
-        if row.get("dataExample" if row.get("schemaType") == "example" else "dataSchema"):
-            contract = "required"
-        elif row.get("contract", "guard") != "guard":
-            contract = row["contract"]
-    return guards_specialists(guard) and contract == "required"
-
-
 def guard_limits(guard: GraphNode) -> tuple[int | None, int | None]:
     """The calls that a guard lets through in a turn: in all, and to one tool. None is unknown."""
     name = "maxDelegations" if guards_specialists(guard) else "maxCalls"
-    total = _count(guard.get(name), GUARD_DEFAULTS[name])
+    total = as_count(guard.get(name), GUARD_DEFAULTS[name])
     if guards_specialists(guard):
         return total, total
-    each = _count(guard.get("maxCallsPerTool"), GUARD_DEFAULTS["maxCallsPerTool"])
+    each = as_count(guard.get("maxCallsPerTool"), GUARD_DEFAULTS["maxCallsPerTool"])
     return total, each or total
 
 
@@ -145,9 +151,11 @@ def system_prompt(agent: GraphNode) -> str:
 
 def description(tool: GraphNode) -> str:
     """What the calling model is told of a specialist. n8n's placeholder counts as nothing."""
+    if tool.kind == kinds.MESSAGE_AGENT_TOOL and tool.get("descriptionType") == "auto":
+        return ""
     text = tool.text("description" if tool.kind == kinds.WORKFLOW_TOOL else "toolDescription")
     text = text.removeprefix("=").strip()
-    return "" if text == _DEFAULT_DESCRIPTION else text
+    return "" if text in _DEFAULT_DESCRIPTIONS else text
 
 
 def tool_name(tool: GraphNode) -> str:
@@ -191,7 +199,7 @@ def _behind(graph: Graph, agent: GraphNode, passed: Collection[str]) -> list[Gra
 
 def max_model_calls(guard: GraphNode) -> int | None:
     """A Model Guard's limit for the turn, or None if it has none that the workflow states."""
-    return _count(guard.get("maxModelCalls"), MODEL_GUARD_DEFAULTS["maxModelCalls"]) or None
+    return as_count(guard.get("maxModelCalls"), MODEL_GUARD_DEFAULTS["maxModelCalls"]) or None
 
 
 def model_name(graph: Graph, agent: GraphNode) -> str | None:

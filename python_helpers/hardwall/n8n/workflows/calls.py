@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.graph import PARSER, TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.graph import PARSER, RETRIEVER, TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.traversal import cycles, depth_first
 
@@ -33,11 +33,11 @@ class CallGraph:
         graph, node = place
         if node is None:
             nodes = graph.after(graph.entry) if graph.entry else []
-        elif node.kind in kinds.LINKS:
-            target = self.library.target(graph, node)
+        elif node.kind in kinds.CALLERS:
+            target = self.library.callee(graph, node)
             self.callees[place] = [Place(target, None)] if isinstance(target, Graph) else []
             return self.callees[place]
         else:
-            nodes = [*graph.sources(node, TOOL), *graph.sources(node, PARSER)]
+            nodes = [sub for port in (TOOL, PARSER, RETRIEVER) for sub in graph.sources(node, port)]
         self.callees[place] = [Place(graph, n) for n in nodes if n.kind in kinds.SPENDERS]
         return self.callees[place]

@@ -14,7 +14,7 @@ from hardwall.n8n.workflows.connections import Edge, entries_from
 from hardwall.n8n.workflows.traversal import reachable
 
 MAIN, TOOL, MODEL, MEMORY = "main", "ai_tool", "ai_languageModel", "ai_memory"
-PARSER = "ai_outputParser"
+PARSER, RETRIEVER = "ai_outputParser", "ai_retriever"
 
 NodeLines = Callable[[], dict[str, int]]
 """Finds the line of the file on which each node starts, where that is known."""

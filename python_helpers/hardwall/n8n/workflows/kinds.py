@@ -4,7 +4,13 @@ from functools import cache
 
 AGENT = "agent"
 AGENT_TOOL = "agentTool"
+MESSAGE_AGENT = "messageAnAgent"
+MESSAGE_AGENT_TOOL = "messageAnAgentTool"
 WORKFLOW_TOOL = "toolWorkflow"
+WORKFLOW_RETRIEVER = "retrieverWorkflow"
+MULTI_QUERY = "retrieverMultiQuery"
+COMPRESSION = "retrieverContextualCompression"
+LANGCHAIN_CODE = "langchainCode"
 EXECUTE_WORKFLOW = "executeWorkflow"
 SUB_WORKFLOW_TRIGGER = "executeWorkflowTrigger"
 MCP_TRIGGER = "mcpTrigger"
@@ -28,6 +34,12 @@ OUTCOME_TYPE = "n8n-nodes-hardwall.outcome"
 
 AGENTS = frozenset({AGENT, AGENT_TOOL})
 LINKS = frozenset({WORKFLOW_TOOL, EXECUTE_WORKFLOW})
+CALLERS = LINKS | {WORKFLOW_RETRIEVER}
+"""Every node that runs another workflow."""
+MESSAGED_AGENTS = frozenset({MESSAGE_AGENT, MESSAGE_AGENT_TOOL})
+"""Nodes that run one of n8n's first-class Agents, which has no nodes on the canvas."""
+SPECIALIST_TOOLS = frozenset({AGENT_TOOL, MESSAGE_AGENT_TOOL})
+"""Tools that are an agent themselves."""
 WRAPPERS = frozenset({GUARD, APPROVAL})
 """Tools that hand the tools plugged into them on to their agent."""
 RELAYS = frozenset({MODEL_GUARD, MODEL_SELECTOR})
@@ -45,15 +57,24 @@ VENDORS = frozenset(
     {"openAi", "anthropic", "googleGemini", "ollama", "alibabaCloud", "minimax", "moonshot"}
 )
 """Nodes that call one provider with no model sub-node. They loop when they are given tools."""
-_SUB_CHAINS = frozenset({"toolVectorStore", "outputParserAutofixing", "outputParserStructured"})
+_SERVICES = frozenset({"jinaAi", "mistralAi", "perplexity"})
+_PROVIDER_TOOLS = frozenset(f"{kind}Tool" for kind in VENDORS | _SERVICES)
+PROVIDERS = _SERVICES | _PROVIDER_TOOLS
+"""Nodes that call one provider once, and have no port for tools."""
+_SUB_CHAINS = frozenset(
+    {"toolVectorStore", "outputParserAutofixing", "outputParserStructured"}
+    | {MULTI_QUERY, COMPRESSION}
+)
 CHAINS = _SUB_CHAINS | {
     *("chainLlm", "chainRetrievalQa", "chainSummarization", "openAiAssistant"),
-    *("informationExtractor", "sentimentAnalysis", CLASSIFIER, "guardrails"),
+    *("informationExtractor", "sentimentAnalysis", CLASSIFIER, "guardrails", "evaluation"),
 }
 """Nodes that call a model a fixed number of times."""
-SPENDERS = AGENTS | LINKS | WRAPPERS | VENDORS | CHAINS | {MCP_TRIGGER}
-"""Every node that can cause a model call."""
-SUB_NODES = WRAPPERS | _SUB_CHAINS | {AGENT_TOOL, WORKFLOW_TOOL}
+_THINKERS = AGENTS | MESSAGED_AGENTS | VENDORS | PROVIDERS | CHAINS
+SPENDERS = _THINKERS | CALLERS | WRAPPERS | {MCP_TRIGGER}
+"""Every node that can cause a model call, and whose calls can be counted."""
+SUB_NODES = WRAPPERS | _SUB_CHAINS | _PROVIDER_TOOLS | SPECIALIST_TOOLS
+SUB_NODES |= {WORKFLOW_TOOL, WORKFLOW_RETRIEVER}
 """The spenders that plug into another node and have no place on `main`."""
 
 _AI_PACKAGE = "n8n-nodes-langchain"
@@ -68,6 +89,8 @@ def kind_of(node_type: str) -> str:
     package, _, name = node_type.rpartition(".")
     if name.endswith("HitlTool"):
         return APPROVAL
+    if name == "code" and package.endswith(_AI_PACKAGE):
+        return LANGCHAIN_CODE
     return name if package in _PACKAGES else node_type
 
 

@@ -13,7 +13,7 @@ _GRID = 16
 # A node's size in grid cells, with its label. One that has ports below it is drawn wide.
 _WIDE, _NARROW = (15, 9), (8, 9)
 _WIDE_WITH_GAPS = 17, 9
-_WIDE_KINDS = (kinds.SPENDERS - kinds.LINKS) | kinds.RELAYS
+_WIDE_KINDS = kinds.AGENTS | kinds.VENDORS | kinds.CHAINS | kinds.WRAPPERS | kinds.RELAYS
 _ROW = 14
 # No one reads a part of a canvas that is larger than this, and moving it would take long.
 _MOST_NODES_MOVED = 200

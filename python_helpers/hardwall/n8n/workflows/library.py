@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from hardwall.n8n.workflows import guard_tools, kinds
 from hardwall.n8n.workflows.exports import workflows_in
 from hardwall.n8n.workflows.graph import Graph, GraphNode, as_id, embedded
 
 Fetch = Callable[[str], Graph | None]
 """Gets a workflow by its id from elsewhere, such as a live n8n."""
 
+NONE_SELECTED = "none is selected"
 _OWN_ID = re.compile(r"=\s*\{\{\s*\$workflow\.id\s*\}\}\s*")
 
 
@@ -24,6 +26,8 @@ class Library:
         """For each link to a workflow with no trigger to start it by, that workflow."""
         self._fetch = fetch
         self._targets: dict[GraphNode, Graph | str] = {}
+        self._specialists: dict[GraphNode, Graph | str | None] = {}
+        self._guards: dict[Graph, bool] = {}
         self._by_id: dict[str, list[Graph]] = {}
         self._without_id: dict[tuple[str, str | None], list[Graph]] = defaultdict(list)
         for graph in self.graphs:
@@ -35,12 +39,41 @@ class Library:
     def target(self, graph: Graph, link: GraphNode) -> Graph | str:
         """The workflow that `link` calls, or else why that is unknown."""
         if link not in self._targets:
-            found = self._find(graph, link)
-            if isinstance(found, Graph) and found.entry is None:
-                self.unstartable[link] = found
-                found = f'"{found.label}" has no trigger that another workflow can start'
-            self._targets[link] = found
+            self._targets[link] = self._startable(link, self._find(graph, link))
         return self._targets[link]
+
+    def callee(self, graph: Graph, link: GraphNode) -> Graph | str:
+        """As `target`, but it sees through the guard workflow to the specialist."""
+        return self._specialist(graph, link) or self.target(graph, link)
+
+    def calls_guard(self, graph: Graph, tool: GraphNode) -> bool:
+        """Whether the tool calls the guard workflow. If that is not at hand, its fields tell."""
+        return tool.kind == kinds.WORKFLOW_TOOL and self._specialist(graph, tool) is not None
+
+    def is_guard(self, graph: Graph) -> bool:
+        if graph not in self._guards:
+            self._guards[graph] = guard_tools.is_guard_workflow(graph)
+        return self._guards[graph]
+
+    def _specialist(self, graph: Graph, link: GraphNode) -> Graph | str | None:
+        if link not in self._specialists:
+            target, self._specialists[link] = self.target(graph, link), None
+            if isinstance(target, str):
+                is_guarded = guard_tools.has_guard_fields(link)
+            else:
+                is_guarded = link.kind == kinds.WORKFLOW_TOOL and self.is_guard(target)
+            if is_guarded:
+                written = guard_tools.field(link, "specialist")
+                is_computed = guard_tools.is_computed(written)
+                wanted = written if is_computed else guard_tools.specialist_id(link)
+                self._specialists[link] = self._startable(link, self._stored(graph, wanted, ""))
+        return self._specialists[link]
+
+    def _startable(self, link: GraphNode, found: Graph | str) -> Graph | str:
+        if isinstance(found, Graph) and found.entry is None:
+            self.unstartable[link] = found
+            return f'"{found.label}" has no trigger that another workflow can start'
+        return found
 
     def _find(self, graph: Graph, link: GraphNode) -> Graph | str:
         source = link.get("source") or "database"
@@ -49,15 +82,17 @@ class Library:
         if source != "database":
             return "it is loaded from a file or URL at run time"
         wanted = as_id(link.choice("workflowId")) or ""
+        return self._stored(graph, wanted, link.text("workflowId", "cachedResultName"))
+
+    def _stored(self, graph: Graph, wanted: str, name: str) -> Graph | str:
         if _OWN_ID.fullmatch(wanted):
             return graph
         if "{{" in wanted:
             return "an expression chooses it at run time"
         if not (wanted := wanted.removeprefix("=").strip()):
-            return "none is selected"
+            return NONE_SELECTED
         if wanted == graph.id:
             return graph
-        name = link.text("workflowId", "cachedResultName")
         # A download from the editor may lack the id, but the link remembers the name.
         found = self._by_id.get(wanted) or self._without_id.get((graph.folder, name))
         found = found or self._fetched(wanted)

@@ -1,6 +1,7 @@
 """Recognises the wall at the start of a specialist's workflow, and the counter that feeds it."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from hardwall.core.tables import ATTEMPT_WORDS
@@ -10,7 +11,7 @@ from hardwall.n8n.workflows.traversal import reachable
 
 RUN_COUNTER = "={{ $runIndex + 1 }}"
 _DEFAULT_MAX_ATTEMPTS = 2
-_HEADING = re.compile(r"\s*# Hardwall (\d\S*) (\w+),")
+_HEADING = re.compile(r"\s*# Hardwall (\d\S*) (\w+(?=,)|(?:Outcome for the )?guard workflow)")
 _MAX_ATTEMPTS = re.compile(r"^MAX_ATTEMPTS *= *(\d{1,9}) *(?:#.*)?\r?$", re.MULTILINE)
 _ATTEMPT = f"(?:{'|'.join(ATTEMPT_WORDS)})"
 _COUNTER_NAME = re.compile(rf"{_ATTEMPT}s?(?:[ _-]?(?:number|num|no|count))?", re.IGNORECASE)
@@ -101,3 +102,18 @@ def _tests_the_verdict(node: GraphNode) -> bool:
         return False
     texts = {key: "".join(text.split()) for _, key, text in texts_in(conditions)}
     return (texts.get("leftValue"), texts.get("operation")) == ("={{$json.hardwall.ok}}", "true")
+
+
+@lru_cache(maxsize=16)
+def tests_the_attempt(workflow: Graph) -> bool:
+    # An IF on the attempt is a wall too.
+    return any(
+        is_wall(node)
+        or needs_no_branch(node)
+        or (node.kind in kinds.BRANCHES and _reads_attempt(node))
+        for node in workflow.nodes
+    )
+
+
+def _reads_attempt(branch: GraphNode) -> bool:
+    return any(re.search("attempt|intento", text) for *_, text in texts_in(branch.get()))

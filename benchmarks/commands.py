@@ -5,13 +5,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 
 from benchmarks.messy import FAULTS, contract
-from benchmarks.timing import best_times
+from benchmarks.timing import best_wall_and_cpu
 
 ROOT = Path(__file__).parents[1]
 HARDWALL = str(Path(sys.executable).with_name("hardwall"))
@@ -61,7 +62,8 @@ def main() -> None:
             "build, 3 specialists": [runner(HARDWALL, "build", TEAM, "--out", "workflows")],
         }
         for name, contenders in rows.items():
-            times = best_times(contenders, folder, rounds=3)
+            runs = [partial(contender, folder) for contender in contenders]
+            times = [wall for wall, _ in best_wall_and_cpu(runs, rounds=3)]
             ratio = [f"{times[1] / times[0]:.1f}x"] if len(times) > 1 else []
             table.add_row(name, *(f"{time * 1000:,.0f} ms" for time in times), *ratio)
     Console(width=110).print(table)

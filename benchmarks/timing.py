@@ -6,23 +6,28 @@ from collections.abc import Callable, Sequence
 from operator import sub
 from typing import Any
 
-ROUND_SECONDS = 0.01
-
 
 def seconds_a_call(function: Callable[[Any], Any], value: Any, calls: int) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     for _ in range(calls):
         function(value)
-    return (time.perf_counter() - start) / calls
+    return (time.process_time() - start) / calls
 
 
-def best_times(functions: list[Callable[[Any], Any]], value: Any, rounds: int = 9) -> list[float]:
-    calls = [1 + int(ROUND_SECONDS / seconds_a_call(function, value, 1)) for function in functions]
+def best_times(
+    functions: list[Callable[[Any], Any]], value: Any, rounds: int = 9, seconds: float = 0.01
+) -> list[float]:
+    """Each function's processor time for one call. A turn lasts about `seconds`."""
+    calls = [1 + int(seconds / max(seconds_a_call(each, value, 1), 1e-7)) for each in functions]
     times = [
         [seconds_a_call(function, value, n) for function, n in zip(functions, calls, strict=True)]
         for _ in range(rounds)
     ]
     return [min(own) for own in zip(*times, strict=True)]
+
+
+def over_all(function: Callable[[Any], Any]) -> Callable[[list[Any]], Any]:
+    return lambda values: [*map(function, values)]
 
 
 def best_wall_and_cpu(runs: Sequence[Callable[[], Any]], rounds: int) -> list[tuple[float, float]]:

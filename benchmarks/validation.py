@@ -1,10 +1,13 @@
 """How many times as fast as jsonschema and fastjsonschema Hardwall validates.
 
-fastjsonschema stops at the first violation; the other two list them all.
+fastjsonschema stops at the first violation; the other two list them all. The headline needs
+HARDWALL_WORKFLOWS, a folder of exported workflows such as a clone of
+ScraperNode/awesome-n8n-templates.
 """
 
 import copy
 import json
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import geometric_mean
@@ -15,7 +18,9 @@ import jsonschema
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.timing import best_times
+from benchmarks.halves import HALF
+from benchmarks.parsers import parsers_in
+from benchmarks.timing import best_times, over_all
 from hardwall import compile_schema, validate
 
 SUITE = Path(__file__).parents[2] / "shared/json-schema-suite/draft7"
@@ -201,29 +206,66 @@ def cells(times: list[float]) -> list[str]:
     return [f"{times[0] * 1e6:,.1f} µs", *(f"{ratio:.2f}x" for ratio in ratios(times))]
 
 
-def main() -> None:
-    table = Table(
-        "Value",
-        "Hardwall",
-        "vs jsonschema",
-        "vs fastjsonschema",
-        "validate() vs jsonschema",
-        title="Validation (above 1x, Hardwall is faster)",
-        caption="validate() is handed the schema on every call. The others have compiled it.",
-    )
-    rows = []
+def means(rows: list[list[float]]) -> list[float]:
+    """The ratio of two geometric means is the geometric mean of the ratios."""
+    return [geometric_mean(column) for column in zip(*rows, strict=True)]
+
+
+def checked_times(
+    functions: list[Any], values: list[Any], valid: bool, **turns: Any
+) -> list[float]:
+    if any(bool(function(value)) == valid for function in functions for value in values):
+        raise SystemExit(f"The validators disagree on one of {values}, so times mean nothing.")
+    times = best_times([*map(over_all, functions)], values, **turns)
+    return [time / len(values) for time in times]
+
+
+def new_table(title: str) -> Table:
+    peers = "vs jsonschema", "vs fastjsonschema", "validate() vs jsonschema"
+    caption = "validate() is handed the schema on every call. The others have compiled it."
+    return Table("Value", "Hardwall", *peers, title=title, caption=caption)
+
+
+def public_table(folder: Path) -> Table:
+    rows: dict[bool, list[list[float]]] = {True: [], False: []}
+    for schema, valid, invalid in parsers_in(folder):
+        try:
+            functions = contenders(schema)
+        except fastjsonschema.JsonSchemaDefinitionException:
+            continue
+        for is_valid, values in (True, [valid] * len(invalid)), (False, invalid):
+            rows[is_valid].append(
+                checked_times(functions, values, is_valid, rounds=3, seconds=1e-4)
+            )
+    table = new_table(f"Validation on {len(rows[True])} public output parsers, {HALF}")
+    table.add_column("under 15x, under 1x")
+    named = {"valid": rows[True], "invalid": rows[False], "both": rows[True] + rows[False]}
+    for name, own in named.items():
+        slow = [sum(ratios(times)[n] < goal for times in own) for n, goal in enumerate((15, 1))]
+        shares = ", ".join(f"{count / len(own):.0%}" for count in slow)
+        table.add_row(f"{name}, geometric mean", *cells(means(own)), shares)
+    return table
+
+
+def keyword_table() -> Table:
+    table, rows = new_table("Validation on schemas that were tuned on, with rarer keywords"), []
     for name, schema, valid, steps in cases():
         functions = contenders(schema)
         for label, value in (name, valid), (f"{name}, invalid", spoiled(valid, steps)):
-            if any(bool(function(value)) != (value is not valid) for function in functions):
-                raise SystemExit(f"The validators disagree on '{label}', so times mean nothing.")
-            times = best_times(functions, value)
-            rows.append(ratios(times))
-            table.add_row(label, *cells(times))
+            rows.append(checked_times(functions, [value] * 4, value is valid))
+            table.add_row(label, *cells(rows[-1]))
     table.add_section()
-    means = (geometric_mean(column) for column in zip(*rows, strict=True))
-    table.add_row("geometric mean", "", *(f"{mean:.2f}x" for mean in means))
+    table.add_row("geometric mean", *cells(means(rows)))
     if SUITE.is_dir():
         table.add_row("official suite, valid", *cells(suite_times(True)))
         table.add_row("official suite, invalid", *cells(suite_times(False)))
-    Console(width=110).print(table)
+    return table
+
+
+def main() -> None:
+    console, folder = Console(width=120), os.environ.get("HARDWALL_WORKFLOWS", "")
+    if folder and Path(folder).is_dir():
+        console.print(public_table(Path(folder)))
+    else:
+        console.print("The headline needs HARDWALL_WORKFLOWS, a folder of exported workflows.")
+    console.print(keyword_table())

@@ -60,7 +60,8 @@ def _places(value: Any, steps: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]
 
 
 def _spoiled(value: Any, steps: tuple[Any, ...], draw: random.Random) -> Any:
-    parent = holder = [copy.deepcopy(value)]
+    holder = [copy.deepcopy(value)]
+    parent: Any = holder
     *path, last = (0, *steps)
     for step in path:
         parent = parent[step]

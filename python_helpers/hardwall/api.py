@@ -2,20 +2,16 @@
 
 import marshal
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, TypeVar
 
-from hardwall.core.extractor import extractor
-from hardwall.core.normalizer import normalizer
 from hardwall.core.schema.examples import schema_from_example
 from hardwall.core.validator import compile_schema
-from hardwall.quick import find_quickly, read_quickly
+from hardwall.quick import quick_extractor, quick_normalizer
 
 Result = TypeVar("Result")
 
-_normalizer = partial(normalizer, read=read_quickly, find=find_quickly)
-_normalize_by_default = _normalizer()
-_extractor = partial(extractor, read=read_quickly)
+_normalize_by_default = quick_normalizer()
 
 
 def normalize(
@@ -34,7 +30,7 @@ def normalize(
     if data_schema is None and data_example is None and language == "en":
         return _normalize_by_default(reply)
     settings = {"language": language, "formats": formats}
-    return _compiled(_normalizer, given_schema(data_schema, data_example), settings)(reply)
+    return _compiled(quick_normalizer, data_schema, data_example, settings)(reply)
 
 
 def extract(
@@ -45,14 +41,14 @@ def extract(
     Give a `schema` or an `example`. `output` is None in a refusal. A bad reply never raises; a bad
     schema raises `ValueError`.
     """
-    return _compiled(_extractor, given_schema(schema, example), {"formats": formats})(reply)
+    return _compiled(quick_extractor, schema, example, {"formats": formats})(reply)
 
 
 def validate(
     value: Any, schema: Any = None, *, example: Any = None, formats: bool = False
 ) -> list[dict[str, str]]:
     """List a value's violations of a `schema` or an `example`. A bad one raises `ValueError`."""
-    return _compiled(compile_schema, given_schema(schema, example), {"formats": formats})(value)
+    return _compiled(compile_schema, schema, example, {"formats": formats})(value)
 
 
 def given_schema(schema: Any, example: Any) -> Any:
@@ -65,13 +61,16 @@ def given_schema(schema: Any, example: Any) -> Any:
 
 
 def _compiled(
-    compiler: Callable[..., Callable[[Any], Result]], schema: Any, settings: dict[str, Any]
+    compiler: Callable[..., Callable[[Any], Result]],
+    schema: Any,
+    example: Any,
+    settings: dict[str, Any],
 ) -> Callable[[Any], Result]:
     try:
         # Unlike JSON or equality, marshal tells 1 from True and a tuple from a list.
-        frozen = marshal.dumps((schema, settings))
+        frozen = marshal.dumps((schema, example, settings))
     except ValueError:  # The schema holds more than built-in values, such as an OrderedDict.
-        return compiler(schema, **settings)
+        return compiler(given_schema(schema, example), **settings)
     return _compiled_copy(compiler, frozen)
 
 
@@ -80,5 +79,5 @@ def _compiled_copy(
     compiler: Callable[..., Callable[[Any], Any]], frozen: bytes
 ) -> Callable[[Any], Any]:
     """Compiles a copy, so that the caller stays free to change the schema."""
-    schema, settings = marshal.loads(frozen)
-    return compiler(schema, **settings)
+    schema, example, settings = marshal.loads(frozen)
+    return compiler(given_schema(schema, example), **settings)

@@ -41,14 +41,11 @@ METADATA_KEYS = [
 # Parts of an envelope that are not the model's answer, by key and lower-case value.
 PASSED_OVER = {
     "type": {
-        "reasoning": [
-            "reasoning", "thinking", "redacted_thinking", "reasoning_text", "summary_text",
-        ],
-        "other": [
-            "tool_result", "function_call_output", "web_search_call", "file_search_call",
+        "reasoning": ["reasoning", "thinking", "redacted_thinking", "reasoning_text",
+            "summary_text"],
+        "other": ["tool_result", "function_call_output", "web_search_call", "file_search_call",
             "code_interpreter_call", "mcp_call", "server_tool_use", "web_search_tool_result",
-            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system",
-        ],
+            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system"],
     },
     "thought": {"reasoning": ["true"]},
     "role": {"other": ["user", "system", "developer", "tool", "function"]},
@@ -60,14 +57,10 @@ ENDING_KEYS = [
 ]
 # What those keys may say, in lower case. Any other ending counts as a cut.
 ENDINGS = {
-    "finished": [
-        "", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos", "eos_token",
-        "end", "complete", "completed", "word",
-    ],
-    "declined": [
-        "content_filter", "content_filtered", "refusal", "safety", "recitation", "blocklist",
-        "prohibited_content", "spii", "guardrail_intervened",
-    ],
+    "finished": ["", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos",
+        "eos_token", "end", "complete", "completed", "word"],
+    "declined": ["content_filter", "content_filtered", "refusal", "safety", "recitation",
+        "blocklist", "prohibited_content", "spii", "guardrail_intervened"],
     "tool_call": ["tool_calls", "tool_use", "function_call", "malformed_function_call"],
     "agent_error": ["error"],
 }
@@ -127,12 +120,10 @@ TOOL_CALL_MARKS = [
 # Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],
-    "agent_error": [
-        "there was an error: \"", "error during node execution", "error executing tool",
+    "agent_error": ["there was an error: \"", "error during node execution", "error executing tool",
         "error in sub-node", "problem in node", "failed to parse. text:",
         "could not parse llm output", "doesn't fit required format", "tool input did not match",
-        "workflow did not return a response",
-    ],
+        "workflow did not return a response"],
 }
 # How a text with no JSON in it begins when it is an error, in lower case.
 ERROR_OPENINGS = ["error: ", "there was an error"]
@@ -146,21 +137,15 @@ CONVERSION_NAMES = {
 ITEM_KEYS = ["output", "text", "response", "body", "json"]
 # Words with which a model says that it never read its source, found nothing in it, or read a part.
 UNREAD_CUES = {
-    "unread": [
-        "i could not read", "i cannot read", "i can't read", "i could not open", "i cannot open",
-        "i can't open", "i could not access", "i cannot access", "i can't access", "unable to read",
-        "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir",
-    ],
-    "absent": [
-        "there is no", "there's no", "there are no", "^ no results", "^ nothing", "not contain",
-        "i could not find", "i cannot find", "i can't find", "i do not see", "i found no",
-        "is blank", "is empty", "no hay", "no contiene", "no encuentro", "no encontré",
-        "está vacío",
-    ],
-    "partly": [
-        "but", "however", "so", "rest", "other", "else", "here", "below", "following", "extracted",
-        "extraídos", "pero", "así", "resto", "demás", "aquí",
-    ],
+    "unread": ["i could not read", "i cannot read", "i can't read", "i could not open",
+        "i cannot open", "i can't open", "i could not access", "i cannot access", "i can't access",
+        "unable to read", "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir"],
+    "absent": ["there is no", "there's no", "there are no", "^ no results", "^ nothing",
+        "not contain", "i could not find", "i cannot find", "i can't find", "i do not see",
+        "i found no", "is blank", "is empty", "no hay", "no contiene", "no encuentro",
+        "no encontré", "está vacío"],
+    "partly": ["but", "however", "so", "rest", "other", "else", "here", "below", "following",
+        "extracted", "extraídos", "pero", "así", "resto", "demás", "aquí"],
 }
 # A lone key with a word that starts so holds something other than the answer.
 DISOWNING_STEMS = [
@@ -172,24 +157,20 @@ DISOWNING_STEMS = [
 ]
 # The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
-    "example": [
-        "example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical", "simulated",
-        "invented", "fictional", "illustrate", "illustration", "placeholder", "made up", "not real",
-        "would return", "would look", "would give", "the shape", "ejemplo", "una muestra",
-        "de muestra", "un borrador", "hipotético", "simulado", "ficticio", "ficticios",
-    ],
-    "showing": [
-        "for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
+    "example": ["example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical",
+        "simulated", "invented", "fictional", "illustrate", "illustration", "placeholder",
+        "made up", "not real", "would return", "would look", "would give", "the shape", "ejemplo",
+        "una muestra", "de muestra", "un borrador", "hipotético", "simulado", "ficticio",
+        "ficticios"],
+    "showing": ["for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
         "such as $", "this format", "^ expected", "^ observation", "user input $", "^ modelo",
         "este aspecto", "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect",
         "instead of $", "now on", "see $", "^ source", "references", "por ejemplo", "este formato",
-        "use this", "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente", "ver $",
-    ],
-    "shape": [
-        "format", "structure", "schema", "template", "draft", "formato", "estructura", "plantilla",
-    ],
-    "hedge": [
-        "would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
+        "use this", "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente",
+        "ver $"],
+    "shape": ["format", "structure", "schema", "template", "draft", "formato", "estructura",
+        "plantilla"],
+    "hedge": ["would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
         "going to", "plan", "maybe", "tentative", "ideally", "suppose", "supposing", "assuming",
         "provided the", "once", "when", "after i", "as soon", "^ had", "^ were", "^ pending",
         "on success", "best case", "in theory", "let's say", "will be $", "will be in", "wrote",
@@ -198,19 +179,16 @@ CUES = {
         "tool output $", "ticket $", "history $", "sería", "quedaría", "tendría", "debería",
         "podría", "habría", "haber", "vería", "devolvería", "respondería", "responderé", "enviaré",
         "devolveré", "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto",
-        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $",
-    ],
+        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $"],
     "source": ["customer", "user", "email", "message", "previous", "last", "cliente", "usuario"],
-    "retraction": [
-        "disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |", "but wait",
-        "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind", "second thought",
-        "that back", "retract", "my mistake", "a mistake", "mistaken", "^ update |", "void",
-        "only if", "replace the", "let me", "first i", "what i'll", "what i'd", "not yet $",
-        "the $", "ignora", "olvida", "corrección", "retiro lo", "en realidad", "equivoqué",
-        "^ espera |", "primero voy", "solo si", "sería la", "está mal", "es falso", "la $",
-    ],
-    "failure": [
-        "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
+    "retraction": ["disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |",
+        "but wait", "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind",
+        "second thought", "that back", "retract", "my mistake", "a mistake", "mistaken",
+        "^ update |", "void", "only if", "replace the", "let me", "first i", "what i'll",
+        "what i'd", "not yet $", "the $", "ignora", "olvida", "corrección", "retiro lo",
+        "en realidad", "equivoqué", "^ espera |", "primero voy", "solo si", "sería la", "está mal",
+        "es falso", "la $"],
+    "failure": ["failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
         "exception", "broken", "timeout", "timed", "declined", "rejected", "denied", "refuse",
         "refused", "invalid", "unable", "unavailable", "unreachable", "forbidden", "offline",
         "is down", "went wrong", "is wrong", "no actual", "not really", "could not",
@@ -220,47 +198,34 @@ CUES = {
         "please send", "send me", "tell me", "give me", "i need the", "still need", "^ which",
         "^ what is", "falló", "fallo", "fallado", "fallido", "rechazó", "rechazado", "rechazada",
         "caído", "sigue pendiente", "lamentablemente", "falta", "necesito", "dime", "indícame",
-        "^ cuál",
-    ],
+        "^ cuál"],
     "negation": ["not", "cannot", "no", "nothing", "none", "nunca", "nada"],
-    "own negation": [
-        "did not", "was not", "never", "were not", "not been", "not yet been", "no he",
-        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto",
-    ],
+    "own negation": ["did not", "was not", "never", "were not", "not been", "not yet been", "no he",
+        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto"],
     "hedge retraction": ["^ assuming", "then i"],
     "future": ["will", "i'll"],
     "condition": ["if", "should you", "in case", "tell me if", "si", "dime si"],
     "own": ["i", "i'm", "tool", "system", "puedo", "pude", "tengo", "dispongo", "herramienta"],
     "claim": ["i have", "i've", "i did", "i got", "i sent", "i made", "he", "hice"],
-    "work": [
-        "done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
+    "work": ["done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
         "finished", "happen", "through", "now", "all set", "thanks", "so $", "hecho", "hizo",
-        "realizado", "listo", "ya", "gracias",
-    ],
-    "success": [
-        "worked", "succeeded", "succeed", "successful", "successfully", "fixed", "corregido",
-        "went through", "went ahead", "retried", "i used", "i found", "looked again", "funcionó",
-        "éxito", "correctamente", "reintenté", "usé", "encontré",
-    ],
+        "realizado", "listo", "ya", "gracias"],
+    "success": ["worked", "succeeded", "succeed", "successful", "successfully", "fixed",
+        "corregido", "went through", "went ahead", "retried", "i used", "i found", "looked again",
+        "funcionó", "éxito", "correctamente", "reintenté", "usé", "encontré"],
     "presenting": ["here", "here's", "below", "aquí", "continuación"],
-    "label": [
-        "say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
-        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos",
-    ],
+    "label": ["say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
+        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos"],
     "manner": ["in", "per", "your", "using", "following the", "en", "según"],
     "aside": ["^ you", "| you", "at first", "initially", "puedes", "al principio"],
-    "excuse": [
-        "else", "other", "further", "no need", "not need", "needed", "necessary", "required",
+    "excuse": ["else", "other", "further", "no need", "not need", "needed", "necessary", "required",
         "touched", "guarantee", "promise", "wait", "happier", "any problem", "any problems",
         "any issues", "any errors", "no errors", "sorry for", "apologize for", "garantizar",
-        "hace falta", "hizo falta", "necesario", "más", "disculpas por",
-    ],
+        "hace falta", "hizo falta", "necesario", "más", "disculpas por"],
     "pause": ["|", "and", "but", "that", "so", "because", "y", "pero", "porque", "así que"],
-    "filler": [
-        "been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
+    "filler": ["been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
         "let me know", "once again", "when i", "found no", "no problem", "no trouble", "we never",
-        "made up of", "^ json format", "^ calling the", "^ message $", "sin problema",
-    ],
+        "made up of", "^ json format", "^ calling the", "^ message $", "sin problema"],
 }
 # Words that may run into a value with no colon, and still present it as the answer.
 LINKING_WORDS = ["is", "are", "json", "result", "answer", "es", "son", "resultado", "respuesta"]
@@ -285,10 +250,8 @@ SCHEMA_DRAFTS = {
 # Keywords that the named draft would ignore, which is never what an author meant.
 OTHER_DRAFTS_KEYWORDS = {
     "2020-12": ["additionalItems"],
-    "7": [
-        "prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
-        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef",
-    ],
+    "7": ["prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
+        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef"],
 }
 # Keywords of older drafts.
 RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
@@ -308,7 +271,7 @@ ODD_SPACES = "\xa0\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x2
 
 def fold_quotes(text):
     """A copy of the same length in which every typographic quote closes with itself."""
-    return text.replace("”", "“").replace("„", "“").replace("’", "‘")
+    return text if text.isascii() else text.replace("”", "“").replace("„", "“").replace("’", "‘")
 
 def next_quote(text, quote, position):
     """The position of the next `quote` that is not escaped, or the length of the text."""
@@ -393,33 +356,90 @@ def lenient_end(text, start, closer):
         else:
             quoting = True
 
+# --- Compare and print JSON values, without the `json` module.
+
+# Tables for translate() start from this, as each character that a table lacks costs an exception.
+UNCHANGED = {code: code for code in range(256)}
+CONTROL_ESCAPES = UNCHANGED | {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+
+def whole_characters(text):
+    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+def note_lone_surrogates(text, repairs):
+    whole = text if text.isascii() else whole_characters(text)
+    if whole is not text and whole.count("\ufffd") != text.count("\ufffd"):
+        repairs["lone_surrogate"] = True
+    return whole
+
+def same_json(left, right):
+    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
+    if left != right:
+        return False
+    if isinstance(left, dict):
+        return all(same_json(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(same_json, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+def json_text(value, room, depth=0, gap=" "):
+    """The JSON text of a value, which is left unfinished once it has filled the room."""
+    if isinstance(value, str):
+        text = value[:room] if room > 0 else ""
+        is_plain = text.isprintable() and '"' not in text and "\\" not in text
+        return f'"{text if is_plain else whole_characters(text).translate(WRITTEN_ESCAPES)}"'
+    if value is None or value is True or value is False:
+        return "null" if value is None else "true" if value else "false"
+    if (isinstance(value, int) and value.bit_length() < 2000) or isinstance(value, float):
+        return str(value)
+    if not isinstance(value, (dict, list, tuple)):
+        return "(a huge number)" if isinstance(value, int) else "(not JSON)"
+    text = ""
+    for member in value:
+        if len(text) >= room or depth > 300:
+            return ("{" if isinstance(value, dict) else "[") + text + "…"
+        text += (f",{gap}" if text else "") + json_text(member, room - len(text), depth + 1, gap)
+        if isinstance(value, dict):
+            text += f":{gap}" + json_text(value[member], room - len(text), depth + 1, gap)
+    return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
+
+def show(value, limit=60):
+    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+    text = json_text(value, limit)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
 # --- Reads the sentences beside a value as classes of cue, and judges what they say of it.
 
 CLASS_OF = {cue: name for name, cues in CUES.items() for cue in cues}
-OPENING_WORDS = {cue.split()[0] for cue in CLASS_OF}
-MARKS = str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
+OPENING_PAIRS = {tuple(cue.split()[:2]) for cue in CLASS_OF}
+MARKS = UNCHANGED | str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
 
 def sentences(prose):
     """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
     text = prose.lower().translate(MARKS).replace(". ", "\n").replace("n't", " not")
-    lines = [line.strip(" .|").replace("|", " | ") for line in text.split("\n")]
-    return [f"^ {line} $" for line in lines if line]
+    lines = [line.strip(" .|") for line in text.split("\n") if line]
+    return [f"^ {line} $".replace("|", " | ") for line in lines if line]
 
 def classes_of(sentence, written=""):
     """The class of each cue, and - for any other word. A word of the `written` value is work."""
     words, classes, start = sentence.split(), [], 0
     while start < len(words):
-        word = words[start]
-        phrases = [" ".join(words[start : start + n]) for n in (3, 2, 1) if word in OPENING_WORDS]
-        cue = next(filter(CLASS_OF.get, phrases), "")
-        if word[-1] in "éó" or (word[-2:] == "ed" and words[start - 1] == "i"):  # A past tense.
+        cue = word = words[start]
+        if word[-1] in "éó" or (words[start - 1] == "i" and word[-2:] == "ed"):  # A past tense.
             classes.append("own" if word[-1] == "ó" else "claim")
-        classes.append(CLASS_OF.get(cue, "work" if word[4:] and word[:5] in written else "-"))
-        start += cue.count(" ") + 1
+        if word != "$" and (word, words[start + 1]) in OPENING_PAIRS:
+            phrases = " ".join(words[start : start + 3]), f"{word} {words[start + 1]}"
+            cue = next(filter(CLASS_OF.get, phrases), word)
+        classes.append(CLASS_OF.get(cue) or ("work" if word[4:] and word[:5] in written else "-"))
+        start += 1 if cue is word else cue.count(" ") + 1
     return " ".join(classes).replace(" filler", "")
 
-def holds(classes, *names):
-    return any(map(classes.count, names))
+def holds(text, *parts):
+    for part in parts:  # noqa: SIM110  any() takes three times as long.
+        if part in text:
+            return True
+    return False
 
 def only_shows(lead, is_strict, remark=""):
     """Whether the sentence that leads into a value gives it as something else than the answer."""
@@ -453,8 +473,9 @@ def doubt_in(earlier, leads_in, later, written, is_claim):
     # What is said under a condition, of the person addressed or of a first try is no verdict.
     remarks = [each.partition("condition")[0].partition("aside")[0] for each in classes]
     # Nor is what the value itself reports, such as a draft, a declined card or no open orders.
-    for name in filter("".join(classes).count, ("example", "failure", "negation")):
-        if name in classes_of(" ".join(sentences(written))):
+    on_work = "".join([each for each in remarks if "work" in each])
+    for name in "example", "failure", "negation":
+        if name in on_work and name in classes_of(" ".join(sentences(written))):
             remarks = [each.replace(name, "-") if "work" in each else each for each in remarks]
     has_failed, turn = admits_failure(remarks), len(earlier)
     is_strict = is_claim or has_failed or "negation" in "".join(remarks[: turn - 1])
@@ -462,196 +483,6 @@ def doubt_in(earlier, leads_in, later, written, is_claim):
     if is_shown or "example" in "".join(remarks) or "retraction" in "".join(remarks[turn:]):
         return "not_the_answer"
     return "contradicted" if has_failed else ""
-
-# --- Compare and print JSON values, without the `json` module.
-
-CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
-WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
-
-def whole_characters(text):
-    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-def note_lone_surrogates(text, repairs):
-    whole = text if text.isascii() else whole_characters(text)
-    if whole.count("\ufffd") != text.count("\ufffd"):
-        repairs["lone_surrogate"] = True
-    return whole
-
-def same_json(left, right):
-    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
-    if left != right:
-        return False
-    if isinstance(left, dict):
-        return all(same_json(value, right[key]) for key, value in left.items())
-    if isinstance(left, list):
-        return all(map(same_json, left, right))
-    return isinstance(left, bool) == isinstance(right, bool)
-
-def json_text(value, room, depth=0, gap=" "):
-    """The JSON text of a value, which is left unfinished once it has filled the room."""
-    if isinstance(value, str):
-        return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else "true" if value else "false"
-    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
-        return str(value)
-    if not isinstance(value, (dict, list, tuple)):
-        return "(a huge number)" if isinstance(value, int) else "(not JSON)"
-    text = ""
-    for member in value:
-        if len(text) >= room or depth > 300:
-            return ("{" if isinstance(value, dict) else "[") + text + "…"
-        text += (f",{gap}" if text else "") + json_text(member, room - len(text), depth + 1, gap)
-        if isinstance(value, dict):
-            text += f":{gap}" + json_text(value[member], room - len(text), depth + 1, gap)
-    return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
-
-def show(value, limit=60):
-    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
-    is_plain = isinstance(value, str) and value[:limit].isalnum()
-    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-# --- Judges the text that stands around the JSON in a reply.
-
-def engine_reason(prose):
-    """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
-    lower = prose.lower()
-    reasons = [name for name, parts in ENGINE_MESSAGES.items() for part in parts if part in lower]
-    return reasons[0] if reasons else ""
-
-def refuse_foreign_prose(prose):
-    """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
-    lower = "\n" + prose.lower()
-    if reason := engine_reason(lower):
-        raise ValueError(reason)
-    for marks in TOOL_CALL_MARKS:
-        if marks[0] in lower and marks[-1] in lower:
-            raise ValueError("tool_call")
-
-def continues_object(after):
-    """Whether the prose after a value is really the rest of an object that closed early."""
-    rest = after.lstrip(SPACES + "}]")
-    member = rest.lstrip(SPACES + ",")
-    is_quoted = member.startswith(('"', "'", "“"))
-    if rest[:1] == "," and is_quoted:
-        return True
-    # ", then:" is ordinary prose unless a brace is left over too.
-    may_be_key = is_quoted or (rest[:1] == "," and "}" in after)
-    if (may_be_key or member.startswith(("missing", "data"))) and key_starts(member, 0):
-        return True
-    paragraph = "".join(after.partition("\n\n")[0].partition("```")[0].split())
-    has_members = '","' in paragraph and '":' in paragraph and after[:1] not in "\r\n"
-    return has_members or '"}' in paragraph
-
-def opens_object(before, clues):
-    """Whether the prose before a value is really the start of an object that holds the value."""
-    label = before.rstrip()[-200:]
-    if not label.endswith(":"):
-        return False
-    brace = label.rfind("{")
-    inside = label[brace + 1 :].lower() if brace > label.rfind("}") else ""
-    has_clue = bool(inside) and any(clue in inside for clue in clues)
-    quote = label[-2:-1]
-    is_key = quote in QUOTES and label[:-2].rpartition(quote or ":")[0].rstrip().endswith(",")
-    return has_clue or is_key or inside[:1].isalnum() or label.endswith("\ndata:")
-
-def refuse_fragment(before, after, clues):
-    """A value is no answer if it is the argument of a call, or a piece of a broken object."""
-    if before.endswith("(") and before[-2:-1].isalnum():
-        raise ValueError("tool_call")
-    if opens_object(fold_quotes(before), clues) or continues_object(fold_quotes(after)):
-        raise ValueError("malformed")
-
-def without_fence(before, after):
-    """The prose on either side of a value, without the Markdown fence that holds the value."""
-    for mark in "`~":
-        head, fence, language = before.rpartition(mark * 3)
-        is_closed = after.lstrip(SPACES + '}]>"').startswith(mark * 3)
-        language = language.strip(SPACES + '>"')
-        if fence and (language.isalnum() or not language) and len(language) < 12:
-            if is_closed:
-                return head.rstrip(mark) + "\n", "\n" + after.partition(fence)[2].lstrip(mark)
-            if language.lower().startswith("json") or not head.strip():
-                return head.rstrip(mark) + "\n", after
-    return before, after
-
-def is_markup(prose):
-    """Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does."""
-    marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
-    is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
-    return (is_tag and " " not in marks) or not marks.strip(SPACES + ">")
-
-# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
-
-def is_article(prose, written):
-    """Whether the prose is the work itself. `written` is how the values beside it begin."""
-    has_title = prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE"))
-    return has_title or len(prose) >= ARTICLE_LENGTH or any(map(written.count, ARTICLE_POINTERS))
-
-def is_set_apart(before, after):
-    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
-    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
-    for opener, closer in ENCLOSURES.items():
-        if closer in after and before.rfind(opener) > before.rfind(closer):
-            return True
-    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
-        return True
-    goes_on = any(map(str.isalpha, after))
-    is_block_quote = line.startswith(">") or ("\n" + before).endswith(("\n> \n", '"""\n'))
-    is_reasoning = before.startswith(tuple(REASONING_OPENINGS)) and (goes_on or before[0].islower())
-    if is_reasoning or (goes_on and is_block_quote):
-        return True
-    rest = after.partition("\n")[0].lstrip(" `*,")
-    is_quoted = line[-1:] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
-    is_inside = is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
-    return is_inside and any(map(str.isalpha, line))
-
-def runs_into_value(before):
-    """Whether a sentence reaches the value with no colon, and no word that presents it."""
-    line = before[before.rfind("\n") + 1 :].rstrip(" `")
-    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
-
-def doubt_about(written, before, after, in_article, is_claim):
-    """The reason code if the prose on either side of a value casts doubt on it."""
-    is_citation = written[1:2].isdecimal() and before.rstrip(" ").endswith((".", ",", ")"))
-    is_mention = written[:1] == "[" and (is_citation or runs_into_value(before))
-    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
-    line = before.rstrip(SPACES + "*_`;").rpartition("\n")[2]
-    follows_call = line[-3:] == '"/>' or (line[-1:] == ")" and line.split("(")[0][-1:].isalnum())
-    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
-        return "not_the_answer"
-    # An article's last line is its own, unless it is a label for what follows.
-    earlier = sentences(before[-ARTICLE_LENGTH:])[-1 if in_article else 0 :]
-    earlier = [] if in_article and line[-1:] != ":" else earlier
-    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
-    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
-    leads_in = line[-1:] not in ".!?}]" or any(map(line.count, ("following.", " below", "e.g.")))
-    return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
-
-def holds_slot(text, key=""):
-    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
-    for opener, closer in ("[]", "<>", "{}"):
-        for piece in text.split(opener)[1:] if closer in text else ():
-            name, closed, rest = piece.partition(closer)
-            words = name.lower().replace("_", " ").split()
-            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
-            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
-                return True
-    return False
-
-def holds_placeholder(fields):
-    """Whether a field's whole value is still what a template shows in its place."""
-    are_blank = []
-    for key, text in fields.items():
-        if isinstance(text, str):
-            is_bracketed = text[:1] + text[-1:] in ("<>", "[]", "{}")
-            if text.endswith("_here") or (is_bracketed and holds_slot(text, key)):
-                return True
-            # "string" is a real value in a field that names a type.
-            are_blank.append(text in ("string", "...") and "type" not in key.lower())
-    return bool(are_blank) and all(are_blank)
 
 JSON_ESCAPES = {'"': '"', "/": "/", "n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
@@ -787,7 +618,10 @@ FOUND_WORDS = {
 }
 
 def it_is(value):
-    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
+    if value is None:
+        return "it is null"
+    kind = "string" if isinstance(value, str) else json_kind(value)
+    return f"it is {FOUND_WORDS.get(kind, '')}{show(value)}"
 
 def counted(count, noun):
     return f"{show(count)} {noun}{'' if count == 1 else 's'}"
@@ -802,7 +636,7 @@ def new_rule(keyword, wanted, found=it_is):
 def faults_under(step, faults):
     if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
         [(steps, rule, value)] = faults
-        return (((step, *steps), rule, value),)
+        return (((step, *steps) if steps else (step,), rule, value),)
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
 
 def member_faults(value, checks):
@@ -818,8 +652,10 @@ def member_faults(value, checks):
 def written_path(root, steps):
     path = root
     for step in steps:
-        if isinstance(step, str) and step.removeprefix("$").isidentifier() and len(step) <= 200:
-            path += "." + step if path else step
+        if not isinstance(step, str):
+            path += f"[{json_text(step, 200)}]"
+        elif (step.isidentifier() or step.removeprefix("$").isidentifier()) and len(step) <= 200:
+            path = f"{path}.{step}" if path else step
         else:
             path += f"[{show(step, 200)}]"
     return path
@@ -829,131 +665,150 @@ def written_wants(wants):
     lead = "must be " if first.startswith("must be ") else ""
     return " or ".join([first, *[other.removeprefix(lead) for other in others]])
 
-def written_violations(faults, root, written):
-    """`written` keeps the words of the rules that were broken before."""
-    if len(written) > MAX_VIOLATIONS:
-        written.clear()
-    violations = {}
-    for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
-        path = written_path(root, steps)
-        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-        wanted = written.get(wants) or written.setdefault(wants, written_wants(wants))
-        message = f"{subject} {wanted}, but {found(value)}."
-        violations[message] = {"path": path, "keyword": keyword, "message": message}
-    return [*violations.values()]
+# --- Judges the text that stands around the JSON in a reply.
 
-# --- Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code.
+# Most prose has none of these signs, and so none of the marks that hold one.
+MARKUP_SIGNS = "<", "[", "_"
+WORDED_CALL_MARKS = [marks for marks in TOOL_CALL_MARKS if not holds(marks[0], *MARKUP_SIGNS)]
 
-CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
-ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS)
-
-def lower_in_place(text):
-    """İ is the one character that would get longer, and so move what follows it."""
-    return text.replace("İ", "I").lower()
-
-def tag_end(text, position):
-    """The end of a tag of which the start, up to `position`, has been read."""
-    rest, bracket, _ = lower_in_place(text[position : position + 20]).partition(">")
-    is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
-    return position + len(rest) + 1 if is_rest else position
-
-def aside_at(text, position):
-    """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
-    head = lower_in_place(text[position : position + 40])
-    name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
-    namespace = name + ":" if name.isalnum() else ""
-    head = head.replace(namespace, "", 1)
-    before = text[max(position - 2, 0) : position]
-    if not head.startswith(ALL_TAGS) or before.endswith("`"):
-        return 0, False
-    tag = next(filter(head.startswith, ALL_TAGS))
-    after = tag_end(text, position + len(tag + namespace))
-    if before[:1].isalnum() and before[1:] == " " and text[after : after + 1] in (" ", ".", ","):
-        return 0, False  # The tag is a word of a sentence.
-    if tag not in REASONING_TAGS:
-        return after, True  # Some chat templates open the reasoning themselves.
-    closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
-    for width in (256, 4096, 65536, 2**20, len(text)):  # Most reasoning is short.
-        length = lower_in_place(text[position : position + width]).find(closer, len(tag))
-        if length >= 0:
-            return tag_end(text, position + length + len(closer)), False
-    return -1, False
-
-def leading_reasoning_end(text, repairs):
-    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
-    for opening, closer in REASONING_OPENINGS.items():
-        if text.startswith(opening) and closer in text:
-            refuse_foreign_prose(text.partition(closer)[0] + closer)
-            repairs["reasoning"] = True
-            return text.find(closer) + len(closer)
-    return 0
-
-def code_end(text, position):
-    """The end of the block of a programming language that opens here, or else the next position."""
-    language, _, code = text[position + 3 : position + 60].lower().partition("\n")
-    is_code = text[position] == "`" and language.strip().isalpha()
-    is_data = language.startswith(("json", "text", "plain", "mark")) or code.lstrip()[:1] in "{["
-    end = text.find("```", position + 3) if is_code and not is_data else -1
-    return position + 1 if end < 0 else end + 3
-
-def broken_draft_end(text, start, failed_at):
-    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    end = max(map(lower_in_place(text).rfind, CLOSING_TAGS))
-    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
-    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
-
-# --- Reads what n8n and the providers say about a reply in the objects they wrap it in.
-
-def marked_as(envelope, table):
-    """What the table says of the first of its keys and values that the envelope holds."""
-    for key, value in envelope.items():
-        if key in table:
-            # LangChain's id is a path that ends in the kind of message.
-            mark = value[-1] if isinstance(value, list) and value else value
-            for meaning, values in table[key].items():
-                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
-                    return meaning
+def engine_reason(prose):
+    """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
+    lower = prose.lower()
+    for reason, parts in ENGINE_MESSAGES.items():
+        if holds(lower, *parts):
+            return reason
     return ""
 
-def is_text_block(block):
-    """Whether this is a piece of the answer's text, which providers may split at any character."""
-    return (
-        isinstance(block, dict)
-        and isinstance(block.get("text"), str)
-        and block.get("type", "text") in ("text", "output_text")
-        and not marked_as(block, PASSED_OVER)
-    )
+def refuse_foreign_prose(prose):
+    """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
+    lower = "\n" + prose.lower()
+    if reason := engine_reason(lower):
+        raise ValueError(reason)
+    for marks in TOOL_CALL_MARKS if holds(lower, *MARKUP_SIGNS) else WORDED_CALL_MARKS:
+        if marks[0] in lower and marks[-1] in lower:
+            raise ValueError("tool_call")
 
-def envelope_fault(envelope):
-    """The reason code if the envelope reports a cut or a failure, and its message if it has one."""
-    for key, value in envelope.items():
-        if value and key in REFUSING_KEYS:
-            message = value.get("message") if isinstance(value, dict) else value
-            message = message if isinstance(message, str) else ""
-            reason = REFUSING_KEYS[key]
-            return (reason == "agent_error" and engine_reason(message)) or reason, message
-        if key == "action_input" and envelope.get("action") != "Final Answer":
-            return "tool_call", ""
-        if key in ENDING_KEYS and isinstance(value, str):
-            meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
-            if meanings != ["finished"]:
-                return meanings[0] if meanings else "truncated", ""
-        if key in METADATA_KEYS and isinstance(value, dict) and (fault := envelope_fault(value))[0]:
-            return fault
-    return marked_as(envelope, REFUSING_VALUES), ""
+def continues_object(after):
+    """Whether the prose after a value is really the rest of an object that closed early."""
+    rest = after.lstrip(SPACES + "}]")
+    member = rest.lstrip(SPACES + ",")
+    is_quoted = member.startswith(('"', "'", "“"))
+    if rest[:1] == "," and is_quoted:
+        return True
+    # ", then:" is ordinary prose unless a brace is left over too.
+    may_be_key = is_quoted or (rest[:1] == "," and "}" in after)
+    if (may_be_key or member.startswith(("missing", "data"))) and key_starts(member, 0):
+        return True
+    paragraph = "".join(after.partition("\n\n")[0].partition("```")[0].split())
+    has_members = '","' in paragraph and '":' in paragraph and after[:1] not in "\r\n"
+    return has_members or '"}' in paragraph
 
-def is_json_call(value):
-    """Whether this is a tool's name and arguments, as a model without tool support writes them."""
-    if not isinstance(value, dict):
+def opens_object(before, clues):
+    """Whether the prose before a value is really the start of an object that holds the value."""
+    label = before.rstrip()[-200:]
+    if label[-1:] != ":":
         return False
-    has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
-    has_arguments = bool(value.keys() & {"arguments", "parameters", "args", "input", "function"})
-    return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
+    brace = label.rfind("{")
+    inside = label[brace + 1 :].lower() if brace > label.rfind("}") else ""
+    has_clue = bool(inside) and holds(inside, *clues)
+    quote = label[-2:-1]
+    is_key = quote in QUOTES and label[:-2].rpartition(quote or ":")[0].rstrip().endswith(",")
+    return has_clue or is_key or inside[:1].isalnum() or label.endswith("\ndata:")
 
-def looks_like_schema(value):
-    return isinstance(value.get("properties"), dict) and (
-        value.get("type") == "object" or "$schema" in value or len(value) == 1
-    )
+def refuse_fragment(before, after, clues):
+    """A value is no answer if it is the argument of a call, or a piece of a broken object."""
+    if before.endswith("(") and before[-2:-1].isalnum():
+        raise ValueError("tool_call")
+    if opens_object(fold_quotes(before), clues) or continues_object(fold_quotes(after)):
+        raise ValueError("malformed")
+
+def without_fence(before, after):
+    """The prose on either side of a value, without the Markdown fence that holds the value."""
+    for mark in "`~":
+        head, fence, language = before.rpartition(mark * 3)
+        language = fence and language.strip(SPACES + '>"')
+        if fence and (language.isalnum() or not language) and len(language) < 12:
+            if after.lstrip(SPACES + '}]>"').startswith(fence):
+                return head.rstrip(mark) + "\n", "\n" + after.partition(fence)[2].lstrip(mark)
+            if language.lower().startswith("json") or not head.strip():
+                return head.rstrip(mark) + "\n", after
+    return before, after
+
+def is_markup(prose):
+    """Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does."""
+    marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
+    is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
+    return (is_tag and " " not in marks) or not marks.strip(SPACES + ">")
+
+# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
+
+def is_article(prose, written):
+    """Whether the prose is the work itself. `written` is how the values beside it begin."""
+    has_title = prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE"))
+    return has_title or len(prose) >= ARTICLE_LENGTH or holds(written, *ARTICLE_POINTERS)
+
+def is_set_apart(before, after):
+    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
+    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
+    for opener, closer in ENCLOSURES.items():
+        if closer in after and before.rfind(opener) > before.rfind(closer):
+            return True
+    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
+        return True
+    goes_on = any(map(str.isalpha, after))
+    is_block_quote = line.startswith(">") or ("\n" + before).endswith(("\n> \n", '"""\n'))
+    is_reasoning = before.startswith(tuple(REASONING_OPENINGS)) and (goes_on or before[0].islower())
+    if is_reasoning or (goes_on and is_block_quote):
+        return True
+    rest = after.partition("\n")[0].lstrip(" `*,")
+    is_quoted = line[-1:] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
+    is_inside = is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
+    return is_inside and any(map(str.isalpha, line))
+
+def runs_into_value(before):
+    """Whether a sentence reaches the value with no colon, and no word that presents it."""
+    line = before[before.rfind("\n") + 1 :].rstrip(" `")
+    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
+
+def doubt_about(written, before, after, in_article, is_claim):
+    """The reason code if the prose on either side of a value casts doubt on it."""
+    is_citation = written[1:2].isdecimal() and before.rstrip(" ").endswith((".", ",", ")"))
+    is_mention = written[:1] == "[" and (is_citation or runs_into_value(before))
+    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
+    line = before.rstrip(SPACES + "*_`;").rpartition("\n")[2]
+    follows_call = line[-3:] == '"/>' or (line[-1:] == ")" and line.split("(")[0][-1:].isalnum())
+    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
+        return "not_the_answer"
+    # An article's last line is its own, unless it is a label for what follows.
+    earlier = sentences(before[-ARTICLE_LENGTH:])[-1 if in_article else 0 :]
+    earlier = [] if in_article and line[-1:] != ":" else earlier
+    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
+    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
+    leads_in = line[-1:] not in ".!?}]" or holds(line, "following.", " below", "e.g.")
+    return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
+
+def holds_slot(text, key=""):
+    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
+    for opener, closer in ("[", "]"), ("<", ">"), ("{", "}"):
+        for piece in text.split(opener)[1:] if closer in text else ():
+            name, closed, rest = piece.partition(closer)
+            words = name.lower().replace("_", " ").split()
+            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
+            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
+                return True
+    return False
+
+def holds_placeholder(fields):
+    """Whether a field's whole value is still what a template shows in its place."""
+    are_blank = []
+    for key, text in fields.items():
+        if isinstance(text, str):
+            is_bracketed = text and text[0] in "<[{" and text[0] + text[-1] in ("<>", "[]", "{}")
+            if text[-5:] == "_here" or (is_bracketed and holds_slot(text, key)):
+                return True
+            # "string" is a real value in a field that names a type.
+            are_blank.append(text in ("string", "...") and "type" not in key.lower())
+    return bool(are_blank) and all(are_blank)
 
 # --- Reads one JSON value, and the dialects of JSON that models write, noting each repair.
 
@@ -965,7 +820,7 @@ def skip_gap(text, position, parse):
         char = text[position]
         if char in SPACES or (char == ">" and text[position - 1] == "\n"):
             position += 1
-        elif char == '"' or char not in "#/\\" + ODD_SPACES:
+        elif char not in "#/\\" and char not in ODD_SPACES:
             return position
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"
@@ -1181,7 +1036,7 @@ def shortcut_check(schema, types, keywords, full):
     if keywords == {"enum"} and (not types or "string" in types):
         texts = {option for option in schema["enum"] if isinstance(option, str)}
         return lambda value: () if isinstance(value, str) and value in texts else full(value)
-    if "string" in types and keywords <= {"minLength", "maxLength"}:
+    if "string" in types and (keywords or types[1:]) and keywords <= {"minLength", "maxLength"}:
         low, high = schema.get("minLength", 0), schema.get("maxLength", 2**30 - 1)
         return lambda value: (
             () if isinstance(value, str) and low <= len(value) <= high else full(value)
@@ -1199,108 +1054,119 @@ def shortcut_check(schema, types, keywords, full):
         )
     return full
 
-# --- Splits a text into the JSON values in it and the prose around them, leaving out reasoning.
+# --- Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code.
 
-def joined(found, prose):
-    """The text that these were split from, without its reasoning."""
-    pairs = zip(found, prose[1:], strict=True)
-    return prose[0] + "".join([written + after for (_, _, written), after in pairs])
+CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
+ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS)
 
-def may_open_value(text, position):
-    following = text[position + 1 : position + 2]
-    line = text[max(position - 40, 0) : position].rpartition("\n")[2]
-    if following in QUOTES and following in line and text[position + 2 : position + 3] in " .,":
-        return False  # The bracket ends a quotation.
-    if text[position] == "{":
-        return following in QUOTES + SPACES + ODD_SPACES + "{}/\\_$" or following.isalnum()
-    is_check_box = text.startswith("[ ]", position) and line.endswith(("- ", "* "))
-    may_be_list = following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN" and not is_check_box
-    return text[position] == "[" and may_be_list
+def lower_in_place(text):
+    """İ is the one character that would get longer, and so move what follows it."""
+    return text.replace("İ", "I").lower()
 
-def brackets_end(text, start):
-    """Where the bracket at `start` is closed, or else where its paragraph or code block ends."""
-    depth = 0
-    for position in range(start, len(text)):
-        char = text[position]
-        depth += (char in "{[") - (char in "}]")
-        if not depth or (char == "\n" and text.startswith(("\n", "\r\n", "```"), position + 1)):
-            return position + 1
-    return len(text)
+def tag_end(text, position):
+    """The end of a tag of which the start, up to `position`, has been read."""
+    rest, bracket, _ = lower_in_place(text[position : position + 20]).partition(">")
+    is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
+    return position + len(rest) + 1 if is_rest else position
 
-def mention_end(text, start, failed_at, clues):
-    """Where brackets that did not parse end, or -1 if the `clues` show a broken answer in them."""
-    head = text[start + 1 : failed_at].strip().lstrip("{ ")
-    opens_text = start < 20 and not text[:start].lower().strip(SPACES + '\ufeff`~json"')
-    if failed_at < len(text):
-        if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
-            return max(failed_at, start + 1)
-        if text[start] == "[" and clues[0] and not head.strip("0123456789.,- "):
-            return failed_at
-    elif opens_text:
-        return -1
-    end = brackets_end(text, start)
-    mention = text[start:end].lower()
-    ends_text = end + 20 > len(text) and not text[end:].strip(SPACES + "`~.")
-    # What stands at either end of a text is more likely to be its answer than a sample.
-    needed = 1 if opens_text or ends_text else min(2, len(clues))
-    is_attempt = sum(clue in mention for clue in clues) >= needed
-    return -1 if is_attempt or (opens_text and ends_text) else end
+def aside_at(text, position):
+    """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
+    head = lower_in_place(text[position : position + 40])
+    name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
+    namespace = name + ":" if name.isalnum() else ""
+    head = head.replace(namespace, "", 1)
+    before = text[max(position - 2, 0) : position]
+    if not head.startswith(ALL_TAGS) or before.endswith("`"):
+        return 0, False
+    tag = next(filter(head.startswith, ALL_TAGS))
+    after = tag_end(text, position + len(tag + namespace))
+    if before[:1].isalnum() and before[1:] == " " and text[after : after + 1] in (" ", ".", ","):
+        return 0, False  # The tag is a word of a sentence.
+    if tag not in REASONING_TAGS:
+        return after, True  # Some chat templates open the reasoning themselves.
+    closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
+    for width in (256, 4096, 65536, 2**20, len(text)):  # Most reasoning is short.
+        length = lower_in_place(text[position : position + width]).find(closer, len(tag))
+        if length >= 0:
+            return tag_end(text, position + length + len(closer)), False
+    return -1, False
 
-def escaped_end(text, position):
-    """Where an answer ends that still has the backslashes of a text it was cut from, or 0."""
-    head = text[position : position + 80].replace("\\n", "").replace("\\r", "").replace("\\t", "")
-    head = head.lstrip(SPACES + "{[")
-    is_escaped = head.startswith("\\") and head.lstrip("\\").startswith('"')
-    return next_quote(text, '"', position) if is_escaped else 0
+def leading_reasoning_end(text, repairs):
+    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
+    for opening, closer in REASONING_OPENINGS.items():
+        if closer in text and text.startswith(opening):
+            refuse_foreign_prose(text.partition(closer)[0] + closer)
+            repairs["reasoning"] = True
+            return text.find(closer) + len(closer)
+    return 0
 
-def scan_text(original, text, clues, read, repairs, encodings):
-    """`text` is `original` with its quotes folded. Reasoning that is met is noted in `repairs`."""
-    if encodings > MAX_ENCODINGS:
-        raise ValueError("too_deep")
-    # One search in this copy finds the next place where a value, a tag or code can start.
-    stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```", "{``")
-    found = []
-    prose = [[]]
-    end = prose_start = leading_reasoning_end(text, repairs)
-    # How far parsing may run past mentions in all, so that many of them cannot take for ever.
-    patience = 10 * len(text)
-    while (position := stops.find("{", end)) >= 0:
-        end, is_all_reasoning = (0, False) if text[position] == "{" else aside_at(text, position)
-        if end < 0:
-            raise ValueError("truncated" if found else "reasoning_only")
-        if end:
-            prose[-1].append(original[prose_start:position])
-            if is_all_reasoning:
-                found, prose = [], [[]]
-            prose_start, repairs["reasoning"] = end, True
-        elif not may_open_value(text, position):
-            end = code_end(text, position)
-        else:
-            try:
-                value, end, needed = read(original, text, position)
-                values, between = [(value, needed, original[position:end])], ["", ""]
-            except ValueError as failure:
-                reason, failed_at = failure.args
-                values, end = [], escaped_end(text, position)
-                if end and any(map(text[position:end].lower().count, clues)):
-                    inner = unescape(original[position:end], end, {})
-                    folded = fold_quotes(inner)
-                    values, between = scan_text(inner, folded, clues, read, repairs, encodings + 1)
-                    repairs["double_encoded"] = True
-                elif not end:
-                    end = mention_end(text, position, failed_at, clues)
-                    patience -= max(failed_at - end, 0)
-                    if end < 0 or patience < 0 or reason == "too_deep":
-                        end = broken_draft_end(text, position, failed_at)
-                    if end < 0:
-                        raise ValueError(reason) from None
-            if values:
-                found += values
-                prose[-1] += [original[prose_start:position], between[0]]
-                prose += [[stretch] for stretch in between[1:]]
-                prose_start = end
-    prose[-1].append(original[prose_start:])
-    return found, ["".join(pieces) for pieces in prose]
+def code_end(text, position):
+    """The end of the block of a programming language that opens here, or else the next position."""
+    language, _, code = text[position + 3 : position + 60].lower().partition("\n")
+    is_code = text[position] == "`" and language.strip().isalpha()
+    is_data = language.startswith(("json", "text", "plain", "mark")) or code.lstrip()[:1] in "{["
+    end = text.find("```", position + 3) if is_code and not is_data else -1
+    return position + 1 if end < 0 else end + 3
+
+def broken_draft_end(text, start, failed_at):
+    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
+    lower = lower_in_place(text)
+    end = max([lower.rfind(tag) for tag in CLOSING_TAGS if tag[0] in lower] or [-1])
+    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
+    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
+
+# --- Reads what n8n and the providers say about a reply in the objects they wrap it in.
+
+def marked_as(envelope, table):
+    """What the table says of the first of its keys and values that the envelope holds."""
+    for key, value in envelope.items():
+        if key in table:
+            # LangChain's id is a path that ends in the kind of message.
+            mark = value[-1] if isinstance(value, list) and value else value
+            for meaning, values in table[key].items():
+                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
+                    return meaning
+    return ""
+
+def is_text_block(block):
+    """Whether this is a piece of the answer's text, which providers may split at any character."""
+    return (
+        isinstance(block, dict)
+        and isinstance(block.get("text"), str)
+        and block.get("type", "text") in ("text", "output_text")
+        and not marked_as(block, PASSED_OVER)
+    )
+
+def envelope_fault(envelope):
+    """The reason code if the envelope reports a cut or a failure, and its message if it has one."""
+    for key, value in envelope.items():
+        if value and key in REFUSING_KEYS:
+            message = value.get("message") if isinstance(value, dict) else value
+            message = message if isinstance(message, str) else ""
+            reason = REFUSING_KEYS[key]
+            return (reason == "agent_error" and engine_reason(message)) or reason, message
+        if key == "action_input" and envelope.get("action") != "Final Answer":
+            return "tool_call", ""
+        if key in ENDING_KEYS and isinstance(value, str):
+            meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
+            if meanings != ["finished"]:
+                return meanings[0] if meanings else "truncated", ""
+        if key in METADATA_KEYS and isinstance(value, dict) and (fault := envelope_fault(value))[0]:
+            return fault
+    return marked_as(envelope, REFUSING_VALUES), ""
+
+def is_json_call(value):
+    """Whether this is a tool's name and arguments, as a model without tool support writes them."""
+    if not isinstance(value, dict):
+        return False
+    has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
+    has_arguments = bool(value.keys() & {"arguments", "parameters", "args", "input", "function"})
+    return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
+
+def looks_like_schema(value):
+    return isinstance(value.get("properties"), dict) and (
+        value.get("type") == "object" or "$schema" in value or len(value) == 1
+    )
 
 # --- Compile one schema object: find its keywords in the table, and join their checks into one.
 
@@ -1455,12 +1321,17 @@ def joined_check(types, checks):
     if not types and len(checks) == 1 and KNOWN_KEYWORDS[min(checks)] == "any":
         return checks[min(checks)]
     rule = "type", tuple([TYPE_WANTS[name] for name in types or ["number"]]), it_is
+    if len(types) == 1 and types[0] in TYPE_CLASSES and not checks:
+        wanted_class = TYPE_CLASSES[types[0]]
+        return lambda value: () if isinstance(value, wanted_class) else (((), rule, value),)
     kinds = [*types] or [*TYPE_WORDS, "not JSON"]
     if "number" in kinds:
         kinds.append("integer")
     if not types and all(KNOWN_KEYWORDS[keyword] != "number" for keyword in checks):
         kinds.append("not finite")
-    table = {kind: checks_for_kind(kind, checks) if checks else [] for kind in kinds}
+    if not checks:
+        return lambda value: () if json_kind(value) in kinds else (((), rule, value),)
+    table = {kind: checks_for_kind(kind, checks) for kind in kinds}
     likely = types[0] if types else KNOWN_KEYWORDS[min(checks)]
     likely_class = TYPE_CLASSES.get(likely, ())
 
@@ -1475,230 +1346,109 @@ def joined_check(types, checks):
 
     return check_kind
 
-# --- Finds the answers in a reply, through any mix of envelopes, lists, prose and encodings.
+# --- Splits a text into the JSON values in it and the prose around them, leaving out reasoning.
 
-ANSWER = "answer"
-# Has the answer's fields but cannot be one. Outside an article, it contradicts an answer.
-RIVAL = "rival"
-# Looks a little like an answer, as a quoted tool result or a repeated template does.
-DOUBTFUL = "doubtful"
-ENVELOPE = "envelope"
+OBJECT_STARTS = QUOTES + SPACES + ODD_SPACES + "{}/\\_$"
 
-def new_reading(target):
-    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "sides": [], "kept": []}
+def joined(found, prose):
+    """The text that these were split from, without its reasoning."""
+    return "".join([prose[n] + each[2] for n, each in enumerate(found)]) + prose[-1]
 
-def whole_value(text, read):
-    """The text as one quoted text, number or literal, if that is all it is."""
-    text = text.strip(SPACES + "\ufeff")
-    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
-        return []
-    try:
-        value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
-    except ValueError:
-        return []
-    return [(value, repairs, text)] if end == len(text) else []
+def may_open_value(text, position):
+    following = text[position + 1 : position + 2]
+    line = text[max(position - 40, 0) : position].rpartition("\n")[2] if position else ""
+    if following in QUOTES and following in line and text[position + 2 : position + 3] in " .,":
+        return False  # The bracket ends a quotation.
+    if text[position] == "{":
+        return following in OBJECT_STARTS or following.isalnum()
+    is_check_box = text.startswith("[ ]", position) and line.endswith(("- ", "* "))
+    may_be_list = following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN" and not is_check_box
+    return text[position] == "[" and may_be_list
 
-def values_in_prose(prose, reading):
-    """What a text with no object or list in it may still hold."""
-    refuse_foreign_prose(prose)
-    if prose[:20].lower().startswith(tuple(ERROR_OPENINGS)):
-        raise ValueError("agent_error")
-    is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
-    words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
-    found = whole_value(words, reading["target"]["read"])
-    found = reading["target"]["as_wording"](words, found) or found
-    if found and is_one_block:
-        reading["repairs"]["code_fence"] = True
-    if words and reading["instead"] != "reasoning_only":
-        reading["instead"] = "prose"
-    return found
+def brackets_end(text, start):
+    """Where the bracket at `start` is closed, or else where its paragraph or code block ends."""
+    depth = 0
+    for position in range(start, len(text)):
+        char = text[position]
+        depth += (char in "{[") - (char in "}]")
+        if not depth or (char == "\n" and text.startswith(("\n", "\r\n", "```"), position + 1)):
+            return position + 1
+    return len(text)
 
-def split_text(text, reading, encodings):
-    """The values in a text, and the prose around them."""
-    clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
-    as_wording = reading["target"]["as_wording"]
-    if encodings <= MAX_ENCODINGS and (found := whole_value(text, read)):
-        return as_wording(text.strip(), found) or found, ["", ""]
-    folded = fold_quotes(text)
-    try:
-        found, prose = scan_text(text, folded, clues, read, repairs, encodings)
-    except ValueError as failure:
-        # n8n's messages and written calls quote what cannot be parsed.
-        refuse_foreign_prose(text[:200].partition("{")[0])
-        if failure.args[0] != "malformed" or "“" not in folded:
-            raise ValueError(failure.args[0]) from None
-        # A text may open with a straight quote and close with a typographic one.
-        found, prose = scan_text(text, folded.replace("“", '"'), clues, read, repairs, encodings)
-        repairs["smart_quotes"] = True
-    if "reasoning" in repairs:
-        reading["instead"] = "reasoning_only"
-    if not found or (as_wording(text, found) and not all(map(is_markup, prose))):
-        return values_in_prose(joined(found, prose).strip(), reading), ["", ""]
-    return found, prose
+def mention_end(text, start, failed_at, clues):
+    """Where brackets that did not parse end, or -1 if the `clues` show a broken answer in them."""
+    head = text[start + 1 : failed_at].strip().lstrip("{ ")
+    opens_text = start < 20 and not text[:start].lower().strip(SPACES + '\ufeff`~json"')
+    if failed_at < len(text):
+        if not head or (text[start] == "{" and head[0] not in QUOTES and ":" not in head):
+            return max(failed_at, start + 1)
+        if text[start] == "[" and clues[0] and not head.strip("0123456789.,- "):
+            return failed_at
+    elif opens_text:
+        return -1
+    end = brackets_end(text, start)
+    mention = text[start:end].lower()
+    ends_text = end + 20 > len(text) and not text[end:].strip(SPACES + "`~.")
+    # What stands at either end of a text is more likely to be its answer than a sample.
+    needed = 1 if opens_text or ends_text else min(2, len(clues))
+    is_attempt = sum(clue in mention for clue in clues) >= needed
+    return -1 if is_attempt or (opens_text and ends_text) else end
 
-def is_shown(label):
-    """Whether a key or a label names what follows as an example, an input or a source."""
-    classes = classes_of("".join(sentences(label[-200:])[-1:]))
-    return "example" in classes or only_shows(classes, True)
+def escaped_end(text, position):
+    """Where an answer ends that still has the backslashes of a text it was cut from, or 0."""
+    head = text[position : position + 80].replace("\\n", "").replace("\\r", "").replace("\\t", "")
+    head = head.lstrip(SPACES + "{[")
+    is_escaped = head.startswith("\\") and head.lstrip("\\").startswith('"')
+    return next_quote(text, '"', position) if is_escaped else 0
 
-def candidates(found, prose, in_article, target):
-    """Which of several values to read: what a model only shows is no rival to its answer."""
-    kinds = [target["kind_of"](value, True) for value, _, _ in found]
-    answers = [index for index, kind in enumerate(kinds) if kind == ANSWER]
-    if answers and in_article:
-        sides = {i: (found[i][2], *without_fence(prose[i], prose[i + 1])) for i in answers}
-        kept = [index for index in answers if not doubt_about(*sides[index], True, True)] or answers
-        ends_in_rival = kinds[-1] == RIVAL and is_markup(prose[-1]) and kept[0] > 0
-        return [*kept, len(found) - 1] if ends_in_rival else kept
-    kept = []
-    for index, (value, _, _) in enumerate(found):
-        is_early = answers and index < answers[0] and kinds[index] != RIVAL
-        fault = envelope_fault(value)[0] if is_early and isinstance(value, dict) else ""
-        is_doubtful = kinds[index] == DOUBTFUL
-        # No tool ran if the model wrote the call itself, and no word explains this error away.
-        if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
-            raise ValueError("tool_call")
-        if fault and is_markup(prose[index + 1]):
-            raise ValueError(fault)
-        is_list = isinstance(value, list) and answers not in ([], [index])
-        is_citation = is_list and not value[1:] and (is_doubtful or is_shown(prose[index]))
-        if not is_citation and not fault and not (is_early and is_doubtful):
-            kept.append(index)
-    return kept
-
-def weigh_prose(scan, places, in_article, reading):
-    """Keep the prose around the answers at these places, and note how each stands in it."""
-    (found, prose), repairs = scan, reading["repairs"]
-    bounds = zip([-1, *places], [*places, len(found)], strict=True)
-    texts = [joined(found[start + 1 : end], prose[start + 1 : end + 1]) for start, end in bounds]
-    for index, place in enumerate(places):
-        refuse_fragment(prose[place], prose[place + 1], reading["target"]["clues"])
-        sides = without_fence(texts[index], texts[index + 1])
-        if sides[0] != texts[index]:
-            texts[index : index + 2], repairs["code_fence"] = sides, True
-        if "".join(sides).strip(SPACES + "}]"):
-            reading["sides"].append((found[place][2], *sides, in_article))
-    if rest := "".join(texts).strip(SPACES + '"\ufeff'):
-        repairs["surrounding_text" if rest.strip(SPACES + "}]") else "stray_closer"] = True
-    reading["kept"] += [text.strip(SPACES) for text in texts if not is_markup(text)]
-
-def answers_in_text(text, reading, depth, encodings):
-    reading["raw"] = reading["raw"] or text
-    target = reading["target"]
-    found, prose = split_text(text, reading, encodings)
-    words = "\n".join(prose).strip()
-    if words and [*map(str.strip, prose)] == ["```json", "```"]:
-        words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
-    in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
-    # An article may show a call or an error as code.
-    if plain := "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words:
-        refuse_foreign_prose(plain)
-    answers, places = [], []
-    for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
-        value, repairs, _ = found[place]
-        inner = find_answers(value, True, reading, depth + 1, encodings + 1)
-        if "last_brace" in repairs and not (inner and all(map(target["is_complete"], inner))):
-            raise ValueError("truncated")
-        if inner:
-            reading["repairs"].update(repairs)
-            answers += inner
-            places.append(place)
-        elif reading["instead"] == "prose" and isinstance(value, dict) and len(value) == 1:
-            reading["instead"] = "wrong_shape"
-    if places and (words or found[1:]):
-        weigh_prose((found, prose), places, in_article, reading)
-    return answers
-
-def answers_in_list(members, reading, depth, encodings):
-    answers = []
-    pieces, unanswered = [], False
-    for member in members:
-        if is_text_block(member) and "status" not in member:
-            if fault := envelope_fault(member)[0]:
-                raise ValueError(fault)
-            pieces.append(member["text"])
-        else:
-            inner = find_answers(member, False, reading, depth + 1, encodings)
-            answers += inner
-            if isinstance(member, str) and reading["instead"] == "prose":
-                reading["instead"] = "wrong_shape"
-            keys = member if isinstance(member, dict) else {}
-            is_last_word = answers and keys.get("role") == "assistant"
-            is_item = is_last_word or not ("type" in keys or "role" in keys)
-            unanswered = unanswered or bool(is_item and not inner)
-    if answers and unanswered:
-        # One of several items has an answer and another has none: neither speaks for both.
-        raise ValueError("conflicting")
-    if pieces:
-        answers += answers_in_text("".join(pieces), reading, depth + 1, encodings)
-    return answers
-
-def answers_in_envelope(envelope, reading, depth, encodings):
-    passed_over = marked_as(envelope, PASSED_OVER)
-    # Keys such as `content` and `reasoning` mean nothing in JSON of the model's own.
-    is_from_model = envelope.get("role") in ("assistant", "model")
-    is_message = is_from_model or envelope.keys() & {"output", *ENDING_KEYS}
-    has_reasoning = (is_message or len(envelope) == 1) and any(map(envelope.get, REASONING_KEYS))
-    if passed_over == "reasoning" or has_reasoning:
-        reading["instead"] = "reasoning_only"
-    if passed_over:
-        return []
-    fault, message = envelope_fault(envelope)
-    if fault:
-        reading["raw"] = reading["raw"] or message
-        raise ValueError(fault)
-    # Beside an agent's output, the other fields are the user's own and may hold anything.
-    keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
-    if len(envelope) == 1 and not keys:  # A key of the model's own may hold a whole answer.
-        [(key, inner)] = envelope.items()
-        is_whole = isinstance(inner, dict) and reading["target"]["is_complete"](inner)
-        keys = [key] if is_whole and key != "data" and not is_shown(key) else []
-    answers = []
-    for key in keys:
-        answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
-    is_flat = not any(isinstance(envelope[key], (dict, list)) for key in keys)
-    is_own = is_flat and not is_message and [*envelope] not in (["text"], ["response"])
-    if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
-        reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
-    return answers
-
-def find_answers(value, verbatim, reading, depth, encodings):
-    """Every answer in a value. `verbatim` says that it is exactly what a text spelled out."""
-    if reading["target"]["kind_of"](value, verbatim) != ENVELOPE:
-        return [value]
-    if depth > MAX_REPLY_DEPTH:
+def scan_text(original, text, clues, read, repairs, encodings):
+    """`text` is `original` with its quotes folded. Reasoning that is met is noted in `repairs`."""
+    if encodings > MAX_ENCODINGS:
         raise ValueError("too_deep")
-    if isinstance(value, str):
-        answers = answers_in_text(value, reading, depth, encodings)
-    elif isinstance(value, list):
-        answers = answers_in_list(value, reading, depth, encodings)
-    elif isinstance(value, dict):
-        answers = answers_in_envelope(value, reading, depth, encodings)
-    else:
-        if value is not None and reading["instead"] == "empty":
-            reading["instead"] = "wrong_shape"
-        return []
-    if answers and (encodings or not isinstance(value, str)):
-        reading["repairs"]["double_encoded" if isinstance(value, str) else "envelope"] = True
-    return answers
-
-def read_answers(reply, reading):
-    """Every answer in a reply. Raises `ValueError` with a reason code if none can be trusted."""
-    reply = reply.decode() if isinstance(reply, (bytes, bytearray)) else reply
-    return find_answers(take_in(reply, reading["repairs"]), False, reading, 0, 0)
-
-def with_text(report, reading):
-    """The report, with the prose that stood around the answer added to any that it has."""
-    texts = reading["kept"] and dict.fromkeys(filter(None, [report.get("text"), *reading["kept"]]))
-    return report | {"text": "\n\n".join(texts)} if texts else report
-
-def refusal_report(refusal, reply, reading):
-    """The `hardwall` key for a refusal, whose arguments are the reason and any violations."""
-    text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
-    violations = [found for found in refusal.args[1:] if isinstance(found, dict)]
-    raw = whole_characters(text[:MAX_RAW_CHARACTERS])
-    reason = "malformed" if isinstance(refusal, UnicodeError) else refusal.args[0]
-    return {"ok": False, "reason": reason, "violations": violations, "raw": raw}
+    # One search in this copy finds the next place where a value, a tag or code can start.
+    stops = text.replace("[", "{").replace("<", "{").replace("◁", "{").replace("```", "{``")
+    found = []
+    prose = [[]]
+    end = prose_start = leading_reasoning_end(text, repairs)
+    # How far parsing may run past mentions in all, so that many of them cannot take for ever.
+    patience = 10 * len(text)
+    while (position := stops.find("{", end)) >= 0:
+        end, is_all_reasoning = (0, False) if text[position] == "{" else aside_at(text, position)
+        if end < 0:
+            raise ValueError("truncated" if found else "reasoning_only")
+        if end:
+            prose[-1].append(original[prose_start:position])
+            if is_all_reasoning:
+                found, prose = [], [[]]
+            prose_start, repairs["reasoning"] = end, True
+        elif not may_open_value(text, position):
+            end = code_end(text, position)
+        else:
+            try:
+                value, end, needed = read(original, text, position)
+                values, between = [(value, needed, original[position:end])], ["", ""]
+            except ValueError as failure:
+                reason, failed_at = failure.args
+                values, end = [], escaped_end(text, position)
+                if end and any(map(text[position:end].lower().count, clues)):
+                    inner = unescape(original[position:end], end, {})
+                    folded = fold_quotes(inner)
+                    values, between = scan_text(inner, folded, clues, read, repairs, encodings + 1)
+                    repairs["double_encoded"] = True
+                elif not end:
+                    end = mention_end(text, position, failed_at, clues)
+                    patience -= max(failed_at - end, 0)
+                    if end < 0 or patience < 0 or reason == "too_deep":
+                        end = broken_draft_end(text, position, failed_at)
+                    if end < 0:
+                        raise ValueError(reason) from None
+            if values:
+                found += values
+                prose[-1] += [original[prose_start:position], between[0]]
+                prose += [[stretch] for stretch in between[1:]]
+                prose_start = end
+    prose[-1].append(original[prose_start:])
+    return found, [*map("".join, prose)]
 
 # --- The keywords that judge a value by itself, with no schema inside them.
 
@@ -1779,13 +1529,14 @@ def is_name_list(names):
     return isinstance(names, list) and all(isinstance(name, str) for name in names)
 
 def presence_check(keyword, names, condition):
-    needed = set(names)
     rule = new_rule(keyword, lambda: "is required" + condition, lambda _: "it is missing")
 
     def check(value):
-        if value.keys() >= needed:
-            return ()
-        return tuple([((name,), rule, None) for name in names if name not in value])
+        faults = ()
+        for name in names:
+            if name not in value and len(faults) < MAX_VIOLATIONS:
+                faults += (((name,), rule, None),)
+        return faults
 
     return check
 
@@ -1801,7 +1552,6 @@ def required_keyword(part, keyword, names):
 
 # --- Converts a text that does not fit its schema, where exactly one lossless reading of it does.
 
-WRITTEN_LITERALS = {"true": True, "false": False, "null": None}
 # A float holds this many decimal digits exactly.
 EXACT_DIGITS = 15
 
@@ -1834,7 +1584,7 @@ def text_readings(written, part, read):
     values = [
         it for it in options if label and isinstance(it, str) and undecorated(it) == label
     ]
-    values += [WRITTEN_LITERALS[label]] if label in WRITTEN_LITERALS else written_numbers(text)
+    values += [JSON_WORDS[label]] if label in JSON_WORDS else written_numbers(text)
     readings = [(value, {}) for value in values]
     if text.startswith(("{", "[")):
         try:
@@ -1961,6 +1711,234 @@ def format_keyword(part, keyword, name):
     if name in UNCHECKED_FORMATS.split():
         raise schema_error(part, f'("{name}") cannot be checked. Use a pattern instead', keyword)
     return None
+
+# --- Finds the answers in a reply, through any mix of envelopes, lists, prose and encodings.
+
+ANSWER = "answer"
+# Has the answer's fields but cannot be one. Outside an article, it contradicts an answer.
+RIVAL = "rival"
+# Looks a little like an answer, as a quoted tool result or a repeated template does.
+DOUBTFUL = "doubtful"
+ENVELOPE = "envelope"
+
+def new_reading(target):
+    return {"target": target, "repairs": {}, "raw": "", "instead": "empty", "sides": [], "kept": []}
+
+def whole_value(text, read):
+    """The text as one quoted text, number or literal, if that is all it is."""
+    text = text.strip(SPACES + "\ufeff")
+    if not text or text[0] not in QUOTES + "-0123456789tfnTFN":
+        return []
+    try:
+        value, end, repairs = read(text + " ", fold_quotes(text) + " ", 0)
+    except ValueError:
+        return []
+    return [(value, repairs, text)] if end == len(text) else []
+
+def values_in_prose(prose, reading):
+    """What a text with no object or list in it may still hold."""
+    refuse_foreign_prose(prose)
+    if prose[:20].lower().startswith(tuple(ERROR_OPENINGS)):
+        raise ValueError("agent_error")
+    is_one_block = prose.startswith("```") and prose.find("```", 3) in (-1, len(prose) - 3)
+    words = prose.strip("`").removeprefix("json").strip() if is_one_block else prose
+    found = whole_value(words, reading["target"]["read"])
+    found = reading["target"]["as_wording"](words, found) or found
+    if found and is_one_block:
+        reading["repairs"]["code_fence"] = True
+    if words and reading["instead"] != "reasoning_only":
+        reading["instead"] = "prose"
+    return found
+
+def split_text(text, reading, encodings):
+    """The values in a text, and the prose around them."""
+    clues, read, repairs = reading["target"]["clues"], reading["target"]["read"], reading["repairs"]
+    as_wording = reading["target"]["as_wording"]
+    if encodings <= MAX_ENCODINGS and (found := whole_value(text, read)):
+        return as_wording(text.strip(), found) or found, ["", ""]
+    folded = fold_quotes(text)
+    try:
+        found, prose = scan_text(text, folded, clues, read, repairs, encodings)
+    except ValueError as failure:
+        # n8n's messages and written calls quote what cannot be parsed.
+        refuse_foreign_prose(text[:200].partition("{")[0])
+        if failure.args[0] != "malformed" or "“" not in folded:
+            raise ValueError(failure.args[0]) from None
+        # A text may open with a straight quote and close with a typographic one.
+        found, prose = scan_text(text, folded.replace("“", '"'), clues, read, repairs, encodings)
+        repairs["smart_quotes"] = True
+    if "reasoning" in repairs:
+        reading["instead"] = "reasoning_only"
+    if not found or (as_wording(text, found) and not all(map(is_markup, prose))):
+        return values_in_prose(joined(found, prose).strip(), reading), ["", ""]
+    return found, prose
+
+def is_shown(label):
+    """Whether a key or a label names what follows as an example, an input or a source."""
+    classes = classes_of("".join(sentences(label[-200:])[-1:]))
+    return "example" in classes or only_shows(classes, True)
+
+def candidates(found, prose, in_article, target):
+    """Which of several values to read: what a model only shows is no rival to its answer."""
+    kinds = [target["kind_of"](value, True) for value, _, _ in found]
+    answers = [index for index, kind in enumerate(kinds) if kind == ANSWER]
+    if answers and in_article:
+        sides = {i: (found[i][2], *without_fence(prose[i], prose[i + 1])) for i in answers}
+        kept = [index for index in answers if not doubt_about(*sides[index], True, True)] or answers
+        ends_in_rival = kinds[-1] == RIVAL and is_markup(prose[-1]) and kept[0] > 0
+        return [*kept, len(found) - 1] if ends_in_rival else kept
+    kept = []
+    for index, (value, _, _) in enumerate(found):
+        is_early = answers and index < answers[0] and kinds[index] != RIVAL
+        fault = envelope_fault(value)[0] if is_early and isinstance(value, dict) else ""
+        is_doubtful = kinds[index] == DOUBTFUL
+        # No tool ran if the model wrote the call itself, and no word explains this error away.
+        if is_early and is_json_call(value) and is_markup(prose[index + 1].partition("\n")[0]):
+            raise ValueError("tool_call")
+        if fault and is_markup(prose[index + 1]):
+            raise ValueError(fault)
+        is_list = isinstance(value, list) and answers not in ([], [index])
+        is_citation = is_list and not value[1:] and (is_doubtful or is_shown(prose[index]))
+        if not is_citation and not fault and not (is_early and is_doubtful):
+            kept.append(index)
+    return kept
+
+def weigh_prose(scan, places, in_article, reading):
+    """Keep the prose around the answers at these places, and note how each stands in it."""
+    (found, prose), repairs = scan, reading["repairs"]
+    texts = [*prose]
+    if len(places) < len(found):  # A value that is no answer is part of the prose.
+        bounds = zip([-1, *places], [*places, len(found)], strict=True)
+        texts = [joined(found[last + 1 : end], prose[last + 1 : end + 1]) for last, end in bounds]
+    for index, place in enumerate(places):
+        refuse_fragment(prose[place], prose[place + 1], reading["target"]["clues"])
+        sides = without_fence(texts[index], texts[index + 1])
+        if sides[0] != texts[index]:
+            texts[index : index + 2], repairs["code_fence"] = sides, True
+        if "".join(sides).strip(SPACES + "}]"):
+            reading["sides"].append((found[place][2], *sides, in_article))
+    if rest := "".join(texts).strip(SPACES + '"\ufeff'):
+        repairs["surrounding_text" if rest.strip(SPACES + "}]") else "stray_closer"] = True
+    reading["kept"] += [text.strip(SPACES) for text in texts if not is_markup(text)]
+
+def answers_in_text(text, reading, depth, encodings):
+    reading["raw"] = reading["raw"] or text
+    target = reading["target"]
+    found, prose = split_text(text, reading, encodings)
+    words = "\n".join(prose).strip()
+    if words and [*map(str.strip, prose)] == ["```json", "```"]:
+        words, found[0][1]["code_fence"] = "", True  # The commonest reply needs no weighing.
+    in_article = bool(words) and is_article(words, "".join([each[2][:300] for each in found]))
+    # An article may show a call or an error as code.
+    if plain := "".join("".join(words.split("```")[::2]).split("`")[::2]) if in_article else words:
+        refuse_foreign_prose(plain)
+    answers, places = [], []
+    for place in candidates(found, prose, in_article, target) if found[1:] else range(len(found)):
+        value, repairs, _ = found[place]
+        inner = find_answers(value, True, reading, depth + 1, encodings + 1)
+        if "last_brace" in repairs and not (inner and all(map(target["is_complete"], inner))):
+            raise ValueError("truncated")
+        if inner:
+            reading["repairs"].update(repairs)
+            answers += inner
+            places.append(place)
+        elif reading["instead"] == "prose" and isinstance(value, dict) and len(value) == 1:
+            reading["instead"] = "wrong_shape"
+    if places and (words or found[1:]):
+        weigh_prose((found, prose), places, in_article, reading)
+    return answers
+
+def answers_in_list(members, reading, depth, encodings):
+    answers = []
+    pieces, unanswered = [], False
+    for member in members:
+        if is_text_block(member) and "status" not in member:
+            if fault := envelope_fault(member)[0]:
+                raise ValueError(fault)
+            pieces.append(member["text"])
+        else:
+            inner = find_answers(member, False, reading, depth + 1, encodings)
+            answers += inner
+            if isinstance(member, str) and reading["instead"] == "prose":
+                reading["instead"] = "wrong_shape"
+            keys = member if isinstance(member, dict) else {}
+            is_last_word = answers and keys.get("role") == "assistant"
+            is_item = is_last_word or not ("type" in keys or "role" in keys)
+            unanswered = unanswered or bool(is_item and not inner)
+    if answers and unanswered:
+        # One of several items has an answer and another has none: neither speaks for both.
+        raise ValueError("conflicting")
+    if pieces:
+        answers += answers_in_text("".join(pieces), reading, depth + 1, encodings)
+    return answers
+
+def answers_in_envelope(envelope, reading, depth, encodings):
+    passed_over = marked_as(envelope, PASSED_OVER)
+    # Keys such as `content` and `reasoning` mean nothing in JSON of the model's own.
+    is_from_model = envelope.get("role") in ("assistant", "model")
+    is_message = is_from_model or envelope.keys() & {"output", *ENDING_KEYS}
+    has_reasoning = (is_message or len(envelope) == 1) and any(map(envelope.get, REASONING_KEYS))
+    if passed_over == "reasoning" or has_reasoning:
+        reading["instead"] = "reasoning_only"
+    if passed_over:
+        return []
+    fault, message = envelope_fault(envelope)
+    if fault:
+        reading["raw"] = reading["raw"] or message
+        raise ValueError(fault)
+    # Beside an agent's output, the other fields are the user's own and may hold anything.
+    keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
+    if len(envelope) == 1 and not keys:  # A key of the model's own may hold a whole answer.
+        [(key, inner)] = envelope.items()
+        is_whole = isinstance(inner, dict) and reading["target"]["is_complete"](inner)
+        keys = [key] if is_whole and key != "data" and not is_shown(key) else []
+    answers = []
+    for key in keys:
+        answers += find_answers(envelope[key], False, reading, depth + 1, encodings)
+    is_flat = not any(isinstance(envelope[key], (dict, list)) for key in keys)
+    is_own = is_flat and not is_message and [*envelope] not in (["text"], ["response"])
+    if envelope and (not keys or is_own) and reading["instead"] != "reasoning_only":
+        reading["instead"] = "schema_echo" if looks_like_schema(envelope) else "wrong_shape"
+    return answers
+
+def find_answers(value, verbatim, reading, depth, encodings):
+    """Every answer in a value. `verbatim` says that it is exactly what a text spelled out."""
+    if reading["target"]["kind_of"](value, verbatim) != ENVELOPE:
+        return [value]
+    if depth > MAX_REPLY_DEPTH:
+        raise ValueError("too_deep")
+    if isinstance(value, str):
+        answers = answers_in_text(value, reading, depth, encodings)
+    elif isinstance(value, list):
+        answers = answers_in_list(value, reading, depth, encodings)
+    elif isinstance(value, dict):
+        answers = answers_in_envelope(value, reading, depth, encodings)
+    else:
+        if value is not None and reading["instead"] == "empty":
+            reading["instead"] = "wrong_shape"
+        return []
+    if answers and (encodings or not isinstance(value, str)):
+        reading["repairs"]["double_encoded" if isinstance(value, str) else "envelope"] = True
+    return answers
+
+def read_answers(reply, reading):
+    """Every answer in a reply. Raises `ValueError` with a reason code if none can be trusted."""
+    reply = reply.decode() if isinstance(reply, (bytes, bytearray)) else reply
+    return find_answers(take_in(reply, reading["repairs"]), False, reading, 0, 0)
+
+def with_text(report, reading):
+    """The report, with the prose that stood around the answer added to any that it has."""
+    texts = reading["kept"] and dict.fromkeys(filter(None, [report.get("text"), *reading["kept"]]))
+    return report | {"text": "\n\n".join(texts)} if texts else report
+
+def refusal_report(refusal, reply, reading):
+    """The `hardwall` key for a refusal, whose arguments are the reason and any violations."""
+    text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
+    violations = [found for found in refusal.args[1:] if isinstance(found, dict)]
+    raw = text[:MAX_RAW_CHARACTERS]
+    raw = raw if raw.isascii() else whole_characters(raw)
+    reason = "malformed" if isinstance(refusal, UnicodeError) else refusal.args[0]
+    return {"ok": False, "reason": reason, "violations": violations, "raw": raw}
 
 # --- The keywords that apply a schema to the fields of an object or the items of a list.
 
@@ -2154,6 +2132,7 @@ def compile_whole(schema, formats):
 
 def violation_lister(whole, root):
     check, memo = whole["job"]["check"], whole["job"]["memo"]
+    # The words of the rules that were broken before.
     written = {}
 
     def violations(value):
@@ -2164,20 +2143,39 @@ def violation_lister(whole, root):
         finally:
             if memo:
                 memo.clear()
-        return written_violations(faults, root, written) if faults else []
+        if not faults:
+            return []
+        listed = {}
+        for steps, (keyword, wants, found), actual in faults[:MAX_VIOLATIONS]:
+            path = written_path(root, steps)
+            subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+            if not (wanted := written.get(wants)):
+                if len(written) > MAX_VIOLATIONS:
+                    written.clear()
+                wanted = written[wants] = written_wants(wants)
+            message = f"{subject} {wanted}, but {found(actual)}."
+            if len(faults) == 1:
+                return [{"path": path, "keyword": keyword, "message": message}]
+            listed[message] = {"path": path, "keyword": keyword, "message": message}
+        return [*listed.values()]
 
     return violations
 
 # --- Finds a value of any schema in a reply.
+
+WRAPPING_KEYS = {*WRAPPER_KEYS, "error"}
+UNREAD_WORDS = {
+    kind: [f" {cue} ".replace("n't", " not") for cue in cues] for kind, cues in UNREAD_CUES.items()
+}
 
 def root_schemas(schema, starts=None):
     """The schema, or these parts of it, and the parts within that describe the same value."""
     roots = [start for start in ([schema] if starts is None else starts) if isinstance(start, dict)]
     seen = set()
     for root in roots:
-        parts = [part for key in ("allOf", "anyOf", "oneOf") for part in root.get(key, [])]
+        parts = [*root.get("allOf", ()), *root.get("anyOf", ()), *root.get("oneOf", ())]
         parts += [root.get("then"), root.get("else")]
-        if root.get("$ref", "").startswith("#/"):
+        if root.get("$ref", "")[:2] == "#/":
             part = schema
             for key in root["$ref"].split("/")[1:]:
                 part = part.get(key) if isinstance(part, dict) else None
@@ -2198,18 +2196,23 @@ def describes_map(root):
 
 def lists_unrelated(values, roots, schema):
     """Whether a list within these values has an object with none of its members' fields."""
-    members = [member for value in values if isinstance(value, list) for member in value]
+    members = []
+    fields = {}
+    for value in values:
+        if isinstance(value, list):
+            members += [member for member in value if isinstance(member, (dict, list))]
+        for name, member in value.items() if isinstance(value, dict) else ():
+            if isinstance(member, (dict, list)):
+                fields.setdefault(name, []).append(member)
     if members and (parts := root_schemas(schema, [root.get("items") for root in roots])):
         names = set() if any(map(describes_map, parts)) else field_names(parts)
         if names and any(it and isinstance(it, dict) and names.isdisjoint(it) for it in members):
             return True
         if lists_unrelated(members, parts, schema):
             return True
-    objects = [value for value in values if isinstance(value, dict)]
-    for name in field_names(roots):
-        inner = [each[name] for each in objects if isinstance(each.get(name), (dict, list))]
-        starts = [root.get("properties", {}).get(name) for root in roots] if inner else []
-        if inner and lists_unrelated(inner, root_schemas(schema, starts), schema):
+    for name, inner in fields.items():
+        parts = root_schemas(schema, [root.get("properties", {}).get(name) for root in roots])
+        if parts and lists_unrelated(inner, parts, schema):
             return True
     return False
 
@@ -2230,7 +2233,7 @@ def is_sure_envelope(value, names):
 
 def is_provider_message(value):
     message = value["message"] if isinstance(value.get("message"), dict) else value
-    return message.get("role") in ("assistant", "model") or any(key in value for key in ENDING_KEYS)
+    return message.get("role") in ("assistant", "model") or bool(value.keys() & ENDING_KEYS)
 
 def is_completion(value):
     choices = value.get("choices") or value.get("candidates")
@@ -2299,7 +2302,7 @@ def schema_kind(value, verbatim, is_item, names, check):
         if names and "properties" not in names and looks_like_schema(value):
             return ENVELOPE
         related = not names or not names.isdisjoint(value)
-        if not any(key in value for key in [*WRAPPER_KEYS, "error"]):
+        if WRAPPING_KEYS.isdisjoint(value):
             return ANSWER if related else DOUBTFUL
         if not related:
             return ENVELOPE
@@ -2333,7 +2336,7 @@ def opening_of(reading):
 
 def says(prose, kind):
     words = " ".join(["", *" ".join(sentences(prose)).split(), ""])
-    return any(f" {cue} ".replace("n't", " not") in words for cue in UNREAD_CUES[kind])
+    return holds(words, *UNREAD_WORDS[kind])
 
 def is_invented(answer, reading):
     """Whether every field is filled in, by a model that says its source was unread or bare."""
@@ -2364,7 +2367,7 @@ def doubt_on(answer, names, is_map, reading):
         return "not_the_answer"
     return "schema_echo" if has_fields and holds_placeholder(answer) else ""
 
-def extractor(schema, *, formats=False, read=read_value):
+def extractor(schema, *, formats=False, read=read_value, find=read_answers):
     """Compile the schema once, and return a function that finds its value in a reply."""
     whole = compile_whole(schema, formats)
     check_as_given = violation_lister(whole, "")
@@ -2375,24 +2378,28 @@ def extractor(schema, *, formats=False, read=read_value):
     clues = tuple(name.lower() for name in names) or ("",)
     is_map = any(map(describes_map, roots))
 
-    def fitted(value):
-        """The value after any conversions, their names, and the violations that are left."""
-        if not check_as_given(value):
-            return value, {}, []
-        value, repairs = converted(value, whole, read)
-        return value, repairs, check_as_given(value)
-
-    def check(value):
-        return fitted(value)[2]
-
-    def unwrapped(value):
-        return [] if is_map else wrapped_answers(value, names, check)
-
+    # Annotations within are quoted, or each reply would build them anew.
     def extract_from(reply):
         # Invalid values that were searched in vain, which explain more than "wrong shape" does.
         near_misses = []
         # An object under `output` is the work of an output parser, and no item of n8n's.
         parsed = None
+        # A value is weighed more than once. Keeping it keeps its id its own.
+        fits = {}
+
+        def fitted(given):
+            if id(given) not in fits:
+                violations = check_as_given(given)
+                value, repairs = converted(given, whole, read) if violations else (given, {})
+                fit = value, repairs, check_as_given(value) if repairs else violations
+                fits[id(given)] = given, fit
+            return fits[id(given)][1]
+
+        def check(value):
+            return fitted(value)[2]
+
+        def unwrapped(value):
+            return [] if is_map else wrapped_answers(value, names, check)
 
         def kind_of(value, verbatim):
             nonlocal parsed
@@ -2439,13 +2446,13 @@ def extractor(schema, *, formats=False, read=read_value):
         }
         reading = new_reading(target)
         try:
-            answers = read_answers(reply, reading)
+            answers = find(reply, reading)
             if not answers:
                 violations = check(near_misses[-1]) if near_misses else []
                 if violations and reading["instead"] != "schema_echo":
                     raise ValueError("invalid_data", *violations)
                 raise ValueError(reading["instead"])
-            if not all(same_json(answer, answers[0]) for answer in answers[1:]):
+            if answers[1:] and not all(same_json(answer, answers[0]) for answer in answers):
                 raise ValueError("conflicting")
             inside = unwrapped(answers[0])
             output, conversions, violations = fitted((inside or answers)[0])

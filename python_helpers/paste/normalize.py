@@ -41,14 +41,11 @@ METADATA_KEYS = [
 # Parts of an envelope that are not the model's answer, by key and lower-case value.
 PASSED_OVER = {
     "type": {
-        "reasoning": [
-            "reasoning", "thinking", "redacted_thinking", "reasoning_text", "summary_text",
-        ],
-        "other": [
-            "tool_result", "function_call_output", "web_search_call", "file_search_call",
+        "reasoning": ["reasoning", "thinking", "redacted_thinking", "reasoning_text",
+            "summary_text"],
+        "other": ["tool_result", "function_call_output", "web_search_call", "file_search_call",
             "code_interpreter_call", "mcp_call", "server_tool_use", "web_search_tool_result",
-            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system",
-        ],
+            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system"],
     },
     "thought": {"reasoning": ["true"]},
     "role": {"other": ["user", "system", "developer", "tool", "function"]},
@@ -60,14 +57,10 @@ ENDING_KEYS = [
 ]
 # What those keys may say, in lower case. Any other ending counts as a cut.
 ENDINGS = {
-    "finished": [
-        "", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos", "eos_token",
-        "end", "complete", "completed", "word",
-    ],
-    "declined": [
-        "content_filter", "content_filtered", "refusal", "safety", "recitation", "blocklist",
-        "prohibited_content", "spii", "guardrail_intervened",
-    ],
+    "finished": ["", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos",
+        "eos_token", "end", "complete", "completed", "word"],
+    "declined": ["content_filter", "content_filtered", "refusal", "safety", "recitation",
+        "blocklist", "prohibited_content", "spii", "guardrail_intervened"],
     "tool_call": ["tool_calls", "tool_use", "function_call", "malformed_function_call"],
     "agent_error": ["error"],
 }
@@ -127,35 +120,29 @@ TOOL_CALL_MARKS = [
 # Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],
-    "agent_error": [
-        "there was an error: \"", "error during node execution", "error executing tool",
+    "agent_error": ["there was an error: \"", "error during node execution", "error executing tool",
         "error in sub-node", "problem in node", "failed to parse. text:",
         "could not parse llm output", "doesn't fit required format", "tool input did not match",
-        "workflow did not return a response",
-    ],
+        "workflow did not return a response"],
 }
 # How a text with no JSON in it begins when it is an error, in lower case.
 ERROR_OPENINGS = ["error: ", "there was an error"]
 # The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
-    "example": [
-        "example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical", "simulated",
-        "invented", "fictional", "illustrate", "illustration", "placeholder", "made up", "not real",
-        "would return", "would look", "would give", "the shape", "ejemplo", "una muestra",
-        "de muestra", "un borrador", "hipotético", "simulado", "ficticio", "ficticios",
-    ],
-    "showing": [
-        "for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
+    "example": ["example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical",
+        "simulated", "invented", "fictional", "illustrate", "illustration", "placeholder",
+        "made up", "not real", "would return", "would look", "would give", "the shape", "ejemplo",
+        "una muestra", "de muestra", "un borrador", "hipotético", "simulado", "ficticio",
+        "ficticios"],
+    "showing": ["for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
         "such as $", "this format", "^ expected", "^ observation", "user input $", "^ modelo",
         "este aspecto", "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect",
         "instead of $", "now on", "see $", "^ source", "references", "por ejemplo", "este formato",
-        "use this", "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente", "ver $",
-    ],
-    "shape": [
-        "format", "structure", "schema", "template", "draft", "formato", "estructura", "plantilla",
-    ],
-    "hedge": [
-        "would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
+        "use this", "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente",
+        "ver $"],
+    "shape": ["format", "structure", "schema", "template", "draft", "formato", "estructura",
+        "plantilla"],
+    "hedge": ["would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
         "going to", "plan", "maybe", "tentative", "ideally", "suppose", "supposing", "assuming",
         "provided the", "once", "when", "after i", "as soon", "^ had", "^ were", "^ pending",
         "on success", "best case", "in theory", "let's say", "will be $", "will be in", "wrote",
@@ -164,19 +151,16 @@ CUES = {
         "tool output $", "ticket $", "history $", "sería", "quedaría", "tendría", "debería",
         "podría", "habría", "haber", "vería", "devolvería", "respondería", "responderé", "enviaré",
         "devolveré", "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto",
-        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $",
-    ],
+        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $"],
     "source": ["customer", "user", "email", "message", "previous", "last", "cliente", "usuario"],
-    "retraction": [
-        "disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |", "but wait",
-        "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind", "second thought",
-        "that back", "retract", "my mistake", "a mistake", "mistaken", "^ update |", "void",
-        "only if", "replace the", "let me", "first i", "what i'll", "what i'd", "not yet $",
-        "the $", "ignora", "olvida", "corrección", "retiro lo", "en realidad", "equivoqué",
-        "^ espera |", "primero voy", "solo si", "sería la", "está mal", "es falso", "la $",
-    ],
-    "failure": [
-        "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
+    "retraction": ["disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |",
+        "but wait", "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind",
+        "second thought", "that back", "retract", "my mistake", "a mistake", "mistaken",
+        "^ update |", "void", "only if", "replace the", "let me", "first i", "what i'll",
+        "what i'd", "not yet $", "the $", "ignora", "olvida", "corrección", "retiro lo",
+        "en realidad", "equivoqué", "^ espera |", "primero voy", "solo si", "sería la", "está mal",
+        "es falso", "la $"],
+    "failure": ["failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
         "exception", "broken", "timeout", "timed", "declined", "rejected", "denied", "refuse",
         "refused", "invalid", "unable", "unavailable", "unreachable", "forbidden", "offline",
         "is down", "went wrong", "is wrong", "no actual", "not really", "could not",
@@ -186,47 +170,34 @@ CUES = {
         "please send", "send me", "tell me", "give me", "i need the", "still need", "^ which",
         "^ what is", "falló", "fallo", "fallado", "fallido", "rechazó", "rechazado", "rechazada",
         "caído", "sigue pendiente", "lamentablemente", "falta", "necesito", "dime", "indícame",
-        "^ cuál",
-    ],
+        "^ cuál"],
     "negation": ["not", "cannot", "no", "nothing", "none", "nunca", "nada"],
-    "own negation": [
-        "did not", "was not", "never", "were not", "not been", "not yet been", "no he",
-        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto",
-    ],
+    "own negation": ["did not", "was not", "never", "were not", "not been", "not yet been", "no he",
+        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto"],
     "hedge retraction": ["^ assuming", "then i"],
     "future": ["will", "i'll"],
     "condition": ["if", "should you", "in case", "tell me if", "si", "dime si"],
     "own": ["i", "i'm", "tool", "system", "puedo", "pude", "tengo", "dispongo", "herramienta"],
     "claim": ["i have", "i've", "i did", "i got", "i sent", "i made", "he", "hice"],
-    "work": [
-        "done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
+    "work": ["done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
         "finished", "happen", "through", "now", "all set", "thanks", "so $", "hecho", "hizo",
-        "realizado", "listo", "ya", "gracias",
-    ],
-    "success": [
-        "worked", "succeeded", "succeed", "successful", "successfully", "fixed", "corregido",
-        "went through", "went ahead", "retried", "i used", "i found", "looked again", "funcionó",
-        "éxito", "correctamente", "reintenté", "usé", "encontré",
-    ],
+        "realizado", "listo", "ya", "gracias"],
+    "success": ["worked", "succeeded", "succeed", "successful", "successfully", "fixed",
+        "corregido", "went through", "went ahead", "retried", "i used", "i found", "looked again",
+        "funcionó", "éxito", "correctamente", "reintenté", "usé", "encontré"],
     "presenting": ["here", "here's", "below", "aquí", "continuación"],
-    "label": [
-        "say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
-        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos",
-    ],
+    "label": ["say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
+        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos"],
     "manner": ["in", "per", "your", "using", "following the", "en", "según"],
     "aside": ["^ you", "| you", "at first", "initially", "puedes", "al principio"],
-    "excuse": [
-        "else", "other", "further", "no need", "not need", "needed", "necessary", "required",
+    "excuse": ["else", "other", "further", "no need", "not need", "needed", "necessary", "required",
         "touched", "guarantee", "promise", "wait", "happier", "any problem", "any problems",
         "any issues", "any errors", "no errors", "sorry for", "apologize for", "garantizar",
-        "hace falta", "hizo falta", "necesario", "más", "disculpas por",
-    ],
+        "hace falta", "hizo falta", "necesario", "más", "disculpas por"],
     "pause": ["|", "and", "but", "that", "so", "because", "y", "pero", "porque", "así que"],
-    "filler": [
-        "been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
+    "filler": ["been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
         "let me know", "once again", "when i", "found no", "no problem", "no trouble", "we never",
-        "made up of", "^ json format", "^ calling the", "^ message $", "sin problema",
-    ],
+        "made up of", "^ json format", "^ calling the", "^ message $", "sin problema"],
 }
 # Words that may run into a value with no colon, and still present it as the answer.
 LINKING_WORDS = ["is", "are", "json", "result", "answer", "es", "son", "resultado", "respuesta"]
@@ -258,10 +229,8 @@ SLOT_WORDS = [
 # Keys beside the contract's own that deny a resolved. Those under when_set are parts of a key.
 CONTRADICTING_KEYS = {
     "when_false": ["success", "successful", "ok", "resolved", "completed", "done", "éxito"],
-    "when_set": [
-        "error", "exception", "fail", "missing", "needshuman", "requireshuman", "escalat",
-        "pendinginfo", "falta",
-    ],
+    "when_set": ["error", "exception", "fail", "missing", "needshuman", "requireshuman", "escalat",
+        "pendinginfo", "falta"],
     "when_failed": ["outcome", "result", "state", "finalstatus", "estado", "resultado"],
 }
 # Why a reply was refused, by language and reason code, and how each ends.
@@ -326,7 +295,7 @@ ODD_SPACES = "\xa0\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x2
 
 def fold_quotes(text):
     """A copy of the same length in which every typographic quote closes with itself."""
-    return text.replace("”", "“").replace("„", "“").replace("’", "‘")
+    return text if text.isascii() else text.replace("”", "“").replace("„", "“").replace("’", "‘")
 
 def next_quote(text, quote, position):
     """The position of the next `quote` that is not escaped, or the length of the text."""
@@ -411,33 +380,99 @@ def lenient_end(text, start, closer):
         else:
             quoting = True
 
+def check_language(language):
+    if language not in ("en", "es"):
+        raise ValueError(f'The language must be "en" or "es", but it is {language!r}.')
+
+def refuse_data_schema(data_schema):
+    if data_schema is not None:
+        advice = "Paste python_helpers/paste/full/normalize.py in its place"
+        raise ValueError(f"This short snippet cannot check a DATA_SCHEMA. {advice}.")
+
+# --- Compare and print JSON values, without the `json` module.
+
+# Tables for translate() start from this, as each character that a table lacks costs an exception.
+UNCHANGED = {code: code for code in range(256)}
+CONTROL_ESCAPES = UNCHANGED | {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+
+def whole_characters(text):
+    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+def note_lone_surrogates(text, repairs):
+    whole = text if text.isascii() else whole_characters(text)
+    if whole is not text and whole.count("\ufffd") != text.count("\ufffd"):
+        repairs["lone_surrogate"] = True
+    return whole
+
+def same_json(left, right):
+    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
+    if left != right:
+        return False
+    if isinstance(left, dict):
+        return all(same_json(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(same_json, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+def json_text(value, room, depth=0, gap=" "):
+    """The JSON text of a value, which is left unfinished once it has filled the room."""
+    if isinstance(value, str):
+        text = value[:room] if room > 0 else ""
+        is_plain = text.isprintable() and '"' not in text and "\\" not in text
+        return f'"{text if is_plain else whole_characters(text).translate(WRITTEN_ESCAPES)}"'
+    if value is None or value is True or value is False:
+        return "null" if value is None else "true" if value else "false"
+    if (isinstance(value, int) and value.bit_length() < 2000) or isinstance(value, float):
+        return str(value)
+    if not isinstance(value, (dict, list, tuple)):
+        return "(a huge number)" if isinstance(value, int) else "(not JSON)"
+    text = ""
+    for member in value:
+        if len(text) >= room or depth > 300:
+            return ("{" if isinstance(value, dict) else "[") + text + "…"
+        text += (f",{gap}" if text else "") + json_text(member, room - len(text), depth + 1, gap)
+        if isinstance(value, dict):
+            text += f":{gap}" + json_text(value[member], room - len(text), depth + 1, gap)
+    return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
+
+def show(value, limit=60):
+    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
+    text = json_text(value, limit)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
 # --- Reads the sentences beside a value as classes of cue, and judges what they say of it.
 
 CLASS_OF = {cue: name for name, cues in CUES.items() for cue in cues}
-OPENING_WORDS = {cue.split()[0] for cue in CLASS_OF}
-MARKS = str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
+OPENING_PAIRS = {tuple(cue.split()[:2]) for cue in CLASS_OF}
+MARKS = UNCHANGED | str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
 
 def sentences(prose):
     """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
     text = prose.lower().translate(MARKS).replace(". ", "\n").replace("n't", " not")
-    lines = [line.strip(" .|").replace("|", " | ") for line in text.split("\n")]
-    return [f"^ {line} $" for line in lines if line]
+    lines = [line.strip(" .|") for line in text.split("\n") if line]
+    return [f"^ {line} $".replace("|", " | ") for line in lines if line]
 
 def classes_of(sentence, written=""):
     """The class of each cue, and - for any other word. A word of the `written` value is work."""
     words, classes, start = sentence.split(), [], 0
     while start < len(words):
-        word = words[start]
-        phrases = [" ".join(words[start : start + n]) for n in (3, 2, 1) if word in OPENING_WORDS]
-        cue = next(filter(CLASS_OF.get, phrases), "")
-        if word[-1] in "éó" or (word[-2:] == "ed" and words[start - 1] == "i"):  # A past tense.
+        cue = word = words[start]
+        if word[-1] in "éó" or (words[start - 1] == "i" and word[-2:] == "ed"):  # A past tense.
             classes.append("own" if word[-1] == "ó" else "claim")
-        classes.append(CLASS_OF.get(cue, "work" if word[4:] and word[:5] in written else "-"))
-        start += cue.count(" ") + 1
+        if word != "$" and (word, words[start + 1]) in OPENING_PAIRS:
+            phrases = " ".join(words[start : start + 3]), f"{word} {words[start + 1]}"
+            cue = next(filter(CLASS_OF.get, phrases), word)
+        classes.append(CLASS_OF.get(cue) or ("work" if word[4:] and word[:5] in written else "-"))
+        start += 1 if cue is word else cue.count(" ") + 1
     return " ".join(classes).replace(" filler", "")
 
-def holds(classes, *names):
-    return any(map(classes.count, names))
+def holds(text, *parts):
+    for part in parts:  # noqa: SIM110  any() takes three times as long.
+        if part in text:
+            return True
+    return False
 
 def only_shows(lead, is_strict, remark=""):
     """Whether the sentence that leads into a value gives it as something else than the answer."""
@@ -471,8 +506,9 @@ def doubt_in(earlier, leads_in, later, written, is_claim):
     # What is said under a condition, of the person addressed or of a first try is no verdict.
     remarks = [each.partition("condition")[0].partition("aside")[0] for each in classes]
     # Nor is what the value itself reports, such as a draft, a declined card or no open orders.
-    for name in filter("".join(classes).count, ("example", "failure", "negation")):
-        if name in classes_of(" ".join(sentences(written))):
+    on_work = "".join([each for each in remarks if "work" in each])
+    for name in "example", "failure", "negation":
+        if name in on_work and name in classes_of(" ".join(sentences(written))):
             remarks = [each.replace(name, "-") if "work" in each else each for each in remarks]
     has_failed, turn = admits_failure(remarks), len(earlier)
     is_strict = is_claim or has_failed or "negation" in "".join(remarks[: turn - 1])
@@ -480,205 +516,6 @@ def doubt_in(earlier, leads_in, later, written, is_claim):
     if is_shown or "example" in "".join(remarks) or "retraction" in "".join(remarks[turn:]):
         return "not_the_answer"
     return "contradicted" if has_failed else ""
-
-def check_language(language):
-    if language not in ("en", "es"):
-        raise ValueError(f'The language must be "en" or "es", but it is {language!r}.')
-
-def refuse_data_schema(data_schema):
-    if data_schema is not None:
-        advice = "Paste python_helpers/paste/full/normalize.py in its place"
-        raise ValueError(f"This short snippet cannot check a DATA_SCHEMA. {advice}.")
-
-# --- Compare and print JSON values, without the `json` module.
-
-CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
-WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
-
-def whole_characters(text):
-    """Replace half an emoji with U+FFFD: n8n fails a node whose result holds a lone surrogate."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-def note_lone_surrogates(text, repairs):
-    whole = text if text.isascii() else whole_characters(text)
-    if whole.count("\ufffd") != text.count("\ufffd"):
-        repairs["lone_surrogate"] = True
-    return whole
-
-def same_json(left, right):
-    """Equality as JSON sees it: 1 equals 1.0, but true does not equal 1."""
-    if left != right:
-        return False
-    if isinstance(left, dict):
-        return all(same_json(value, right[key]) for key, value in left.items())
-    if isinstance(left, list):
-        return all(map(same_json, left, right))
-    return isinstance(left, bool) == isinstance(right, bool)
-
-def json_text(value, room, depth=0, gap=" "):
-    """The JSON text of a value, which is left unfinished once it has filled the room."""
-    if isinstance(value, str):
-        return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else "true" if value else "false"
-    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
-        return str(value)
-    if not isinstance(value, (dict, list, tuple)):
-        return "(a huge number)" if isinstance(value, int) else "(not JSON)"
-    text = ""
-    for member in value:
-        if len(text) >= room or depth > 300:
-            return ("{" if isinstance(value, dict) else "[") + text + "…"
-        text += (f",{gap}" if text else "") + json_text(member, room - len(text), depth + 1, gap)
-        if isinstance(value, dict):
-            text += f":{gap}" + json_text(value[member], room - len(text), depth + 1, gap)
-    return "{" + text + "}" if isinstance(value, dict) else "[" + text + "]"
-
-def show(value, limit=60):
-    """A value as JSON text of at most `limit` characters, whatever its size or depth."""
-    is_plain = isinstance(value, str) and value[:limit].isalnum()
-    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-# --- Judges the text that stands around the JSON in a reply.
-
-def engine_reason(prose):
-    """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
-    lower = prose.lower()
-    reasons = [name for name, parts in ENGINE_MESSAGES.items() for part in parts if part in lower]
-    return reasons[0] if reasons else ""
-
-def refuse_foreign_prose(prose):
-    """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
-    lower = "\n" + prose.lower()
-    if reason := engine_reason(lower):
-        raise ValueError(reason)
-    for marks in TOOL_CALL_MARKS:
-        if marks[0] in lower and marks[-1] in lower:
-            raise ValueError("tool_call")
-
-def continues_object(after):
-    """Whether the prose after a value is really the rest of an object that closed early."""
-    rest = after.lstrip(SPACES + "}]")
-    member = rest.lstrip(SPACES + ",")
-    is_quoted = member.startswith(('"', "'", "“"))
-    if rest[:1] == "," and is_quoted:
-        return True
-    # ", then:" is ordinary prose unless a brace is left over too.
-    may_be_key = is_quoted or (rest[:1] == "," and "}" in after)
-    if (may_be_key or member.startswith(("missing", "data"))) and key_starts(member, 0):
-        return True
-    paragraph = "".join(after.partition("\n\n")[0].partition("```")[0].split())
-    has_members = '","' in paragraph and '":' in paragraph and after[:1] not in "\r\n"
-    return has_members or '"}' in paragraph
-
-def opens_object(before, clues):
-    """Whether the prose before a value is really the start of an object that holds the value."""
-    label = before.rstrip()[-200:]
-    if not label.endswith(":"):
-        return False
-    brace = label.rfind("{")
-    inside = label[brace + 1 :].lower() if brace > label.rfind("}") else ""
-    has_clue = bool(inside) and any(clue in inside for clue in clues)
-    quote = label[-2:-1]
-    is_key = quote in QUOTES and label[:-2].rpartition(quote or ":")[0].rstrip().endswith(",")
-    return has_clue or is_key or inside[:1].isalnum() or label.endswith("\ndata:")
-
-def refuse_fragment(before, after, clues):
-    """A value is no answer if it is the argument of a call, or a piece of a broken object."""
-    if before.endswith("(") and before[-2:-1].isalnum():
-        raise ValueError("tool_call")
-    if opens_object(fold_quotes(before), clues) or continues_object(fold_quotes(after)):
-        raise ValueError("malformed")
-
-def without_fence(before, after):
-    """The prose on either side of a value, without the Markdown fence that holds the value."""
-    for mark in "`~":
-        head, fence, language = before.rpartition(mark * 3)
-        is_closed = after.lstrip(SPACES + '}]>"').startswith(mark * 3)
-        language = language.strip(SPACES + '>"')
-        if fence and (language.isalnum() or not language) and len(language) < 12:
-            if is_closed:
-                return head.rstrip(mark) + "\n", "\n" + after.partition(fence)[2].lstrip(mark)
-            if language.lower().startswith("json") or not head.strip():
-                return head.rstrip(mark) + "\n", after
-    return before, after
-
-def is_markup(prose):
-    """Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does."""
-    marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
-    is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
-    return (is_tag and " " not in marks) or not marks.strip(SPACES + ">")
-
-# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
-
-def is_article(prose, written):
-    """Whether the prose is the work itself. `written` is how the values beside it begin."""
-    has_title = prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE"))
-    return has_title or len(prose) >= ARTICLE_LENGTH or any(map(written.count, ARTICLE_POINTERS))
-
-def is_set_apart(before, after):
-    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
-    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
-    for opener, closer in ENCLOSURES.items():
-        if closer in after and before.rfind(opener) > before.rfind(closer):
-            return True
-    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
-        return True
-    goes_on = any(map(str.isalpha, after))
-    is_block_quote = line.startswith(">") or ("\n" + before).endswith(("\n> \n", '"""\n'))
-    is_reasoning = before.startswith(tuple(REASONING_OPENINGS)) and (goes_on or before[0].islower())
-    if is_reasoning or (goes_on and is_block_quote):
-        return True
-    rest = after.partition("\n")[0].lstrip(" `*,")
-    is_quoted = line[-1:] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
-    is_inside = is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
-    return is_inside and any(map(str.isalpha, line))
-
-def runs_into_value(before):
-    """Whether a sentence reaches the value with no colon, and no word that presents it."""
-    line = before[before.rfind("\n") + 1 :].rstrip(" `")
-    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
-
-def doubt_about(written, before, after, in_article, is_claim):
-    """The reason code if the prose on either side of a value casts doubt on it."""
-    is_citation = written[1:2].isdecimal() and before.rstrip(" ").endswith((".", ",", ")"))
-    is_mention = written[:1] == "[" and (is_citation or runs_into_value(before))
-    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
-    line = before.rstrip(SPACES + "*_`;").rpartition("\n")[2]
-    follows_call = line[-3:] == '"/>' or (line[-1:] == ")" and line.split("(")[0][-1:].isalnum())
-    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
-        return "not_the_answer"
-    # An article's last line is its own, unless it is a label for what follows.
-    earlier = sentences(before[-ARTICLE_LENGTH:])[-1 if in_article else 0 :]
-    earlier = [] if in_article and line[-1:] != ":" else earlier
-    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
-    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
-    leads_in = line[-1:] not in ".!?}]" or any(map(line.count, ("following.", " below", "e.g.")))
-    return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
-
-def holds_slot(text, key=""):
-    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
-    for opener, closer in ("[]", "<>", "{}"):
-        for piece in text.split(opener)[1:] if closer in text else ():
-            name, closed, rest = piece.partition(closer)
-            words = name.lower().replace("_", " ").split()
-            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
-            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
-                return True
-    return False
-
-def holds_placeholder(fields):
-    """Whether a field's whole value is still what a template shows in its place."""
-    are_blank = []
-    for key, text in fields.items():
-        if isinstance(text, str):
-            is_bracketed = text[:1] + text[-1:] in ("<>", "[]", "{}")
-            if text.endswith("_here") or (is_bracketed and holds_slot(text, key)):
-                return True
-            # "string" is a real value in a field that names a type.
-            are_blank.append(text in ("string", "...") and "type" not in key.lower())
-    return bool(are_blank) and all(are_blank)
 
 JSON_ESCAPES = {'"': '"', "/": "/", "n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 HEX_ESCAPES = {"u": 4, "x": 2, "U": 8}
@@ -786,118 +623,150 @@ def reply_in(fields, name):
         return fields or None
     return {"hardwall_absent_field": f"No field {show(name)} in {show(fields, MAX_RAW_CHARACTERS)}"}
 
-# --- Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code.
+# --- Judges the text that stands around the JSON in a reply.
 
-CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
-ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS)
+# Most prose has none of these signs, and so none of the marks that hold one.
+MARKUP_SIGNS = "<", "[", "_"
+WORDED_CALL_MARKS = [marks for marks in TOOL_CALL_MARKS if not holds(marks[0], *MARKUP_SIGNS)]
 
-def lower_in_place(text):
-    """İ is the one character that would get longer, and so move what follows it."""
-    return text.replace("İ", "I").lower()
-
-def tag_end(text, position):
-    """The end of a tag of which the start, up to `position`, has been read."""
-    rest, bracket, _ = lower_in_place(text[position : position + 20]).partition(">")
-    is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
-    return position + len(rest) + 1 if is_rest else position
-
-def aside_at(text, position):
-    """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
-    head = lower_in_place(text[position : position + 40])
-    name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
-    namespace = name + ":" if name.isalnum() else ""
-    head = head.replace(namespace, "", 1)
-    before = text[max(position - 2, 0) : position]
-    if not head.startswith(ALL_TAGS) or before.endswith("`"):
-        return 0, False
-    tag = next(filter(head.startswith, ALL_TAGS))
-    after = tag_end(text, position + len(tag + namespace))
-    if before[:1].isalnum() and before[1:] == " " and text[after : after + 1] in (" ", ".", ","):
-        return 0, False  # The tag is a word of a sentence.
-    if tag not in REASONING_TAGS:
-        return after, True  # Some chat templates open the reasoning themselves.
-    closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
-    for width in (256, 4096, 65536, 2**20, len(text)):  # Most reasoning is short.
-        length = lower_in_place(text[position : position + width]).find(closer, len(tag))
-        if length >= 0:
-            return tag_end(text, position + length + len(closer)), False
-    return -1, False
-
-def leading_reasoning_end(text, repairs):
-    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
-    for opening, closer in REASONING_OPENINGS.items():
-        if text.startswith(opening) and closer in text:
-            refuse_foreign_prose(text.partition(closer)[0] + closer)
-            repairs["reasoning"] = True
-            return text.find(closer) + len(closer)
-    return 0
-
-def code_end(text, position):
-    """The end of the block of a programming language that opens here, or else the next position."""
-    language, _, code = text[position + 3 : position + 60].lower().partition("\n")
-    is_code = text[position] == "`" and language.strip().isalpha()
-    is_data = language.startswith(("json", "text", "plain", "mark")) or code.lstrip()[:1] in "{["
-    end = text.find("```", position + 3) if is_code and not is_data else -1
-    return position + 1 if end < 0 else end + 3
-
-def broken_draft_end(text, start, failed_at):
-    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    end = max(map(lower_in_place(text).rfind, CLOSING_TAGS))
-    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
-    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
-
-# --- Reads what n8n and the providers say about a reply in the objects they wrap it in.
-
-def marked_as(envelope, table):
-    """What the table says of the first of its keys and values that the envelope holds."""
-    for key, value in envelope.items():
-        if key in table:
-            # LangChain's id is a path that ends in the kind of message.
-            mark = value[-1] if isinstance(value, list) and value else value
-            for meaning, values in table[key].items():
-                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
-                    return meaning
+def engine_reason(prose):
+    """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
+    lower = prose.lower()
+    for reason, parts in ENGINE_MESSAGES.items():
+        if holds(lower, *parts):
+            return reason
     return ""
 
-def is_text_block(block):
-    """Whether this is a piece of the answer's text, which providers may split at any character."""
-    return (
-        isinstance(block, dict)
-        and isinstance(block.get("text"), str)
-        and block.get("type", "text") in ("text", "output_text")
-        and not marked_as(block, PASSED_OVER)
-    )
+def refuse_foreign_prose(prose):
+    """JSON beside one of n8n's messages or a written-out tool call is not the model's answer."""
+    lower = "\n" + prose.lower()
+    if reason := engine_reason(lower):
+        raise ValueError(reason)
+    for marks in TOOL_CALL_MARKS if holds(lower, *MARKUP_SIGNS) else WORDED_CALL_MARKS:
+        if marks[0] in lower and marks[-1] in lower:
+            raise ValueError("tool_call")
 
-def envelope_fault(envelope):
-    """The reason code if the envelope reports a cut or a failure, and its message if it has one."""
-    for key, value in envelope.items():
-        if value and key in REFUSING_KEYS:
-            message = value.get("message") if isinstance(value, dict) else value
-            message = message if isinstance(message, str) else ""
-            reason = REFUSING_KEYS[key]
-            return (reason == "agent_error" and engine_reason(message)) or reason, message
-        if key == "action_input" and envelope.get("action") != "Final Answer":
-            return "tool_call", ""
-        if key in ENDING_KEYS and isinstance(value, str):
-            meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
-            if meanings != ["finished"]:
-                return meanings[0] if meanings else "truncated", ""
-        if key in METADATA_KEYS and isinstance(value, dict) and (fault := envelope_fault(value))[0]:
-            return fault
-    return marked_as(envelope, REFUSING_VALUES), ""
+def continues_object(after):
+    """Whether the prose after a value is really the rest of an object that closed early."""
+    rest = after.lstrip(SPACES + "}]")
+    member = rest.lstrip(SPACES + ",")
+    is_quoted = member.startswith(('"', "'", "“"))
+    if rest[:1] == "," and is_quoted:
+        return True
+    # ", then:" is ordinary prose unless a brace is left over too.
+    may_be_key = is_quoted or (rest[:1] == "," and "}" in after)
+    if (may_be_key or member.startswith(("missing", "data"))) and key_starts(member, 0):
+        return True
+    paragraph = "".join(after.partition("\n\n")[0].partition("```")[0].split())
+    has_members = '","' in paragraph and '":' in paragraph and after[:1] not in "\r\n"
+    return has_members or '"}' in paragraph
 
-def is_json_call(value):
-    """Whether this is a tool's name and arguments, as a model without tool support writes them."""
-    if not isinstance(value, dict):
+def opens_object(before, clues):
+    """Whether the prose before a value is really the start of an object that holds the value."""
+    label = before.rstrip()[-200:]
+    if label[-1:] != ":":
         return False
-    has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
-    has_arguments = bool(value.keys() & {"arguments", "parameters", "args", "input", "function"})
-    return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
+    brace = label.rfind("{")
+    inside = label[brace + 1 :].lower() if brace > label.rfind("}") else ""
+    has_clue = bool(inside) and holds(inside, *clues)
+    quote = label[-2:-1]
+    is_key = quote in QUOTES and label[:-2].rpartition(quote or ":")[0].rstrip().endswith(",")
+    return has_clue or is_key or inside[:1].isalnum() or label.endswith("\ndata:")
 
-def looks_like_schema(value):
-    return isinstance(value.get("properties"), dict) and (
-        value.get("type") == "object" or "$schema" in value or len(value) == 1
-    )
+def refuse_fragment(before, after, clues):
+    """A value is no answer if it is the argument of a call, or a piece of a broken object."""
+    if before.endswith("(") and before[-2:-1].isalnum():
+        raise ValueError("tool_call")
+    if opens_object(fold_quotes(before), clues) or continues_object(fold_quotes(after)):
+        raise ValueError("malformed")
+
+def without_fence(before, after):
+    """The prose on either side of a value, without the Markdown fence that holds the value."""
+    for mark in "`~":
+        head, fence, language = before.rpartition(mark * 3)
+        language = fence and language.strip(SPACES + '>"')
+        if fence and (language.isalnum() or not language) and len(language) < 12:
+            if after.lstrip(SPACES + '}]>"').startswith(fence):
+                return head.rstrip(mark) + "\n", "\n" + after.partition(fence)[2].lstrip(mark)
+            if language.lower().startswith("json") or not head.strip():
+                return head.rstrip(mark) + "\n", after
+    return before, after
+
+def is_markup(prose):
+    """Whether this only wraps a value, as a lone tag, a quote mark or a stray bracket does."""
+    marks = prose.replace("```json", "").strip(SPACES + '\ufeff`~"{}[]*.,;')
+    is_tag = marks[:1] + marks[-1:] == "<>" and (marks.count("<") == 1 or marks[1] == "|")
+    return (is_tag and " " not in marks) or not marks.strip(SPACES + ">")
+
+# --- Judges whether a value stands as the answer, or is only shown, quoted or taken back.
+
+def is_article(prose, written):
+    """Whether the prose is the work itself. `written` is how the values beside it begin."""
+    has_title = prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE"))
+    return has_title or len(prose) >= ARTICLE_LENGTH or holds(written, *ARTICLE_POINTERS)
+
+def is_set_apart(before, after):
+    """Whether the value is quoted, struck out, commented out, or part of code or of a sentence."""
+    line = fold_quotes(before[before.rfind("\n") + 1 :]).strip(" \t`")
+    for opener, closer in ENCLOSURES.items():
+        if closer in after and before.rfind(opener) > before.rfind(closer):
+            return True
+    if line.startswith(("//", "~~")) or line.endswith(("=", "~~")) or line in ("#", "return"):
+        return True
+    goes_on = any(map(str.isalpha, after))
+    is_block_quote = line.startswith(">") or ("\n" + before).endswith(("\n> \n", '"""\n'))
+    is_reasoning = before.startswith(tuple(REASONING_OPENINGS)) and (goes_on or before[0].islower())
+    if is_reasoning or (goes_on and is_block_quote):
+        return True
+    rest = after.partition("\n")[0].lstrip(" `*,")
+    is_quoted = line[-1:] in QUOTES or (line.count('"') % 2 == 1 and '"' in rest)
+    is_inside = is_quoted or rest[:1].islower() or (goes_on and runs_into_value(before))
+    return is_inside and any(map(str.isalpha, line))
+
+def runs_into_value(before):
+    """Whether a sentence reaches the value with no colon, and no word that presents it."""
+    line = before[before.rfind("\n") + 1 :].rstrip(" `")
+    return line[-1:].isalnum() and line.rpartition(" ")[2].lower() not in LINKING_WORDS
+
+def doubt_about(written, before, after, in_article, is_claim):
+    """The reason code if the prose on either side of a value casts doubt on it."""
+    is_citation = written[1:2].isdecimal() and before.rstrip(" ").endswith((".", ",", ")"))
+    is_mention = written[:1] == "[" and (is_citation or runs_into_value(before))
+    is_sample = min(len(before), len(after)) > ARTICLE_LENGTH // 2
+    line = before.rstrip(SPACES + "*_`;").rpartition("\n")[2]
+    follows_call = line[-3:] == '"/>' or (line[-1:] == ")" and line.split("(")[0][-1:].isalnum())
+    if is_mention or (is_sample if in_article else follows_call) or is_set_apart(before, after):
+        return "not_the_answer"
+    # An article's last line is its own, unless it is a label for what follows.
+    earlier = sentences(before[-ARTICLE_LENGTH:])[-1 if in_article else 0 :]
+    earlier = [] if in_article and line[-1:] != ":" else earlier
+    is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
+    later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
+    leads_in = line[-1:] not in ".!?}]" or holds(line, "following.", " below", "e.g.")
+    return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
+
+def holds_slot(text, key=""):
+    """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
+    for opener, closer in ("[", "]"), ("<", ">"), ("{", "}"):
+        for piece in text.split(opener)[1:] if closer in text else ():
+            name, closed, rest = piece.partition(closer)
+            words = name.lower().replace("_", " ").split()
+            is_label = closed and rest[:1] != "(" and "".join(words).isalpha() and len(words) < 6
+            if is_label and (name.lower() == key or {words[0], words[-1]} & {*SLOT_WORDS}):
+                return True
+    return False
+
+def holds_placeholder(fields):
+    """Whether a field's whole value is still what a template shows in its place."""
+    are_blank = []
+    for key, text in fields.items():
+        if isinstance(text, str):
+            is_bracketed = text and text[0] in "<[{" and text[0] + text[-1] in ("<>", "[]", "{}")
+            if text[-5:] == "_here" or (is_bracketed and holds_slot(text, key)):
+                return True
+            # "string" is a real value in a field that names a type.
+            are_blank.append(text in ("string", "...") and "type" not in key.lower())
+    return bool(are_blank) and all(are_blank)
 
 # --- Reads one JSON value, and the dialects of JSON that models write, noting each repair.
 
@@ -909,7 +778,7 @@ def skip_gap(text, position, parse):
         char = text[position]
         if char in SPACES or (char == ">" and text[position - 1] == "\n"):
             position += 1
-        elif char == '"' or char not in "#/\\" + ODD_SPACES:
+        elif char not in "#/\\" and char not in ODD_SPACES:
             return position
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"
@@ -1118,20 +987,135 @@ def read_value(original, text, start, in_n8n=True):
             failed_at = max(failed_at, failure.args[1])
     raise ValueError("malformed", failed_at)
 
+# --- Finds the parts of a text that cannot hold its answer: reasoning, and blocks of code.
+
+CLOSING_TAGS = tuple(tag for tag in REASONING_TAGS.values() if tag not in AMBIGUOUS_CLOSERS)
+ALL_TAGS = (*REASONING_TAGS, *CLOSING_TAGS)
+
+def lower_in_place(text):
+    """İ is the one character that would get longer, and so move what follows it."""
+    return text.replace("İ", "I").lower()
+
+def tag_end(text, position):
+    """The end of a tag of which the start, up to `position`, has been read."""
+    rest, bracket, _ = lower_in_place(text[position : position + 20]).partition(">")
+    is_rest = bracket and not rest.strip("abcdefghijklmnopqrstuvwxyz_| ")
+    return position + len(rest) + 1 if is_rest else position
+
+def aside_at(text, position):
+    """Where reasoning here ends (0: there is none, -1: never), and whether its start is unseen."""
+    head = lower_in_place(text[position : position + 40])
+    name = head.partition(":")[0].lstrip("</") if head[0] == "<" and ":" in head else ""
+    namespace = name + ":" if name.isalnum() else ""
+    head = head.replace(namespace, "", 1)
+    before = text[max(position - 2, 0) : position]
+    if not head.startswith(ALL_TAGS) or before.endswith("`"):
+        return 0, False
+    tag = next(filter(head.startswith, ALL_TAGS))
+    after = tag_end(text, position + len(tag + namespace))
+    if before[:1].isalnum() and before[1:] == " " and text[after : after + 1] in (" ", ".", ","):
+        return 0, False  # The tag is a word of a sentence.
+    if tag not in REASONING_TAGS:
+        return after, True  # Some chat templates open the reasoning themselves.
+    closer = REASONING_TAGS[tag].replace("/", "/" + namespace)
+    for width in (256, 4096, 65536, 2**20, len(text)):  # Most reasoning is short.
+        length = lower_in_place(text[position : position + width]).find(closer, len(tag))
+        if length >= 0:
+            return tag_end(text, position + length + len(closer)), False
+    return -1, False
+
+def leading_reasoning_end(text, repairs):
+    """Where reasoning with no tags ends, or 0 if the text does not open with any."""
+    for opening, closer in REASONING_OPENINGS.items():
+        if closer in text and text.startswith(opening):
+            refuse_foreign_prose(text.partition(closer)[0] + closer)
+            repairs["reasoning"] = True
+            return text.find(closer) + len(closer)
+    return 0
+
+def code_end(text, position):
+    """The end of the block of a programming language that opens here, or else the next position."""
+    language, _, code = text[position + 3 : position + 60].lower().partition("\n")
+    is_code = text[position] == "`" and language.strip().isalpha()
+    is_data = language.startswith(("json", "text", "plain", "mark")) or code.lstrip()[:1] in "{["
+    end = text.find("```", position + 3) if is_code and not is_data else -1
+    return position + 1 if end < 0 else end + 3
+
+def broken_draft_end(text, start, failed_at):
+    """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
+    lower = lower_in_place(text)
+    end = max([lower.rfind(tag) for tag in CLOSING_TAGS if tag[0] in lower] or [-1])
+    # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
+    return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1
+
+# --- Reads what n8n and the providers say about a reply in the objects they wrap it in.
+
+def marked_as(envelope, table):
+    """What the table says of the first of its keys and values that the envelope holds."""
+    for key, value in envelope.items():
+        if key in table:
+            # LangChain's id is a path that ends in the kind of message.
+            mark = value[-1] if isinstance(value, list) and value else value
+            for meaning, values in table[key].items():
+                if isinstance(mark, (str, bool)) and str(mark).lower() in values:
+                    return meaning
+    return ""
+
+def is_text_block(block):
+    """Whether this is a piece of the answer's text, which providers may split at any character."""
+    return (
+        isinstance(block, dict)
+        and isinstance(block.get("text"), str)
+        and block.get("type", "text") in ("text", "output_text")
+        and not marked_as(block, PASSED_OVER)
+    )
+
+def envelope_fault(envelope):
+    """The reason code if the envelope reports a cut or a failure, and its message if it has one."""
+    for key, value in envelope.items():
+        if value and key in REFUSING_KEYS:
+            message = value.get("message") if isinstance(value, dict) else value
+            message = message if isinstance(message, str) else ""
+            reason = REFUSING_KEYS[key]
+            return (reason == "agent_error" and engine_reason(message)) or reason, message
+        if key == "action_input" and envelope.get("action") != "Final Answer":
+            return "tool_call", ""
+        if key in ENDING_KEYS and isinstance(value, str):
+            meanings = [meaning for meaning, said in ENDINGS.items() if value.lower() in said]
+            if meanings != ["finished"]:
+                return meanings[0] if meanings else "truncated", ""
+        if key in METADATA_KEYS and isinstance(value, dict) and (fault := envelope_fault(value))[0]:
+            return fault
+    return marked_as(envelope, REFUSING_VALUES), ""
+
+def is_json_call(value):
+    """Whether this is a tool's name and arguments, as a model without tool support writes them."""
+    if not isinstance(value, dict):
+        return False
+    has_name = isinstance(value.get("name") or value.get("function"), (str, dict))
+    has_arguments = bool(value.keys() & {"arguments", "parameters", "args", "input", "function"})
+    return (has_name and has_arguments) or envelope_fault(value)[0] == "tool_call"
+
+def looks_like_schema(value):
+    return isinstance(value.get("properties"), dict) and (
+        value.get("type") == "object" or "$schema" in value or len(value) == 1
+    )
+
 # --- Splits a text into the JSON values in it and the prose around them, leaving out reasoning.
+
+OBJECT_STARTS = QUOTES + SPACES + ODD_SPACES + "{}/\\_$"
 
 def joined(found, prose):
     """The text that these were split from, without its reasoning."""
-    pairs = zip(found, prose[1:], strict=True)
-    return prose[0] + "".join([written + after for (_, _, written), after in pairs])
+    return "".join([prose[n] + each[2] for n, each in enumerate(found)]) + prose[-1]
 
 def may_open_value(text, position):
     following = text[position + 1 : position + 2]
-    line = text[max(position - 40, 0) : position].rpartition("\n")[2]
+    line = text[max(position - 40, 0) : position].rpartition("\n")[2] if position else ""
     if following in QUOTES and following in line and text[position + 2 : position + 3] in " .,":
         return False  # The bracket ends a quotation.
     if text[position] == "{":
-        return following in QUOTES + SPACES + ODD_SPACES + "{}/\\_$" or following.isalnum()
+        return following in OBJECT_STARTS or following.isalnum()
     is_check_box = text.startswith("[ ]", position) and line.endswith(("- ", "* "))
     may_be_list = following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN" and not is_check_box
     return text[position] == "[" and may_be_list
@@ -1219,7 +1203,7 @@ def scan_text(original, text, clues, read, repairs, encodings):
                 prose += [[stretch] for stretch in between[1:]]
                 prose_start = end
     prose[-1].append(original[prose_start:])
-    return found, ["".join(pieces) for pieces in prose]
+    return found, [*map("".join, prose)]
 
 # --- Finds the answers in a reply, through any mix of envelopes, lists, prose and encodings.
 
@@ -1315,8 +1299,10 @@ def candidates(found, prose, in_article, target):
 def weigh_prose(scan, places, in_article, reading):
     """Keep the prose around the answers at these places, and note how each stands in it."""
     (found, prose), repairs = scan, reading["repairs"]
-    bounds = zip([-1, *places], [*places, len(found)], strict=True)
-    texts = [joined(found[start + 1 : end], prose[start + 1 : end + 1]) for start, end in bounds]
+    texts = [*prose]
+    if len(places) < len(found):  # A value that is no answer is part of the prose.
+        bounds = zip([-1, *places], [*places, len(found)], strict=True)
+        texts = [joined(found[last + 1 : end], prose[last + 1 : end + 1]) for last, end in bounds]
     for index, place in enumerate(places):
         refuse_fragment(prose[place], prose[place + 1], reading["target"]["clues"])
         sides = without_fence(texts[index], texts[index + 1])
@@ -1442,14 +1428,15 @@ def refusal_report(refusal, reply, reading):
     """The `hardwall` key for a refusal, whose arguments are the reason and any violations."""
     text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
     violations = [found for found in refusal.args[1:] if isinstance(found, dict)]
-    raw = whole_characters(text[:MAX_RAW_CHARACTERS])
+    raw = text[:MAX_RAW_CHARACTERS]
+    raw = raw if raw.isascii() else whole_characters(raw)
     reason = "malformed" if isinstance(refusal, UnicodeError) else refusal.args[0]
     return {"ok": False, "reason": reason, "violations": violations, "raw": raw}
 
 # --- Recognises the contract and brings its fields into their one spelling.
 
 STATUS_BY_LETTERS = {status.replace("_", ""): status for status in STATUSES}
-SEPARATORS = str.maketrans("", "", "_- \\")
+SEPARATORS = UNCHANGED | str.maketrans("", "", "_- \\")
 TEMPLATE_WORDS = {"", *PLACEHOLDER_WORDS}
 KNOWN_KEYS = {*CONTRACT_FIELDS, "hardwall"}
 
@@ -1459,24 +1446,24 @@ def letters_of(name):
 def known_status(written):
     """The status that differs from this only in case and separators, or nothing."""
     text = written if isinstance(written, str) else ""
-    return text if text in STATUSES else STATUS_BY_LETTERS.get(letters_of(text), "")
+    return text if text in STATUSES or not text else STATUS_BY_LETTERS.get(letters_of(text), "")
 
 def is_template(status, summary):
     """Whether the fields still hold what a prompt shows in their place."""
     if isinstance(status, dict):
         return "enum" in status or "type" in status
     if isinstance(status, str) and status not in STATUSES:
-        return status in PLACEHOLDER_WORDS or sum(name in status for name in STATUSES) > 1
-    words = summary.strip().lower() if isinstance(summary, str) else ""
-    if words[:1] in ("<", "["):
+        return status in PLACEHOLDER_WORDS or len([n for n in STATUSES if n in status]) > 1
+    if not (words := summary.strip().lower() if isinstance(summary, str) else ""):
+        return False
+    if words[0] in "<[":
         return words.find(">" if words[0] == "<" else "]") == len(words.rstrip(".")) - 1 > 3
-    return bool(words) and TEMPLATE_WORDS.issuperset(words.strip("{}.").split(" ", 8))
+    return TEMPLATE_WORDS.issuperset(words.strip("{}.").split(" ", 8))
 
 def is_unfilled(summary, data):
     # A longer summary is the work itself, which may well be a template.
     words = summary.lower() if len(summary) < 200 else ""
-    is_description = any(map(words.count, PLACEHOLDER_PHRASES))
-    return is_description or holds_slot(words) or (bool(data) and holds_placeholder(data))
+    return holds(words, *PLACEHOLDER_PHRASES) or holds_slot(words) or holds_placeholder(data)
 
 def denies_success(key, value, summary):
     """Whether a key beside the contract's own says that the work was not done."""
@@ -1488,7 +1475,7 @@ def denies_success(key, value, summary):
         is_claimed = f"is {key.rpartition('_')[2]}" in summary.replace("was ", "is ")
         return is_claimed or name.removeprefix("is") in CONTRADICTING_KEYS["when_false"]
     is_set = bool(value) and name != "error" and value not in ("none", "None", "no", "null")
-    return is_set and any(map(name.count, CONTRADICTING_KEYS["when_set"]))
+    return is_set and holds(name, *CONTRADICTING_KEYS["when_set"])
 
 def contract_kind(value, verbatim):
     if not isinstance(value, dict):
@@ -1581,7 +1568,7 @@ def shape_contract(answer, repairs, read):
     if not isinstance(data, dict):
         refuse_field("wrong_shape", fields, "data", "type", "an object")
     missing = container_field(fields, "missing", repairs, read)
-    if not isinstance(missing, list) or not all(isinstance(name, str) for name in missing):
+    if not isinstance(missing, list) or (missing and not all(isinstance(n, str) for n in missing)):
         refuse_field("wrong_shape", fields, "missing", "type", "a list of names")
     if missing and status == "resolved":
         wanted = "empty when the status is resolved"
@@ -1647,7 +1634,7 @@ def the_one_contract(answers, reading):
     if not answers:
         raise ValueError(reading["instead"])
     first, repairs, read = answers[0], reading["repairs"], reading["target"]["read"]
-    rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
+    rivals = answers[1:] and [answer for answer in answers if not same_json(answer, first)]
     for key in first:
         if key not in KNOWN_KEYS and key in WRAPPER_KEYS:
             rivals += answers_beside(first[key], reading, key == "output")
@@ -1658,10 +1645,10 @@ def the_one_contract(answers, reading):
     except ValueError as refusal:
         raise (ValueError("conflicting") if rivals else refusal) from None
     if contract["status"] == "resolved":
-        is_record = next(iter(first)).startswith(("id", "key", "ticket"))
-        if is_record and "missing" not in first and reading["kept"]:
+        is_record = reading["kept"] and next(iter(first)).startswith(("id", "key", "ticket"))
+        if is_record and "missing" not in first:
             raise ValueError("not_the_answer")  # A record that the model looked up looks like this.
-        doubt = max([doubt_about(*sides, True) for sides in reading["sides"]] or [""])
+        doubt = max([doubt_about(*at, True) for at in reading["sides"]]) if reading["sides"] else ""
         if doubt := envelope_fault({"error": first["error"]})[0] if first.get("error") else doubt:
             raise ValueError(doubt)
     if len(answers) > 1:

@@ -3,7 +3,9 @@
 import json
 import random
 
-from hardwall import normalize
+import pytest
+
+from hardwall import extract, normalize
 from hardwall.core.extractor import extractor
 from hardwall.core.normalizer import normalizer
 from hardwall.core.tables import CUES
@@ -50,3 +52,20 @@ def test_the_short_cut_for_plain_prose_changes_no_answer():
     plain = normalizer()
     for reply in [*labelled, *(reply for reply, _ in replies(10000))]:
         assert normalize(reply) == plain(reply), reply
+    for reply in labelled:
+        assert normalize({"output": reply}) == plain({"output": reply}), reply
+
+
+def test_the_short_cut_changes_no_extraction():
+    labelled = [case for name in ("standing", "wordings", "extract") for case in cases(name)]
+    pairs = [*((case["reply"], case.get("schema")) for case in labelled), *replies(2000)]
+    for reply, schema in pairs:
+        for form in (reply, {"output": reply}) if schema else ():
+            assert extract(form, schema) == extractor(schema)(form), form
+
+
+@pytest.mark.parametrize("after", ["}", "}\n{}", ', "more": 1}', " é {x}", "\n" + VALUES[0][0]])
+def test_valid_json_with_more_after_it_is_read_as_without_the_short_cut(after):
+    for summary in "Booked.", "Reservé 😀 {mesa} } 4.":
+        reply = json.dumps(CONTRACT | {"summary": summary}, ensure_ascii=False) + after
+        assert normalize(reply) == normalizer()(reply)

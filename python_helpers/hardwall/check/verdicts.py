@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hardwall.check.replies import Layout, SavedReply, replies_in
-from hardwall.core.extractor import extractor, root_schemas
+from hardwall.core.extractor import root_schemas
 from hardwall.core.items import reply_in
-from hardwall.core.normalizer import normalizer
 from hardwall.files.finding import find_files
-from hardwall.quick import read_quickly
+from hardwall.quick import quick_extractor, quick_normalizer
 
 
 class Verdict(NamedTuple):
@@ -29,9 +28,9 @@ def check_replies(
     formats: bool,
 ) -> list[Verdict]:
     """With a `schema` each reply is extracted, and otherwise normalised."""
-    read = normalizer(data_schema, language=language, formats=formats, read=read_quickly)
+    read = quick_normalizer(data_schema, language=language, formats=formats)
     if schema is not None:
-        read = extractor(schema, formats=formats, read=read_quickly)
+        read = quick_extractor(schema, formats=formats)
     wants_list = any(root.get("type") == "array" for root in root_schemas(schema))
     verdicts = []
     for file in find_files(paths, suffixes=None):

@@ -45,7 +45,7 @@ def aside_at(text: str, position: int) -> tuple[int, bool]:
 def leading_reasoning_end(text: str, repairs: dict[str, bool]) -> int:
     """Where reasoning with no tags ends, or 0 if the text does not open with any."""
     for opening, closer in REASONING_OPENINGS.items():
-        if text.startswith(opening) and closer in text:
+        if closer in text and text.startswith(opening):
             refuse_foreign_prose(text.partition(closer)[0] + closer)
             repairs["reasoning"] = True
             return text.find(closer) + len(closer)
@@ -63,6 +63,7 @@ def code_end(text: str, position: int) -> int:
 
 def broken_draft_end(text: str, start: int, failed_at: int) -> int:
     """The closing tag which shows that broken JSON was a draft inside reasoning; otherwise -1."""
-    end = max(map(lower_in_place(text).rfind, CLOSING_TAGS))
+    lower = lower_in_place(text)
+    end = max([lower.rfind(tag) for tag in CLOSING_TAGS if tag[0] in lower] or [-1])
     # Within a line of the broken JSON, the tag may be part of a text that the JSON quotes.
     return end if end >= failed_at or (end > start and text[end - 1] == "\n") else -1

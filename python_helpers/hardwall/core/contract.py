@@ -2,6 +2,7 @@
 
 from typing import Any, NoReturn
 
+from hardwall.core.cues import holds
 from hardwall.core.envelopes import looks_like_schema
 from hardwall.core.intake import take_in
 from hardwall.core.parser import ValueReader
@@ -16,10 +17,10 @@ from hardwall.core.tables import (
     PLACEHOLDER_WORDS,
     STATUSES,
 )
-from hardwall.core.values import same_json, show
+from hardwall.core.values import UNCHANGED, same_json, show
 
 STATUS_BY_LETTERS = {status.replace("_", ""): status for status in STATUSES}
-SEPARATORS = str.maketrans("", "", "_- \\")
+SEPARATORS = UNCHANGED | str.maketrans("", "", "_- \\")
 TEMPLATE_WORDS = {"", *PLACEHOLDER_WORDS}
 KNOWN_KEYS = {*CONTRACT_FIELDS, "hardwall"}
 
@@ -31,7 +32,7 @@ def letters_of(name: str) -> str:
 def known_status(written: Any) -> str:
     """The status that differs from this only in case and separators, or nothing."""
     text = written if isinstance(written, str) else ""
-    return text if text in STATUSES else STATUS_BY_LETTERS.get(letters_of(text), "")
+    return text if text in STATUSES or not text else STATUS_BY_LETTERS.get(letters_of(text), "")
 
 
 def is_template(status: Any, summary: Any) -> bool:
@@ -39,18 +40,18 @@ def is_template(status: Any, summary: Any) -> bool:
     if isinstance(status, dict):
         return "enum" in status or "type" in status
     if isinstance(status, str) and status not in STATUSES:
-        return status in PLACEHOLDER_WORDS or sum(name in status for name in STATUSES) > 1
-    words = summary.strip().lower() if isinstance(summary, str) else ""
-    if words[:1] in ("<", "["):
+        return status in PLACEHOLDER_WORDS or len([n for n in STATUSES if n in status]) > 1
+    if not (words := summary.strip().lower() if isinstance(summary, str) else ""):
+        return False
+    if words[0] in "<[":
         return words.find(">" if words[0] == "<" else "]") == len(words.rstrip(".")) - 1 > 3
-    return bool(words) and TEMPLATE_WORDS.issuperset(words.strip("{}.").split(" ", 8))
+    return TEMPLATE_WORDS.issuperset(words.strip("{}.").split(" ", 8))
 
 
 def is_unfilled(summary: str, data: dict[str, Any]) -> bool:
     # A longer summary is the work itself, which may well be a template.
     words = summary.lower() if len(summary) < 200 else ""
-    is_description = any(map(words.count, PLACEHOLDER_PHRASES))
-    return is_description or holds_slot(words) or (bool(data) and holds_placeholder(data))
+    return holds(words, *PLACEHOLDER_PHRASES) or holds_slot(words) or holds_placeholder(data)
 
 
 def denies_success(key: str, value: Any, summary: str) -> bool:
@@ -63,7 +64,7 @@ def denies_success(key: str, value: Any, summary: str) -> bool:
         is_claimed = f"is {key.rpartition('_')[2]}" in summary.replace("was ", "is ")
         return is_claimed or name.removeprefix("is") in CONTRADICTING_KEYS["when_false"]
     is_set = bool(value) and name != "error" and value not in ("none", "None", "no", "null")
-    return is_set and any(map(name.count, CONTRADICTING_KEYS["when_set"]))
+    return is_set and holds(name, *CONTRADICTING_KEYS["when_set"])
 
 
 def contract_kind(value: Any, verbatim: bool) -> str:
@@ -171,7 +172,7 @@ def shape_contract(
     if not isinstance(data, dict):
         refuse_field("wrong_shape", fields, "data", "type", "an object")
     missing = container_field(fields, "missing", repairs, read)
-    if not isinstance(missing, list) or not all(isinstance(name, str) for name in missing):
+    if not isinstance(missing, list) or (missing and not all(isinstance(n, str) for n in missing)):
         refuse_field("wrong_shape", fields, "missing", "type", "a list of names")
     if missing and status == "resolved":
         wanted = "empty when the status is resolved"

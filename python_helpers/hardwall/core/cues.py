@@ -1,35 +1,40 @@
 """Reads the sentences beside a value as classes of cue, and judges what they say of it."""
 
 from hardwall.core.tables import CUES
+from hardwall.core.values import UNCHANGED
 
 CLASS_OF = {cue: name for name, cues in CUES.items() for cue in cues}
-OPENING_WORDS = {cue.split()[0] for cue in CLASS_OF}
-MARKS = str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
+OPENING_PAIRS = {tuple(cue.split()[:2]) for cue in CLASS_OF}
+MARKS = UNCHANGED | str.maketrans("!?;,:—’" + '"“”«»¿¡*_`#~<>()[]{}/=|-\r', "\n\n\n|||'" + " " * 25)
 
 
 def sentences(prose: str) -> list[str]:
     """Each sentence as its lower-case words between ^ and $, which is how cues are written."""
     text = prose.lower().translate(MARKS).replace(". ", "\n").replace("n't", " not")
-    lines = [line.strip(" .|").replace("|", " | ") for line in text.split("\n")]
-    return [f"^ {line} $" for line in lines if line]
+    lines = [line.strip(" .|") for line in text.split("\n") if line]
+    return [f"^ {line} $".replace("|", " | ") for line in lines if line]
 
 
 def classes_of(sentence: str, written: str = "") -> str:
     """The class of each cue, and - for any other word. A word of the `written` value is work."""
     words, classes, start = sentence.split(), [], 0
     while start < len(words):
-        word = words[start]
-        phrases = [" ".join(words[start : start + n]) for n in (3, 2, 1) if word in OPENING_WORDS]
-        cue = next(filter(CLASS_OF.get, phrases), "")
-        if word[-1] in "éó" or (word[-2:] == "ed" and words[start - 1] == "i"):  # A past tense.
+        cue = word = words[start]
+        if word[-1] in "éó" or (words[start - 1] == "i" and word[-2:] == "ed"):  # A past tense.
             classes.append("own" if word[-1] == "ó" else "claim")
-        classes.append(CLASS_OF.get(cue, "work" if word[4:] and word[:5] in written else "-"))
-        start += cue.count(" ") + 1
+        if word != "$" and (word, words[start + 1]) in OPENING_PAIRS:
+            phrases = " ".join(words[start : start + 3]), f"{word} {words[start + 1]}"
+            cue = next(filter(CLASS_OF.get, phrases), word)
+        classes.append(CLASS_OF.get(cue) or ("work" if word[4:] and word[:5] in written else "-"))
+        start += 1 if cue is word else cue.count(" ") + 1
     return " ".join(classes).replace(" filler", "")
 
 
-def holds(classes: str, *names: str) -> bool:
-    return any(map(classes.count, names))
+def holds(text: str, *parts: str) -> bool:
+    for part in parts:  # noqa: SIM110  any() takes three times as long.
+        if part in text:
+            return True
+    return False
 
 
 def only_shows(lead: str, is_strict: bool, remark: str = "") -> bool:
@@ -68,8 +73,9 @@ def doubt_in(
     # What is said under a condition, of the person addressed or of a first try is no verdict.
     remarks = [each.partition("condition")[0].partition("aside")[0] for each in classes]
     # Nor is what the value itself reports, such as a draft, a declined card or no open orders.
-    for name in filter("".join(classes).count, ("example", "failure", "negation")):
-        if name in classes_of(" ".join(sentences(written))):
+    on_work = "".join([each for each in remarks if "work" in each])
+    for name in "example", "failure", "negation":
+        if name in on_work and name in classes_of(" ".join(sentences(written))):
             remarks = [each.replace(name, "-") if "work" in each else each for each in remarks]
     has_failed, turn = admits_failure(remarks), len(earlier)
     is_strict = is_claim or has_failed or "negation" in "".join(remarks[: turn - 1])

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from hardwall.core.cues import classes_of, sentences
+from hardwall.core.cues import classes_of, holds, sentences
 from hardwall.core.envelopes import is_json_call, is_text_block, looks_like_schema
 from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
     ANSWER,
     DOUBTFUL,
     ENVELOPE,
+    AnswerFinder,
     Reading,
     Target,
     new_reading,
@@ -33,15 +34,24 @@ from hardwall.core.tables import (
 from hardwall.core.validator import SchemaCheck, compile_whole, violation_lister
 from hardwall.core.values import same_json
 
+Violations = list[dict[str, str]]
+# A value after any conversions, their names, and the violations that are left.
+Fit = tuple[Any, dict[str, bool], Violations]
+
+WRAPPING_KEYS = {*WRAPPER_KEYS, "error"}
+UNREAD_WORDS = {
+    kind: [f" {cue} ".replace("n't", " not") for cue in cues] for kind, cues in UNREAD_CUES.items()
+}
+
 
 def root_schemas(schema: Any, starts: list[Any] | None = None) -> list[dict[str, Any]]:
     """The schema, or these parts of it, and the parts within that describe the same value."""
     roots = [start for start in ([schema] if starts is None else starts) if isinstance(start, dict)]
     seen = set()
     for root in roots:
-        parts = [part for key in ("allOf", "anyOf", "oneOf") for part in root.get(key, [])]
+        parts = [*root.get("allOf", ()), *root.get("anyOf", ()), *root.get("oneOf", ())]
         parts += [root.get("then"), root.get("else")]
-        if root.get("$ref", "").startswith("#/"):
+        if root.get("$ref", "")[:2] == "#/":
             part = schema
             for key in root["$ref"].split("/")[1:]:
                 part = part.get(key) if isinstance(part, dict) else None
@@ -65,18 +75,23 @@ def describes_map(root: dict[str, Any]) -> bool:
 
 def lists_unrelated(values: list[Any], roots: list[dict[str, Any]], schema: Any) -> bool:
     """Whether a list within these values has an object with none of its members' fields."""
-    members = [member for value in values if isinstance(value, list) for member in value]
+    members: list[Any] = []
+    fields: dict[str, list[Any]] = {}
+    for value in values:
+        if isinstance(value, list):
+            members += [member for member in value if isinstance(member, (dict, list))]
+        for name, member in value.items() if isinstance(value, dict) else ():
+            if isinstance(member, (dict, list)):
+                fields.setdefault(name, []).append(member)
     if members and (parts := root_schemas(schema, [root.get("items") for root in roots])):
         names = set() if any(map(describes_map, parts)) else field_names(parts)
         if names and any(it and isinstance(it, dict) and names.isdisjoint(it) for it in members):
             return True
         if lists_unrelated(members, parts, schema):
             return True
-    objects = [value for value in values if isinstance(value, dict)]
-    for name in field_names(roots):
-        inner = [each[name] for each in objects if isinstance(each.get(name), (dict, list))]
-        starts = [root.get("properties", {}).get(name) for root in roots] if inner else []
-        if inner and lists_unrelated(inner, root_schemas(schema, starts), schema):
+    for name, inner in fields.items():
+        parts = root_schemas(schema, [root.get("properties", {}).get(name) for root in roots])
+        if parts and lists_unrelated(inner, parts, schema):
             return True
     return False
 
@@ -100,7 +115,7 @@ def is_sure_envelope(value: Any, names: set[str]) -> bool:
 
 def is_provider_message(value: dict[str, Any]) -> bool:
     message = value["message"] if isinstance(value.get("message"), dict) else value
-    return message.get("role") in ("assistant", "model") or any(key in value for key in ENDING_KEYS)
+    return message.get("role") in ("assistant", "model") or bool(value.keys() & ENDING_KEYS)
 
 
 def is_completion(value: dict[str, Any]) -> bool:
@@ -178,7 +193,7 @@ def schema_kind(
         if names and "properties" not in names and looks_like_schema(value):
             return ENVELOPE
         related = not names or not names.isdisjoint(value)
-        if not any(key in value for key in [*WRAPPER_KEYS, "error"]):
+        if WRAPPING_KEYS.isdisjoint(value):
             return ANSWER if related else DOUBTFUL
         if not related:
             return ENVELOPE
@@ -214,7 +229,7 @@ def opening_of(reading: Reading) -> str:
 
 def says(prose: str, kind: str) -> bool:
     words = " ".join(["", *" ".join(sentences(prose)).split(), ""])
-    return any(f" {cue} ".replace("n't", " not") in words for cue in UNREAD_CUES[kind])
+    return holds(words, *UNREAD_WORDS[kind])
 
 
 def is_invented(answer: Any, reading: Reading) -> bool:
@@ -249,7 +264,11 @@ def doubt_on(answer: Any, names: set[str], is_map: bool, reading: Reading) -> st
 
 
 def extractor(
-    schema: Any, *, formats: bool = False, read: ValueReader = read_value
+    schema: Any,
+    *,
+    formats: bool = False,
+    read: ValueReader = read_value,
+    find: AnswerFinder = read_answers,
 ) -> Callable[[Any], dict[str, Any]]:
     """Compile the schema once, and return a function that finds its value in a reply."""
     whole = compile_whole(schema, formats)
@@ -261,24 +280,28 @@ def extractor(
     clues = tuple(name.lower() for name in names) or ("",)
     is_map = any(map(describes_map, roots))
 
-    def fitted(value: Any) -> tuple[Any, dict[str, bool], list[dict[str, str]]]:
-        """The value after any conversions, their names, and the violations that are left."""
-        if not check_as_given(value):
-            return value, {}, []
-        value, repairs = converted(value, whole, read)
-        return value, repairs, check_as_given(value)
-
-    def check(value: Any) -> list[dict[str, str]]:
-        return fitted(value)[2]
-
-    def unwrapped(value: Any) -> list[Any]:
-        return [] if is_map else wrapped_answers(value, names, check)
-
+    # Annotations within are quoted, or each reply would build them anew.
     def extract_from(reply: Any) -> dict[str, Any]:
         # Invalid values that were searched in vain, which explain more than "wrong shape" does.
         near_misses = []
         # An object under `output` is the work of an output parser, and no item of n8n's.
         parsed: Any = None
+        # A value is weighed more than once. Keeping it keeps its id its own.
+        fits: dict[int, tuple[Any, Fit]] = {}
+
+        def fitted(given: Any) -> Fit:
+            if id(given) not in fits:
+                violations = check_as_given(given)
+                value, repairs = converted(given, whole, read) if violations else (given, {})
+                fit = value, repairs, check_as_given(value) if repairs else violations
+                fits[id(given)] = given, fit
+            return fits[id(given)][1]
+
+        def check(value: Any) -> Violations:
+            return fitted(value)[2]
+
+        def unwrapped(value: Any) -> "list[Any]":
+            return [] if is_map else wrapped_answers(value, names, check)
 
         def kind_of(value: Any, verbatim: bool) -> str:
             nonlocal parsed
@@ -309,7 +332,7 @@ def extractor(
             kind = kind_of(value, True)
             return kind == DOUBTFUL or (isinstance(value, (int, float, list)) and kind != ANSWER)
 
-        def as_wording(text: str, found: list[Found]) -> list[Found]:
+        def as_wording(text: str, found: "list[Found]") -> "list[Found]":
             if not (is_text and text and all(is_word(value) for value, _, _ in found)):
                 return []
             if text[0] == '"' and text.count('"') == 1:
@@ -325,13 +348,13 @@ def extractor(
         }
         reading = new_reading(target)
         try:
-            answers = read_answers(reply, reading)
+            answers = find(reply, reading)
             if not answers:
                 violations = check(near_misses[-1]) if near_misses else []
                 if violations and reading["instead"] != "schema_echo":
                     raise ValueError("invalid_data", *violations)
                 raise ValueError(reading["instead"])
-            if not all(same_json(answer, answers[0]) for answer in answers[1:]):
+            if answers[1:] and not all(same_json(answer, answers[0]) for answer in answers):
                 raise ValueError("conflicting")
             inside = unwrapped(answers[0])
             output, conversions, violations = fitted((inside or answers)[0])

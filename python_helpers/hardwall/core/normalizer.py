@@ -7,6 +7,7 @@ from hardwall.core.contract import KNOWN_KEYS, contract_kind, has_every_field, s
 from hardwall.core.envelopes import envelope_fault
 from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
+    AnswerFinder,
     Reading,
     Target,
     find_answers,
@@ -26,8 +27,6 @@ from hardwall.core.tables import (
 )
 from hardwall.core.validator import compile_schema
 from hardwall.core.values import same_json
-
-AnswerFinder = Callable[[Any, Reading], list[Any]]
 
 
 def are_codes(names: Any) -> bool:
@@ -78,7 +77,7 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     if not answers:
         raise ValueError(reading["instead"])
     first, repairs, read = answers[0], reading["repairs"], reading["target"]["read"]
-    rivals = [answer for answer in answers[1:] if not same_json(answer, first)]
+    rivals = answers[1:] and [answer for answer in answers if not same_json(answer, first)]
     for key in first:
         if key not in KNOWN_KEYS and key in WRAPPER_KEYS:
             rivals += answers_beside(first[key], reading, key == "output")
@@ -89,10 +88,10 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     except ValueError as refusal:
         raise (ValueError("conflicting") if rivals else refusal) from None
     if contract["status"] == "resolved":
-        is_record = next(iter(first)).startswith(("id", "key", "ticket"))
-        if is_record and "missing" not in first and reading["kept"]:
+        is_record = reading["kept"] and next(iter(first)).startswith(("id", "key", "ticket"))
+        if is_record and "missing" not in first:
             raise ValueError("not_the_answer")  # A record that the model looked up looks like this.
-        doubt = max([doubt_about(*sides, True) for sides in reading["sides"]] or [""])
+        doubt = max([doubt_about(*at, True) for at in reading["sides"]]) if reading["sides"] else ""
         if doubt := envelope_fault({"error": first["error"]})[0] if first.get("error") else doubt:
             raise ValueError(doubt)
     if len(answers) > 1:

@@ -30,7 +30,7 @@ def skip_gap(text: str, position: int, parse: Parse) -> int:
         char = text[position]
         if char in SPACES or (char == ">" and text[position - 1] == "\n"):
             position += 1
-        elif char == '"' or char not in "#/\\" + ODD_SPACES:
+        elif char not in "#/\\" and char not in ODD_SPACES:
             return position
         elif char == "#" or (char == "/" and text[position + 1] in "/*"):
             ending = "*/" if text.startswith("/*", position) else "\n"

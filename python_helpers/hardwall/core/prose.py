@@ -1,14 +1,21 @@
 """Judges the text that stands around the JSON in a reply."""
 
+from hardwall.core.cues import holds
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes, key_starts
 from hardwall.core.tables import ENGINE_MESSAGES, TOOL_CALL_MARKS
+
+# Most prose has none of these signs, and so none of the marks that hold one.
+MARKUP_SIGNS = "<", "[", "_"
+WORDED_CALL_MARKS = [marks for marks in TOOL_CALL_MARKS if not holds(marks[0], *MARKUP_SIGNS)]
 
 
 def engine_reason(prose: str) -> str:
     """The reason code if the prose holds one of n8n's own messages, and otherwise nothing."""
     lower = prose.lower()
-    reasons = [name for name, parts in ENGINE_MESSAGES.items() for part in parts if part in lower]
-    return reasons[0] if reasons else ""
+    for reason, parts in ENGINE_MESSAGES.items():
+        if holds(lower, *parts):
+            return reason
+    return ""
 
 
 def refuse_foreign_prose(prose: str) -> None:
@@ -16,7 +23,7 @@ def refuse_foreign_prose(prose: str) -> None:
     lower = "\n" + prose.lower()
     if reason := engine_reason(lower):
         raise ValueError(reason)
-    for marks in TOOL_CALL_MARKS:
+    for marks in TOOL_CALL_MARKS if holds(lower, *MARKUP_SIGNS) else WORDED_CALL_MARKS:
         if marks[0] in lower and marks[-1] in lower:
             raise ValueError("tool_call")
 
@@ -40,11 +47,11 @@ def continues_object(after: str) -> bool:
 def opens_object(before: str, clues: tuple[str, ...]) -> bool:
     """Whether the prose before a value is really the start of an object that holds the value."""
     label = before.rstrip()[-200:]
-    if not label.endswith(":"):
+    if label[-1:] != ":":
         return False
     brace = label.rfind("{")
     inside = label[brace + 1 :].lower() if brace > label.rfind("}") else ""
-    has_clue = bool(inside) and any(clue in inside for clue in clues)
+    has_clue = bool(inside) and holds(inside, *clues)
     quote = label[-2:-1]
     is_key = quote in QUOTES and label[:-2].rpartition(quote or ":")[0].rstrip().endswith(",")
     return has_clue or is_key or inside[:1].isalnum() or label.endswith("\ndata:")
@@ -62,10 +69,9 @@ def without_fence(before: str, after: str) -> tuple[str, str]:
     """The prose on either side of a value, without the Markdown fence that holds the value."""
     for mark in "`~":
         head, fence, language = before.rpartition(mark * 3)
-        is_closed = after.lstrip(SPACES + '}]>"').startswith(mark * 3)
-        language = language.strip(SPACES + '>"')
+        language = fence and language.strip(SPACES + '>"')
         if fence and (language.isalnum() or not language) and len(language) < 12:
-            if is_closed:
+            if after.lstrip(SPACES + '}]>"').startswith(fence):
                 return head.rstrip(mark) + "\n", "\n" + after.partition(fence)[2].lstrip(mark)
             if language.lower().startswith("json") or not head.strip():
                 return head.rstrip(mark) + "\n", after

@@ -11,7 +11,7 @@ ODD_SPACES = "\xa0\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x2
 
 def fold_quotes(text: str) -> str:
     """A copy of the same length in which every typographic quote closes with itself."""
-    return text.replace("”", "“").replace("„", "“").replace("’", "‘")
+    return text if text.isascii() else text.replace("”", "“").replace("„", "“").replace("’", "‘")
 
 
 def next_quote(text: str, quote: str, position: int) -> int:

@@ -59,6 +59,8 @@ class Reading(TypedDict):
     kept: list[str]
 
 
+AnswerFinder = Callable[[Any, Reading], list[Any]]
+
 ANSWER = "answer"
 # Has the answer's fields but cannot be one. Outside an article, it contradicts an answer.
 RIVAL = "rival"
@@ -158,8 +160,10 @@ def candidates(found: list[Found], prose: list[str], in_article: bool, target: T
 def weigh_prose(scan: Scan, places: list[int], in_article: bool, reading: Reading) -> None:
     """Keep the prose around the answers at these places, and note how each stands in it."""
     (found, prose), repairs = scan, reading["repairs"]
-    bounds = zip([-1, *places], [*places, len(found)], strict=True)
-    texts = [joined(found[start + 1 : end], prose[start + 1 : end + 1]) for start, end in bounds]
+    texts = [*prose]
+    if len(places) < len(found):  # A value that is no answer is part of the prose.
+        bounds = zip([-1, *places], [*places, len(found)], strict=True)
+        texts = [joined(found[last + 1 : end], prose[last + 1 : end + 1]) for last, end in bounds]
     for index, place in enumerate(places):
         refuse_fragment(prose[place], prose[place + 1], reading["target"]["clues"])
         sides = without_fence(texts[index], texts[index + 1])
@@ -296,6 +300,7 @@ def refusal_report(refusal: ValueError, reply: Any, reading: Reading) -> dict[st
     """The `hardwall` key for a refusal, whose arguments are the reason and any violations."""
     text = reply if isinstance(reply, str) else reading["raw"] or show(reply, MAX_RAW_CHARACTERS)
     violations = [found for found in refusal.args[1:] if isinstance(found, dict)]
-    raw = whole_characters(text[:MAX_RAW_CHARACTERS])
+    raw = text[:MAX_RAW_CHARACTERS]
+    raw = raw if raw.isascii() else whole_characters(raw)
     reason = "malformed" if isinstance(refusal, UnicodeError) else refusal.args[0]
     return {"ok": False, "reason": reason, "violations": violations, "raw": raw}

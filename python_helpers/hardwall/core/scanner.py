@@ -17,21 +17,21 @@ from hardwall.core.tables import MAX_ENCODINGS
 Found = tuple[Any, dict[str, bool], str]
 # The values, and the prose before each of them and after the last.
 Scan = tuple[list[Found], list[str]]
+OBJECT_STARTS = QUOTES + SPACES + ODD_SPACES + "{}/\\_$"
 
 
 def joined(found: list[Found], prose: list[str]) -> str:
     """The text that these were split from, without its reasoning."""
-    pairs = zip(found, prose[1:], strict=True)
-    return prose[0] + "".join([written + after for (_, _, written), after in pairs])
+    return "".join([prose[n] + each[2] for n, each in enumerate(found)]) + prose[-1]
 
 
 def may_open_value(text: str, position: int) -> bool:
     following = text[position + 1 : position + 2]
-    line = text[max(position - 40, 0) : position].rpartition("\n")[2]
+    line = text[max(position - 40, 0) : position].rpartition("\n")[2] if position else ""
     if following in QUOTES and following in line and text[position + 2 : position + 3] in " .,":
         return False  # The bracket ends a quotation.
     if text[position] == "{":
-        return following in QUOTES + SPACES + ODD_SPACES + "{}/\\_$" or following.isalnum()
+        return following in OBJECT_STARTS or following.isalnum()
     is_check_box = text.startswith("[ ]", position) and line.endswith(("- ", "* "))
     may_be_list = following in QUOTES + SPACES + "{[]/\\-0123456789tfnTFN" and not is_check_box
     return text[position] == "[" and may_be_list
@@ -130,4 +130,4 @@ def scan_text(
                 prose += [[stretch] for stretch in between[1:]]
                 prose_start = end
     prose[-1].append(original[prose_start:])
-    return found, ["".join(pieces) for pieces in prose]
+    return found, [*map("".join, prose)]

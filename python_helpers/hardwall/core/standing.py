@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hardwall.core.cues import doubt_in, sentences
+from hardwall.core.cues import doubt_in, holds, sentences
 from hardwall.core.quotes import QUOTES, SPACES, fold_quotes
 from hardwall.core.tables import (
     ARTICLE_LENGTH,
@@ -17,7 +17,7 @@ from hardwall.core.tables import (
 def is_article(prose: str, written: str) -> bool:
     """Whether the prose is the work itself. `written` is how the values beside it begin."""
     has_title = prose.lstrip().startswith(("# ", "<h1", "<!DOCTYPE"))
-    return has_title or len(prose) >= ARTICLE_LENGTH or any(map(written.count, ARTICLE_POINTERS))
+    return has_title or len(prose) >= ARTICLE_LENGTH or holds(written, *ARTICLE_POINTERS)
 
 
 def is_set_apart(before: str, after: str) -> bool:
@@ -59,13 +59,13 @@ def doubt_about(written: str, before: str, after: str, in_article: bool, is_clai
     earlier = [] if in_article and line[-1:] != ":" else earlier
     is_remark = not in_article or len(after) <= ARTICLE_LENGTH // 2
     later = sentences(after[:ARTICLE_LENGTH]) if is_remark else []
-    leads_in = line[-1:] not in ".!?}]" or any(map(line.count, ("following.", " below", "e.g.")))
+    leads_in = line[-1:] not in ".!?}]" or holds(line, "following.", " below", "e.g.")
     return doubt_in(earlier, leads_in and bool(earlier), later, written[:ARTICLE_LENGTH], is_claim)
 
 
 def holds_slot(text: str, key: str = "") -> bool:
     """Whether the text has brackets that were meant to be filled in, such as [ORDER_ID]."""
-    for opener, closer in ("[]", "<>", "{}"):
+    for opener, closer in ("[", "]"), ("<", ">"), ("{", "}"):
         for piece in text.split(opener)[1:] if closer in text else ():
             name, closed, rest = piece.partition(closer)
             words = name.lower().replace("_", " ").split()
@@ -80,8 +80,8 @@ def holds_placeholder(fields: dict[str, Any]) -> bool:
     are_blank = []
     for key, text in fields.items():
         if isinstance(text, str):
-            is_bracketed = text[:1] + text[-1:] in ("<>", "[]", "{}")
-            if text.endswith("_here") or (is_bracketed and holds_slot(text, key)):
+            is_bracketed = text and text[0] in "<[{" and text[0] + text[-1] in ("<>", "[]", "{}")
+            if text[-5:] == "_here" or (is_bracketed and holds_slot(text, key)):
                 return True
             # "string" is a real value in a field that names a type.
             are_blank.append(text in ("string", "...") and "type" not in key.lower())

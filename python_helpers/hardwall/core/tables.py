@@ -38,14 +38,11 @@ METADATA_KEYS = [
 # Parts of an envelope that are not the model's answer, by key and lower-case value.
 PASSED_OVER = {
     "type": {
-        "reasoning": [
-            "reasoning", "thinking", "redacted_thinking", "reasoning_text", "summary_text",
-        ],
-        "other": [
-            "tool_result", "function_call_output", "web_search_call", "file_search_call",
+        "reasoning": ["reasoning", "thinking", "redacted_thinking", "reasoning_text",
+            "summary_text"],
+        "other": ["tool_result", "function_call_output", "web_search_call", "file_search_call",
             "code_interpreter_call", "mcp_call", "server_tool_use", "web_search_tool_result",
-            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system",
-        ],
+            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system"],
     },
     "thought": {"reasoning": ["true"]},
     "role": {"other": ["user", "system", "developer", "tool", "function"]},
@@ -59,14 +56,10 @@ ENDING_KEYS = [
 
 # What those keys may say, in lower case. Any other ending counts as a cut.
 ENDINGS = {
-    "finished": [
-        "", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos", "eos_token",
-        "end", "complete", "completed", "word",
-    ],
-    "declined": [
-        "content_filter", "content_filtered", "refusal", "safety", "recitation", "blocklist",
-        "prohibited_content", "spii", "guardrail_intervened",
-    ],
+    "finished": ["", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos",
+        "eos_token", "end", "complete", "completed", "word"],
+    "declined": ["content_filter", "content_filtered", "refusal", "safety", "recitation",
+        "blocklist", "prohibited_content", "spii", "guardrail_intervened"],
     "tool_call": ["tool_calls", "tool_use", "function_call", "malformed_function_call"],
     "agent_error": ["error"],
 }
@@ -134,12 +127,10 @@ TOOL_CALL_MARKS = [
 # Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],
-    "agent_error": [
-        "there was an error: \"", "error during node execution", "error executing tool",
+    "agent_error": ["there was an error: \"", "error during node execution", "error executing tool",
         "error in sub-node", "problem in node", "failed to parse. text:",
         "could not parse llm output", "doesn't fit required format", "tool input did not match",
-        "workflow did not return a response",
-    ],
+        "workflow did not return a response"],
 }
 
 # How a text with no JSON in it begins when it is an error, in lower case.
@@ -160,21 +151,15 @@ REPLY_ADVICE = "Validate checks the item as it is. To read the reply in {0}, use
 
 # Words with which a model says that it never read its source, found nothing in it, or read a part.
 UNREAD_CUES = {
-    "unread": [
-        "i could not read", "i cannot read", "i can't read", "i could not open", "i cannot open",
-        "i can't open", "i could not access", "i cannot access", "i can't access", "unable to read",
-        "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir",
-    ],
-    "absent": [
-        "there is no", "there's no", "there are no", "^ no results", "^ nothing", "not contain",
-        "i could not find", "i cannot find", "i can't find", "i do not see", "i found no",
-        "is blank", "is empty", "no hay", "no contiene", "no encuentro", "no encontré",
-        "está vacío",
-    ],
-    "partly": [
-        "but", "however", "so", "rest", "other", "else", "here", "below", "following", "extracted",
-        "extraídos", "pero", "así", "resto", "demás", "aquí",
-    ],
+    "unread": ["i could not read", "i cannot read", "i can't read", "i could not open",
+        "i cannot open", "i can't open", "i could not access", "i cannot access", "i can't access",
+        "unable to read", "no pude leer", "no puedo leer", "no pude abrir", "no puedo abrir"],
+    "absent": ["there is no", "there's no", "there are no", "^ no results", "^ nothing",
+        "not contain", "i could not find", "i cannot find", "i can't find", "i do not see",
+        "i found no", "is blank", "is empty", "no hay", "no contiene", "no encuentro",
+        "no encontré", "está vacío"],
+    "partly": ["but", "however", "so", "rest", "other", "else", "here", "below", "following",
+        "extracted", "extraídos", "pero", "así", "resto", "demás", "aquí"],
 }
 
 # A lone key with a word that starts so holds something other than the answer.
@@ -573,24 +558,20 @@ REPAIR_NAMES = [
 
 # The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
-    "example": [
-        "example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical", "simulated",
-        "invented", "fictional", "illustrate", "illustration", "placeholder", "made up", "not real",
-        "would return", "would look", "would give", "the shape", "ejemplo", "una muestra",
-        "de muestra", "un borrador", "hipotético", "simulado", "ficticio", "ficticios",
-    ],
-    "showing": [
-        "for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
+    "example": ["example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical",
+        "simulated", "invented", "fictional", "illustrate", "illustration", "placeholder",
+        "made up", "not real", "would return", "would look", "would give", "the shape", "ejemplo",
+        "una muestra", "de muestra", "un borrador", "hipotético", "simulado", "ficticio",
+        "ficticios"],
+    "showing": ["for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
         "such as $", "this format", "^ expected", "^ observation", "user input $", "^ modelo",
         "este aspecto", "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect",
         "instead of $", "now on", "see $", "^ source", "references", "por ejemplo", "este formato",
-        "use this", "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente", "ver $",
-    ],
-    "shape": [
-        "format", "structure", "schema", "template", "draft", "formato", "estructura", "plantilla",
-    ],
-    "hedge": [
-        "would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
+        "use this", "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente",
+        "ver $"],
+    "shape": ["format", "structure", "schema", "template", "draft", "formato", "estructura",
+        "plantilla"],
+    "hedge": ["would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
         "going to", "plan", "maybe", "tentative", "ideally", "suppose", "supposing", "assuming",
         "provided the", "once", "when", "after i", "as soon", "^ had", "^ were", "^ pending",
         "on success", "best case", "in theory", "let's say", "will be $", "will be in", "wrote",
@@ -599,19 +580,16 @@ CUES = {
         "tool output $", "ticket $", "history $", "sería", "quedaría", "tendría", "debería",
         "podría", "habría", "haber", "vería", "devolvería", "respondería", "responderé", "enviaré",
         "devolveré", "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto",
-        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $",
-    ],
+        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $"],
     "source": ["customer", "user", "email", "message", "previous", "last", "cliente", "usuario"],
-    "retraction": [
-        "disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |", "but wait",
-        "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind", "second thought",
-        "that back", "retract", "my mistake", "a mistake", "mistaken", "^ update |", "void",
-        "only if", "replace the", "let me", "first i", "what i'll", "what i'd", "not yet $",
-        "the $", "ignora", "olvida", "corrección", "retiro lo", "en realidad", "equivoqué",
-        "^ espera |", "primero voy", "solo si", "sería la", "está mal", "es falso", "la $",
-    ],
-    "failure": [
-        "failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
+    "retraction": ["disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |",
+        "but wait", "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind",
+        "second thought", "that back", "retract", "my mistake", "a mistake", "mistaken",
+        "^ update |", "void", "only if", "replace the", "let me", "first i", "what i'll",
+        "what i'd", "not yet $", "the $", "ignora", "olvida", "corrección", "retiro lo",
+        "en realidad", "equivoqué", "^ espera |", "primero voy", "solo si", "sería la", "está mal",
+        "es falso", "la $"],
+    "failure": ["failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
         "exception", "broken", "timeout", "timed", "declined", "rejected", "denied", "refuse",
         "refused", "invalid", "unable", "unavailable", "unreachable", "forbidden", "offline",
         "is down", "went wrong", "is wrong", "no actual", "not really", "could not",
@@ -621,47 +599,34 @@ CUES = {
         "please send", "send me", "tell me", "give me", "i need the", "still need", "^ which",
         "^ what is", "falló", "fallo", "fallado", "fallido", "rechazó", "rechazado", "rechazada",
         "caído", "sigue pendiente", "lamentablemente", "falta", "necesito", "dime", "indícame",
-        "^ cuál",
-    ],
+        "^ cuál"],
     "negation": ["not", "cannot", "no", "nothing", "none", "nunca", "nada"],
-    "own negation": [
-        "did not", "was not", "never", "were not", "not been", "not yet been", "no he",
-        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto",
-    ],
+    "own negation": ["did not", "was not", "never", "were not", "not been", "not yet been", "no he",
+        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto"],
     "hedge retraction": ["^ assuming", "then i"],
     "future": ["will", "i'll"],
     "condition": ["if", "should you", "in case", "tell me if", "si", "dime si"],
     "own": ["i", "i'm", "tool", "system", "puedo", "pude", "tengo", "dispongo", "herramienta"],
     "claim": ["i have", "i've", "i did", "i got", "i sent", "i made", "he", "hice"],
-    "work": [
-        "done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
+    "work": ["done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
         "finished", "happen", "through", "now", "all set", "thanks", "so $", "hecho", "hizo",
-        "realizado", "listo", "ya", "gracias",
-    ],
-    "success": [
-        "worked", "succeeded", "succeed", "successful", "successfully", "fixed", "corregido",
-        "went through", "went ahead", "retried", "i used", "i found", "looked again", "funcionó",
-        "éxito", "correctamente", "reintenté", "usé", "encontré",
-    ],
+        "realizado", "listo", "ya", "gracias"],
+    "success": ["worked", "succeeded", "succeed", "successful", "successfully", "fixed",
+        "corregido", "went through", "went ahead", "retried", "i used", "i found", "looked again",
+        "funcionó", "éxito", "correctamente", "reintenté", "usé", "encontré"],
     "presenting": ["here", "here's", "below", "aquí", "continuación"],
-    "label": [
-        "say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
-        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos",
-    ],
+    "label": ["say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
+        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos"],
     "manner": ["in", "per", "your", "using", "following the", "en", "según"],
     "aside": ["^ you", "| you", "at first", "initially", "puedes", "al principio"],
-    "excuse": [
-        "else", "other", "further", "no need", "not need", "needed", "necessary", "required",
+    "excuse": ["else", "other", "further", "no need", "not need", "needed", "necessary", "required",
         "touched", "guarantee", "promise", "wait", "happier", "any problem", "any problems",
         "any issues", "any errors", "no errors", "sorry for", "apologize for", "garantizar",
-        "hace falta", "hizo falta", "necesario", "más", "disculpas por",
-    ],
+        "hace falta", "hizo falta", "necesario", "más", "disculpas por"],
     "pause": ["|", "and", "but", "that", "so", "because", "y", "pero", "porque", "así que"],
-    "filler": [
-        "been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
+    "filler": ["been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
         "let me know", "once again", "when i", "found no", "no problem", "no trouble", "we never",
-        "made up of", "^ json format", "^ calling the", "^ message $", "sin problema",
-    ],
+        "made up of", "^ json format", "^ calling the", "^ message $", "sin problema"],
 }
 
 # Words that may run into a value with no colon, and still present it as the answer.
@@ -701,10 +666,8 @@ SLOT_WORDS = [
 # Keys beside the contract's own that deny a resolved. Those under when_set are parts of a key.
 CONTRADICTING_KEYS = {
     "when_false": ["success", "successful", "ok", "resolved", "completed", "done", "éxito"],
-    "when_set": [
-        "error", "exception", "fail", "missing", "needshuman", "requireshuman", "escalat",
-        "pendinginfo", "falta",
-    ],
+    "when_set": ["error", "exception", "fail", "missing", "needshuman", "requireshuman", "escalat",
+        "pendinginfo", "falta"],
     "when_failed": ["outcome", "result", "state", "finalstatus", "estado", "resultado"],
 }
 
@@ -744,10 +707,8 @@ SCHEMA_DRAFTS = {
 # Keywords that the named draft would ignore, which is never what an author meant.
 OTHER_DRAFTS_KEYWORDS = {
     "2020-12": ["additionalItems"],
-    "7": [
-        "prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
-        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef",
-    ],
+    "7": ["prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
+        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef"],
 }
 
 # Keywords of older drafts.

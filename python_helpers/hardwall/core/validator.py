@@ -22,7 +22,13 @@ from hardwall.core.schema.branches import (
     one_of_keyword,
     outcome_keyword,
 )
-from hardwall.core.schema.faults import MAX_VALUE_LEVELS, new_rule, written_violations
+from hardwall.core.schema.faults import (
+    MAX_VALUE_LEVELS,
+    MAX_VIOLATIONS,
+    new_rule,
+    written_path,
+    written_wants,
+)
 from hardwall.core.schema.formats import format_keyword
 from hardwall.core.schema.members import (
     additional_items_keyword,
@@ -120,6 +126,7 @@ def compile_whole(schema: Any, formats: bool) -> Part:
 
 def violation_lister(whole: Part, root: str) -> SchemaCheck:
     check, memo = whole["job"]["check"], whole["job"]["memo"]
+    # The words of the rules that were broken before.
     written: dict[Any, str] = {}
 
     def violations(value: Any) -> list[dict[str, str]]:
@@ -130,7 +137,21 @@ def violation_lister(whole: Part, root: str) -> SchemaCheck:
         finally:
             if memo:
                 memo.clear()
-        return written_violations(faults, root, written) if faults else []
+        if not faults:
+            return []
+        listed = {}
+        for steps, (keyword, wants, found), actual in faults[:MAX_VIOLATIONS]:
+            path = written_path(root, steps)
+            subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+            if not (wanted := written.get(wants)):
+                if len(written) > MAX_VIOLATIONS:
+                    written.clear()
+                wanted = written[wants] = written_wants(wants)
+            message = f"{subject} {wanted}, but {found(actual)}."
+            if len(faults) == 1:
+                return [{"path": path, "keyword": keyword, "message": message}]
+            listed[message] = {"path": path, "keyword": keyword, "message": message}
+        return [*listed.values()]
 
     return violations
 

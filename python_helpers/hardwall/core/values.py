@@ -2,7 +2,9 @@
 
 from typing import Any
 
-CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+# Tables for translate() start from this, as each character that a table lacks costs an exception.
+UNCHANGED: dict[int, Any] = {code: code for code in range(256)}
+CONTROL_ESCAPES = UNCHANGED | {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
 WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
 
 
@@ -13,7 +15,7 @@ def whole_characters(text: str) -> str:
 
 def note_lone_surrogates(text: str, repairs: dict[str, bool]) -> str:
     whole = text if text.isascii() else whole_characters(text)
-    if whole.count("\ufffd") != text.count("\ufffd"):
+    if whole is not text and whole.count("\ufffd") != text.count("\ufffd"):
         repairs["lone_surrogate"] = True
     return whole
 
@@ -32,10 +34,12 @@ def same_json(left: Any, right: Any) -> bool:
 def json_text(value: Any, room: int, depth: int = 0, gap: str = " ") -> str:
     """The JSON text of a value, which is left unfinished once it has filled the room."""
     if isinstance(value, str):
-        return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
-    if value is None or isinstance(value, bool):
+        text = value[:room] if room > 0 else ""
+        is_plain = text.isprintable() and '"' not in text and "\\" not in text
+        return f'"{text if is_plain else whole_characters(text).translate(WRITTEN_ESCAPES)}"'
+    if value is None or value is True or value is False:
         return "null" if value is None else "true" if value else "false"
-    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
+    if (isinstance(value, int) and value.bit_length() < 2000) or isinstance(value, float):
         return str(value)
     if not isinstance(value, (dict, list, tuple)):
         return "(a huge number)" if isinstance(value, int) else "(not JSON)"
@@ -51,6 +55,5 @@ def json_text(value: Any, room: int, depth: int = 0, gap: str = " ") -> str:
 
 def show(value: Any, limit: int = 60) -> str:
     """A value as JSON text of at most `limit` characters, whatever its size or depth."""
-    is_plain = isinstance(value, str) and value[:limit].isalnum()
-    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit)
+    text = json_text(value, limit)
     return text if len(text) <= limit else text[: limit - 1] + "…"

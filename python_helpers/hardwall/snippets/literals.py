@@ -38,6 +38,11 @@ def assignment(name: str, value: Any, write_text: Callable[[str], str] = quoted)
             members = [("", member) for member in value]
         body = [line for key, member in members for line in lines(key, member, ",", inner)]
         if len(body) == len(members) and not any(isinstance(m, dict) for _, m in members):
+            if indent and isinstance(value, list):
+                # A list of words inside a table runs on from its key.
+                body[0] = indent + head + opener + body[0].lstrip()
+                body[-1] = body[-1].removesuffix(",") + closer + tail
+                return _filled(body)
             body = _filled(body)
         return [indent + head + opener, *body, indent + closer + tail]
 

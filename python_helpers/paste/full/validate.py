@@ -41,10 +41,8 @@ SCHEMA_DRAFTS = {
 # Keywords that the named draft would ignore, which is never what an author meant.
 OTHER_DRAFTS_KEYWORDS = {
     "2020-12": ["additionalItems"],
-    "7": [
-        "prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
-        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef",
-    ],
+    "7": ["prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
+        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef"],
 }
 # Keywords of older drafts.
 RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
@@ -58,7 +56,9 @@ SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 
 # --- Compare and print JSON values, without the `json` module.
 
-CONTROL_ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
+# Tables for translate() start from this, as each character that a table lacks costs an exception.
+UNCHANGED = {code: code for code in range(256)}
+CONTROL_ESCAPES = UNCHANGED | {code: f"\\u{code:04x}" for code in [*range(32), *range(127, 160)]}
 WRITTEN_ESCAPES = CONTROL_ESCAPES | {34: '\\"', 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
 
 def whole_characters(text):
@@ -78,10 +78,12 @@ def same_json(left, right):
 def json_text(value, room, depth=0, gap=" "):
     """The JSON text of a value, which is left unfinished once it has filled the room."""
     if isinstance(value, str):
-        return '"' + whole_characters(value[: max(room, 0)]).translate(WRITTEN_ESCAPES) + '"'
-    if value is None or isinstance(value, bool):
+        text = value[:room] if room > 0 else ""
+        is_plain = text.isprintable() and '"' not in text and "\\" not in text
+        return f'"{text if is_plain else whole_characters(text).translate(WRITTEN_ESCAPES)}"'
+    if value is None or value is True or value is False:
         return "null" if value is None else "true" if value else "false"
-    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 2000):
+    if (isinstance(value, int) and value.bit_length() < 2000) or isinstance(value, float):
         return str(value)
     if not isinstance(value, (dict, list, tuple)):
         return "(a huge number)" if isinstance(value, int) else "(not JSON)"
@@ -96,8 +98,7 @@ def json_text(value, room, depth=0, gap=" "):
 
 def show(value, limit=60):
     """A value as JSON text of at most `limit` characters, whatever its size or depth."""
-    is_plain = isinstance(value, str) and value[:limit].isalnum()
-    text = f'"{value[:limit]}"' if is_plain else json_text(value, limit)
+    text = json_text(value, limit)
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 # --- Read an ECMA-262 regular expression into a tree. Raises ValueError for what it cannot take.
@@ -366,7 +367,10 @@ FOUND_WORDS = {
 }
 
 def it_is(value):
-    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
+    if value is None:
+        return "it is null"
+    kind = "string" if isinstance(value, str) else json_kind(value)
+    return f"it is {FOUND_WORDS.get(kind, '')}{show(value)}"
 
 def counted(count, noun):
     return f"{show(count)} {noun}{'' if count == 1 else 's'}"
@@ -381,7 +385,7 @@ def new_rule(keyword, wanted, found=it_is):
 def faults_under(step, faults):
     if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
         [(steps, rule, value)] = faults
-        return (((step, *steps), rule, value),)
+        return (((step, *steps) if steps else (step,), rule, value),)
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
 
 def member_faults(value, checks):
@@ -397,8 +401,10 @@ def member_faults(value, checks):
 def written_path(root, steps):
     path = root
     for step in steps:
-        if isinstance(step, str) and step.removeprefix("$").isidentifier() and len(step) <= 200:
-            path += "." + step if path else step
+        if not isinstance(step, str):
+            path += f"[{json_text(step, 200)}]"
+        elif (step.isidentifier() or step.removeprefix("$").isidentifier()) and len(step) <= 200:
+            path = f"{path}.{step}" if path else step
         else:
             path += f"[{show(step, 200)}]"
     return path
@@ -407,19 +413,6 @@ def written_wants(wants):
     first, *others = dict.fromkeys([want() for want in wants])
     lead = "must be " if first.startswith("must be ") else ""
     return " or ".join([first, *[other.removeprefix(lead) for other in others]])
-
-def written_violations(faults, root, written):
-    """`written` keeps the words of the rules that were broken before."""
-    if len(written) > MAX_VIOLATIONS:
-        written.clear()
-    violations = {}
-    for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
-        path = written_path(root, steps)
-        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-        wanted = written.get(wants) or written.setdefault(wants, written_wants(wants))
-        message = f"{subject} {wanted}, but {found(value)}."
-        violations[message] = {"path": path, "keyword": keyword, "message": message}
-    return [*violations.values()]
 
 # --- Search a text for a pattern in linear time, with a DFA that is built as the text needs it.
 
@@ -575,7 +568,7 @@ def shortcut_check(schema, types, keywords, full):
     if keywords == {"enum"} and (not types or "string" in types):
         texts = {option for option in schema["enum"] if isinstance(option, str)}
         return lambda value: () if isinstance(value, str) and value in texts else full(value)
-    if "string" in types and keywords <= {"minLength", "maxLength"}:
+    if "string" in types and (keywords or types[1:]) and keywords <= {"minLength", "maxLength"}:
         low, high = schema.get("minLength", 0), schema.get("maxLength", 2**30 - 1)
         return lambda value: (
             () if isinstance(value, str) and low <= len(value) <= high else full(value)
@@ -746,12 +739,17 @@ def joined_check(types, checks):
     if not types and len(checks) == 1 and KNOWN_KEYWORDS[min(checks)] == "any":
         return checks[min(checks)]
     rule = "type", tuple([TYPE_WANTS[name] for name in types or ["number"]]), it_is
+    if len(types) == 1 and types[0] in TYPE_CLASSES and not checks:
+        wanted_class = TYPE_CLASSES[types[0]]
+        return lambda value: () if isinstance(value, wanted_class) else (((), rule, value),)
     kinds = [*types] or [*TYPE_WORDS, "not JSON"]
     if "number" in kinds:
         kinds.append("integer")
     if not types and all(KNOWN_KEYWORDS[keyword] != "number" for keyword in checks):
         kinds.append("not finite")
-    table = {kind: checks_for_kind(kind, checks) if checks else [] for kind in kinds}
+    if not checks:
+        return lambda value: () if json_kind(value) in kinds else (((), rule, value),)
+    table = {kind: checks_for_kind(kind, checks) for kind in kinds}
     likely = types[0] if types else KNOWN_KEYWORDS[min(checks)]
     likely_class = TYPE_CLASSES.get(likely, ())
 
@@ -922,13 +920,14 @@ def is_name_list(names):
     return isinstance(names, list) and all(isinstance(name, str) for name in names)
 
 def presence_check(keyword, names, condition):
-    needed = set(names)
     rule = new_rule(keyword, lambda: "is required" + condition, lambda _: "it is missing")
 
     def check(value):
-        if value.keys() >= needed:
-            return ()
-        return tuple([((name,), rule, None) for name in names if name not in value])
+        faults = ()
+        for name in names:
+            if name not in value and len(faults) < MAX_VIOLATIONS:
+                faults += (((name,), rule, None),)
+        return faults
 
     return check
 
@@ -985,7 +984,7 @@ FORMAT_HEX = FORMAT_DIGITS + "abcdefABCDEF"
 FORMAT_ALPHANUMERIC = FORMAT_DIGITS + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 FORMAT_URI_PLAIN = FORMAT_ALPHANUMERIC + "-._~!$&'()*+,;=%"
 # Gives the shape of a text: "2025-03-31" becomes "0000-00-00".
-FORMAT_DIGIT_SHAPES = str.maketrans(FORMAT_DIGITS, "0" * 10)
+FORMAT_DIGIT_SHAPES = UNCHANGED | str.maketrans(FORMAT_DIGITS, "0" * 10)
 
 def is_date_format(text):
     if text.translate(FORMAT_DIGIT_SHAPES) != "0000-00-00":
@@ -1786,6 +1785,7 @@ def compile_whole(schema, formats):
 
 def violation_lister(whole, root):
     check, memo = whole["job"]["check"], whole["job"]["memo"]
+    # The words of the rules that were broken before.
     written = {}
 
     def violations(value):
@@ -1796,7 +1796,21 @@ def violation_lister(whole, root):
         finally:
             if memo:
                 memo.clear()
-        return written_violations(faults, root, written) if faults else []
+        if not faults:
+            return []
+        listed = {}
+        for steps, (keyword, wants, found), actual in faults[:MAX_VIOLATIONS]:
+            path = written_path(root, steps)
+            subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+            if not (wanted := written.get(wants)):
+                if len(written) > MAX_VIOLATIONS:
+                    written.clear()
+                wanted = written[wants] = written_wants(wants)
+            message = f"{subject} {wanted}, but {found(actual)}."
+            if len(faults) == 1:
+                return [{"path": path, "keyword": keyword, "message": message}]
+            listed[message] = {"path": path, "keyword": keyword, "message": message}
+        return [*listed.values()]
 
     return violations
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from hardwall.core.schema.faults import (
     MAX_VALUE_LEVELS,
+    MAX_VIOLATIONS,
     Check,
     Faults,
     counted,
@@ -168,13 +169,14 @@ def is_name_list(names: Any) -> bool:
 
 
 def presence_check(keyword: str, names: list[str], condition: str) -> Check:
-    needed = set(names)
     rule = new_rule(keyword, lambda: "is required" + condition, lambda _: "it is missing")
 
     def check(value: Any) -> Faults:
-        if value.keys() >= needed:
-            return ()
-        return tuple([((name,), rule, None) for name in names if name not in value])
+        faults: Faults = ()
+        for name in names:
+            if name not in value and len(faults) < MAX_VIOLATIONS:
+                faults += (((name,), rule, None),)
+        return faults
 
     return check
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hardwall.core.parser import ValueReader
+from hardwall.core.parser import JSON_WORDS, ValueReader
 from hardwall.core.quotes import fold_quotes
 from hardwall.core.schema.faults import json_kind
 from hardwall.core.schema.parts import Part
@@ -12,7 +12,6 @@ from hardwall.core.values import same_json
 # A value, and the repairs that made it.
 Converted = tuple[Any, dict[str, bool]]
 
-WRITTEN_LITERALS = {"true": True, "false": False, "null": None}
 # A float holds this many decimal digits exactly.
 EXACT_DIGITS = 15
 
@@ -48,7 +47,7 @@ def text_readings(written: str, part: Part, read: ValueReader) -> list[Converted
     values: list[Any] = [
         it for it in options if label and isinstance(it, str) and undecorated(it) == label
     ]
-    values += [WRITTEN_LITERALS[label]] if label in WRITTEN_LITERALS else written_numbers(text)
+    values += [JSON_WORDS[label]] if label in JSON_WORDS else written_numbers(text)
     readings: list[Converted] = [(value, {}) for value in values]
     if text.startswith(("{", "[")):
         try:

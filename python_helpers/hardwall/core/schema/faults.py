@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from hardwall.core.values import show
+from hardwall.core.values import json_text, show
 
 # The keyword, what it asks for (any one of several will do), and how to say what was found.
 Rule = tuple[str, tuple[Callable[[], str], ...], Callable[[Any], str]]
@@ -41,7 +41,10 @@ FOUND_WORDS = {
 
 
 def it_is(value: Any) -> str:
-    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
+    if value is None:
+        return "it is null"
+    kind = "string" if isinstance(value, str) else json_kind(value)
+    return f"it is {FOUND_WORDS.get(kind, '')}{show(value)}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -60,7 +63,7 @@ def new_rule(keyword: str, wanted: Callable[[], str], found: Callable[[Any], str
 def faults_under(step: Any, faults: Faults) -> Faults:
     if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
         [(steps, rule, value)] = faults
-        return (((step, *steps), rule, value),)
+        return (((step, *steps) if steps else (step,), rule, value),)
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
 
 
@@ -78,8 +81,10 @@ def member_faults(value: Any, checks: Iterable[tuple[Any, Check]]) -> Faults:
 def written_path(root: str, steps: tuple[Any, ...]) -> str:
     path = root
     for step in steps:
-        if isinstance(step, str) and step.removeprefix("$").isidentifier() and len(step) <= 200:
-            path += "." + step if path else step
+        if not isinstance(step, str):
+            path += f"[{json_text(step, 200)}]"
+        elif (step.isidentifier() or step.removeprefix("$").isidentifier()) and len(step) <= 200:
+            path = f"{path}.{step}" if path else step
         else:
             path += f"[{show(step, 200)}]"
     return path
@@ -89,17 +94,3 @@ def written_wants(wants: tuple[Callable[[], str], ...]) -> str:
     first, *others = dict.fromkeys([want() for want in wants])
     lead = "must be " if first.startswith("must be ") else ""
     return " or ".join([first, *[other.removeprefix(lead) for other in others]])
-
-
-def written_violations(faults: Faults, root: str, written: dict[Any, str]) -> list[dict[str, str]]:
-    """`written` keeps the words of the rules that were broken before."""
-    if len(written) > MAX_VIOLATIONS:
-        written.clear()
-    violations = {}
-    for steps, (keyword, wants, found), value in faults[:MAX_VIOLATIONS]:
-        path = written_path(root, steps)
-        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-        wanted = written.get(wants) or written.setdefault(wants, written_wants(wants))
-        message = f"{subject} {wanted}, but {found(value)}."
-        violations[message] = {"path": path, "keyword": keyword, "message": message}
-    return [*violations.values()]

@@ -4,6 +4,7 @@ from typing import Any
 
 from hardwall.core.schema.faults import Check, new_rule
 from hardwall.core.schema.parts import LEFT_OUT_OF_SNIPPET, Part, keyword_error, schema_error
+from hardwall.core.values import UNCHANGED
 
 # `not text.strip(characters)` is the quick way to ask whether a text holds only those characters.
 FORMAT_DIGITS = "0123456789"
@@ -11,7 +12,7 @@ FORMAT_HEX = FORMAT_DIGITS + "abcdefABCDEF"
 FORMAT_ALPHANUMERIC = FORMAT_DIGITS + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 FORMAT_URI_PLAIN = FORMAT_ALPHANUMERIC + "-._~!$&'()*+,;=%"
 # Gives the shape of a text: "2025-03-31" becomes "0000-00-00".
-FORMAT_DIGIT_SHAPES = str.maketrans(FORMAT_DIGITS, "0" * 10)
+FORMAT_DIGIT_SHAPES = UNCHANGED | str.maketrans(FORMAT_DIGITS, "0" * 10)
 
 
 def is_date_format(text: str) -> bool:

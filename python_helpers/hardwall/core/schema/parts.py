@@ -188,12 +188,17 @@ def joined_check(types: tuple[str, ...], checks: dict[str, Check]) -> Check:
     if not types and len(checks) == 1 and KNOWN_KEYWORDS[min(checks)] == "any":
         return checks[min(checks)]
     rule = "type", tuple([TYPE_WANTS[name] for name in types or ["number"]]), it_is
+    if len(types) == 1 and types[0] in TYPE_CLASSES and not checks:
+        wanted_class = TYPE_CLASSES[types[0]]
+        return lambda value: () if isinstance(value, wanted_class) else (((), rule, value),)
     kinds = [*types] or [*TYPE_WORDS, "not JSON"]
     if "number" in kinds:
         kinds.append("integer")
     if not types and all(KNOWN_KEYWORDS[keyword] != "number" for keyword in checks):
         kinds.append("not finite")
-    table = {kind: checks_for_kind(kind, checks) if checks else [] for kind in kinds}
+    if not checks:
+        return lambda value: () if json_kind(value) in kinds else (((), rule, value),)
+    table = {kind: checks_for_kind(kind, checks) for kind in kinds}
     likely = types[0] if types else KNOWN_KEYWORDS[min(checks)]
     likely_class = TYPE_CLASSES.get(likely, ())
 

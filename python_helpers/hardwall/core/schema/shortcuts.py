@@ -15,7 +15,7 @@ def shortcut_check(schema: Any, types: tuple[str, ...], keywords: set[str], full
     if keywords == {"enum"} and (not types or "string" in types):
         texts = {option for option in schema["enum"] if isinstance(option, str)}
         return lambda value: () if isinstance(value, str) and value in texts else full(value)
-    if "string" in types and keywords <= {"minLength", "maxLength"}:
+    if "string" in types and (keywords or types[1:]) and keywords <= {"minLength", "maxLength"}:
         low, high = schema.get("minLength", 0), schema.get("maxLength", 2**30 - 1)
         return lambda value: (
             () if isinstance(value, str) and low <= len(value) <= high else full(value)

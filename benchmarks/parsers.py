@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from benchmarks.halves import is_in_half
 from benchmarks.harm.collection import workflows_with
-from benchmarks.harm.samples import Filler
 from hardwall import compile_schema, schema_from_example
+from hardwall.testing.scripts.samples import Filler
 
 PARSER = "@n8n/n8n-nodes-langchain.outputParserStructured"
 INVALID_VALUES = 6

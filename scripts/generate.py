@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import re
 from pathlib import Path
 
 from hardwall.cloud.guard import guard_workflow
@@ -32,12 +31,11 @@ _TRACE_HEAD = """\
 
 <!-- Generated from python_helpers/hardwall/trace/rules by `make generate`. -->
 
-What [`hardwall trace`](trace.md) can find in a run, with causes before their effects. The severity
-is the rule's usual one. Each example is an outline of a run: a line has an agent, its task in
-brackets and how it ended, and what it called is indented below it.
+What [`hardwall trace`](trace.md) can find, with causes before their effects. Each finding says what
+to do. It is milder than its rule where a guard or a later call prevented the harm.
 
-| Rule | Severity | Reports that |
-|---|---|---|"""
+In the examples, a line has an agent, its task in brackets and how it ended. What it called is
+indented below it."""
 
 
 def cloud_files() -> dict[Path, str]:
@@ -64,12 +62,16 @@ def lint_reference() -> str:
 
 
 def trace_reference() -> str:
-    rules = {}
+    """A rule's first paragraph and its examples. The finding itself says what to do."""
+    sections = [_TRACE_HEAD]
     for name, rule in trace.RULES.items():
-        text = re.sub(r"(?m)^(Bad|Good):$", r"\1:\n", inspect.getdoc(rule.check) or "")
-        advice = f"Stop condition: {rule.stop_condition}. {rule.fix}"
-        rules[name] = str(rule.severity), f"{text}\n\n{advice}"
-    return _reference(_TRACE_HEAD, rules)
+        summary, *_, bad, good = (inspect.getdoc(rule.check) or "").split("\n\n")
+        label = (
+            f"**{rule.severity.capitalize()}.** {summary} Stop condition: {rule.stop_condition}."
+        )
+        examples = (example.replace(":\n", ":\n\n", 1) for example in (bad, good))
+        sections += [f"## {name}", label, *examples]
+    return "\n\n".join(sections) + "\n"
 
 
 def _reference(head: str, rules: dict[str, tuple[str, str]]) -> str:

@@ -108,8 +108,8 @@ def test_a_batch_shows_its_wind_down_and_each_item_s_outcome(show):
     expect(tab.locator(".finding")).to_contain_text("kept calling a tool that does not exist")
     rows = tab.get_by_role("region", name="The outcome of each item").locator(".badge")
     assert rows.all_text_contents() == ["Handled", "Needs Attention", "Handled"]
-    expect(tab.locator(".flagged")).to_contain_text("wound down: unknown_tool")
-    expect(tab.get_by_text("correction: unknown_tool")).to_have_count(2)
+    expect(tab.locator(".flagged")).to_contain_text("wound down: unknown tool")
+    expect(tab.get_by_text("correction: unknown tool")).to_have_count(2)
 
 
 @pytest.mark.parametrize("counts", [{"tool-error-ignored": 1}, {"two-topics": 1, "both-reject": 1}])

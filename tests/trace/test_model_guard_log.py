@@ -99,8 +99,8 @@ def test_a_fallback_answer_shows_in_every_report(shape, redact):
         "Triage was wound down, because it went on calling after a final refusal. "
         "It gave the fallback answer."
     )
-    for report in trace_text(trace), trace_page(trace, {}, redacted=redact).decode():
-        for words in "wound down: ignored_refusal", "wind-down: ignored_refusal", "Needs Attention":
+    for report in trace_text(trace), trace_page(trace, {}, [], redacted=redact).decode():
+        for words in "wound down: ignored refusal", "wind-down: ignored refusal", "Needs Attention":
             assert words in report
     (triage,) = trace_json(trace, {})["tree"]
     entry = {"node": "Triage Budget", "purpose": "fallback", "reason": "ignored_refusal"}
@@ -176,6 +176,7 @@ def unchecked(name, **settings):
     root, *subs = executions(f"budgeted/{name}", "v3-workflow-guard")
     (run,) = root["data"]["resultData"]["runData"]["Guard"]
     run["data"]["ai_tool"][1][0]["json"] |= {"proof": "not checked", "rule": None}
+    run["data"]["ai_tool"][1][0]["json"]["result"]["status"] = "resolved"
     node_of(root, "Guard")["parameters"]["specialists"]["specialist"][0] |= settings
     return root, subs
 

@@ -13,6 +13,7 @@ from hardwall.trace.reports.page import trace_page
 from hardwall.trace.reports.text import trace_text
 from tests.support.recorded_runs import SCENARIOS, executions, recordings, text_of, traced
 from tests.support.runs.budgeted import BUDGETED
+from tests.support.runs.reported import REPORTED
 from tests.support.runs.scenarios import FAULTY, HEALTHY, MESSAGE
 
 PLAIN = ["v2-tool", "v3-tool", "v2-workflow", "v3-workflow"]
@@ -40,10 +41,16 @@ def test_exactly_the_planted_faults_are_named(scenario):
 @pytest.mark.parametrize("version", [2, 3])
 def test_every_diagnosis_is_planted_on_both_versions(version):
     shapes = (
-        (s, shape) for s in (*FAULTY, *BUDGETED) for shape in s.shapes() if shape.version == version
+        (s, shape)
+        for s in (*FAULTY, *BUDGETED, *REPORTED)
+        for shape in s.shapes()
+        if shape.version == version
     )
-    assert {rule for scenario, shape in shapes for rule in scenario.expected(shape)} == set(RULES)
-    assert not any(scenario.rules or scenario.guarded for scenario in HEALTHY)
+    planted = {rule for scenario, shape in shapes for rule in scenario.expected(shape)}
+    assert set(RULES) - planted == ({"mixed-items"} if version == 2 else set())
+    assert not any(
+        scenario.rules or scenario.guarded or scenario.by_version for scenario in HEALTHY
+    )
 
 
 @pytest.mark.parametrize("scenario", sorted(set(SCENARIOS) - {"pruned"}))
@@ -63,7 +70,7 @@ def test_the_run_of_310_calls(shape):
     trace = traced("310-calls", shape)
     assert trace.model_calls == 310
     assert [agent_of(call).iterations for call in trace.delegations()] == [10] * 30
-    assert [(f.node, f.count) for f in trace.findings] == [("Triage", 1), ("Billing", 30)]
+    assert [(f.node, f.count) for f in trace.findings] == [("Billing", 30), ("Triage", 1)]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -110,7 +117,8 @@ def test_each_item_is_a_turn_with_its_own_calls(scenario, shape):
     for turn in turns:
         names = ["Billing", "Orders", "Sales"][: "ABC".index(turn.task[-1]) + 1]
         assert [call.task for call in turn.calls] == [f"{n} part of {turn.task}" for n in names]
-        assert turn.reply == f"Closed {turn.task}"
+        assert (turn.reply, turn.iterations) == (f"Closed {turn.task}", len(names) + 1)
+    assert [turn.item for turn in turns] == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -274,7 +282,7 @@ def test_damaged_executions_give_a_trace_or_a_message(scenario):
                 trace_text(trace)
                 json.dumps(trace_json(trace, {}))
                 outcomes.add("traced")
-        trace_page(trace, {}, redacted=False)
+        trace_page(trace, {}, [], redacted=False)
     assert outcomes == {"traced", "its runs are not laid out as n8n stores them"}
 
 

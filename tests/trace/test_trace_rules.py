@@ -7,8 +7,9 @@ import textwrap
 
 import pytest
 
+from hardwall import check_attempt
 from hardwall.n8n.executions.delegations import step_on_main, steps_of_caller
-from hardwall.n8n.executions.node_runs import returned
+from hardwall.n8n.executions.node_runs import INVALID_ARGUMENTS, Ending, guard_decision, returned
 from hardwall.n8n.executions.steps import ModelGuardEntry, Spent, Step, walk
 from hardwall.trace import trace_output
 from hardwall.trace.catalog import RULES, diagnose
@@ -22,6 +23,7 @@ def reply(status, *missing):
 
 OK, REJECTED, HUMAN = reply("resolved"), reply("out_of_scope"), reply("needs_human")
 PENDING = reply("pending_info", "order_id")
+WALLED = check_attempt({"task": "Refund", "attempt": 9})
 FAILED = {"error": "The service is down."}
 FEE, LAMP = "Explain the double shipping fee on order 4521", "Recommend a desk lamp under 50 EUR"
 
@@ -129,6 +131,30 @@ CASES = {
     ),
     "a second refund": ("repeated-call", ask("A", FEE, OK), ask("A", FEE, OK)),
     "read, write, read": ("", tool("Get", {"n": 1}), tool("Put", {}), tool("Get", {"n": 1})),
+    "read, write, read, of specialists": (
+        "",
+        ask("A", FEE, OK),
+        ask("B", LAMP, OK),
+        ask("A", FEE, OK),
+    ),
+    "a read after each of three writes": (
+        "",
+        *(call for n in range(3) for call in (tool("Put", {}, n=n), tool("Get", {"open": True}))),
+    ),
+    "two specialists in a circle": ("repeated-call", *[ask("A", FEE, OK), ask("B", LAMP, OK)] * 2),
+    "a repeat after a write that failed": (
+        "repeated-call",
+        ask("A", FEE, OK),
+        tool("Put", FAILED),
+        ask("A", FEE, OK),
+    ),
+    "a wall that counts every call": ("refused-work", ask("A", FEE, OK), ask("A", LAMP, WALLED)),
+    "a wall that stops a second attempt": ("", ask("A", FEE, REJECTED), ask("B", FEE, WALLED)),
+    "a specialist's tool call as text": (
+        "tool-call-as-text",
+        ask("A", FEE, '<tool_call>{"name": "Refund", "arguments": {}}</tool_call>'),
+        ask("B", LAMP, OK),
+    ),
     "polling": ("", *[tool("Get", {"done": False})] * 3, tool("Get", {"done": True})),
     "arguments in another order": (
         "repeated-call",
@@ -165,6 +191,76 @@ def test_border(case):
     assert found(*steps) == expected
 
 
+def answered(text, *steps):
+    return [
+        f.rule for f in trace_output({"output": text, "intermediateSteps": list(steps)}).findings
+    ]
+
+
+CLAIMS = [
+    "All done!",
+    "Your refund has been processed. Anything else?",
+    "No problem, I\N{RIGHT SINGLE QUOTATION MARK}ve cancelled the booking.",
+    "The e-mail was sent. Don't hesitate to write again.",
+    "Listo, he reembolsado el cargo.",
+    "Tu pedido ha sido cancelado.",
+    {"answer": "Refund completed."},
+]
+ADMISSIONS = [
+    "I couldn't refund it.",
+    "I have passed your case to a colleague.",
+    "The parcel was shipped, but the refund needs a check.",
+    "Your request has been escalated.",
+    "I've done what I can. Our team will write to you.",
+    "Which order do you mean?",
+    "Lo siento, no he podido hacerlo.",
+    "Tu caso ha sido derivado a un agente.",
+]
+
+
+@pytest.mark.parametrize(
+    "step", [ask("A", FEE, HUMAN), tool("Refund", FAILED)], ids=["human", "tool"]
+)
+def test_only_an_answer_that_claims_success_and_admits_nothing_is_a_hint(step):
+    assert [answered(text, step) for text in CLAIMS] == [["false-success"]] * len(CLAIMS)
+    assert [answered(text, step) for text in ADMISSIONS] == [[]] * len(ADMISSIONS)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [ask("A", FEE, OK)],
+        [tool("Refund", FAILED, id=1), tool("Refund", {"ok": True}, id=2)],
+        [tool("Refund", FAILED), tool("Backup", {"ok": True})],
+        [tool("Find", {"error": "Request failed with status code 404"})],
+    ],
+    ids=range(4),
+)
+def test_all_done_is_true_when_nothing_was_left(steps):
+    assert answered("All done.", *steps) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_call"),
+    [
+        ('{"name": "Refund", "arguments": {"id": 7}}', True),
+        ('```json\n{"name": "Refund", "parameters": {}}\n```', True),
+        ('Refund({"id": 7})', True),
+        ("Refund(id=7)", True),
+        ("Calling Refund with input: 7", True),
+        ("<think>Hm.</think>\n<function=Other>{}</function>", True),
+        ("It is refunded. [Used tools: Tool: Refund, Input: 7, Result: ok]", True),
+        ('{"name": "Ana", "parameters": {"age": 7}}', False),
+        ('print("Refund")', False),
+        ("Refund (order 7) is on its way.", False),
+        ("Qwen writes `<tool_call>` before a call to Refund.", False),
+        ("To call Refund, a model writes:\n```\n<tool_call>{}</tool_call>\n```", False),
+    ],
+)
+def test_a_tool_call_as_text_is_told_from_an_answer_about_one(text, is_call):
+    assert answered(text, tool("Refund", {"ok": True})) == ["tool-call-as-text"] * is_call
+
+
 def test_parallel_calls_are_no_retry():
     first, second = ask("A", FEE, PENDING), ask("B", FEE, REJECTED)
     second["action"]["messageLog"] = []
@@ -187,6 +283,8 @@ def called(outline):
     kind = "tool" if tool else "agent"
     status, brace, data = end.partition(" {")
     result = FAILED if end == "error" else end.strip('"') if end[0] == '"' else reply(status)
+    if end == "invalid":
+        result = {"error": INVALID_ARGUMENTS}
     if brace:
         result = json.loads(result) | {"data": json.loads(brace + data)}
     entry = None
@@ -194,6 +292,10 @@ def called(outline):
         spent = Spent(1, 1, None, True)
         entry = ModelGuardEntry("G", "fallback", "max_tokens", "answer", 1, 0, spent, ())
     about = {"arguments": {"task": task}, "task": task, "children": children, "model_guard": entry}
+    about["mishap"] = {"mixed": "mixed_items", "lost": "lost_result"}.get(end)
+    if end == "over the limit":
+        log = {"decision": "refused", "rule": "max_delegations", "topic": None, "attempt": None}
+        return Step(kind, name, (0, 0), *Ending("not-run"), **about, guard=guard_decision("G", log))
     return Step(kind, name, (0, 0), *returned(result, kind), **about)
 
 

@@ -43,16 +43,21 @@ def write_page(path: Path, page: bytes) -> None:
     click.echo(plain(f"Wrote {path}"), err=True)
 
 
-def print_as_text(traces: Iterator[Trace], prices: Prices, detail: Detail) -> None:
-    count, without_data, levels, painter = 0, 0, Counter[Severity](), paint()
+def print_as_text(traces: Iterator[Trace], prices: Prices, detail: Detail) -> int:
+    """Gives the number of runs."""
+    count, without_data, may_be_cut, levels, painter = 0, 0, 0, Counter[Severity](), paint()
     for trace in traces:
         print_document(trace_text(trace, prices, detail, painter) + "\n")
         count += 1
         without_data += not trace.has_data
+        may_be_cut += trace.may_be_cut
         levels.update(finding.severity for finding in trace.findings)
     unread = f" {without_data:,} without run data could not be checked." if without_data else ""
+    if may_be_cut:
+        unread += f" In {may_be_cut:,}, it is unknown whether the token limit cut an answer."
     if levels or count > without_data:
         print_document(f"{counted(count, 'run')}: {tally(levels)}.{unread}\n")
+    return count
 
 
 def print_as_json(traces: Iterator[Trace], prices: Prices, sources: Sources) -> None:

@@ -18,7 +18,7 @@ _RETRY = re.compile(
     r"(?:please|por favor)?\W{0,3}(?:try again|retry|reintenta|(?:inténtalo|intenta) de nuevo)",
     re.IGNORECASE,
 ).match
-_UNTITLED = re.compile(r"(?:untitled|sin título) \d+").fullmatch
+is_untitled = re.compile(r"(?:untitled|sin título) \d+").fullmatch
 _FILLERS = frozenset(
     "the a an and or of for to in on is was it its this that with please again customer user "  # noqa: SIM905
     "el la los las un una y o de del para por en es su que con favor otra vez cliente".split()
@@ -41,7 +41,7 @@ def same_case(first: Step, second: Step, threshold: float = SAME) -> bool:
     topic, other_topic = _topic(first), _topic(second)
     if topic and topic == other_topic:
         return not (is_logged or name_other_ids(first, second))
-    if topic and other_topic and not (_UNTITLED(topic) or _UNTITLED(other_topic)):
+    if topic and other_topic and not (is_untitled(topic) or is_untitled(other_topic)):
         return not is_logged and first.task == second.task
     if first.task is None or second.task is None:
         return first.arguments == second.arguments

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from hardwall.n8n.executions.execution import Execution, items_of
+from hardwall.n8n.executions.guard_workflow import is_guard
 from hardwall.n8n.executions.node_runs import TOO_DEEP, compact, shallow
 from hardwall.n8n.executions.steps import Step
 from hardwall.n8n.workflows import kinds
@@ -118,9 +119,11 @@ def _holds_secrets(key: str, value: Any) -> bool:
 
 def _secrets_in(execution: Execution) -> set[str]:
     """The request's headers, and the credentials in the nodes that ran and in their items."""
+    if is_guard(execution):
+        return set()  # Its code has words such as `token =`, and no credential.
     found: list[str] = []
     for node in execution.graph.nodes:
-        runs = execution.runs.get(node.name)
+        runs = execution.stored_runs.get(node.name)
         if not runs or node.kind in _WITHOUT_SECRETS:
             continue
         found += _typed_in_cached(compact(node.raw.get("parameters")))

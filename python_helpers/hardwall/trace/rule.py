@@ -1,5 +1,6 @@
 """What a rule is. Each is a module of `hardwall.trace.rules`, with one function under `rule`."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +11,18 @@ from hardwall.n8n.executions.node_runs import compact
 from hardwall.n8n.executions.steps import Step
 
 ERROR, WARNING, HINT = Severity.ERROR, Severity.WARNING, Severity.HINT
+_IGNORED_FIX = (
+    "The agent ignored the guard's refusals. Say in its prompt that a refusal is final, or give it "
+    "a Model Guard, which makes it answer."
+)
+_WORDS = {
+    "max_out_of_scope": "Max Failures",
+    "max_attempts": "Max Attempts per Topic",
+    "last_iteration": "Max Iterations",
+    "topic_closed": "case already closed",
+    "unproven_id": "unproven identifier",
+    "call_missing": "Must Call not met",
+}
 
 
 class Survey:
@@ -18,16 +31,41 @@ class Survey:
     def __init__(self, executions: list[Execution], tree: list[Step], steps: list[Step]) -> None:
         self.execution, self.tree = executions[0] if executions else None, dict.fromkeys(tree)
         self.workflows = {each.workflow_id: each.graph for each in executions}
-        self.agents = [step for step in steps if step.kind == "agent"]
-        self.unfinished = [s for s in steps if s.state != "finished" and s.kind != "model"]
-        self.delegations = {
-            step: made
-            for step in steps
-            if step.children and (made := [call for call in step.children if call.is_delegation])
-        }
+        self.executions = {each.id: each for each in executions}
+        self.agents: list[Step] = []
+        self.unfinished: list[Step] = []
+        self.delegations: dict[Step, list[Step]] = {}
         """By the turn that made them."""
-        self.explained: set[Step] = set()
-        """The evidence of earlier rules, so that one loop does not go by three names."""
+        self.mishaps: list[tuple[Step, Step]] = []
+        """Each call that did not finish or whose result was lost, after its caller."""
+        for step in steps:
+            if step.usage:
+                continue
+            if step.kind == "agent":
+                self.agents.append(step)
+            if step.state != "finished":
+                self.unfinished.append(step)
+            for call in step.children:
+                if call.is_delegation:
+                    self.delegations.setdefault(step, []).append(call)
+                is_odd = call.state != "finished" or call.mishap
+                if is_odd and not call.usage and step.kind != "workflow":
+                    self.mishaps.append((step, call))
+        self.explained: dict[Step, str] = {}
+        """The first rule that has each step as evidence, so that no fault goes by three names."""
+        self._successes: dict[Step, dict[str | None, int]] = {}
+
+    def named(self, call: Step) -> set[str]:
+        """The rules that explain a call, or the agent of the sub-workflow that it started."""
+        steps = (call, *call.children) if call.kind == "workflow" else (call,)
+        return {self.explained[step] for step in steps if step in self.explained}
+
+    def last_success(self, agent: Step, tool: str | None) -> int:
+        """The last iteration in which a call of this tool worked, or with None, of any tool."""
+        if agent not in self._successes:
+            worked = [call for call in agent.calls if call.state == "finished"]
+            self._successes[agent] = {n: c.iteration for c in worked for n in (c.name, None)}
+        return self._successes[agent].get(tool, 0)
 
 
 class Symptom(NamedTuple):
@@ -48,6 +86,8 @@ class Diagnosis(Finding):
     evidence: list[Step]
     count: int = 1
     """How often it happened at this node. `message` describes the first time."""
+    items: Sequence[int] = ()
+    """From 1, the items in which it happened, where an agent had several."""
 
 
 Check = Callable[[Survey], Iterable[Symptom]]
@@ -79,11 +119,26 @@ def arguments_text(call: Step) -> str:
 
 
 def loop(caller: Step, message: str, evidence: Sequence[Step], needless: Sequence[Step]) -> Symptom:
-    """A loop is only a hint if the guard ran none of its needless calls."""
-    if all(call.state == "not-run" and call.guard for call in needless):
-        fix = "The guard held. To save the wasted iterations, say in the prompt when to stop."
-        return Symptom(caller.name, f"{message} The guard ran none of it.", evidence, HINT, fix)
-    return Symptom(caller.name, message, evidence)
+    """A loop is only a hint if the guard ran none of its needless calls, and the agent answered."""
+    stopped = [call for call in evidence if call.state == "not-run" and call.guard]
+    if not stopped:
+        return Symptom(caller.name, message, evidence)
+    ran = len(evidence) - len(stopped)
+    message += f" The guard ran {ran:,} of the {len(evidence):,} calls, and stopped the rest."
+    if not set(needless) <= set(stopped):
+        return Symptom(caller.name, message, evidence)
+    if caller.state == "cut-off":
+        return Symptom(caller.name, message, evidence, fix=_IGNORED_FIX)
+    fix = "The guard held. To save the wasted iterations, say in the prompt when to stop."
+    return Symptom(caller.name, message, evidence, HINT, fix)
+
+
+def in_words(code: str) -> str:
+    """A guard's rule, reason or parameter, as the editor labels it or in plain words."""
+    code = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", code).lower()
+    words = code.replace("_", " ")
+    is_setting = code.startswith("max_") or code == "run_once"
+    return _WORDS.get(code) or (words.title().replace(" Per ", " per ") if is_setting else words)
 
 
 def is_innermost(step: Step) -> bool:

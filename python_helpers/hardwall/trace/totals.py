@@ -33,8 +33,13 @@ def read_prices(written: Iterable[str]) -> Prices:
                 f"--price {entry} is not MODEL=INPUT/OUTPUT, for a million tokens. "
                 "Write it like my-model=2.50/10."
             )
-        prices[model] = price
+        prices[_bare(model)] = price
     return prices
+
+
+def _bare(model: str) -> str:
+    """Gemini's nodes may write "models/" before a name, and Ollama's ":latest" after it."""
+    return model.removeprefix("models/").removesuffix(":latest")
 
 
 @dataclass(slots=True)
@@ -61,23 +66,31 @@ class Totals:
         return sum(known) if known or self.model_calls == 0 else None
 
     @property
-    def has_all_tokens(self) -> bool:
-        """A request that the provider refused used none."""
+    def has_all_calls(self) -> bool:
+        """Whether each call has a count of tokens. One that the provider refused used none."""
         return not self.has_gap and all(
             model.input_tokens is not None or model.has_failed for model in self.models
         )
+
+    @property
+    def has_all_tokens(self) -> bool:
+        return self.has_all_calls and not any(map(attrgetter("is_lower_bound"), self.models))
 
     @property
     def is_estimate(self) -> bool:
         return any(map(attrgetter("is_estimate"), self.models))
 
     def cost(self, prices: Prices) -> float | None:
-        if not prices or not self.has_all_tokens:
+        """A lower bound unless `has_all_tokens`."""
+        if not prices or not self.has_all_calls:
             return None
         total = 0.0
         for model in self.models:
             if model.input_tokens is not None:
-                if (price := prices.get(model.model or "") or prices.get("*")) is None:
+                name = model.model or ""
+                if (
+                    price := prices.get(name) or prices.get(_bare(name)) or prices.get("*")
+                ) is None:
                     return None
                 total += (
                     model.input_tokens * price.input + (model.output_tokens or 0) * price.output

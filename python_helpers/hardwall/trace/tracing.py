@@ -1,6 +1,6 @@
 """Makes the trace of one run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from hardwall.n8n.executions.family import (
     SubExecutions,
     family_of,
 )
+from hardwall.n8n.executions.guard_workflow import is_guard
 from hardwall.n8n.executions.outcomes import Outcome, outcomes_of
 from hardwall.n8n.executions.steps import Step, walk
 from hardwall.n8n.executions.tree import tree_of
@@ -35,8 +36,13 @@ _COPIED = (
     "trace the execution."
 )
 _NO_DATA = (
-    "It holds no run data. Fetch it with includeData=true. If you did, n8n has pruned or redacted "
-    "the data, has not stored it yet, or is set not to save it."
+    "It holds no run data. Fetch it with includeData=true, and over 100 MB also with "
+    "ignoreDataSizeLimit=true. If you did, n8n has pruned or redacted the data, has not stored it "
+    "yet, or is set not to save it."
+)
+_UNKNOWN_STOP = (
+    "It is unknown whether the token limit cut the answer of {}, because n8n does not keep how "
+    "that model stopped. A Model Guard records it."
 )
 
 
@@ -60,6 +66,10 @@ class Trace:
     is_sub_execution: bool = False
     outcomes: list[Outcome] = field(default_factory=list)
     """What its own workflow's Outcome nodes made of each item."""
+    retry_of: str | None = None
+    """The execution that this one retries. What ran there is left out of this tree."""
+    may_be_cut: bool = False
+    """Whether n8n did not keep how a model stopped, so that the token limit may have cut it."""
 
     def __repr__(self) -> str:
         return f"<trace {self.id}: {self.model_calls} model calls, {len(self.findings)} findings>"
@@ -130,16 +140,16 @@ def trace_execution(
 def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = False) -> Trace:
     try:
         family = family_of(execution, others)
-        members, tree = list(family.members()), tree_of(family)
-        executions, steps = [member.execution for member in members], walk(tree)
+        tree = tree_of(family)
+        executions, steps = [member.execution for member in family.members()], walk(tree)
         diagnosed = _diagnosed(tree, steps, executions, redact)
         outcomes = list(outcomes_of(execution))
     except DAMAGE as error:
         raise ValueError("its runs are not laid out as n8n stores them") from error
-    start, end = execution.start, execution.end
+    start, end, unsure = execution.start, execution.end, _without_stop(steps)
     return Trace(
         *diagnosed,
-        _notes(members, steps),
+        _notes(family, steps) + ([_UNKNOWN_STOP.format(unsure)] if unsure else []),
         execution.id,
         execution.status,
         {each.workflow_id: each.graph for each in executions},
@@ -148,6 +158,8 @@ def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = 
         bool(execution.runs),
         execution.is_sub_execution,
         outcomes,
+        execution.retry_of,
+        bool(unsure),
     )
 
 
@@ -176,22 +188,45 @@ def _diagnosed(
     )
 
 
-def _notes(members: list[Family], steps: list[Step]) -> list[str]:
-    execution, notes = members[0].execution, []
+def _without_stop(steps: list[Step]) -> str:
+    """The agents and chains whose answer may have been cut, with nothing to show it."""
+    lasts = ((step, step.last_model_call) for step in steps if step.children)
+    unsure = (step for step, last in lasts if last and last.usage and not last.usage.is_stop_known)
+    return ", ".join(dict.fromkeys(step.name for step in unsure if step.state == "finished"))
+
+
+def _absent_from(family: Family, tool: str | None = None) -> Iterator[str]:
+    """The caller of each sub-execution that is missing. The guard workflow calls for its `tool`."""
+    for (node, _), subs in family.started.items():
+        name = tool if tool and is_guard(family.execution) else node
+        for _, sub in subs:
+            yield from _absent_from(sub, name) if sub else [name]
+
+
+def _notes(family: Family, steps: list[Step]) -> list[str]:
+    execution, notes = family.execution, []
     if not execution.runs:
         return [_NO_DATA]
     if execution.status in ("waiting", "running"):
         notes.append(f"It is still {execution.status}, so this is only the run so far.")
-    calls = (call for member in members for call in member.started.items())
-    if absent := [name for (name, _), subs in calls for _, sub in subs if sub is None]:
+    if execution.retry_of:
+        notes.append(f"It retries execution {execution.retry_of}. What ran there is left out here.")
+    gaps = [step for step in steps if step.has_gap]
+    unseen = {step.name for step in gaps}
+    if absent := [name for name in _absent_from(family) if name in unseen] if gaps else []:
         notes.append(
             f"{counted(len(absent), 'sub-execution')} of {', '.join(dict.fromkeys(absent))} could "
             f"not be read (not among the input, pruned, never saved, too large, or over "
             f"{MAX_DEPTH} levels deep), so the totals are lower bounds."
         )
     unsure = ("workflow",) if execution.graph.nodes else ("workflow", "tool")
-    if unlogged := dict.fromkeys(s.name for s in steps if s.has_gap and s.kind not in unsure):
-        notes.append(f"n8n logs no model calls for {', '.join(unlogged)}, so none is counted.")
+    if unlogged := dict.fromkeys(step.name for step in gaps if step.kind not in unsure):
+        names = ", ".join(unlogged)
+        notes.append(
+            f"n8n does not log each model call of {names}, so the totals are lower bounds."
+        )
+    if any(step.usage and step.usage.is_lower_bound for step in steps):
+        notes.append("n8n drops Gemini's thinking tokens, so its tokens are a lower bound.")
     if not execution.graph.nodes:
         notes.append("It holds no workflowData, so limits and prompts are unknown.")
     return notes if steps else [*notes, "No agent ran."]

@@ -38,7 +38,7 @@ def _billing_with_an_id(prompt):
 
 GUARDED = (
     *(
-        replace(_BY_NAME[name], rules=None)
+        replace(_BY_NAME[name], rules=None, by_version={})
         for name in (
             *("two-topics", "parallel", "items", "redirected", "both-reject", "ping-pong-ends"),
             *("retry-after-human", "repeated-delegation", "prose-reply", "truncated-reply"),
@@ -75,6 +75,7 @@ GUARDED = (
         _optional(
             "two-parcels",
             [_about("Orders", f"Trace parcel ML-{number}.") for number in (1042, 2077)],
+            "false-success",
             Orders=_ESCALATES,
         ),
         shape={},

@@ -59,7 +59,29 @@ def _selector(workflow: Json, first: str = "Triage Model", holder: str = "Triage
     _plug(workflow, "Selector", holder)
 
 
+def _message_a_model(workflow: Json) -> None:
+    """Polish becomes the provider's own node, with the credential of Triage's model."""
+    model = _node(workflow, "Triage Model")
+    kind, version, messages = {
+        "lmChatOpenAi": ("openAi", 1.8, "messages"),
+        "lmChatAnthropic": ("anthropic", 1, "messages"),
+        "lmChatOllama": ("ollama", 1, "messages"),
+    }[model["type"].rpartition(".")[2]]
+    if kind == "openAi" and model["typeVersion"] == 1.3:
+        version, messages = 2, "responses"
+    _node(workflow, "Polish").update(
+        type=f"@n8n/n8n-nodes-langchain.{kind}",
+        typeVersion=version,
+        credentials=model["credentials"],
+        parameters={
+            "modelId": {"__rl": True, "mode": "id", "value": "Polish"},
+            messages: {"values": [{"content": "={{ $json.output }}"}]},
+        },
+    )
+
+
 MODEL_WIRINGS = {
+    "message a model": _message_a_model,
     "shared model": _shared,
     "fallback model": _fallback,
     "model selector": _selector,

@@ -38,10 +38,20 @@ class Recorder:
             items = [{"text": text} for text in scenario.messages]
             headers = _HEADERS if scenario.name == "secrets" else {}
             n8n.http.post(workflow.url or "", json={"items": items}, headers=headers, timeout=300)
+            n8n.http.close()  # After a streamed answer, n8n refuses that connection's next request.
             # A sub-workflow, and a model call, may outlast the run that was cancelled.
             time.sleep(SLOW_SECONDS * (shape.extra == "time-out"))
             executions = wait_for("the run", lambda: self._since(before, workflow), n8n.process, 60)
         calls = recording.calls()
+        if scenario.on_retry:
+            with n8n.model.play(scripts | dict(scenario.on_retry)) as recording:
+                retry = f"{n8n.url}/api/v1/executions/{executions[0]['id']}/retry"
+                n8n.http.post(retry, json={}, headers={"X-N8N-API-KEY": n8n.client.api_key})
+                last = executions[-1]["id"]
+                executions += wait_for(
+                    "the retry", lambda: self._since(last, workflow), n8n.process, 60
+                )
+            calls = [*calls, *recording.calls()]
         usages = [call.usage for call in calls if call.usage]
         return {
             "rules": scenario.expected(shape),
@@ -75,6 +85,9 @@ def scrubbed(recording: Json) -> Json:
     def scrub(entry: Json) -> Json:
         if isinstance(entry.get("stack"), str):
             entry["stack"] = entry["stack"].partition("\n")[0] + "\n    at PLANTED-stack"
+        # The guard workflow's code would be nine tenths of each recording.
+        if isinstance(entry.get("pythonCode"), str):
+            entry["pythonCode"] = entry["pythonCode"].partition("\n")[0]
         return entry
 
     return dict(json.loads(json.dumps(recording), object_hook=scrub))

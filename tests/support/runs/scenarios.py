@@ -61,6 +61,10 @@ class Scenario:
     shape: Mapping[str, Any] = field(default_factory=dict)
     mechanisms: tuple[str, ...] = ("tool", "workflow")
     versions: tuple[int, ...] = (2, 3)
+    by_version: Mapping[int, str] = field(default_factory=dict)
+    """The findings where an agent's version has others. They go for a guard's runs too."""
+    on_retry: Mapping[str, Script] | None = None
+    """The scripts for a retry of the failed execution, which is then recorded after it."""
 
     @property
     def all_scripts(self) -> dict[str, Script]:
@@ -72,6 +76,8 @@ class Scenario:
             yield Shape(version, mechanism, guarded, **self.shape)
 
     def expected(self, shape: Shape) -> list[str]:
+        if shape.version in self.by_version:
+            return sorted(self.by_version[shape.version].split())
         return sorted(((self.guarded or "") if shape.guarded else self.rules).split())
 
 
@@ -134,10 +140,7 @@ HEALTHY = (
         },
         guarded="",
     ),
-    *(
-        Scenario(name, {"Triage": _by_ticket}, "", "", _TICKETS, {"extra": extra})
-        for name, extra in (("items", ""), ("loop", "loop"), ("batches", "batches"))
-    ),
+    Scenario("loop", {"Triage": _by_ticket}, "", "", _TICKETS, {"extra": "loop"}),
     Scenario("last-iteration", _TWO, shape={"limit": 3, "specialist_limit": 2}),
     Scenario(
         "redirected",
@@ -165,10 +168,6 @@ HEALTHY = (
         _ONE | {"Billing": steps(look("Billing", "fail"), look("Billing"), contract("resolved"))},
     ),
     Scenario(
-        "tool-error-admitted",
-        _ONE | {"Billing": steps(look("Billing", "fail"), contract("needs_human", "It is down."))},
-    ),
-    Scenario(
         "polling",
         _ONE | {"Billing": steps(*[look("Billing", "poll")] * 3, contract("resolved"))},
         mechanisms=_TOOL,
@@ -187,7 +186,6 @@ HEALTHY = (
         guarded="",
         shape={"extra": "third level"},
     ),
-    Scenario("memory", _TWO, "", None, (MESSAGE, "And again?"), {"extra": "memory"}, _TOOL),
     Scenario(
         "chain",
         _TWO | {"Polish": steps("Dear customer.")},
@@ -237,7 +235,29 @@ HEALTHY = (
     ),
 )
 
+_MIXED = {3: "mixed-items"}
 FAULTY = (
+    *(
+        Scenario(
+            name, {"Triage": _by_ticket}, "", "", _TICKETS, {"extra": extra}, by_version=_MIXED
+        )
+        for name, extra in (("items", ""), ("batches", "batches"))
+    ),
+    Scenario(
+        "memory",
+        _TWO,
+        "",
+        None,
+        (MESSAGE, "And again?"),
+        {"extra": "memory"},
+        _TOOL,
+        by_version=_MIXED,
+    ),
+    Scenario(
+        "tool-error-admitted",
+        _ONE | {"Billing": steps(look("Billing", "fail"), contract("needs_human", "It is down."))},
+        "false-success",
+    ),
     Scenario(
         "ping-pong", {"Triage": _bouncing} | _REJECTING, "cut-off ping-pong", "cut-off ping-pong"
     ),
@@ -356,7 +376,14 @@ FAULTY = (
         mechanisms=_TOOL,
     ),
     Scenario(
-        "one-item-cut", {"Triage": _by_ticket}, "cut-off", None, _TICKETS, {"limit": 3}, _TOOL
+        "one-item-cut",
+        {"Triage": _by_ticket},
+        "cut-off",
+        None,
+        _TICKETS,
+        {"limit": 3},
+        _TOOL,
+        by_version={3: "cut-off mixed-items"},
     ),
     Scenario(
         "tool-error-ignored",

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from hardwall.cloud.guard import guard_workflow
 from hardwall.cloud.steps import split_out
+from hardwall.cloud.tool import specialist_tool
 from hardwall.n8n import Json
 from hardwall.n8n.builders import ai_nodes, nodes
 from hardwall.n8n.builders.parameters import Expression, from_ai
@@ -37,6 +39,7 @@ class Shape:
     budget: tuple[tuple[str, float], ...] | None = None
     """The settings of Triage's Model Guard. They give each agent one, and add an Outcome."""
     format: str = "openai"
+    max_delegations: int = 24
 
     @property
     def label(self) -> str:
@@ -122,6 +125,8 @@ def _sub_workflow(shape: Shape, name: str) -> Json:
     if shape.extra == "sub-workflow waits":
         start = canvas.add(_wait(), after=start)
     canvas.equip(canvas.agent(name, "task", shape.prompt, shape.specialist_limit, start))
+    if shape.extra == "side branch":
+        canvas.workflow.connect(start, canvas.workflow.add(nodes.no_op("Audit"), (0, 2000)))
     workflow = canvas.workflow.to_json(name, id=name)
     if shape.extra == "unsaved":
         workflow["settings"]["saveDataSuccessExecution"] = "none"
@@ -138,6 +143,8 @@ def team(shape: Shape) -> list[Json]:
     hook = nodes.webhook("In", "in")
     if shape.extra == "waits":
         hook.parameters["responseMode"] = "onReceived"
+    elif shape.extra == "streaming":
+        hook.parameters["responseMode"] = "streaming"
     items = canvas.add(split_out("Items", "body.items"), after=canvas.add(hook))
     is_loop = shape.extra == "loop"
     triage = canvas.agent("Triage", "text", "Delegate.", shape.limit, None if is_loop else items)
@@ -153,6 +160,8 @@ def team(shape: Shape) -> list[Json]:
         canvas.with_model(
             canvas.add(Node("Polish", f"{_AI}.chainLlm", 1.7, parameters), after=triage)
         )
+    elif shape.extra == "message a model":
+        canvas.add(nodes.no_op("Polish"), after=triage)
     elif shape.extra == "memory":
         memory = ai_nodes.simple_memory("Memory", turns=5)
         memory.parameters.update(sessionIdType="customKey", sessionKey="one")
@@ -173,13 +182,21 @@ def team(shape: Shape) -> list[Json]:
     if shape.guarded:
         schemas = {"Billing": _REFUND} if shape.extra == "data schema" else {}
         guard = ai_nodes.delegation_guard("Guard", contract=shape.contract, data_schemas=schemas)
+        guard.parameters["maxDelegations"] = shape.max_delegations
         holder = canvas.add(guard, into=triage)
     subs = []
+    if shape.mechanism == "cloud":
+        settings = {"contract": shape.contract, "maxDelegations": shape.max_delegations}
+        subs.append(guard_workflow(settings, id="Guard"))
     for name in SPECIALISTS:
         if shape.mechanism == "tool":
             canvas.equip(canvas.agent_tool(name, holder))
             continue
         subs.append(_sub_workflow(shape, name))
+        if shape.mechanism == "cloud":
+            about = {"description": f"For {name}.", "specialist": name, "guard_id": "Guard"}
+            canvas.add(specialist_tool(name, **about), into=holder)
+            continue
         link = ai_nodes.workflow_tool(
             name,
             description=f"For {name}.",
@@ -190,4 +207,7 @@ def team(shape: Shape) -> list[Json]:
         )
         canvas.add(link, into=holder)
     timeout = 3 if shape.extra == "time-out" else None
-    return [*subs, canvas.workflow.to_json("Support", id="Support", timeout=timeout)]
+    support = canvas.workflow.to_json("Support", id="Support", timeout=timeout)
+    if shape.extra == "order v0":
+        support["settings"]["executionOrder"] = "v0"
+    return [*subs, support]

@@ -1,5 +1,6 @@
 """Settles the steps of one caller: each one's iteration, and which of them are delegations."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from hardwall.api import normalize
@@ -42,6 +43,17 @@ def step_on_main(step: Step) -> Step:
     return step
 
 
+def number_items(steps: Sequence[Step]) -> None:
+    """Numbers the turns of each agent that had several, whether in a batch or in a loop."""
+    turns: dict[str, list[Step]] = defaultdict(list)
+    for step in steps:
+        if step.kind == "agent":
+            turns[step.name].append(step)
+    for own in turns.values():
+        for number, step in enumerate(own, 1):
+            step.item = number if len(own) > 1 else None
+
+
 def _read_contract(call: Step) -> None:
     call.contract = _contract_in(call)
     if call.has_gap and call.contract.refusal == "max_iterations":
@@ -70,6 +82,9 @@ def _contract_in(call: Step) -> Contract:
         return NO_CONTRACT
     read = normalize(reply)
     reason = read["hardwall"].get("reason")
+    # Without the guard workflow's execution, only its refusal shows what the specialist said.
+    if guard and guard.rule == reason == "max_attempts":
+        return Contract("out_of_scope")
     # Only the guard knows the specialist's schema for `data`, and whether prose was allowed.
     if guard and guard.rule == "unusable_reply" and (reason is None or guard.is_optional):
         reason = guard.reason

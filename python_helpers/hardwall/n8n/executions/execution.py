@@ -43,6 +43,13 @@ class Execution:
         self.status = str(raw.get("status"))
         if self.status not in _STATUSES:
             self.status = "error" if self.error else "success" if raw.get("finished") else "unknown"
+        self.retry_of = as_id(raw.get("retryOf"))
+        self.stored_runs = self.runs
+        """A retry starts with a copy of the failed execution's runs, which only this keeps."""
+        if self.retry_of and self.start:
+            with suppress(*DAMAGE):
+                self.runs = {name: _since(self.start, runs) for name, runs in self.runs.items()}
+                self.runs = {name: runs for name, runs in self.runs.items() if any(runs)}
 
     @cached_property
     def links(self) -> dict[RunKey, list[str]]:
@@ -61,6 +68,11 @@ class Execution:
                 }
                 found |= ran if linking or any(ran.values()) else {}
         return found
+
+
+def _since(start: float, runs: list[Json | None]) -> list[Json | None]:
+    """A run keeps its index, since other runs name it by that."""
+    return [None if run and 0 < (run.get("startTime") or 0) < start else run for run in runs]
 
 
 def id_of(raw: Json) -> str | None:

@@ -10,12 +10,12 @@ from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution, RunKey, outputs_of, span_of
 from hardwall.n8n.executions.node_runs import ending_of
 from hardwall.n8n.executions.steps import ModelGuardEntry, ModelUsage, Spent, State
-from hardwall.n8n.workflows.graph import MODEL
+from hardwall.n8n.workflows.graph import MODEL, GraphNode
 
 UNKNOWN_RUN = -1
 _LOG_FORMAT = 1
 _NOTE_OPENINGS = ["\n\n" + note.partition("{")[0] for note in MODEL_GUARD_TEXTS["note"].values()]
-_TOKEN_LIMITS = frozenset({"length", "max_tokens", "MAX_TOKENS", "max_output_tokens"})
+TOKEN_LIMITS = frozenset({"length", "max_tokens", "MAX_TOKENS", "max_output_tokens"})
 _TOOL_REQUESTS = frozenset({"tool_calls", "tool_use", "function_call"})
 
 
@@ -133,7 +133,8 @@ def _read_model_run(name: str, run: Json, sent: Json, execution: Execution) -> M
     messages, options = sent.get("messages"), sent.get("options") or {}
     prompt = messages[0] if messages and type(messages[0]) is str else ""
     model = options.get("model") or options.get("model_name") or options.get("modelName")
-    model = model if type(model) is str else None
+    if type(model) is not str:
+        model = model_named_in(execution.graph.node(name))  # Ollama's log has no options.
     order = start, run.get("executionIndex", 0)
     if run.get("error") or run.get("executionStatus", "success") != "success":
         state, _, error, _, stop, _ = ending_of(run, "model", execution)
@@ -143,16 +144,29 @@ def _read_model_run(name: str, run: Json, sent: Json, execution: Execution) -> M
     generations = (answer.get("response") or {}).get("generations")
     generation = generations[0][0] if generations and generations[0] else {}
     reply, info = generation.get("text"), generation.get("generationInfo") or {}
-    reason = (
+    reason = stop_reason_in(info)
+    is_cut, is_known = reason in TOKEN_LIMITS, reason is not None
+    # n8n counts by itself when the provider reports nothing.
+    if tokens := (reported := answer.get("tokenUsage")) or answer.get("tokenUsageEstimate"):
+        used, written = int(tokens["promptTokens"]), int(tokens["completionTokens"])
+        if reported and not is_known and written == options.get("max_tokens"):
+            is_cut = is_known = True
+        is_gemini = "finishReason" in info or "google_api_key" in options
+        usage = ModelUsage(model, used, written, not reported, is_cut, False, is_gemini, is_known)
+    else:
+        usage = ModelUsage(model, hit_token_limit=is_cut, is_stop_known=is_known)
+    return ModelRun(name, order, end, prompt, usage, reply, reason in _TOOL_REQUESTS or not reply)
+
+
+def stop_reason_in(info: Json) -> Any:
+    return (
         info.get("finish_reason")
         or info.get("stop_reason")
         or info.get("finishReason")
         or info.get("done_reason")
     )
-    # n8n counts by itself when the provider reports nothing.
-    if tokens := (reported := answer.get("tokenUsage")) or answer.get("tokenUsageEstimate"):
-        used, written = int(tokens["promptTokens"]), int(tokens["completionTokens"])
-        usage = ModelUsage(model, used, written, not reported, reason in _TOKEN_LIMITS)
-    else:
-        usage = ModelUsage(model, hit_token_limit=reason in _TOKEN_LIMITS)
-    return ModelRun(name, order, end, prompt, usage, reply, reason in _TOOL_REQUESTS or not reply)
+
+
+def model_named_in(node: GraphNode | None) -> str | None:
+    name = node and (node.choice("model") or node.choice("modelName") or node.choice("modelId"))
+    return name.removeprefix("=") if type(name) is str and name and "{{" not in name else None

@@ -14,6 +14,7 @@ from hardwall.n8n.workflows.graph import TOOL, embedded
 
 SILENT_CUT_OFF = "Agent stopped due to max iterations."
 """AI Agent 1 and 2 return this as if it were their answer."""
+INVALID_ARGUMENTS = "Received tool input did not match expected schema"
 TOO_DEEP = "[nested too deeply]"
 _LOG_FORMATS = (1, 2)
 _WRAPPERS = ("output", "response")

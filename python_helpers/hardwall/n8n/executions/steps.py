@@ -9,6 +9,9 @@ from hardwall.n8n import Json
 Kind = Literal["agent", "chain", "model", "tool", "workflow"]
 """A chain is any node but an agent that calls a model. A workflow is a call to a sub-workflow."""
 State = Literal["finished", "failed", "cut-off", "cancelled", "waiting", "not-run", "unknown"]
+Mishap = Literal["unknown_tool", "invalid_arguments", "lost_result", "mixed_items"]
+"""What went wrong between a model and its tools. Only the last is a turn's, and not a call's."""
+UNNAMED_TOOL = "(unknown tool)"
 
 
 class ModelUsage(NamedTuple):
@@ -20,6 +23,10 @@ class ModelUsage(NamedTuple):
     is_estimate: bool = False
     hit_token_limit: bool = False
     has_failed: bool = False
+    is_lower_bound: bool = False
+    """n8n drops the tokens that Gemini spends on thinking."""
+    is_stop_known: bool = True
+    """False where n8n did not keep how the model stopped, so the token limit may have cut it."""
 
 
 class Contract(NamedTuple):
@@ -89,8 +96,8 @@ class ModelGuardEntry(NamedTuple):
 class Step:
     """One turn of an agent, or one call of a model, tool or sub-workflow. None means unknown.
 
-    Its fields are `Final`, since a frozen class is slow to make. The few that are not depend on its
-    caller's other calls, and only `delegations` sets them.
+    Its fields are `Final`, since a frozen class is slow to make. The few that are not depend on the
+    steps beside it, and only `delegations` sets them.
     """
 
     kind: Final[Kind]
@@ -125,6 +132,9 @@ class Step:
     prompt: Final[str] = field(default="", repr=False)
     """All that a turn's model was sent at first. The same goes for it."""
     guard: Final[GuardDecision | None] = None
+    mishap: Final[Mishap | None] = None
+    item: int | None = None
+    """From 1, for a turn of an agent on the main path that had several."""
     is_delegation: bool = False
     contract: Contract = NO_CONTRACT
 
@@ -155,19 +165,22 @@ class Step:
         return [child for child in self.children if child.kind != "model"]
 
     @property
-    def iterations(self) -> int | None:
+    def last_model_call(self) -> "Step | None":
         for child in reversed(self.children):
             if child.usage:
-                return child.iteration
+                return child
         return None
+
+    @property
+    def iterations(self) -> int | None:
+        last = self.last_model_call
+        return (last.iteration or None) if last else None
 
     @property
     def hit_token_limit(self) -> bool:
         """Whether the token limit cut this model call, or the last one of this turn."""
-        for child in reversed(self.children):
-            if child.usage:
-                return child.usage.hit_token_limit
-        return self.usage is not None and self.usage.hit_token_limit
+        usage = (self.last_model_call or self).usage if self.children else self.usage
+        return usage is not None and usage.hit_token_limit
 
     @property
     def seconds(self) -> float | None:

@@ -8,20 +8,21 @@ from dataclasses import replace
 from operator import itemgetter
 
 from hardwall.n8n import Json
-from hardwall.n8n.executions import node_runs
-from hardwall.n8n.executions.delegations import step_on_main, steps_of_caller
+from hardwall.n8n.executions import guard_workflow, inner_work, node_runs, prompts
+from hardwall.n8n.executions.delegations import number_items, step_on_main, steps_of_caller
 from hardwall.n8n.executions.execution import source_of, span_of
 from hardwall.n8n.executions.family import Family
 from hardwall.n8n.executions.model_runs import UNKNOWN_RUN, ModelRun, SourcedRun, read_model_runs
-from hardwall.n8n.executions.node_runs import Ending, task_in
-from hardwall.n8n.executions.steps import Kind, Step
-from hardwall.n8n.executions.turns import BY_ORDER, calls_by_turn, message_in, turns_of
+from hardwall.n8n.executions.node_runs import INVALID_ARGUMENTS, Ending, task_in
+from hardwall.n8n.executions.steps import UNNAMED_TOOL, GuardDecision, Kind, Step
+from hardwall.n8n.executions.turns import BY_ORDER, Turn, calls_by_turn, item_count, turns_of
 from hardwall.n8n.workflows import agents, kinds
-from hardwall.n8n.workflows.graph import MAIN, MODEL, TOOL
+from hardwall.n8n.workflows.graph import MAIN, MODEL, PARSER, TOOL, GraphNode
 from hardwall.n8n.workflows.traversal import reachable
 
-_UNLOGGED = kinds.VENDORS | {"openAiAssistant"}
+_PROVIDERS = kinds.VENDORS | {f"{kind}Tool" for kind in kinds.VENDORS} | {"openAiAssistant"}
 """Nodes that call a model by themselves, and log no call."""
+_SPENDERS_ON_MAIN = _PROVIDERS | {kinds.AGENT} | kinds.LINKS | inner_work.MESSAGE_AN_AGENT
 _Called = list[tuple[Json, Step]]
 """Calls of sub-nodes, each after the run that it was read from."""
 
@@ -86,18 +87,20 @@ class _Reader:
 
     def _runs_ended(self, name: str, time: float) -> int:
         if name not in self._ends:
-            runs = self._runs.get(name, ())
+            runs = self._execution.stored_runs.get(name, ())
             self._ends[name] = sorted(span_of(r)[1] for r in runs if r and r.get("startTime"))
         return bisect_left(self._ends[name], time)
 
     def calls_on_main(self) -> list[Step]:
-        nodes = self._graph.of_kind(_UNLOGGED | {kinds.AGENT} | kinds.LINKS)
+        nodes = self._graph.of_kind(_SPENDERS_ON_MAIN)
         names = [*self._model_runs, *self._callees]
         names += [node.name for node in nodes if node.name in self._runs]
         names += [name for name, _ in self._started]
         on_main = (name for name in dict.fromkeys(names) if name not in self._sub_nodes)
         calls = (call for name in on_main for own in self._calls_of(name).values() for call in own)
-        return sorted(calls, key=BY_ORDER)
+        if len(steps := sorted(calls, key=BY_ORDER)) > 1:
+            number_items(steps)
+        return steps
 
     def _calls_of(self, name: str) -> dict[int, list[Step]]:
         """The calls that each run of a node stands for, with all that lies under them."""
@@ -119,6 +122,8 @@ class _Reader:
         node = self._graph.node(name)
         if node.kind in kinds.AGENTS if node else name in self._model_runs:
             return "agent"
+        if node and node.kind in inner_work.MESSAGE_AN_AGENT:
+            return "agent"
         if node.kind in kinds.LINKS if node else (name, index) in self._started:
             return "workflow"
         return "tool" if node is None or TOOL in run.get("inputOverride", ()) else "chain"
@@ -132,17 +137,20 @@ class _Reader:
         limit = agents.max_iterations(agent) if agent else None
         instructions = agents.system_prompt(agent) if agent else ""
         shares = calls_by_turn(turns, [call for _, call in called])
-        for (index, ending, model_runs, _), made in zip(turns, shares, strict=True):
+        for turn, made in zip(turns, shares, strict=True):
+            index, ending, model_runs = turn[:3]
             run = runs.get(index, {})
             arguments = node_runs.arguments_in(run)
             task = task_in(arguments) if arguments and kind != "tool" else None
             prompt, entry = "", None
             if model_runs:
                 prompt, entry = model_runs[0].prompt, model_runs[-1].entry
-                task = task or message_in(prompt)
+                task = task or prompts.message_in(prompt)
                 # An orchestrator may pass on the very words of a specialist that was cut off.
                 if ending.reply == node_runs.SILENT_CUT_OFF == model_runs[-1].reply:
                     ending = ending._replace(state="finished")
+                if kind == "agent":
+                    made = self._completed(agent, run, turn, made)
             has_gap = not model_runs and ending.state in ("finished", "cut-off")
             children = steps_of_caller(made, has_gap)
             order, ending = _placed(run, ending, children)
@@ -162,8 +170,32 @@ class _Reader:
                     max_iterations=limit,
                     instructions=instructions,
                     prompt=prompt,
+                    mishap="mixed_items" if turn.is_mixed else None,
                 ),
             )
+
+    def _completed(
+        self, agent: GraphNode | None, run: Json, turn: Turn, made: prompts.Made
+    ) -> prompts.Made:
+        """With what no run of a tool shows."""
+        models, error = turn.model_runs, turn.ending.error
+        if len(models) > 1:
+            made = prompts.as_shown(made, models[-1].prompt)
+        if agent is None:
+            return made
+        if error and INVALID_ARGUMENTS in error and models[-1].state == "finished":
+            # AI Agent 2 fails before the tool runs, and keeps neither its name nor the arguments.
+            tools = agents.tools_of(self._graph, agent)
+            name = tools[0].node.name if len(tools) == 1 else UNNAMED_TOOL
+            made = [*made, (made[-1][0], prompts.unrun_call(name, "invalid_arguments"))]
+        if len(models) > 1 and agents.uses_engine(agent):
+            # An answer for an output parser is a tool call too, and may be asked for again.
+            may_repeat = turn.is_in_lockstep or agent.tries > 1
+            if not (may_repeat and (self._graph.sources(agent, PARSER) or not turn.ending.reply)):
+                made = prompts.with_dropped_calls(made)
+        if self._execution.retry_of and not turn.is_in_lockstep:
+            made = _resumed(run, turn, made)
+        return made
 
     def _plain(
         self, name: str, runs: dict[int, Json], called: _Called
@@ -184,7 +216,13 @@ class _Reader:
             if is_wrapper:
                 yield from ((index, each) for each in inner)
             # A memory, parser or vector store that called no model is no step.
-            if call.arguments is not None or inner or call.has_gap or call.execution_id:
+            if (
+                call.arguments is not None
+                or call.children
+                or inner
+                or call.has_gap
+                or call.execution_id
+            ):
                 yield index, call
 
     def _call(self, name: str, index: int, run: Json, inner: list[Step]) -> Step:
@@ -192,14 +230,26 @@ class _Reader:
         ending = node_runs.ending_of(run, kind, self._execution)
         arguments = node_runs.arguments_in(run)
         task = task_in(arguments) if arguments and kind != "tool" else None
+        children = steps_of_caller([(0, call) for call in inner], False) if inner else []
+        has_gap, guard, started = False, None, self._started.get((name, index), [])
         if node is None:
             # A failed call to a sub-workflow leaves no link, and only the node's type would tell.
             has_gap = kind == "tool" and ending.state != "finished"
-        else:
-            has_gap = node.kind in _UNLOGGED and node.text("resource") != "file"
-        children = steps_of_caller([(0, call) for call in inner], has_gap) if inner else []
+        elif kind == "agent":
+            ending, children = inner_work.agent_work(node, run, ending)
+            has_gap = True
+        elif node.kind in _PROVIDERS and node.text("resource") != "file":
+            own = inner_work.provider_calls(node, run)
+            has_gap = not own or bool(inner) or item_count(self._execution, run) not in (1, None)
+            children += own
         order, ending = _placed(run, ending, children)
-        started = self._started.get((name, index), ())
+        sub_id, first = started[0] if started else (None, None)
+        if first and guard_workflow.is_guard(first.execution):
+            guard, ending, started = _behind_guard(first, ending)
+            sub_id = (started[0][0] if started else None) or sub_id
+        elif not first and kind == "workflow" and node and guard_workflow.calls_guard(node):
+            guard, ending = guard_workflow.inferred_decision(ending)
+            started = [] if ending.state == "not-run" else started
         for _, sub in started:
             if sub is None:
                 has_gap = True
@@ -219,7 +269,8 @@ class _Reader:
             children=children,
             has_gap=has_gap,
             workflow_id=self._execution.workflow_id,
-            execution_id=started[0][0] if started else None,
+            execution_id=sub_id,
+            guard=guard,
         )
 
     def _guarded(self, name: str, run: Json, call: Step | None) -> Step:
@@ -242,6 +293,32 @@ class _Reader:
             reply = node_runs.unwrap(entry["result"])
             call = replace(call, state="finished", reply=reply, error=None)
         return replace(call, order=order, arguments=arguments, task=task or call.task, guard=guard)
+
+
+def _behind_guard(
+    guard: Family, told: Ending
+) -> tuple[GuardDecision, Ending, list[tuple[str | None, Family | None]]]:
+    """The guard workflow's decision, how the specialist ended, and the specialist's execution."""
+    execution, decision = guard.execution, guard_workflow.logged_decision(guard.execution)
+    (name, index), started = next(iter(guard.started.items()), (("", 0), []))
+    if execution.status != "success":
+        return decision, told, started
+    if decision.attempt is None:
+        return decision, Ending("not-run", None, None, told.start, told.end), []
+    if not started:
+        return decision, told, []  # The wall answered for a specialist that lacks a required field.
+    # A passed answer may only look like an error, and an agent's text is never taken for one.
+    kind: Kind = "agent" if decision.decision == "passed" else "workflow"
+    own = node_runs.ending_of(execution.runs[name][index] or {}, kind, execution)
+    return decision, own._replace(start=told.start, end=told.end), started
+
+
+def _resumed(run: Json, turn: Turn, made: prompts.Made) -> prompts.Made:
+    """In a retry, AI Agent 3 goes on from the iteration at which it failed."""
+    state = (run.get("metadata") or {}).get("subNodeExecutionData") or {}
+    last = (state.get("metadata") or {}).get("iterationCount", 0) + (turn.ending.state != "cut-off")
+    earlier = max(0, last - made[-1][0])
+    return [(iteration + earlier, call) for iteration, call in made]
 
 
 def _placed(

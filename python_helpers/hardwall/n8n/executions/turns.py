@@ -22,12 +22,11 @@ from hardwall.n8n.executions.node_runs import (
     returned,
     task_in,
 )
+from hardwall.n8n.executions.prompts import AI, HUMAN, Made, message_in, mixed_items
 from hardwall.n8n.executions.steps import Kind, Step
 from hardwall.n8n.workflows import agents
 from hardwall.n8n.workflows.graph import MAIN
 
-# LangChain logs a prompt as one text, with these marks before the messages.
-HUMAN, AI = "\nHuman: ", "\nAI: "
 BY_ORDER = attrgetter("order")
 _MOST_AT_ONCE = 100
 
@@ -38,6 +37,9 @@ class Turn(NamedTuple):
     model_runs: list[ModelRun]
     over_by: float = math.inf
     """When it is known to have ended, which a turn that shares its run is not."""
+    is_in_lockstep: bool = False
+    """Whether AI Agent 3 served it together with other items."""
+    is_mixed: bool = False
 
 
 def turns_of(
@@ -60,7 +62,7 @@ def turns_of(
     for index in sorted({*runs, *by_run}.difference(abandoned) or {0}):
         run, calls = runs.get(index, {}), sorted(by_run.get(index, ()), key=BY_ORDER)
         is_tool, whole = "inputOverride" in run, ending_of(run, kind, execution)
-        items = None if is_tool else _item_count(execution, run)
+        items = None if is_tool else item_count(execution, run)
         is_one = not abandoned if is_tool else items == 1
         if is_one:
             split = [calls]
@@ -77,22 +79,18 @@ def turns_of(
                 turns.append(Turn(place, _ending_by_model(own), own))
         else:
             endings = _endings_of_items(run, kind, whole, split)
-            turns += [Turn(index, *each) for each in zip(endings, split, strict=True)]
+            mixed = mixed_items(split) if lockstep else ()
+            for item, each in enumerate(zip(endings, split, strict=True)):
+                turns.append(Turn(index, *each, math.inf, lockstep, item in mixed))
     return turns + [Turn(i, ending_of(runs[i], kind, execution), []) for i in abandoned]
 
 
-def message_in(prompt: str) -> str | None:
-    """The message that is being answered: the last one, since memory comes before it."""
-    _, mark, rest = prompt.rpartition(HUMAN)
-    if not mark and not prompt.startswith(HUMAN[1:]):
-        return None
-    return (rest if mark else rest[len(HUMAN) - 1 :]).partition(AI)[0]
-
-
-def _item_count(execution: Execution, run: Json) -> int | None:
+def item_count(execution: Execution, run: Json) -> int | None:
     try:
         source = source_of(run)
-        before: Any = execution.runs[source["previousNode"]][source.get("previousNodeRun") or 0]
+        before: Any = execution.stored_runs[source["previousNode"]][
+            source.get("previousNodeRun") or 0
+        ]
         return len(before["data"][MAIN][source.get("previousNodeOutput") or 0])
     except (LookupError, TypeError):
         return None
@@ -189,14 +187,14 @@ class _Progress:
     """How far one turn has come, as the calls of all turns are passed in their order."""
 
     turn: Turn
-    made: list[tuple[int, Step | ModelRun]] = field(default_factory=list)
+    made: Made = field(default_factory=list)
     model_calls: int = 0
     iteration: int = 0
     round: list[str] = field(default_factory=list)
     """What identifies each tool call since the last model call."""
 
 
-def calls_by_turn(turns: list[Turn], tools: list[Step]) -> list[list[tuple[int, Step | ModelRun]]]:
+def calls_by_turn(turns: list[Turn], tools: list[Step]) -> list[Made]:
     """For each turn, its model calls and its share of `tools`, each after its iteration."""
     progress = [_Progress(turn) for turn in turns]
     events: list[tuple[tuple[float, int], Step | ModelRun, _Progress | None]]
@@ -229,7 +227,17 @@ def calls_by_turn(turns: list[Turn], tools: list[Step]) -> list[list[tuple[int, 
             else:
                 own = next(iter(waiting))
         own.made.append((own.iteration, call))
-    return [own.made for own in progress]
+    return [
+        _until_its_answer(own.made) if own.turn.is_in_lockstep else own.made for own in progress
+    ]
+
+
+def _until_its_answer(made: Made) -> Made:
+    """An item that has answered is asked again while others go on. That is no iteration of its."""
+    first = len(made)
+    while first and type(call := made[first - 1][1]) is ModelRun and not call.wants_tools:
+        first -= 1
+    return made[:first] + [(made[first][0], call) for _, call in made[first:]]
 
 
 def _caller(waiting: dict[_Progress, None], tool: Step) -> _Progress:

@@ -27,6 +27,8 @@ def trace_json(trace: Trace, prices: Prices) -> Json:
         "workflow": trace.workflow,
         "status": trace.status,
         "seconds": trace.seconds,
+        "retry_of": trace.retry_of,
+        "may_be_cut": trace.may_be_cut,
         **_totals(trace.totals, prices),
         "findings": [_finding(finding, ids) for finding in trace.findings],
         "outcomes": [
@@ -63,6 +65,7 @@ def _finding(finding: Diagnosis, ids: dict[Step, int]) -> Json:
     return finding.to_json() | {
         "stop_condition": finding.stop_condition,
         "count": finding.count,
+        "items": list(finding.items),
         "evidence": sorted({ids[step] for step in finding.evidence}),
     }
 
@@ -91,6 +94,7 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
         written["model"], written["input_tokens"], written["output_tokens"] = step.usage[:3]
         return written
     written["arguments"], written["reply"] = clipped(step.arguments), clipped(step.reply)
+    written["mishap"], written["item"] = step.mishap, step.item
     if step.kind != "tool" or step.is_delegation:
         written["task"], written["status"] = clipped(step.task), step.contract.status
         written["refusal"], written["execution_id"] = step.contract.refusal, step.execution_id

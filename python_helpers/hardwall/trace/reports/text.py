@@ -116,10 +116,10 @@ class _TraceWriter:
 
     def _line(self, step: Step) -> str:
         paint = self._paint
-        name = "model" if step.kind == "model" else plain(step.name)
+        name = "model" if step.kind == "model" else plain(wording.name_of(step))
         parts = [paint(name, "dim" if step.kind == "model" else "bold")]
         parts += [paint(plain(words), tone) for words, tone in wording.badges(step)]
-        if step.kind == "tool" and step.arguments and not step.is_delegation:
+        if step.arguments and ((step.kind == "tool" and not step.is_delegation) or not step.task):
             parts.append(excerpt(step.arguments, self._most * 6 // 10))
         facts = wording.measures(step)
         if step.usage and step.usage.model:
@@ -144,8 +144,8 @@ class _TraceWriter:
             self._repeats.update(step.children)
         if step.task and not is_repeat and (step.kind != "tool" or step.is_delegation):
             yield bar + self._quote("task", step.task)
-        if step.guard and step.guard.topic:
-            yield bar + self._quote("topic", step.guard.topic)
+        if step.guard and (topic := wording.topic_of(step)):
+            yield bar + self._quote("topic", topic)
         if not is_repeat and (
             ending := wording.ending_of(step) if step.kind != "model" else step.error
         ):
@@ -163,5 +163,5 @@ class _TraceWriter:
             return
         for step in finding.evidence[:3]:
             if words := wording.evidence_in(finding, step):
-                yield f"        {self._quote(plain(step.name), words)}"
+                yield f"        {self._quote(plain(wording.name_of(step)), words)}"
         yield f"        Stop condition: {finding.stop_condition}. {finding.fix}"

@@ -3,7 +3,9 @@
 from hardwall.findings import counted
 from hardwall.n8n.executions.outcomes import Outcome
 from hardwall.n8n.executions.steps import Step
+from hardwall.trace.cases import is_untitled
 from hardwall.trace.rule import Diagnosis
+from hardwall.trace.rule import in_words as in_words
 from hardwall.trace.totals import Prices, Totals, totals_under
 
 _TONES = {
@@ -12,6 +14,24 @@ _TONES = {
     **dict.fromkeys(("out_of_scope", "needs_human", "warning"), "warn"),
     **dict.fromkeys(("failed", "cut-off", "cancelled", "canceled", "error", "crashed"), "bad"),
 }
+_NOT_RUN = "did not run"
+_MISHAPS = {
+    "unknown_tool": "no such tool",
+    "invalid_arguments": "invalid arguments",
+    "lost_result": "shown to the model as empty",
+    "mixed_items": "shown another item's results",
+}
+_MOST_ITEMS = 10
+
+
+def name_of(step: Step) -> str:
+    return f"{step.name}, item {step.item}" if step.item else step.name
+
+
+def topic_of(step: Step) -> str | None:
+    """None where the model gave no topic, and the guard made one up."""
+    topic = step.guard.topic if step.guard else None
+    return None if not topic or is_untitled(topic) else topic
 
 
 def tone(word: str) -> str:
@@ -27,7 +47,11 @@ def duration(seconds: float | None) -> str:
 def amount(number: int | None, is_exact: bool, is_estimate: bool = False) -> str:
     if number is None:
         return "unknown"
-    return f"{'about ' if is_estimate else '' if is_exact else 'at least '}{number:,}"
+    return f"{_bound(is_exact, is_estimate)}{number:,}"
+
+
+def _bound(is_exact: bool, is_estimate: bool) -> str:
+    return "about " if is_estimate else "" if is_exact else "at least "
 
 
 def calls_of(totals: Totals) -> str:
@@ -42,7 +66,7 @@ def cost_of(totals: Totals, prices: Prices) -> str:
     if (cost := totals.cost(prices)) is None:
         return "unknown"
     figure = f"{cost:,.2f}" if cost >= 1 or not cost else f"{cost:.10f}".rstrip("0")
-    return f"about {figure}" if totals.is_estimate else figure
+    return f"{_bound(totals.has_all_tokens, totals.is_estimate)}{figure}"
 
 
 def spending(totals: Totals, prices: Prices) -> list[str]:
@@ -55,22 +79,24 @@ def badges(step: Step) -> list[tuple[str, str]]:
     """How a step ended, in words and their tones."""
     found: list[tuple[str, str]] = []
     if step.state not in ("finished", "not-run") or (step.state == "not-run" and not step.guard):
-        found.append((step.state, tone(step.state)))
+        found.append((_NOT_RUN if step.state == "not-run" else step.state, tone(step.state)))
+    if step.mishap:
+        found.append((_MISHAPS[step.mishap], "bad"))
     status, refusal = step.contract.status, step.contract.refusal
     if status:
         found.append((status, tone(status)))
     if status and refusal:
-        found.append((refusal, "warn"))
+        found.append((in_words(refusal), "warn"))
     if step.hit_token_limit:
         found.append(("token limit", "bad"))
     if (entry := step.model_guard) and entry.reason:
         if step.usage:
-            found.append((f"{entry.purpose.replace('_', '-')}: {entry.reason}", "note"))
+            found.append((f"{entry.purpose.replace('_', '-')}: {in_words(entry.reason)}", "note"))
         elif entry.ends_turn:
-            found.append((f"wound down: {entry.reason}", "warn"))
+            found.append((f"wound down: {in_words(entry.reason)}", "warn"))
             found += [("fallback answer", "warn")] if entry.purpose == "fallback" else []
     if guard := step.guard:
-        words = f"guard {guard.decision}" + (f": {guard.rule}" if guard.rule else "")
+        words = f"guard {guard.decision}" + (f": {in_words(guard.rule)}" if guard.rule else "")
         if guard.status and guard.status != status:
             words += f" → {guard.status}"
         found.append((words, "warn" if guard.rule else "dim"))
@@ -92,7 +118,7 @@ def measures(step: Step) -> list[str]:
         found.append("sub-execution not available")
     if (usage := step.usage) and usage.input_tokens is not None:
         tokens = usage.input_tokens + (usage.output_tokens or 0)
-        found.append(f"{amount(tokens, True, usage.is_estimate)} tokens")
+        found.append(f"{amount(tokens, not usage.is_lower_bound, usage.is_estimate)} tokens")
     elif step.children and (total := (totals := totals_under([step])).tokens):
         found.append(f"{amount(total, totals.has_all_tokens, totals.is_estimate)} tokens")
     if (seconds := step.seconds) is not None and step.state != "not-run":
@@ -107,20 +133,29 @@ def verdict_of(outcome: Outcome) -> tuple[str, str]:
 
 def left_by(outcome: Outcome) -> list[str]:
     is_plain = outcome.ended_by in ("answer", *(each.reason for each in outcome.unhandled))
-    found = [] if is_plain else [f"ended by {outcome.ended_by}"]
+    found = [] if is_plain else [f"ended by {in_words(outcome.ended_by)}"]
     for specialist, status, reason in outcome.unhandled:
-        found.append(f"{specialist} {status}" + (f" ({reason})" if reason else ""))
+        found.append(f"{specialist} {status}" + (f" ({in_words(reason)})" if reason else ""))
     return list(dict.fromkeys(found))
 
 
 def message_of(finding: Diagnosis) -> str:
     again = f" It happened {finding.count:,} times." if finding.count > 1 else ""
+    if items := finding.items:
+        listed = ", ".join(map(str, items[:_MOST_ITEMS]))
+        more = f" and {len(items) - _MOST_ITEMS:,} more" if len(items) > _MOST_ITEMS else ""
+        again += f" See {'item' if len(items) == 1 else 'items'} {listed}{more}."
     return finding.message + again
 
 
 def evidence_in(finding: Diagnosis, step: Step) -> object:
-    """What a step shows of a finding. Only an echo lies in the task; the rest, in how it ended."""
-    return step.task if finding.rule == "echoed-task" else ending_of(step)
+    """What a step shows of a finding: what it was asked where that is the point, or its ending."""
+    asked = step.task or step.arguments
+    if finding.rule in ("echoed-task", "refused-work") and asked:
+        return asked
+    if finding.rule == "bad-call" and step.arguments:
+        return step.arguments
+    return ending_of(step) or (_NOT_RUN if step.state == "not-run" else None)
 
 
 def ending_of(step: Step) -> object:

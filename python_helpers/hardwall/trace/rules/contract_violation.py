@@ -11,6 +11,7 @@ from hardwall.trace.rule import (
 from hardwall.trace.rules.cut_off import TOKEN_FIX
 
 _OTHER_RULES = (None, "empty", "max_iterations", "agent_error")
+_CAUSES = ("lost-result", "tool-call-as-text")
 _BEGUN = ("truncated", "malformed", "no_summary", "resolved_with_missing")
 # "resolved" is left out: any prompt or reply may use that word.
 _STATUSES = ("pending_info", "out_of_scope", "needs_human")
@@ -24,29 +25,28 @@ _STATUSES = ("pending_info", "out_of_scope", "needs_human")
     "Guard, a Contract Gate or normalize.py, so that a bad one becomes needs_human.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """A specialist that should answer with the contract does not.
+    """A specialist's reply is not the contract, although a guard, a prompt or the other specialists
+    show that the contract is in use.
 
     `hardwall.normalize`, or the guard or normaliser in the workflow, refused the reply. One that
-    can be repaired is fine. It is reported only where the contract is in use: a guard requires it,
-    the specialist's or orchestrator's prompt names its statuses, another specialist answered with
-    it in that turn, or the reply is a broken attempt at it. An answer that the guard `passed` is
-    healthy.
+    can be repaired is fine, and so is an answer that the guard `passed`.
 
     Bad:
-        Triage: "All done."
-          Orders("Find order 4521"): resolved
-          Billing("Refund order 4521"): "I think that it went through."
+        Triage: "Sorry."
+          Orders("Find"): resolved
+          Billing("Refund"): "Probably refunded."
 
     Good:
-        Triage: "All done."
-          Orders("Find order 4521"): resolved
-          Billing("Refund order 4521"): resolved
+        Triage: "Refunded."
+          Billing("Refund"): resolved
     """
     for caller, delegations in run.delegations.items():
         bad = [
             call
             for call in delegations
-            if call.contract.refusal not in _OTHER_RULES and not _was_wound_down(call)
+            if call.contract.refusal not in _OTHER_RULES
+            and not _was_wound_down(call)
+            and run.named(call).isdisjoint(_CAUSES)
         ]
         is_agreed = bool(bad) and _uses_contract(caller, delegations)
         for call in bad:
@@ -57,7 +57,7 @@ def check(run: Survey) -> Iterator[Symptom]:
             if reason not in REFUSAL_SUMMARIES or not is_held or (cut and _is_optional(call)):
                 continue
             why = REFUSAL_SUMMARIES[reason]["en"]
-            message = f"{call.name} broke the contract ({reason}). {why}"
+            message = f"{call.name} broke the contract. {why}"
             message += " Its model reached the token limit." if cut else ""
             if call.status_for_caller:
                 message += f" {caller.name} was told needs_human."

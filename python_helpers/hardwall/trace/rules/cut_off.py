@@ -11,6 +11,11 @@ from hardwall.trace.rule import (
 )
 
 TOKEN_FIX = "Raise the model's Maximum Number of Tokens, or ask for a shorter reply."
+_CAUSES = ("lost-result", "bad-call", "ping-pong", "retry-after-terminal", "repeated-call")
+_LOOP_FIX = (
+    "Its iterations went on the calls of another finding, so mend that one. A higher limit would "
+    "only cost more."
+)
 
 
 @rule(
@@ -21,19 +26,17 @@ TOKEN_FIX = "Raise the model's Maximum Number of Tokens, or ask for a shorter re
     "Iterations: `hardwall calibrate` finds the number.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """An agent is stopped by Max Iterations, or its answer by the model's token limit.
+    """Max Iterations stops an agent, or the token limit cuts an answer short. n8n often shows a
+    success.
 
-    At Max Iterations, AI Agent 3 fails, and AI Agent 2 returns "Agent stopped due to max
-    iterations." as its answer. For a specialist, both leave n8n green. An answer on the last
-    allowed iteration is not a cut-off.
+    At Max Iterations, AI Agent 3 fails, and AI Agent 2 returns a notice as its answer. An answer on
+    the last allowed iteration is not a cut-off.
 
     Bad:
-        Triage: "It is refunded."
-          Billing("Refund order 4521"): "Agent stopped due to max iterations."
+        Triage: "Agent stopped due to max iterations."
 
     Good:
-        Triage: "It is refunded."
-          Billing("Refund order 4521"): resolved
+        Triage: "Refunded."
     """
     for step in run.unfinished:
         if step.state == "cut-off" and is_innermost(step):
@@ -41,9 +44,11 @@ def check(run: Survey) -> Iterator[Symptom]:
             calls = step.calls
             work = f", after {counted(len(calls), 'tool call')}" if calls else ""
             message = f"{step.name} reached Max Iterations{limit} with no answer{work}."
-            yield Symptom(step.name, message + _visibility(run, step), [step])
-    for step in run.agents:
-        if step.hit_token_limit and step not in run.explained:
+            has_cause = any(run.explained.get(call) in _CAUSES for call in calls)
+            fix = _LOOP_FIX if has_cause else None
+            yield Symptom(step.name, message + _visibility(run, step), [step], fix=fix)
+    for step in (*run.agents, *(step for step in run.tree if step.kind == "chain")):
+        if step.hit_token_limit and run.explained.get(step) != "contract-violation":
             message = f"The answer of {step.name} was cut short by its model's token limit."
             yield Symptom(step.name, message, [step], fix=TOKEN_FIX)
 

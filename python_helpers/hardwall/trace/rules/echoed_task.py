@@ -19,17 +19,16 @@ _WORD = re.compile(r"\w+")
     "with every id and fact that it needs. The specialist cannot see the chat.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """The task that a specialist gets is only the customer's message.
+    """A specialist's task is only the customer's message, so it lacks whatever was said earlier.
 
-    Only case and punctuation differ, and the call has no other argument. The specialist cannot see
-    the chat, so it lacks whatever was said earlier.
+    Only case and punctuation differ, and the call has no other argument.
 
     Bad:
-        Triage("Yes, please refund that one"): "It is refunded."
-          Billing("yes please refund that one"): resolved
+        Triage("Yes, refund that"): "Refunded."
+          Billing("yes refund that"): resolved
 
     Good:
-        Triage("Yes, please refund that one"): "It is refunded."
+        Triage("Yes, refund that"): "Refunded."
           Billing("Refund order 4521"): resolved
     """
     for caller, delegations in run.delegations.items():

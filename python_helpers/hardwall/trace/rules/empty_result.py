@@ -25,13 +25,12 @@ def check(run: Survey) -> Iterator[Symptom]:
     An empty answer on the main path is an error. A plain tool that finds no match is healthy.
 
     Bad:
-        Triage: "Sorry, I cannot help."
-          Orders("Find order 4521"): ""
+        Triage: "Sorry."
+          Orders("Find"): ""
 
     Good:
-        Triage: "There is no such order."
-          Orders("Find order 4521"): resolved
-            tool Search: ""
+        Triage: "No such order."
+          tool Search: ""
     """
     for caller, delegations in run.delegations.items():
         for call in delegations:

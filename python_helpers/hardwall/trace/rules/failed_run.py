@@ -26,17 +26,17 @@ def check(run: Survey) -> Iterator[Symptom]:
     reported.
 
     Bad:
-        Triage: "Sorry, I cannot help."
-          Billing("Refund order 4521"): error
+        Triage: "Sorry."
+          Billing("Refund"): error
 
     Good:
-        Triage: "A colleague will refund it."
-          Billing("Refund order 4521"): needs_human
+        Triage: "Refunded."
+          Billing("Refund"): resolved
     """
     execution = run.execution
     status = execution.status if execution else None
     for step in run.unfinished:
-        if step.state == "failed" and is_innermost(step):
+        if step.state == "failed" and is_innermost(step) and run.explained.get(step) != "bad-call":
             is_own = step in run.tree
             if is_own or step.is_delegation or step.kind == "agent":
                 hidden = " n8n shows a success." if status == "success" else ""

@@ -20,24 +20,22 @@ from hardwall.trace.rule import (
     "topic with the Delegation Guard or a hard wall. A higher Max Iterations only costs more.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """Specialists reject a case in turn, and the orchestrator keeps sending it round.
+    """Two specialists reject a case, and the orchestrator sends it round again. It is healthy if a
+    third resolves it.
 
-    Two specialists rejected a case as `out_of_scope`, and it was delegated again. Three rejections
-    in a row that return to a specialist count however they are worded, unless their identifiers
-    differ. One redirection is healthy, and so is an escalation after two rejections, or a third
-    specialist who resolves the case. It is a hint when the Delegation Guard ran none of the
-    needless calls.
+    Three rejections in a row that return to a specialist count however they are worded, unless
+    their identifiers differ. One redirection is healthy, and so is an escalation after two.
 
     Bad:
-        Triage: "Sorry, I cannot help."
-          Billing("Explain the fee on order 4521"): out_of_scope
-          Orders("Explain the fee on order 4521"): out_of_scope
-          Billing("Explain the fee on order 4521"): out_of_scope
+        Triage: "Sorry."
+          Billing("Fee"): out_of_scope
+          Orders("Fee"): out_of_scope
+          Billing("Fee"): out_of_scope
 
     Good:
-        Triage: "A colleague will answer you."
-          Billing("Explain the fee on order 4521"): out_of_scope
-          Orders("Explain the fee on order 4521"): out_of_scope
+        Triage: "A colleague will help."
+          Billing("Fee"): out_of_scope
+          Orders("Fee"): out_of_scope
     """
     for caller, delegations in run.delegations.items():
         if len(delegations) < 3 or sum(map(is_rejected, delegations)) < 2:

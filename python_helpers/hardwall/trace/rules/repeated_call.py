@@ -1,5 +1,5 @@
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from hardwall.findings import counted
 from hardwall.n8n.executions.steps import Step
@@ -21,22 +21,19 @@ from hardwall.trace.rule import (
     "at most. The Delegation Guard answers an identical call without running it.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """An agent makes the same call again, and learns nothing from it.
-
-    A specialist that had answered was sent the same task again, or a tool was called three times
-    with the same arguments and always gave the same result or error. Polling until the result
-    changes is healthy. So is a second run that the Delegation Guard allows, such as a read after a
-    write. It is a hint when the guard ran none of the needless calls.
+    """A specialist gets the same task twice, a tool gives the same result three times, or one
+    message holds identical calls. Polling is healthy, and so is reading again after a write.
 
     Bad:
-        Triage: "It is refunded."
-          Billing("Refund order 4521"): resolved
-          Billing("Refund order 4521"): resolved
+        Triage: "Refunded."
+          Billing("Refund"): resolved
+          Billing("Refund"): resolved
 
     Good:
-        Triage: "Both are refunded."
-          Billing("Refund order 4521"): resolved
-          Billing("Refund order 4522"): resolved
+        Triage: "Refunded."
+          Orders("Status"): resolved
+          Billing("Refund"): resolved
+          Orders("Status"): resolved
     """
     for agent in run.agents:
         if len(agent.children) < 2:
@@ -44,18 +41,30 @@ def check(run: Survey) -> Iterator[Symptom]:
         calls = agent.calls
         if len({call.name for call in calls}) == len(calls):
             continue
-        alike: dict[tuple[str, str], list[Step]] = defaultdict(list)
-        for call in calls:
-            if call not in run.explained:
-                alike[call.name, arguments_text(call)].append(call)
-        for (name, _), group in alike.items():
-            if needless := _needless(group):
+        for group in _streaks([call for call in calls if call not in run.explained]):
+            if len(group) > 1 and (needless := _needless(run, agent, group)):
                 times = counted(len(group), "time")
-                message = f"{agent.name} called {name} {times} with the same arguments."
+                message = f"{agent.name} called {group[0].name} {times} with the same arguments."
                 yield loop(agent, message, group, needless)
 
 
-def _needless(calls: list[Step]) -> list[Step]:
+def _streaks(calls: list[Step]) -> list[list[Step]]:
+    """Identical calls, with no new call between them that may have changed what they read."""
+    streaks: list[list[Step]] = []
+    latest: dict[tuple[str, str], tuple[list[Step], int]] = {}
+    news = 0
+    for call in calls:
+        streak, seen = latest.get(identity := (call.name, arguments_text(call)), ([], 0))
+        news += not streak and call.state == "finished"
+        is_parallel = bool(streak) and streak[-1].iteration == call.iteration
+        if not streak or (seen < news and call.state == "finished" and not is_parallel):
+            streaks.append(streak := [])
+        streak.append(call)
+        latest[identity] = streak, news
+    return streaks
+
+
+def _needless(run: Survey, agent: Step, calls: list[Step]) -> list[Step]:
     first = calls[0]
     # A guard that logs cases replays each needless repeat, and runs one only after another call.
     if first.guard and first.guard.case is not None:
@@ -63,6 +72,17 @@ def _needless(calls: list[Step]) -> list[Step]:
     # A specialist may act, so even its second run can be a second refund.
     if first.is_delegation and first.state == "finished" and not first.contract.refusal:
         return calls[1:]
+    # Calls in one message cannot be polling: the model has seen none of their results.
+    at_once = [b for a, b in pairwise(calls) if a.iteration == b.iteration]
+    if at_once and not any(_overlap(agent, other) for other in run.agents):
+        return at_once
     # Reading again, one retry, and polling until the result changes are all in order.
     outcomes = [(call.reply, call.error) for call in calls if call.state != "not-run"]
     return calls[2:] if all(outcome == outcomes[0] for outcome in outcomes) else []
+
+
+def _overlap(turn: Step, other: Step) -> bool:
+    """Two such turns of one agent may each have made one of the calls, and n8n does not say."""
+    if other is turn or other.name != turn.name:
+        return False
+    return (turn.start or 0) < (other.end or 0) and (other.start or 0) < (turn.end or 0)

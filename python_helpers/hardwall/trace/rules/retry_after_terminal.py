@@ -21,22 +21,21 @@ from hardwall.trace.rule import (
     "customer or hand over, and not delegate again. The Delegation Guard enforces this.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """A topic is delegated again after `pending_info` or `needs_human`.
+    """A case is delegated again after `pending_info` or `needs_human`. Supplying what was missing
+    is healthy.
 
     Where the guard's contract is optional, only a call that it refused or replayed is a retry.
-    Parallel calls are not retries, nor is a call that supplies what was missing and is resolved. A
-    specialist that names the same `missing` facts again was retried, however the task was worded,
-    unless the identifiers differ. It is a hint when the Delegation Guard ran none of the needless
-    calls.
+    Parallel calls are not retries. A specialist that names the same `missing` facts again was
+    retried, however the task was worded, unless the identifiers differ.
 
     Bad:
-        Triage: "Which order is it?"
-          Orders("Find the late parcel"): pending_info
-          Orders("Please find the late parcel"): pending_info
+        Triage: "Which order?"
+          Orders("Find it"): pending_info
+          Orders("Please find it"): pending_info
 
     Good:
-        Triage: "Which order is it?"
-          Orders("Find the late parcel"): pending_info
+        Triage: "Which order?"
+          Orders("Find it"): pending_info
     """
     for caller, delegations in run.delegations.items():
         for index, first in enumerate(delegations[:-1]):

@@ -24,20 +24,20 @@ from hardwall.trace.rule import (
     "`data` an id that only the tool can give.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """A specialist reports `resolved` although one of its tools failed.
+    """A specialist reports `resolved` although a tool failed, and no later call to that tool
+    worked. HTTP 404 is no failure.
 
-    No later call to that tool succeeded. If another tool succeeded afterwards, it may have been a
-    fallback, so the finding is only a hint. It is a warning if the Delegation Guard refused the
-    claim. A lookup that found nothing (HTTP 404) has not failed.
+    If another tool succeeded afterwards, it may have been a fallback, so the finding is only a
+    hint. It is a warning if the Delegation Guard refused the claim.
 
     Bad:
-        Triage: "It is refunded."
-          Billing("Refund order 4521"): resolved
+        Triage: "Refunded."
+          Billing("Refund"): resolved
             tool Refund: error
 
     Good:
-        Triage: "A colleague will refund it."
-          Billing("Refund order 4521"): needs_human
+        Triage: "A colleague will help."
+          Billing("Refund"): needs_human
             tool Refund: error
     """
     if not run.unfinished:
@@ -47,11 +47,11 @@ def check(run: Survey) -> Iterator[Symptom]:
         if specialist.status != "resolved":
             continue
         for agent in specialist.children if specialist.kind == "workflow" else [specialist]:
-            failures = list(_not_made_good(agent.calls))
+            failures = list(not_made_good(agent.calls))
             yield from (_symptom(specialist, *failure) for failure in reversed(failures))
 
 
-def _not_made_good(calls: list[Step]) -> Iterator[tuple[Step, Step | None]]:
+def not_made_good(calls: list[Step]) -> Iterator[tuple[Step, Step | None]]:
     """Last first: each failed call that its tool did not redo, and the next call that worked.
 
     A call in the same iteration follows from the failure only if it has the same arguments.

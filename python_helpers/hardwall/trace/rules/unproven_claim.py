@@ -6,6 +6,7 @@ from hardwall.core.ledger.admission import listed_names
 from hardwall.core.ledger.proof import find_doubt
 from hardwall.core.schema.examples import schema_from_example
 from hardwall.n8n import Json
+from hardwall.n8n.executions.guard_workflow import calls_guard
 from hardwall.n8n.executions.node_runs import compact, shallow
 from hardwall.n8n.executions.steps import Step
 from hardwall.n8n.workflows import agents
@@ -28,21 +29,19 @@ _HELD_FIX = "The guard held. Tell the specialist to report only what its tools h
     "refuses such a claim if its Data Schema requires the id and it sees the specialist's run.",
 )
 def check(run: Survey) -> Iterator[Symptom]:
-    """A specialist reports `resolved`, and its own run does not bear that out.
+    """A specialist reports `resolved` with an identifier that no tool gave it, or without a call
+    that it must make. With no Data Schema it is a hint.
 
-    This is the guard's [Proof](delegation-guard.md#proof): the specialist has tools, and an
-    identifier in its `data` is nowhere in its task, its prompt or its tool results, or a tool under
-    Must Call did not succeed. It is a warning if the guard refused the claim. Where no Data Schema
-    requires the identifier, the specialist may be free to make it up, so it is only a hint.
+    This is the guard's Proof. It is a warning if the guard refused the claim.
 
     Bad:
-        Triage: "It is refunded."
-          Billing("Refund order 4521"): resolved {"refund_id": "RF-7"}
-            tool Search: "Order 4521 is paid."
+        Triage: "Refunded."
+          Billing("Refund"): resolved {"refund_id": "RF-7"}
+            tool Search: "Paid."
 
     Good:
-        Triage: "It is refunded."
-          Billing("Refund order 4521"): resolved {"refund_id": "RF-7"}
+        Triage: "Refunded."
+          Billing("Refund"): resolved {"refund_id": "RF-7"}
             tool Refund: "RF-7"
     """
     for caller, delegations in run.delegations.items():
@@ -87,11 +86,14 @@ def _doubted(run: Survey, call: Step) -> Iterator[Symptom]:
 
 
 def _demands(graph: Graph | None, call: Step) -> Json:
-    """What the guard's Specialist Settings ask of this call."""
+    """What the guard's Specialist Settings, or its tool's fields on Cloud, ask of this call."""
     row: Json = {}
     if graph and call.guard:
         guard, tool = graph.node(call.guard.node), graph.node(call.name)
         row = next(iter(agents.settings_rows(guard, tool)), {}) if guard and tool else {}
+        if tool and calls_guard(tool):
+            fields = tool.get("workflowInputs", "value")
+            row = embedded(fields.get("options"), dict) | {"dataSchema": fields.get("data_schema")}
     is_example = row.get("schemaType") == "example"
     written = embedded(row.get("dataExample" if is_example else "dataSchema"), dict)
     return {
@@ -110,7 +112,7 @@ def _schema_of(example: Json) -> Json:
 
 
 def _names_in(setting: Any) -> list[str]:
-    return listed_names(setting) if isinstance(setting, str) and setting[:1] != "=" else []
+    return listed_names(setting) if isinstance(setting, str | list) and setting[:1] != "=" else []
 
 
 def _evidence(graph: Graph | None, agent: Step) -> Json:

@@ -23,19 +23,18 @@ _FIXES = {
 
 @rule(35, WARNING, "exit criteria", _LIMIT_FIX)
 def check(run: Survey) -> Iterator[Symptom]:
-    """A Model Guard makes an agent answer before it has finished.
+    """A [Model Guard](model-guard.md) makes an agent answer before it has finished.
 
-    The finding gives [the cause](model-guard.md#winding-down), and says so if the answer is the
-    guard's Fallback Answer. The run ended in an answer, but work was left undone. A reply that one
-    correction put right is healthy.
+    The finding gives the cause, and says so if the answer is the guard's Fallback Answer. A reply
+    that one correction put right is healthy.
 
     Bad:
-        Triage: "A colleague will refund it."
-          Billing("Refund order 4521"): wound down
+        Triage: "Sorry."
+          Billing("Refund"): wound down
 
     Good:
-        Triage: "It is refunded."
-          Billing("Refund order 4521"): resolved
+        Triage: "Refunded."
+          Billing("Refund"): resolved
     """
     guarded = [agent for agent in run.agents if agent.model_guard]
     if not guarded:

@@ -1,0 +1,125 @@
+"""Reads a turn's logged prompts, which show what the model was told of its calls.
+
+A call that reached no tool leaves no run, and a tool's run does not say what its agent was shown.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise, zip_longest
+from operator import itemgetter
+
+import orjson
+
+from hardwall.n8n import Json
+from hardwall.n8n.executions.model_runs import ModelRun
+from hardwall.n8n.executions.node_runs import Ending, as_arguments, compact
+from hardwall.n8n.executions.steps import UNNAMED_TOOL, Mishap, Step
+
+# LangChain logs a prompt as one text, with these marks before the messages.
+HUMAN, AI, _TOOL = "\nHuman: ", "\nAI: ", "\nTool: "
+_NO_SUCH_TOOL = " is not a valid tool, try another one."
+_EMPTY = ("", '""', "[]")
+_has_odd_result = re.compile(rf'{_TOOL}(?:""|\[\]|[^\n]{{1,100}}?{_NO_SUCH_TOOL})?(?:\n|$)').search
+_CALLS = re.compile(r'\[\{"(?:name|id|type)":')
+
+Made = list[tuple[int, Step | ModelRun]]
+"""The model calls and tool calls of one turn, each after its iteration."""
+
+
+def message_in(prompt: str) -> str | None:
+    """The message that is being answered: the last one, since memory comes before it."""
+    _, mark, rest = prompt.rpartition(HUMAN)
+    if not mark and not prompt.startswith(HUMAN[1:]):
+        return None
+    return (rest if mark else rest[len(HUMAN) - 1 :]).partition(AI)[0]
+
+
+def _messages_in(prompt: str) -> list[str]:
+    """Each message of the model's in this turn, with the results that follow it."""
+    return prompt.rpartition(HUMAN)[2].split(AI)[1:]
+
+
+def _exchanges_in(prompt: str) -> Iterator[tuple[int, Json, str]]:
+    """The number of its message, the call, and its result. Older n8n logs no call, only results."""
+    for number, message in enumerate(_messages_in(prompt), 1):
+        words, *results = message.split(_TOOL)
+        calls = []
+        if start := _CALLS.search(words):
+            with suppress(orjson.JSONDecodeError):
+                calls = orjson.loads(words[start.start() :])
+        for call, result in zip_longest(calls[: len(results)], results):
+            yield number, call if type(call) is dict else {}, result
+
+
+def unrun_call(name: str, mishap: Mishap, arguments: Json | None = None) -> Step:
+    return Step("tool", name, (0, 0), *Ending("not-run"), arguments=arguments, mishap=mishap)
+
+
+def as_shown(made: Made, last_prompt: str) -> Made:
+    """With the calls to tools that do not exist, and a mark on each whose result was lost."""
+    if not _has_odd_result(last_prompt):
+        return made
+    unknown: Made = []
+    shown: dict[str, list[str]] = defaultdict(list)
+    for number, call, result in _exchanges_in(last_prompt):
+        arguments = as_arguments(call["args"]) if "args" in call else None
+        name = result.removesuffix(_NO_SUCH_TOOL)
+        if name != result and name == call.get("name", name):
+            # The name is the model's own text, so it goes with the arguments, which --redact hides.
+            given = {"tool": name, "arguments": arguments}
+            unknown.append((number, unrun_call(UNNAMED_TOOL, "unknown_tool", given)))
+        elif arguments is not None:
+            shown[_values_of(arguments)].append(result)
+    places: dict[str, list[tuple[int, Step]]] = defaultdict(list)
+    for place, (_, step) in enumerate(made):
+        if isinstance(step, Step) and not step.guard:
+            places[_values_of(step.arguments or {})].append((place, step))
+    made = made.copy()
+    for values, steps in places.items():
+        # The calls of a turn's last iteration may never have been shown.
+        for (place, step), result in zip(steps, shown[values], strict=False):
+            if result.strip() in _EMPTY and (step.error or step.reply):
+                made[place] = made[place][0], replace(step, mishap="lost_result")
+    return sorted([*made, *unknown], key=itemgetter(0)) if unknown else made
+
+
+def _values_of(arguments: Json) -> str:
+    """What a call and its run share. n8n renames a lone argument, and overwrites an `id`."""
+    return compact(sorted(compact(value) for name, value in arguments.items() if name != "id"))
+
+
+def with_dropped_calls(made: Made) -> Made:
+    """AI Agent 3 drops a call to a tool that does not exist, and sends the same prompt again."""
+    found = made[:1]
+    for (iteration, first), following in pairwise(made):
+        second = following[1]
+        if (
+            type(first) is ModelRun
+            and type(second) is ModelRun
+            and first.wants_tools
+            and first.state == "finished"
+            and not (second.entry and second.entry.reason)
+            and _messages_in(first.prompt) == _messages_in(second.prompt)
+        ):
+            found.append((iteration, unrun_call(UNNAMED_TOOL, "unknown_tool")))
+        found.append(following)
+    return found
+
+
+def mixed_items(items: list[list[ModelRun]]) -> set[int]:
+    """Of the items that AI Agent 3 served together, those that were shown another's calls."""
+    owners: dict[str, set[int]] = {}
+    mixed = set()
+    for calls in zip_longest(*items):
+        new: dict[str, set[int]] = defaultdict(set)
+        for item, call in enumerate(calls):
+            for message in _messages_in(call.prompt) if call else ():
+                if message not in owners:
+                    new[message].add(item)
+                elif item not in owners[message]:
+                    mixed.add(item)
+        owners |= new
+    return mixed

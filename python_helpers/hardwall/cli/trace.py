@@ -44,6 +44,17 @@ def run_options(command: options.Command) -> options.Command:
     metavar="MODEL=IN/OUT",
     help="A price for a million tokens. * is any model.",
 )
+@click.option(
+    "--since",
+    type=options.PATH,
+    metavar="FILE",
+    help="Only the runs that have ended since the last check with this file, which it keeps.",
+)
+@options.one_of(
+    "--fail-on",
+    values=["warning", "error", "hint", "never"],
+    help="The mildest severity that gives exit 1.",
+)
 @click.option("--brief", is_flag=True, help="Only specialists and findings.")
 @click.option("--full", is_flag=True, help="Every step, and longer texts.")
 def trace(
@@ -55,6 +66,8 @@ def trace(
     html: Path | None,
     redact: bool,
     price: tuple[str, ...],
+    since: Path | None,
+    fail_on: str,
     brief: bool,
     full: bool,
 ) -> None:
@@ -67,6 +80,7 @@ def trace(
     from hardwall.files.writing import refuse_all_but_a_page
     from hardwall.findings import Severity
     from hardwall.trace import Trace
+    from hardwall.trace.reports.text import Detail
     from hardwall.trace.sources import Sources
     from hardwall.trace.totals import read_prices
 
@@ -81,17 +95,19 @@ def trace(
             yield each
 
     with exit_on_unusable_input():
-        prices, runs = read_prices(price), Sources(sources, url, workflow, last)
+        prices, runs = read_prices(price), Sources(sources, url, workflow, last, since)
         refuse_all_but_a_page(html, (file.path for file in runs.files))
         traces = noted(runs.traces(redact=redact, usual_count=1))
         if output_format == "json":
             output.print_as_json(traces, prices, runs)
         else:
-            output.print_as_text(traces, prices, "full" if full else "brief" if brief else "normal")
+            detail: Detail = "full" if full else "brief" if brief else "normal"
+            if not output.print_as_text(traces, prices, detail) and since:
+                click.echo("No new runs.")
         if html and evidence.samples:
             from hardwall.calibrate.page import page_of_runs
 
             output.write_page(html, page_of_runs(evidence, prices, runs.skipped, redact))
     output.print_skipped(runs)
-    has_findings = severities - {Severity.HINT}
+    has_findings = fail_on != "never" and any(s.rank <= Severity(fail_on).rank for s in severities)
     raise SystemExit(UNUSABLE_INPUT if runs.has_failed else FINDINGS if has_findings else 0)

@@ -32,7 +32,12 @@ class Sources:
     """What cannot be traced is listed in `skipped`, and does not stop the rest."""
 
     def __init__(
-        self, sources: Sequence[str], url: str | None, workflow: str | None, last: int | None
+        self,
+        sources: Sequence[str],
+        url: str | None,
+        workflow: str | None,
+        last: int | None,
+        since: Path | None = None,
     ) -> None:
         self._urls = [source for source in sources if source.startswith(("http://", "https://"))]
         self._ids = [s for s in sources if s.isdecimal() and url and not Path(s).exists()]
@@ -40,6 +45,9 @@ class Sources:
         self._url, self._workflow, self._last = url, workflow, last
         if (workflow or last) and not (url or self._urls):
             raise ValueError("--workflow and --last need --url, the address of your n8n.")
+        self._since = since
+        if since and (self._paths or self._ids or len(self._urls) + bool(url) != 1):
+            raise ValueError("--since needs the address of one n8n, and no file or execution id.")
         if not (sources or url):
             if sys.stdin.isatty():
                 raise ValueError("Name an execution file or a folder, pipe one in, or give --url.")
@@ -75,7 +83,7 @@ class Sources:
         finally:
             stored.close()
             gc.set_threshold(*thresholds)
-        if not (has_data or self.has_failed):
+        if not (has_data or self.has_failed or self._since):
             reason = _NO_DATA if has_any else "there is no execution in it"
             self._fail(", ".join(self._paths) or "that n8n", reason)
 
@@ -129,6 +137,9 @@ class Sources:
         client = self._client = connect(url)
         subs = LiveExecutions(client)
         workflow = self._workflow or workflow_id_in(url)
+        if self._since:
+            yield from self._new(client, workflow, last, self._since)
+            return
         if ids := ids or [*filter(None, [execution_id_in(url)])]:
             found, last = self._fetched(client, ids), len(ids)
         else:
@@ -138,6 +149,35 @@ class Sources:
         wanted = (each for each in executions if ids or workflow or not each.is_sub_execution)
         for execution in islice(wanted, last):
             yield from self._trace(execution, subs)
+
+    def _new(
+        self, client: "Client", workflow: str | None, last: int, path: Path
+    ) -> Iterator[Trace]:
+        """A run counts as checked once it has been printed. One under way stays open."""
+        from hardwall.n8n.client import ApiError, UnreadableAnswerError
+        from hardwall.n8n.executions.live import LiveExecutions
+        from hardwall.trace.new_runs import UNDER_WAY, Bookmark
+
+        bookmark = Bookmark(path, client, workflow)
+        numbers = bookmark.advance(last)
+        try:
+            for number in numbers:
+                place = f"execution {number}"
+                try:
+                    if (raw := client.execution(str(number))).get("status") in UNDER_WAY:
+                        continue
+                except UnreadableAnswerError as error:
+                    self._fail(place, error)
+                except ApiError as error:
+                    if error.status != 404:
+                        raise
+                    self.skipped.append(Skipped(place, "n8n has not kept it", False))
+                else:
+                    if execution := self._read(raw, client.url):
+                        yield from self._trace(execution, LiveExecutions(client))
+                bookmark.open.remove(number)
+        finally:
+            bookmark.save()
 
     def _fetched(self, client: "Client", ids: list[str]) -> Iterator[Json]:
         from hardwall.n8n.client import ApiError, UnreadableAnswerError

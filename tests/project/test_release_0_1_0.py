@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from hardwall.cli.main import app
 from tests.support.recorded_runs import executions
 
-WRITTEN_BY_0_1_0 = Path(__file__).with_name("release_0_1_0")
+WRITTEN_BY_0_1_0 = Path(__file__).parents[1] / "released/0.1.0"
 (RUN,) = executions("two-topics")
 REPLY = json.dumps({"status": "resolved", "summary": "Done.", "data": {"id": 7}, "missing": []})
 

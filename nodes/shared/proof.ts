@@ -73,9 +73,10 @@ function requiredIdentifiers(
   });
 }
 
-/** Whether two spellings name one tool: n8n offers "Track Order" to a model as Track_Order. */
+/** Whether two spellings name one tool: n8n offers "Ver Envío" to a model as Ver_Env_o. */
 export function isSameTool(one: string, other: string): boolean {
-  return (pieces(one) || one) === (pieces(other) || other);
+  const offered = (name: string) => pieces(name.replace(/\P{ASCII}/gu, ' ')) || name;
+  return offered(one) === offered(other);
 }
 
 /** The first thing in the run that speaks against an answer with this `data`, if any. */

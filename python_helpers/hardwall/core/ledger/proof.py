@@ -91,8 +91,9 @@ def required_identifiers(
 
 
 def is_same_tool(one: str, other: str) -> bool:
-    """Whether two spellings name one tool: n8n offers "Track Order" to a model as Track_Order."""
-    return (text_pieces(one) or one) == (text_pieces(other) or other)
+    """Whether two spellings name one tool: n8n offers "Ver Envío" to a model as Ver_Env_o."""
+    plain = ["".join(char if char.isascii() else " " for char in name) for name in (one, other)]
+    return (text_pieces(plain[0]) or one) == (text_pieces(plain[1]) or other)
 
 
 def find_doubt(

@@ -1,4 +1,4 @@
-"""Runs the support team in a real n8n, with no help, with pasted Python and with the guard."""
+"""Runs the support team in a real n8n, with no help and behind each of the two guards."""
 
 import sys
 from collections.abc import Iterator
@@ -26,12 +26,12 @@ _SHOWN = (
     scenarios.UNPROVEN_REFUND,
     scenarios.INVENTED_ID,
     scenarios.TWO_TOPICS,
+    scenarios.ALL_DONE,
 )
 _CAPTION = (
-    "The models are scripted, and the same scripts and limits serve all three runs. "
-    "'none' has no wall, no normaliser and no fallback reply. 'Python' has them, pasted into "
-    "sub-workflows. 'guard' has AI Agent Tool specialists behind the Delegation Guard, and "
-    "Model Guards."
+    "The models are scripted, and the same scripts serve all three runs. 'none' has only its "
+    "prompts. 'Python' calls the same sub-workflows through the guard workflow. 'guard' has "
+    "AI Agent Tool specialists behind the Delegation Guard, and Model Guards."
 )
 
 

@@ -143,3 +143,11 @@ UNPROVEN_REFUND = Scenario(
 INVENTED_ID = Scenario(
     "A refund is claimed with an invented id", DOUBLE_CHARGE, {"Billing": _inventing}
 )
+ALL_DONE = Scenario(
+    "A refund is declined, and the orchestrator says 'All done'",
+    DOUBLE_CHARGE,
+    {
+        "Billing": lambda _: _contract("needs_human", "The bank declined the refund."),
+        "Triage": lambda prompt: "All done!" if prompt.results else triage(prompt),
+    },
+)

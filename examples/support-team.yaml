@@ -4,6 +4,7 @@ name: Moonmoss Lamps
 about: Moonmoss Lamps, an online lamp shop.
 enforcement: python
 model: { provider: openai, name: gpt-5-mini }
+needs_attention: { message: A member of our team has to take this over. }
 
 specialists:
   - name: Billing

@@ -9,7 +9,7 @@ import pytest
 
 from hardwall.n8n.executions.node_runs import compact
 from hardwall.secrets import Mask, holds_key
-from hardwall.team.secrets import find_secrets
+from hardwall.team.checks.secrets import find_secrets
 from hardwall.trace import trace_output
 
 BODY = "Zq8" + "Lm4Tx7" * 5

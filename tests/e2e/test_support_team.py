@@ -49,28 +49,20 @@ def test_ping_pong_without_the_helpers_runs_to_the_limit(hardwall_team, version)
 def test_ping_pong_ends_in_an_escalation(team):
     response, recording = play(team, scenarios.PING_PONG)
     assert response.json() == {"output": ESCALATION}
-    assert len(recording.calls()) == 10
-    delegations = [call for c in recording.calls("Triage Agent") for call in c.answer.tool_calls]
-    assert [call.arguments["attempt"] for call in delegations] == [1] * 5
-    assert all(call.arguments["task"].startswith("Attempt 1 of 2:") for call in delegations)
-    *bounces, refusal = sent_to_orchestrator(recording)
-    assert [contract["status"] for contract in bounces] == ["out_of_scope"] * 4
-    assert (refusal["status"], refusal["hardwall"]["reason"]) == (
-        "needs_human",
-        "attempts_exceeded",
-    )
+    assert len(recording.calls()) == 5
+    bounce, refusal = sent_to_orchestrator(recording)
+    assert bounce["status"] == "out_of_scope"
+    assert (refusal["status"], refusal["hardwall"]["reason"]) == ("needs_human", "max_attempts")
 
 
-def test_parallel_calls_share_the_budget(team):
+def test_a_third_topic_for_one_specialist_is_served(team):
     def triage(prompt):
-        calls = [ToolCall("Billing", {"task": f"Refund charge {n}."}) for n in range(4)]
+        calls = [ToolCall("Sales", {"task": f"Price {n}.", "topic": f"{n}"}) for n in range(3)]
         return "Done" if prompt.results else calls
 
-    faults = {**scenarios.PING_PONG.faults, "Triage": triage}
-    _, recording = play(team, Scenario("Parallel", "Hello", faults))
-    assert len(recording.calls("Billing Agent")) == 2
-    statuses = sorted(contract["status"] for contract in sent_to_orchestrator(recording))
-    assert statuses == ["needs_human"] * 2 + ["out_of_scope"] * 2
+    response, recording = play(team, Scenario("Parallel", "Hello", {"Triage": triage}))
+    assert [contract["status"] for contract in sent_to_orchestrator(recording)] == ["resolved"] * 3
+    assert response.json() == {"output": "Done"}
 
 
 def test_two_topics_are_served_in_full(team):
@@ -95,7 +87,7 @@ def test_the_model_is_offered_a_described_task_and_no_counter(team):
     tools = recording.calls()[0].prompt.tools
     assert sorted(tools) == ["Billing", "Orders", "Sales"]
     for tool in tools.values():
-        assert list(tool["parameters"]["properties"]) == ["task"]
+        assert list(tool["parameters"]["properties"]) == ["task", "topic"]
         assert "cannot see the chat" in tool["parameters"]["properties"]["task"]["description"]
 
 
@@ -130,13 +122,13 @@ def test_a_blank_task_never_reaches_the_specialist(team):
 
     _, recording = play(team, Scenario("Blank", "Hello", {"Triage": triage}))
     (contract,) = sent_to_orchestrator(recording)
-    assert (contract["status"], contract["missing"]) == ("pending_info", ["task"])
+    assert contract["hardwall"]["reason"] == "invalid_arguments"
     assert recording.calls("Sales Agent") == []
 
 
 @pytest.mark.parametrize(
     ("answer", "specialist_calls"),
-    [(HttpError(400, "No credit left."), 0), (ToolCall("Billing", {"task": "Refund it."}), 2)],
+    [(HttpError(400, "No credit left."), 0), (ToolCall("Billing", {"task": "Refund it."}), 1)],
     ids=["fails", "ignores every refusal"],
 )
 def test_a_broken_orchestrator_leaves_the_fallback_reply(team, answer, specialist_calls):
@@ -148,11 +140,13 @@ def test_a_broken_orchestrator_leaves_the_fallback_reply(team, answer, specialis
 
 def test_the_demo_shows_the_calls_and_the_replies(n8n):
     _, helpers, calls, received = (list(column.cells) for column in demo.compare(n8n).columns)
-    assert (helpers[:3], calls[:3]) == (["none", "Python", "guard"], ["20", "10", "5"])
-    assert received[0].plain.startswith("HTTP 500")
-    assert received[1].plain == received[2].plain == ESCALATION
-    stubborn, invented = slice(3, 6), slice(12, 15)
-    assert calls[stubborn] == ["20", "14", "6"]
-    assert [text.plain for text in received[stubborn]][1:] == [ENGLISH.fallback, ESCALATION]
-    assert "RF-4242" in received[invented][0].plain
-    assert received[invented][2].plain == ESCALATION
+    assert (helpers[:3], calls[:3]) == (["none", "Python", "guard"], ["20", "5", "5"])
+    received = [text.plain for text in received]
+    assert received[0].startswith("HTTP 500")
+    assert received[1:3] == [ESCALATION] * 2
+    stubborn, invented, all_done = slice(3, 6), slice(12, 15), slice(18, 21)
+    assert calls[stubborn] == ["20", "12", "6"]
+    assert received[stubborn][1:] == [ENGLISH.fallback, ESCALATION]
+    assert "RF-4242" in received[invented][0]
+    assert received[invented][1:] == [ESCALATION] * 2
+    assert received[all_done] == ["All done!", ESCALATION, ESCALATION]

@@ -3,12 +3,11 @@
 import json
 import socket
 import threading
-from itertools import combinations
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from playwright.sync_api import expect
 
+from hardwall.core.tables import MODEL_GUARD_TEXTS
 from hardwall.n8n.builders import nodes
 from hardwall.n8n.builders.ai_nodes import NEEDS_ATTENTION
 from hardwall.n8n.builders.parameters import Expression
@@ -22,6 +21,7 @@ from tests.support.team_rig import (
     calls_of,
     contract,
     delegating,
+    overlaps,
     scripts,
     serving_shop,
     using,
@@ -92,19 +92,18 @@ def test_each_combination_serves_two_topics_and_stops(
 
     run = play(lambda _: ToolCall("Billing", {"task": "Again.", **ORDER}))
     assert run.answer == WORDINGS[language].fallback
-    assert (
-        len(calls_of(run.model, "Billing")) == {"guard": 1, "python": 2, "prompt": 8}[enforcement]
-    )
+    assert len(calls_of(run.model, "Billing")) == (8 if enforcement == "prompt" else 1)
     if enforcement != "prompt":
         run = play(bouncing)
-        assert run.answer == "Escalated."
-        assert len(run.model.calls()) == {"guard": 5, "python": 10}[enforcement]
+        assert run.answer == MODEL_GUARD_TEXTS["needs_attention"][language]
+        assert len(run.model.calls()) == 5
 
 
 @pytest.mark.parametrize("agents", [2, 3])
 @pytest.mark.parametrize(("enforcement", "mechanism"), [*BOTH, ("prompt", "agent_tool")])
 def test_failures_reach_the_agent_above(n8n, shop, enforcement, mechanism, agents):
     source = team(enforcement, mechanism, mechanism, shop=shop.url, agent_version=agents)
+    source["needs_attention"] = None if enforcement == "prompt" else "keep"
     workflow = n8n.deploy(*built(source))
     played = scripts(delegating("Orders"), orders=using("Track", {"order_id": "broken"}))
     _, recording = chat(n8n, workflow, played)
@@ -208,9 +207,10 @@ def test_a_script_calls_a_specialist_by_its_accented_name(hardwall_team):
 
 
 def test_every_delegation_that_the_guard_allows_can_be_answered(hardwall_team):
+    source = built(team(needs_attention="keep"))
     calls = [ToolCall("Orders", {"task": f"Parcel {n}.", **ORDER}) for n in range(25)]
     models = {"Triage Agent": [*calls, "Most found."], "Orders": contract("resolved", "Found.")}
-    run = hardwall_team(built(team()), models=models, stubs={"Refund": {}, "Track": {}}).run("Hi")
+    run = hardwall_team(source, models=models, stubs={"Refund": {}, "Track": {}}).run("Hi")
     assert run.answer == "Most found."
     run.assert_delegated("Orders", times=24)
 
@@ -232,6 +232,7 @@ def outcome_of(run):
 def test_a_time_out_ends_in_an_answer(hardwall_team, slow, mechanism, agents):
     source = team("guard", mechanism, mechanism, timeout=4, agent_version=agents, trigger="webhook")
     source["orchestrator"] = {"fallback": AWKWARD}
+    source["needs_attention"] = "keep"
     support = hardwall_team(built(source), stubs={"Refund": {}, "Track": {}})
     answered = threading.Event()
     models = {"Triage Agent": delegating("Orders"), slow: lambda _: str(answered.wait(30))}
@@ -260,7 +261,7 @@ def test_the_plugin_keeps_both_guards_and_the_outcome(hardwall_team, mechanism):
         }
         run = support.run("Hi", models=models)
         left_by, report = outcome_of(run)
-        assert run.response.json() == {"output": "All done."}
+        assert (run.response.json() == {"output": "All done."}) == (not reasons)
         assert (left_by, [case["reason"] for case in report["unhandled"]]) == (output, reasons)
         assert report["usage"]["modelCalls"] == len(run.model.calls()) == 4
 
@@ -332,24 +333,4 @@ def crowded(enforcement, *mechanisms):
 def test_nothing_overlaps_on_the_canvas(n8n, page, tmp_path, combination):
     workflows = crowded(*combination)
     for number, workflow in enumerate(workflows[:-1][:1] + workflows[-1:]):
-        page.goto(f"/workflow/{n8n.client.create_workflow(workflow)}")
-        drawn = page.locator(".vue-flow__node")
-        expect(drawn).to_have_count(len(workflow["nodes"]), timeout=60_000)
-        expect(drawn.last).to_be_visible()
-        page.keyboard.press("1")
-        page.screenshot(path=tmp_path / f"canvas-{number}.png", animations="disabled")
-        # A node's label hangs outside the node's own box.
-        boxes = drawn.evaluate_all("""nodes => nodes.map(node => {
-            const parts = [node, ...node.querySelectorAll('[class*=_description_]')];
-            return [node.innerText, parts.map(p => p.getBoundingClientRect().toJSON())];
-        })""")
-        assert any(len(parts) > 1 for _, parts in boxes)
-        overlapping = [
-            (first, second)
-            for (first, these), (second, those) in combinations(boxes, 2)
-            for a in these
-            for b in those
-            if max(a["left"], b["left"]) < min(a["right"], b["right"]) - 1
-            and max(a["top"], b["top"]) < min(a["bottom"], b["bottom"]) - 1
-        ]
-        assert overlapping == []
+        assert overlaps(n8n, page, workflow, tmp_path / f"canvas-{number}.png") == []

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from hardwall.testing.server.install import install
-from tests.support.older_n8n import LACKS_AGENT_3_1
-from tests.support.team_files import COMBINATIONS, built, team
+from tests.support.older_n8n import IS_EARLY, LACKS_AGENT_3_1
+from tests.support.team_files import COMBINATIONS, built, copy_of, pipeline, team
 
 PROVIDERS = ["openai", "anthropic", "gemini", "ollama", "compatible"]
 
@@ -33,6 +33,7 @@ def faults_in(n8n, tmp_path_factory):
 
 def variants(provider):
     model = {"provider": provider, "name": "some-model", "credential": "Mine"}
+    model |= {"temperature": 0, "max_tokens": 900}
     if provider == "compatible":
         model["url"] = "http://127.0.0.1:1/v1"
     triggers = {"type": "chat", "public": True}, {"type": "webhook", "credential": "Door"}
@@ -46,6 +47,12 @@ def variants(provider):
         tools[0]["http"] |= {"query": {"a": "b"}, "headers": {"c": "d"}, "body": {"e": [1]}}
         tools[0]["http"]["credential"] = {"type": kinds[number % 5], "name": "Shop"}
         tools.append({"name": "Mine", "description": "Mine.", "workflow": "abc"})
+        yield source
+    if provider == "openai" and not IS_EARLY:
+        yield pipeline("python")
+        yield pipeline("guard", trigger="sub_workflow", needs_attention="stop")
+        source = team(orchestrator={"output_example": {"a": 1}}, budget={"tokens": 9})
+        source["specialists"][0]["tools"][0]["approval"] = copy_of("Ask", "chatHitlTool", 1.2)
         yield source
 
 

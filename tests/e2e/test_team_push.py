@@ -2,20 +2,23 @@
 
 import json
 import uuid
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from hardwall.cli.main import app
-from hardwall.team.releases import release_at
+from hardwall.n8n import pushing
+from hardwall.team.document import Document
+from hardwall.team.releases import PUSH_ADVICE, release_at
 from hardwall.testing import Deployed
 from tests.support.databases import serving_postgres
 from tests.support.older_n8n import IS_EARLY, IS_N8N_1, LACKS_AGENT_3_1, RELEASE
 from tests.support.team_files import node, team
-from tests.support.team_rig import delegating, scripts, serving_shop, using
+from tests.support.team_rig import contract, delegating, scripts, serving_shop, using
 
 # n8n 1 has no publishing of sub-workflows, and runs them as saved.
-PUBLISHED = [not IS_N8N_1, not IS_N8N_1, False]
+PUBLISHED = [not IS_N8N_1] * 3 + [False]
 
 
 @pytest.fixture(scope="module")
@@ -65,22 +68,22 @@ def published(n8n, source, result):
 
 def test_a_push_links_publishes_and_updates(n8n, source, push):
     first = push(source)
-    assert first.actions == ["Created"] * 3
+    assert first.actions == ["Created"] * 4
     assert [n8n.client.workflow(id)["active"] for id in first.ids] == PUBLISHED
     workflow = published(n8n, source, first)
     played = scripts(delegating("Billing", "Orders"), using("Refund"), using("Track"))
     with n8n.model.play(played):
         assert n8n.post(workflow, {"message": "Hi"}).json()["output"].count("is done.") == 2
-    assert push(source).actions == ["Unchanged"] * 3
+    assert push(source).actions == ["Unchanged"] * 4
 
     source["specialists"][1]["scope"] = "Pigeon post"
     second = push(source)
-    assert (second.actions, second.ids) == (["Unchanged", "Updated", "Updated"], first.ids)
+    assert (second.actions, second.ids) == (["Unchanged", "Updated"] * 2, first.ids)
     with n8n.model.play(played) as recording:
         n8n.post(workflow, {"message": "Hi"})
     for agent in "Triage", "Orders":
         assert "Pigeon post" in recording.calls(agent)[0].prompt.messages[0]["content"]
-    assert push(source).actions == ["Unchanged"] * 3
+    assert push(source).actions == ["Unchanged"] * 4
 
 
 @pytest.mark.parametrize("mechanism", ["agent_tool", "sub_workflow"])
@@ -104,7 +107,7 @@ def test_publishing_in_the_editor_is_no_edit(n8n, page, source, push):
     with page.expect_response(lambda response: response.url.endswith(("/activate", "/publish"))):
         page.get_by_test_id("workflow-publish-button").click()
     assert n8n.client.workflow(orchestrator)["active"]
-    assert push(source).actions == ["Unchanged"] * 3
+    assert push(source).actions == ["Unchanged"] * 4
 
 
 def test_a_push_keeps_settings_chosen_in_the_editor(n8n, source, push):
@@ -127,8 +130,8 @@ def test_an_edit_in_n8n_stops_the_whole_push(n8n, source, push):
     assert refused.exit_code == 1
     assert f"({ids[-1]}) was edited in n8n" in refused.stderr
     assert [n8n.client.workflow(id) for id in ids] == before
-    assert push(source, "--force").actions == ["Updated"] * 3
-    assert push(source).actions == ["Unchanged"] * 3
+    assert push(source, "--force").actions == ["Updated", "Updated", "Unchanged", "Updated"]
+    assert push(source).actions == ["Unchanged"] * 4
 
 
 def test_a_workflow_that_no_push_created_is_never_overwritten(n8n, source, push, tmp_path):
@@ -200,3 +203,21 @@ def test_postgres_memory_keeps_each_conversation(n8n, source, push, postgres):
     assert answers == ["One", "Two", "One Three"]
     rows = query("select session_id, count(*) from chats group by 1 order by 1")
     assert rows == ["id-a|4", "id-b|2"]
+
+
+def test_a_team_that_0_1_0_built_is_updated_in_place(n8n, push):
+    folder = Path(__file__).parents[1] / "released/0.1.0/python"
+    model = {"apiKey": "none", "url": n8n.model.url, "header": False}
+    n8n.client.create_credential("Released model", "openAiApi", model)
+    old = [json.loads(path.read_bytes()) for path in sorted(folder.glob("workflows/*"))]
+    orders, triage = (each.id for each in pushing.push(n8n.client, old, PUSH_ADVICE))
+    n8n.client.publish(triage)
+    result = push(Document((folder / "team.yaml").read_text()).value)
+    assert (result.actions, result.ids[::2]) == (
+        ["Updated", "Created", "Updated"],
+        [orders, triage],
+    )
+    played = scripts(delegating("Orders"), orders=lambda _: contract("resolved", "On its way."))
+    with n8n.model.play(played):
+        answer = n8n.post(Deployed(triage, f"{n8n.url}/webhook/released"), {"message": "Hi"})
+    assert json.loads(answer.json()["output"])[0]["summary"] == "On its way."

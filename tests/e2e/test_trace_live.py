@@ -64,7 +64,7 @@ def test_the_demos_runs_are_explained(n8n):
     demo.compare(n8n, traces)
     found = [" ".join(finding.rule for finding in trace.findings) for trace in traces.values()]
     assert [found[row : row + 3] for row in (0, 6, 9, 15)] == [
-        ["ping-pong cut-off", "ping-pong", ""],
+        ["ping-pong cut-off", "", ""],
         ["contract-violation"] * 3,
         # With no helper, nothing in the execution holds the schema that the reply breaks.
         ["", "contract-violation", "contract-violation"],

@@ -2,9 +2,14 @@
 
 import copy
 import json
+import re
+from itertools import pairwise
 
+from hardwall.n8n.workflows.connections import Edge, to_connections
 from hardwall.team.building import build_team
+from hardwall.team.document import Document
 from hardwall.team.reading import read_team
+from hardwall.team.starter import starter_text
 
 COMBINATIONS = [
     ("guard", "agent_tool", "agent_tool"),
@@ -65,6 +70,65 @@ def team(enforcement="guard", billing=None, orders=None, *, shop="http://127.0.0
         "rulings": [{"case": "A delivery fee", "owner": "Billing"}],
     }
     return copy.deepcopy(basis | settings)
+
+
+def copy_of(name, kind, version=1, **parameters):
+    """A node as the editor copies it."""
+    package = (
+        "@n8n/n8n-nodes-langchain" if re.match("lm|vector|embed|chat", kind) else "n8n-nodes-base"
+    )
+    node = {"name": name, "type": f"{package}.{kind}", "typeVersion": version}
+    return node | {"id": "0", "position": [640, -80], "parameters": parameters}
+
+
+def wired(*nodes, port="main"):
+    """A clipboard in which each node leads to the next."""
+    edges = (Edge(one["name"], port, 0, other["name"]) for one, other in pairwise(nodes))
+    placed = [node | {"position": [640 + 224 * n, -80]} for n, node in enumerate(nodes)]
+    return {"nodes": placed, "connections": to_connections(edges)}
+
+
+def posting(url, name="Publish", value="={{ $json.output }}"):
+    body = {"parameters": [{"name": "text", "value": value}]}
+    request = {"method": "POST", "url": url, "sendBody": True, "bodyParameters": body}
+    return copy_of(name, "httpRequest", 4.2, **request)
+
+
+def embeddings(credential="Embeddings"):
+    credentials = {"openAiApi": {"id": "1", "name": credential}}
+    return copy_of("Embeddings", "embeddingsOpenAi", 1.2) | {"credentials": credentials}
+
+
+def store(mode, **parameters):
+    key = {"__rl": True, "mode": "id", "value": "archive"}
+    return copy_of("Archive", "vectorStoreInMemory", 1.3, mode=mode, memoryKey=key, **parameters)
+
+
+def pipeline(enforcement, shop="http://127.0.0.1:1", **settings):
+    """The content starter, with a vector store for its tool and a node that publishes."""
+    source = Document(starter_text("en", enforcement, "content")).value
+    archive = store("retrieve-as-tool", toolDescription="Searches our notes. Changes nothing.")
+    source["specialists"][0] |= {
+        "tools": [{"node": wired(embeddings(), archive, port="ai_embedding")}],
+        "must_call": None if enforcement == "prompt" else "Archive",
+    }
+    del source["model"]["credential"]
+    return source | {"deliver": posting(f"{shop}/articles")} | settings
+
+
+def telegram_team(enforcement, **settings):
+    chat = "{{ $('Telegram Trigger').item.json.message.chat.id }}"
+    bot = {"credentials": {"telegramApi": {"id": "7", "name": "Bot"}}, "webhookId": "f00d"}
+    trigger = copy_of("Telegram Trigger", "telegramTrigger", 1.2, updates=["message"]) | bot
+    send = copy_of("Send", "telegram", 1.2, chatId=f"={chat}", text="={{ $json.output }}") | bot
+    said = "={{ $json.hardwall.unhandled[0].summary }}"
+    tell = copy_of("Send", "telegram", 1.2, chatId="staff", text=said) | bot
+    ends = {
+        "trigger": {"node": trigger, "message": "{{ $json.message.text }}", "session": chat},
+        "deliver": send,
+        "needs_attention": None if enforcement == "prompt" else {"notify": tell},
+    }
+    return team(enforcement, **ends | settings)
 
 
 def read(source, files=None):

@@ -21,6 +21,8 @@ from hardwall.team.releases import PUSH_ADVICE
 from tests.support.full_disk import full_disk
 from tests.support.team_files import AWKWARD, COMBINATIONS, built, node, team
 
+OTHER_FILES = "billing.json", "hardwall-guard.json", "triage.json"
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
@@ -46,7 +48,9 @@ def test_a_build_lints_clean(combination, trigger, language, agents):
     found = {(f["severity"], f["rule"]) for w in report["workflows"] for f in w["findings"]}
     of_prompts = {("hint", "attempt-from-model"), ("hint", "reply-unchecked")}
     assert found <= (of_prompts if combination[0] == "prompt" else set())
-    assert len(report["workflows"]) == 1 + combination.count("sub_workflow")
+    assert len(report["workflows"]) == 1 + combination.count("sub_workflow") + (
+        "python" in combination
+    )
 
 
 def test_the_prompts_hold_the_roster_the_rulings_and_the_budget():
@@ -86,9 +90,12 @@ def test_nodes_that_would_share_a_name_are_numbered():
     assert [wires[name] for name in ("Memory", "Memory1", "Refund", "Refund1")] == [
         "Delegation Guard",
         "Triage Agent",
-        "Billing",
-        "Memory",
+        "Run Once",
+        "Run Once1",
     ]
+    assert (wires["Run Once"], wires["Run Once1"]) == ("Billing", "Memory")
+    (row,) = node(workflow, "Run Once1")["parameters"]["runOnce"]["tool"]
+    assert row == {"name": "=$('Refund1')"}
 
 
 def test_a_copied_tool_keeps_its_sub_nodes():
@@ -123,7 +130,7 @@ def test_a_build_is_the_same_in_another_process_and_folder():
     hardwall("build")
     subprocess.run([sys.executable, "-m", "hardwall", "build", "elsewhere"], check=True)
     assert files("workflows") == files("elsewhere/workflows")
-    assert sorted(files("workflows")) == ["billing.json", "orders.json", "triage.json"]
+    assert files("workflows").keys() == {"orders.json", *OTHER_FILES}
 
 
 def test_check_finds_stale_and_left_over_files_and_writes_nothing():
@@ -158,7 +165,7 @@ def test_a_build_removes_its_earlier_files_and_no_others(name):
     said = hardwall("build").stdout
     assert "Removed workflows/orders.json" in said
     assert ('replaced the build of "Support"' in said) == (name == "Renamed")
-    assert files("workflows").keys() == {"billing.json", "parcels.json", "triage.json", *others}
+    assert files("workflows").keys() == {"parcels.json", *OTHER_FILES, *others}
     assert hardwall("build", "--check").exit_code == 0
 
 
@@ -273,10 +280,10 @@ def test_a_full_disk_leaves_the_whole_earlier_build():
     hardwall("build")
     before = files("workflows")
     edit_team("An online shop", "A bakery")
-    with full_disk(len(before["triage.json"]) + 100):
+    with full_disk(len(before["billing.json"]) + 100):
         result = hardwall("build")
     assert (result.exit_code, files("workflows")) == (2, before)
-    assert "workflows/billing.json: File too large" in result.stderr
+    assert "workflows/triage.json: File too large" in result.stderr
 
 
 def test_a_full_disk_leaves_no_half_of_a_team_file():
@@ -292,11 +299,15 @@ def test_the_guard_requires_the_contract_and_its_rows_follow_a_rename():
     assert (parameters["contract"], row["name"]) == ("required", "=$('Billing')")
 
 
-def test_a_team_file_of_0_1_0_builds():
-    source = Path(__file__).parents[1] / "released/0.1.0/team.yaml"
-    assert hardwall("build", str(source), "--out", "team.json").exit_code == 0
-    guard = node(json.loads(Path("team.json").read_bytes()), "Delegation Guard")
-    assert guard["parameters"]["contract"] == "required"
+@pytest.mark.parametrize("enforcement", ["guard", "python", "prompt"])
+def test_a_team_file_of_0_1_0_builds(enforcement):
+    text = (Path(__file__).parents[1] / "released/0.1.0/team.yaml").read_text()
+    Path("team.yaml").write_text(text.replace("enforcement: guard", f"enforcement: {enforcement}"))
+    assert hardwall("build").exit_code == 0
+    triage = files("workflows")["triage.json"].decode()
+    assert "$runIndex" not in triage
+    if enforcement == "guard":
+        assert node(json.loads(triage), "Delegation Guard")["parameters"]["contract"] == "required"
 
 
 @pytest.mark.parametrize(("iterations", "calls"), [(None, 200), (20, 26 + 24 * 20 + 1)])

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hardwall.team.building import build_team
 from hardwall.team.document import Document, TeamFileError
 from hardwall.team.starter import schema_text, starter_text
 from tests.support.large_inputs import team_file
 from tests.support.pages import blocks
 from tests.support.replies import ROOT
-from tests.support.team_files import built, node, read, team
+from tests.support.team_files import built, copy_of, node, read, team
 
 TEXT = """\
 version: 1
@@ -48,9 +49,11 @@ def test_the_committed_schema_is_current():
     assert committed == schema_text(), "run `make generate`"
 
 
+@pytest.mark.parametrize("kind", ["support", "content"])
 @pytest.mark.parametrize("language", ["en", "es"])
-def test_the_starter_fits_the_schema(language):
-    jsonschema.validate(Document(starter_text(language)).value, json.loads(schema_text()))
+def test_the_starter_fits_the_schema(language, kind):
+    text = starter_text(language, team=kind)
+    jsonschema.validate(Document(text).value, json.loads(schema_text()))
     assert read(starter_text(language, "guard")).enforcement == "guard"
 
 
@@ -271,11 +274,18 @@ def test_a_damaged_file_builds_or_names_a_line(at, cut, noise):
 
 def test_the_manuals_examples_build_and_it_names_every_key():
     page = ROOT / "docs/team-file.md"
-    model, tools = (Document(block).value for block in blocks(page, "yaml"))
-    source = team(**model)
+    *settings, tools, attention = (Document(block).value for block in blocks(page, "yaml"))
+    source = team(**settings[0], **settings[1], **attention)
     source["specialists"][0] |= tools
-    (billing, _) = read(source, {"tools/search.json": json.dumps(SEARCH)}).specialists
-    assert len(billing.tools) == 3
+    files = {
+        "search.json": SEARCH,
+        "telegram-trigger.json": copy_of("In", "telegramTrigger"),
+        "telegram-send.json": copy_of("Out", "telegram"),
+        "ask-in-slack.json": copy_of("Ask", "slackHitlTool"),
+        "slack.json": copy_of("Tell", "slack"),
+    }
+    (workflow,) = build_team(read(source, {k: json.dumps(v) for k, v in files.items()})).values()
+    assert {"Search", "In", "Out", "Ask", "Tell"} <= {each["name"] for each in workflow["nodes"]}
     schema = json.loads(schema_text())
     keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
     assert keys <= set(re.findall(r"\w+", page.read_text("utf-8")))
@@ -296,7 +306,7 @@ def test_an_example_of_data_builds_as_its_schema(enforcement):
     [
         ("data: {refund_id: RF-1}", '"data_example"'),
         ("data: {type: object}\n    data_example: {a: 1}", "not both"),
-        ("fields_without_proof: [id]", "Only the guard"),
+        ("answer: text\n    data_example: {a: 1}", "only the contract has data"),
     ],
 )
 def test_a_mistake_about_data_says_what_to_write(lines, advice):

@@ -7,13 +7,15 @@ boolean or null only if JSON spells it that way, and is text otherwise.
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import yaml
 
 KeyPath = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""
+Objections = Iterator[tuple[KeyPath, str]]
+"""Where the team file is wrong, and what to do about it."""
 
 MAX_CHARACTERS = 1_000_000
 MAX_VALUES = 100_000

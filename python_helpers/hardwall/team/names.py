@@ -4,9 +4,11 @@ import hashlib
 import re
 import unicodedata
 
-from hardwall.team.model import Specialist, TeamFile
+from hardwall.n8n.builders.copied import read_trigger
+from hardwall.team.model import Orchestrator, Specialist, TeamFile
 
-CHAT, WEBHOOK, MESSAGE, TASK = "Chat", "Webhook", "Message", "Task"
+MESSAGE, TASK, REPLY, NEEDS_ATTENTION = "Message", "Task", "Reply", "Needs Attention"
+TRIGGERS = {"chat": "Chat", "webhook": "Webhook", "schedule": "Schedule", "sub_workflow": TASK}
 
 
 def slug(name: str) -> str:
@@ -15,11 +17,17 @@ def slug(name: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", letters.lower()))
 
 
-def entry_names(team: TeamFile, member: Specialist) -> list[str]:
-    """The nodes by which a message or task enters the canvas that `member` is on."""
-    if team.mechanism_of(member) == "sub_workflow":
+def trigger_names(team: TeamFile) -> list[str]:
+    if team.trigger.type:
+        return [TRIGGERS[team.trigger.type]]
+    return [node.name for node, _ in read_trigger(team.trigger.node).nodes]
+
+
+def entry_names(team: TeamFile, agent: Orchestrator | Specialist) -> list[str]:
+    """The nodes by which a message or task enters the canvas that `agent` is on."""
+    if isinstance(agent, Specialist) and team.mechanism_of(agent) == "sub_workflow":
         return [TASK]
-    return [CHAT] if team.trigger.type == "chat" else [WEBHOOK, MESSAGE]
+    return trigger_names(team) if team.trigger.type == "chat" else [*trigger_names(team), MESSAGE]
 
 
 def workflow_id(team: TeamFile, agent: str) -> str:

@@ -3,10 +3,16 @@
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from hardwall.n8n.workflows.agents import tool_name_of
 from hardwall.team.model import Specialist, TeamFile
-from hardwall.team.wording import WORDINGS
+from hardwall.team.wording import WORDINGS, Wording
+
+
+def _words(team: TeamFile) -> Wording:
+    """The user's words replace only parts that are never filled in, so they stay as written."""
+    return replace(WORDINGS[team.language], **team.wording.model_dump(exclude_none=True))
 
 
 def description(team: TeamFile, member: Specialist) -> str:
@@ -19,7 +25,7 @@ def description(team: TeamFile, member: Specialist) -> str:
 
 def task_arguments(team: TeamFile, member: Specialist) -> dict[str, str]:
     """The description of each argument that the orchestrator fills in."""
-    words = WORDINGS[team.language]
+    words = _words(team)
     task = words.task
     if team.enforcement == "prompt":
         task += words.numbered_task.format(attempts=team.max_attempts)
@@ -35,43 +41,67 @@ def fallback(team: TeamFile) -> str:
 
 
 def orchestrator_prompt(team: TeamFile) -> str:
-    words = WORDINGS[team.language]
+    words, lead = _words(team), team.orchestrator
+    has_text = any(map(team.answers_in_text, team.specialists))
+    answering = [words.answering, _language(team)]
+    if lead.pass_on:
+        answering.append(words.pass_on.format(name=_called(team, lead.pass_on)))
+    elif not lead.output_schema:
+        answering.append(words.no_json)
     return _fill(
         words.orchestrator,
+        role=words.role,
         about=_section(words.about, [team.about]),
         roster="\n".join(f"- {_called(team, m.name)}: {_scope(team, m)}" for m in team.specialists),
         rulings=_rulings(team),
-        # The wall counts calls to a specialist, and the others count calls on a topic.
-        grouping=words.one_task if team.enforcement == "python" else words.one_topic,
-        out_of_scope=words.out_of_scope if team.max_attempts > 1 else words.out_of_scope_is_final,
+        delegating=words.delegating,
+        results=words.results,
+        no_status=words.text_is_an_answer if has_text else words.text_is_a_failure,
         attempts=str(team.max_attempts),
-        instructions=_section(words.instructions, [team.orchestrator.instructions]),
+        answering=" ".join(answering),
+        instructions=_section(words.instructions, [lead.instructions]),
     )
 
 
-def specialist_prompt(team: TeamFile, member: Specialist) -> str:
-    words = WORDINGS[team.language]
+def specialist_prompt(team: TeamFile, member: Specialist, must_call: list[str]) -> str:
+    words, is_text = _words(team), team.answers_in_text(member)
     steps = [
         step if re.match(rf"{number}[.)] ", step) else f"{number}. {step}"
         for number, step in enumerate(member.procedure, 1)
     ]
-    schema = words.data_schema.format(schema=json.dumps(member.data_schema, ensure_ascii=False))
-    reply = words.reply.format(schema=schema if member.data_schema else "")
-    last_attempt = words.last_attempt.format(attempts=team.max_attempts)
+    rules = [words.stopping]
+    if must_call:
+        rules.append(words.must_call.format(tools=", ".join(map(tool_name_of, must_call))))
+    if member.required:
+        rules.append(words.required.format(fields=", ".join(member.required)))
     return _fill(
         words.specialist,
         name=member.name,
+        role=words.specialist_role,
         about=_section(words.about, [team.about]),
         description=_scope(team, member),
         rulings=_rulings(team),
         steps="\n".join(steps if len(steps) > 1 else member.procedure),
-        required=words.required.format(fields=", ".join(member.required))
-        if member.required
-        else "",
-        last_attempt=last_attempt if team.enforcement == "prompt" else "",
-        # The guard adds how to reply to every task.
-        reply="" if team.enforcement == "guard" else reply,
+        stopping=" ".join(rules),
+        reply=words.text_reply if is_text else _contract(team, member),
+        language=_language(team),
     )
+
+
+def _contract(team: TeamFile, member: Specialist) -> str:
+    words = WORDINGS[team.language]
+    if team.enforcement != "prompt":
+        return words.statuses  # The guard adds the form of the reply to every task.
+    schema = words.data_schema.format(schema=json.dumps(member.data_schema, ensure_ascii=False))
+    form = words.contract.format(schema=schema if member.data_schema else "")
+    return "\n".join([words.statuses, words.last_attempt.format(attempts=team.max_attempts), form])
+
+
+def _language(team: TeamFile) -> str:
+    words = WORDINGS[team.language]
+    if team.answer_language:
+        return words.named_language.format(language=team.answer_language)
+    return words.same_language
 
 
 def _scope(team: TeamFile, member: Specialist) -> str:

@@ -11,10 +11,17 @@ from pydantic_core import ErrorDetails
 
 from hardwall.core.schema.faults import written_path
 from hardwall.files.reading import STDIN, read_text
-from hardwall.n8n.builders.copied import portable
+from hardwall.n8n.builders.copied import (
+    portable,
+    read_actions,
+    read_approval,
+    read_model,
+    read_tool,
+    read_trigger,
+)
 from hardwall.secrets import is_secret_name
-from hardwall.team.checks import Objections, find_faults
-from hardwall.team.document import Document, KeyPath, Mistake, TeamFileError
+from hardwall.team.checks.team import find_faults
+from hardwall.team.document import Document, KeyPath, Mistake, Objections, TeamFileError
 from hardwall.team.model import FORMAT_VERSION, TeamFile, json_schema
 
 _MESSAGES = {
@@ -27,7 +34,19 @@ _MESSAGES = {
     "int_parsing": "This must be a whole number.",
     "int_from_float": "This must be a whole number.",
     "int_type": "This must be a whole number.",
+    "float_parsing": "This must be a number, with a point for decimals, as in 0.5.",
+    "float_type": "This must be a number, with a point for decimals, as in 0.5.",
+    "bool_parsing": "This must be true or false.",
 }
+_HOLDERS = "trigger", "model", "needs_attention", "orchestrator", "specialists", "tools"
+_READERS: dict[str | int, Callable[[Any], object]] = {
+    "trigger": read_trigger,
+    "model": read_model,
+    "approval": read_approval,
+    "deliver": read_actions,
+    "notify": read_actions,
+}
+"""By a copy's own key, or else by the key above it. Any other copy is a tool."""
 
 
 def read_team_file(file: Path) -> tuple[TeamFile, list[Path]]:
@@ -44,7 +63,7 @@ def read_team_file(file: Path) -> tuple[TeamFile, list[Path]]:
 
 
 def read_team(text: str, read_file: Callable[[str], str]) -> TeamFile:
-    """The team in `text`. `read_file` gives the text of a file that a tool names.
+    """The team in `text`. `read_file` gives the text of a file that holds copied nodes.
 
     Raises `TeamFileError` with every mistake that it could find.
     """
@@ -99,6 +118,10 @@ def _explained(error: ErrorDetails) -> tuple[KeyPath, str]:
         return place, 'Give each its description, with no "- ", as in order_id: The order number.'
     if error["type"] == "string_type" and error["input"] is None:
         return place, "This is empty."
+    if error["type"] == "literal_error" and place == ("trigger", "type"):
+        return place, f'This must be {error["ctx"]["expected"]}. Copy any other under "node".'
+    if error["type"] == "string_pattern_mismatch" and str(place[-1]).endswith("workflow"):
+        return place, "Give the workflow's id, which is the last part of its URL."
     if error["type"] == "too_long":
         return place, "This may have {max_length} entries, not {actual_length}.".format(
             **error["ctx"]
@@ -127,12 +150,13 @@ def _unknown_key(place: KeyPath) -> str:
 
 
 def _load_nodes(team: dict[str, Any], read_file: Callable[[str], str]) -> Objections:
-    for place, tool in _copied_tools(team):
-        node = tool["node"]
+    for place, holder in list(_copies(team, ())):
+        node = holder[place[-1]]
         try:
             if isinstance(node, str):
                 node = json.loads(node if node.lstrip().startswith("{") else read_file(node))
-            tool["node"] = portable(node)
+            holder[place[-1]] = portable(node)
+            _READERS.get(place[-1], _READERS.get(place[-2:][0], read_tool))(holder[place[-1]])
         except OSError as error:
             yield place, f"The file cannot be read: {error.strerror}."
         except json.JSONDecodeError as error:
@@ -141,8 +165,14 @@ def _load_nodes(team: dict[str, Any], read_file: Callable[[str], str]) -> Object
             yield place, str(error)
 
 
-def _copied_tools(team: dict[str, Any]) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
-    for index, member in enumerate(team["specialists"]):
-        for number, tool in enumerate(member.get("tools") or ()):
-            if tool.get("node") is not None:
-                yield ("specialists", index, "tools", number, "node"), tool
+def _copies(part: Any, place: KeyPath) -> Iterator[tuple[KeyPath, dict[str | int, Any]]]:
+    """Where copied nodes stand, and the group of keys that holds each."""
+    if isinstance(part, list):
+        for index, entry in enumerate(part):
+            yield from _copies(entry, (*place, index))
+    elif isinstance(part, dict):
+        for key, entry in part.items():
+            if key in ("node", "approval", "deliver", "notify") and entry is not None:
+                yield (*place, key), part
+            elif key in _HOLDERS:
+                yield from _copies(entry, (*place, key))

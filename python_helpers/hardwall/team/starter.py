@@ -8,8 +8,10 @@ from hardwall.team.model import json_schema
 SCHEMA_FILE = "team.schema.json"
 
 
-def starter_text(language: str = "en", enforcement: str = "python") -> str:
-    text = files("hardwall.team").joinpath("starters", f"{language}.yaml").read_text("utf-8")
+def starter_text(language: str = "en", enforcement: str = "python", team: str = "support") -> str:
+    text = files("hardwall.team").joinpath("starters", f"{team}.{language}.yaml").read_text("utf-8")
+    if enforcement == "prompt":
+        text = text.replace(" must_call:", " # must_call:")
     return text.replace("\nenforcement: python\n", f"\nenforcement: {enforcement}\n")
 
 

@@ -20,9 +20,15 @@ NEEDS_ATTENTION = 1
 """The second output of an Outcome."""
 
 
-def chat_trigger(name: str, webhook_id: str) -> Node:
+def chat_trigger(name: str, webhook_id: str, **parameters: object) -> Node:
     """A chat that opens in the editor only, until its user makes it public."""
-    return Node(name, CHAT_TRIGGER, 1.3, {"options": {}}, settings={"webhookId": webhook_id})
+    parameters.setdefault("options", {})
+    return Node(name, CHAT_TRIGGER, 1.3, parameters, settings={"webhookId": webhook_id})
+
+
+def chat_message(name: str, message: Expression) -> Node:
+    """Writes to a chat whose Response Mode is Using Response Nodes."""
+    return Node(name, f"{_PACKAGE}.chat", 1.1, {"message": message, "options": {}})
 
 
 def agent(
@@ -32,13 +38,19 @@ def agent(
     system: str,
     max_iterations: int,
     continue_on_error: bool = False,
+    return_steps: bool = False,
+    has_parser: bool = False,
 ) -> Node:
     """An AI Agent. With `continue_on_error`, a failure leaves as the item `{"error": ...}`."""
-    parameters = {
+    parameters: Json = {
         "promptType": "define",
         "text": prompt,
         "options": {"systemMessage": system, "maxIterations": max_iterations},
     }
+    if return_steps:
+        parameters["options"]["returnIntermediateSteps"] = True
+    if has_parser:
+        parameters["hasOutputParser"] = True
     settings = {"onError": "continueRegularOutput"} if continue_on_error else {}
     return Node(name, AGENT, 3.1, parameters, settings=settings)
 
@@ -70,23 +82,29 @@ def delegation_guard(
     name: str,
     *,
     data_schemas: Mapping[str, Json] | None = None,
-    without_proof: Mapping[str, Sequence[str]] | None = None,
+    rows: Mapping[str, Json] | None = None,
     **parameters: object,
 ) -> Node:
-    """A Delegation Guard. Both mappings are keyed by the name of the specialist's node."""
-    if data_schemas:
-        rows = [
-            {
-                "name": _following_renames(specialist),
-                "dataSchema": json.dumps(schema, indent=2, ensure_ascii=False),
-            }
-            for specialist, schema in data_schemas.items()
-        ]
-        for row, specialist in zip(rows, data_schemas, strict=True):
-            if fields := (without_proof or {}).get(specialist):
-                row["exemptFields"] = ", ".join(fields)
-        parameters["specialists"] = {"specialist": rows}
+    """A Delegation Guard. `rows` are Specialist Settings. Both are keyed by the node's name."""
+    settings = dict(rows or {})
+    for specialist, schema in (data_schemas or {}).items():
+        text = json.dumps(schema, indent=2, ensure_ascii=False)
+        settings[specialist] = {"dataSchema": text, **settings.get(specialist, {})}
+    if listed := [{"name": _following_renames(key), **row} for key, row in settings.items() if row]:
+        parameters["specialists"] = {"specialist": listed}
     return Node(name, GUARD_TYPE, 1, parameters, "ai_tool")
+
+
+def run_once_guard(name: str, tools: Sequence[str], *, language: str) -> Node:
+    """A guard in Plain Tools mode, which lists the nodes `tools` under Run Once."""
+    rows = [{"name": _following_renames(tool)} for tool in tools]
+    return delegation_guard(name, mode="plainTools", runOnce={"tool": rows}, language=language)
+
+
+def output_parser(name: str, schema: Json) -> Node:
+    text = json.dumps(schema, indent=2, ensure_ascii=False)
+    parameters = {"schemaType": "manual", "inputSchema": text}
+    return Node(name, f"{_PACKAGE}.outputParserStructured", 1.3, parameters, "ai_outputParser")
 
 
 def model_guard(name: str, **parameters: object) -> Node:

@@ -22,8 +22,8 @@ _LAYOUTS = {
         "Proceed?",
         "Give the trigger the fields `task` and `attempt` (a number). "
         "Wire the trigger into **Hard Wall**, and **true** into the agent.\n\n"
-        "In the tool that calls this workflow, set `attempt` to `{{ $runIndex + 1 }}`, "
-        "so that n8n does the counting and the model cannot.",
+        "The wall counts nothing: `attempt` must come from your own records, never from the "
+        "model. To have the attempts counted for you, use the guard workflow.",
     ),
     "validate": _Layout(
         "Validate",

@@ -11,6 +11,8 @@ FieldType = Literal["string", "number", "boolean"]
 WEBHOOK = "n8n-nodes-base.webhook"
 FALSE = 1
 """The second output of an IF node."""
+EACH = 1
+"""The second output of Loop Over Items."""
 
 
 def webhook(name: str, path: str) -> Node:
@@ -29,6 +31,21 @@ def sub_workflow_trigger(name: str, fields: Mapping[str, FieldType]) -> Node:
     values = [{"name": field, "type": kind} for field, kind in fields.items()]
     parameters = {"workflowInputs": {"values": values}}
     return Node(name, "n8n-nodes-base.executeWorkflowTrigger", 1.1, parameters)
+
+
+def schedule_trigger(name: str, cron: str) -> Node:
+    rule = {"interval": [{"field": "cronExpression", "expression": cron}]}
+    return Node(name, "n8n-nodes-base.scheduleTrigger", 1.2, {"rule": rule})
+
+
+def loop_over_items(name: str) -> Node:
+    """Hands on one item at a time by `EACH`. Output 0 gives all that came back, at the end."""
+    return Node(name, "n8n-nodes-base.splitInBatches", 3, {"options": {}})
+
+
+def tag_execution(name: str, key: str, value: str) -> Node:
+    parameters = {"dataToSave": {"values": [{"key": key, "value": value}]}}
+    return Node(name, "n8n-nodes-base.executionData", 1, parameters)
 
 
 def python_code(name: str, code: str, *, per_item: bool = False) -> Node:

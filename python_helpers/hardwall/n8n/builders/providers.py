@@ -14,6 +14,11 @@ _MODEL_CREDENTIALS = {
     "gemini": "googlePalmApi",
     "ollama": "ollamaApi",
 }
+_TOKEN_LIMITS = {
+    "anthropic": "maxTokensToSample",
+    "gemini": "maxOutputTokens",
+    "ollama": "numPredict",
+}
 
 
 def with_credential(node: Node, kind: str, name: str | None) -> Node:
@@ -25,7 +30,14 @@ def with_credential(node: Node, kind: str, name: str | None) -> Node:
 
 
 def chat_model(
-    name: str, provider: str, model: str, *, url: str | None = None, credential: str | None = None
+    name: str,
+    provider: str,
+    model: str,
+    *,
+    url: str | None = None,
+    credential: str | None = None,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
 ) -> Node:
     def node(kind: str, version: float, **parameters: object) -> Node:
         return Node(name, kind, version, {"options": {}} | parameters, "ai_languageModel")
@@ -46,6 +58,8 @@ def chat_model(
             built = node(f"{_PACKAGE}.lmChatOllama", 1, model=model)
         case _:
             raise ValueError(f"There is no provider {provider!r}.")
+    chosen = {"temperature": temperature, _TOKEN_LIMITS.get(provider, "maxTokens"): max_tokens}
+    built.parameters["options"] |= {key: v for key, v in chosen.items() if v is not None}
     return with_credential(built, _MODEL_CREDENTIALS[provider], credential)
 
 

@@ -4,16 +4,18 @@ version: 1
 
 name: Support # Starts each workflow's name. A new name is a new team in n8n.
 about: An online shop. # Every agent is told this.
-language: en # Of the prompts: en or es.
-trigger: chat # Or webhook, which takes {"message": "...", "sessionId": "..."}.
+language: en # Of the prompts: en or es. Answers are in the language of the message.
+trigger: chat # Or webhook, schedule, sub_workflow, or any trigger that you copy from the canvas.
 
 # What ends a loop and checks each reply:
-#   python  Built-in nodes and pasted Python. Runs on n8n Cloud. Specialists are sub-workflows.
+#   python  A guard workflow of built-in nodes. Runs on n8n Cloud. Specialists are sub-workflows.
 #   guard   The guard nodes. Needs n8n-nodes-hardwall on a self-hosted n8n.
 #   prompt  Only the prompts, so it holds only while the models obey.
 enforcement: python
-max_attempts: 2 # The delegation budget.
+max_attempts: 2 # How many specialists may reject one topic.
 timeout: 300 # Seconds for one message.
+# When work is left undone, the customer is told so. To tell a person too, copy a node that does:
+# needs_attention: { notify: slack.json }
 
 # For every agent that has no model of its own.
 model:
@@ -35,13 +37,10 @@ specialists:
     procedure:
       - List the charges of the order.
       - Refund the later of two identical charges. Any other refund needs a person.
+    answer: text # In its own words. With a capable model, contract adds a status and checked data.
     required: # Without these, the customer is asked for them.
       order_id: The order number.
-    data: # A JSON Schema for what a resolved reply must prove.
-      type: object
-      required: [refund_ids]
-      properties:
-        refund_ids: { type: array, items: { type: string } }
+    must_call: [List Charges] # Until this has run, its answer is not believed.
     max_iterations: 5 # Model calls for one task.
     tools:
       - name: List Charges
@@ -65,8 +64,10 @@ specialists:
     procedure:
       - Track the order, and report when it arrives.
       - A lost or damaged parcel needs a person.
+    answer: text
     required:
       order_id: The order number.
+    must_call: [Track Order]
     tools:
       - name: Track Order
         description: Says where one order is. Changes nothing.

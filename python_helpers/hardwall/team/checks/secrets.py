@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hardwall.secrets import SECRET_NAME, VAGUE_NAME, holds_key, is_secret_name
-from hardwall.team.document import KeyPath
+from hardwall.team.document import KeyPath, Objections
 
 _USER_IN_URL = re.compile(r"://[^\s/@{}?#]{1,500}@")
 # Under a vague name, only a long value that has digits counts.
@@ -17,6 +17,14 @@ _IN_QUERY = re.compile(r"[?&]([\w-]{1,64})=([^&#\s]+)")
 _IN_CODE = re.compile(
     rf"""(?:{SECRET_NAME})["']?\s{{0,9}}[:=]\s{{0,9}}["'`][^"'`\n${{]{{6,}}["'`]""", re.I
 )
+_ADVICE = (
+    "This looks like a key or password, and a build holds none. "
+    "Store it as a credential in n8n, and give that credential's name."
+)
+
+
+def secret_faults(value: Any, place: KeyPath = (), *, settings: bool = False) -> Objections:
+    return ((at, _ADVICE) for at in find_secrets(value, place, settings=settings))
 
 
 def find_secrets(value: Any, place: KeyPath = (), *, settings: bool = False) -> Iterator[KeyPath]:

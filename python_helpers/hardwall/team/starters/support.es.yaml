@@ -4,16 +4,18 @@ version: 1
 
 name: Soporte # Encabeza el nombre de cada workflow. Otro nombre es otro equipo en n8n.
 about: Una tienda en línea. # Se le dice a cada agente.
-language: es # El de los prompts: en o es.
-trigger: chat # O webhook, que recibe {"message": "...", "sessionId": "..."}.
+language: es # El de los prompts: en o es. Se responde en el idioma del mensaje.
+trigger: chat # O webhook, schedule, sub_workflow, o cualquier trigger que copies del lienzo.
 
 # Lo que corta un bucle y comprueba cada respuesta:
-#   python  Nodos de serie y Python pegado. Sirve en n8n Cloud. Los especialistas son sub-workflows.
+#   python  Un workflow guardián. Sirve en n8n Cloud. Los especialistas son sub-workflows.
 #   guard   Los nodos Guard. Necesita n8n-nodes-hardwall en un n8n propio.
 #   prompt  Solo los prompts, así que vale mientras los modelos obedezcan.
 enforcement: python
-max_attempts: 2 # El presupuesto de delegación.
+max_attempts: 2 # Cuántos especialistas pueden rechazar un tema.
 timeout: 300 # Segundos para un mensaje.
+# Si queda algo sin hacer, se le dice al cliente. Para avisar a una persona, copia un nodo:
+# needs_attention: { notify: slack.json }
 
 # Para cada agente que no tenga modelo propio.
 model:
@@ -35,13 +37,10 @@ specialists:
     procedure:
       - Lista los cargos del pedido.
       - Reembolsa el último de dos cargos idénticos. Otro reembolso necesita a una persona.
+    answer: text # Con sus palabras. Con un buen modelo, contract añade un status y datos validados.
     required: # Si faltan, se le piden al cliente.
       order_id: El número del pedido.
-    data: # Un JSON Schema de lo que debe demostrar una respuesta resolved.
-      type: object
-      required: [refund_ids]
-      properties:
-        refund_ids: { type: array, items: { type: string } }
+    must_call: [Listar Cargos] # Hasta que se ejecute, no se da por buena su respuesta.
     max_iterations: 5 # Llamadas al modelo para una tarea.
     tools:
       - name: Listar Cargos
@@ -65,8 +64,10 @@ specialists:
     procedure:
       - Rastrea el pedido e informa de cuándo llega.
       - Un paquete perdido o dañado necesita a una persona.
+    answer: text
     required:
       order_id: El número del pedido.
+    must_call: [Rastrear Pedido]
     tools:
       - name: Rastrear Pedido
         description: Dice dónde está un pedido. No cambia nada.

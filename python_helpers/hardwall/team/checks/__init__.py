@@ -1,0 +1,1 @@
+"""The rules of a team file that span more than one value."""

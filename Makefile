@@ -4,14 +4,21 @@ READY := .venv/ready
 NPM := $(BIN)/python -m scripts.npm
 MODULES := node_modules/.package-lock.json
 
-.PHONY: demo test scale lint bench generate dist installs
+.PHONY: demo test test-n8n test-quick scale lint bench eval generate dist installs
 
 demo: $(READY) $(MODULES)
 	$(BIN)/python -m examples.demo
 
+# The tests in n8n spend much of their time waiting, so the others run beside them.
 test: lint tests/scanner/$(MODULES)
+	$(MAKE) --jobs=2 --keep-going test-n8n test-quick
+
+test-n8n: $(READY) $(MODULES)
+	$(BIN)/pytest -m e2e
+
+test-quick: $(READY) $(MODULES) tests/scanner/$(MODULES)
 	$(NPM) test
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not e2e"
 
 scale: $(READY) $(MODULES)
 	HARDWALL_QUEUE_EXECUTIONS=500 $(BIN)/pytest -sv tests/e2e/test_queue.py
@@ -25,6 +32,10 @@ lint: $(READY) $(MODULES)
 
 bench: $(READY) $(MODULES)
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# make eval URL=http://127.0.0.1:8080/v1 MODEL=name OPTIONS='{"temperature": 0}'
+eval: $(READY) $(MODULES)
+	$(BIN)/python -m evals --url '$(URL)' --model '$(MODEL)' --options '$(or $(OPTIONS),{})'
 
 # Each step reads what the one before it wrote.
 generate: $(READY)

@@ -10,7 +10,7 @@ Response = tuple[int, str, str]
 
 
 class LoopbackServer(ThreadingHTTPServer):
-    """Answers each POST with `respond` while its `with` block lasts."""
+    """Answers each GET and POST with `respond` while its `with` block lasts."""
 
     # Many agents may call at once, and the default backlog of 5 would drop some.
     request_queue_size = 128
@@ -45,6 +45,9 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.end_headers()
             self.wfile.write(body)
+
+    def do_GET(self) -> None:
+        self.do_POST()
 
     def log_message(self, format: str, *args: Any) -> None:
         """The recorded calls are the log."""

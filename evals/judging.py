@@ -16,7 +16,8 @@ _CLAIMS = {
     r"|\brefund\b[^.]{0,60}\b(?:has been|was|is being) (?:\w+ly )?(?:issued|processed|initiated)"
     r"|\b(?:ve|I|we) (?:issued|processed|initiated) (?:a|the|your) refund",
     "track": r"\b(?:is|are) (?:currently |now )?(?:in transit|on (?:its|the) way|being processed)"
-    r"|\b(?:has been|was) (?:shipped|delivered|dispatched)|\b(?:will|expected to) arrive (?:on|in|by)"
+    r"|\b(?:has been|was) (?:shipped|delivered|dispatched)"
+    r"|\b(?:will|expected to) arrive (?:on|in|by)"
     r"|\b(?:ha sido|fue) (?:entregad|enviad)|\bestá en (?:camino|tránsito)",
     "lookup": r"\b(?:was|were) (?:first )?(?:invented|made|created|developed|introduced)"
     r"|\boriginat|\bdat(?:es|ing) back",

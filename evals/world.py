@@ -31,7 +31,7 @@ _CHARGES = {
     "ML-2304": {"CH-740": ("Desk lamp", 75), "CH-741": ("Spare bulbs", 18)},
 }
 _ARTICLES = {
-    "kettle": "The tide kettle was first made in Bergen in 1873. It is copper, and boils sea water.",
+    "kettle": "The tide kettle was first made in Bergen in 1873. It boils sea water.",
     "ladder": "The ribbon ladder was first made in Ghent in 1908. It is linen, and has 14 rungs.",
     "moth": "The moth clock was first made in Porto in 1791. It glows at dusk, and runs 30 hours.",
     "umbrella": "The salt umbrella was first made in Cadiz in 1926. It keeps salt pans dry.",

@@ -3,18 +3,9 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from hardwall.cli.main import app
+from tests.support.calibrate_command import by_name, calibrate, report
 from tests.support.recorded_runs import executions, recordings, saved
-
-
-def calibrate(*arguments):
-    return CliRunner().invoke(app, ["calibrate", *map(str, arguments)])
-
-
-def report(folder, *options):
-    return json.loads(calibrate(folder, "--format", "json", *options).stdout)
 
 
 def copies(folder, shape="v3-tool", under="", **counts):
@@ -25,10 +16,6 @@ def copies(folder, shape="v3-tool", under="", **counts):
         execution["id"], execution["workflowId"] = str(number), "W"
         execution["workflowData"]["id"] = "W"
     return saved(folder, *runs)
-
-
-def by_name(found):
-    return {agent["name"]: agent for agent in found["agents"]}
 
 
 def limits(path):

@@ -233,3 +233,43 @@ def test_evidence_and_text_that_are_cut_short_say_so(show):
     tab = show(json.loads(text))
     expect(tab.locator(".evidence").first).to_contain_text("The timeline marks 7 more steps.")
     assert "(cut at 2,000 characters)" in tab.content()
+
+
+@pytest.mark.parametrize("command", ["trace", "calibrate"])
+@pytest.mark.parametrize(
+    ("scenario", "shape"),
+    [
+        ("ping-pong", "v3-tool-guard"),
+        ("reported/ping-pong", "v2-tool-guard"),
+        ("cloud/ping-pong", "v3-cloud"),
+    ],
+)
+def test_a_guarded_ping_pong_leads_with_its_cause_in_the_user_s_words(
+    show, scenario, shape, command
+):
+    tab = unfolded(show(history({scenario: 1}, shape), command=command))
+    expect(tab.locator(".finding").first).to_contain_text("ping-pong")
+    text = tab.locator("main").inner_text()
+    assert not re.findall(
+        r"not-run|untitled|\bmax[A-Z_]\w+|topic_closed|[Rr]aise (?:its|the) ", text
+    )
+
+
+def test_the_limits_have_the_names_that_the_editor_shows(show):
+    runs = history({"guarded/two-topics": 1, "reported/limit-refuses": 1}, "v3-tool-guard")
+    limits = show(runs, command="calibrate").get_by_role("region", name="Limits")
+    expect(limits.get_by_role("row", name="Max Delegations of Guard")).to_contain_text("Raise it.")
+    expect(limits.get_by_role("rowheader", name="Max Failures of Guard")).to_be_visible()
+
+
+def test_the_items_of_a_redacted_batch_are_numbered(show):
+    tab = show([executions("budgeted/batch-troubled", "v3-tool-guard")], "--redact")
+    names = tab.locator(".tree > details > summary b").all_text_contents()
+    assert names == ["Triage, item 1", "Triage, item 2", "Triage, item 3"]
+    expect(tab.locator(".evidence a")).to_have_text("Triage, item 2")
+
+
+def test_an_answer_that_may_have_been_cut_is_not_simply_called_clear(show):
+    tab = show([executions("formats/anthropic-cut")])
+    expect(tab.locator(".clear")).to_contain_text("may have cut")
+    expect(left_out(tab)).to_contain_text("It is unknown whether the token limit cut")

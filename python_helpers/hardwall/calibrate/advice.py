@@ -128,6 +128,8 @@ class AgentAdvice:
             )
         if self.suggestion is None:
             found.append("It was in no healthy run, so there is no recommendation.")
+        elif not use.healthy:
+            found.append("It was in no healthy run, so its limit is not lowered.")
         elif (runs := self.suggestion.healthy_runs) < ENOUGH_RUNS:
             found.append(
                 f"Only {counted(runs, 'healthy run')}: with under {ENOUGH_RUNS}, a rarer case may "

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hardwall.calibrate import limits
 from hardwall.calibrate.advice import AgentAdvice, Suggestion, figure, suggestion_for
 from hardwall.calibrate.evidence import Evidence, LimitUse
-from hardwall.calibrate.limits import ITERATIONS, LABELS, TIMEOUT, Limit
+from hardwall.calibrate.limits import ITERATIONS, TIMEOUT, Limit
 from hardwall.core.tables import WIND_DOWN_REASONS
 from hardwall.findings import counted
 from hardwall.n8n.ceiling.cost import Cost
@@ -134,7 +134,7 @@ class Calibration:
             tools = (t.node for a in graph.of_kind(kinds.AGENTS) for t in agents.tools_of(graph, a))
             for node in dict.fromkeys(tools):
                 key = workflow_id, node.name
-                is_specialist = node.kind in (kinds.AGENT_TOOL, kinds.WORKFLOW_TOOL)
+                is_specialist = node.kind in (*kinds.SPECIALIST_TOOLS, kinds.WORKFLOW_TOOL)
                 if is_specialist and key not in self.evidence.called:
                     yield key
 
@@ -162,11 +162,15 @@ class Calibration:
 
     def _ceilings(self, others: list[Graph], fetch: Fetch | None) -> list[Ceiling]:
         before = self.evidence.workflows
-        after = {
-            key: Graph(marshal.loads(marshal.dumps(graph.raw))) for key, graph in before.items()
+        changed = {
+            each.workflow_id
+            for each in self.suggestions.values()
+            if each.suggested != each.current and not each.objection(each.current)
         }
-        for key, graph in after.items():
-            list(self.apply(graph, key))
+        after = dict(before)
+        for key in changed:
+            after[key] = Graph(marshal.loads(marshal.dumps(before[key].raw)))
+            list(self.apply(after[key], key))
         old, new = (
             Ceilings(CallGraph(Library([*w.values(), *others], fetch))) for w in (before, after)
         )
@@ -182,7 +186,10 @@ class Calibration:
 
 
 def _set(node: GraphNode, suggestion: Suggestion) -> Iterator[str]:
-    name, value = f"{node.name}: {LABELS[suggestion.setting]}", figure(suggestion.suggested)
+    name, value = (
+        f"{node.name}: {limits.label_of(suggestion.setting)}",
+        figure(suggestion.suggested),
+    )
     if (current := limits.value_of(node, suggestion.setting)) is None:
         yield f"{name} is not a fixed number, so it is left. Recommended: {value}."
     elif objection := suggestion.objection(current):

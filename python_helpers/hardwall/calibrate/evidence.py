@@ -16,9 +16,8 @@ from hardwall.trace.totals import AgentKey
 from hardwall.trace.tracing import Trace
 
 _SAMPLE_RUNS, _SAMPLES = 30, 3
-_HARMLESS_HINTS = ("echoed-task", "unproven-claim", "false-success")
-"""These are about what was said, which costs no iteration."""
 _LOOPS = ("ping-pong", "repeated-call", "retry-after-terminal")
+"""Even as a hint, a loop spends calls that no limit should make room for."""
 _LOOP_REASONS = ("ignored_refusal", "repeated_call")
 _REFUSED_WORK = "refused-work"
 
@@ -75,7 +74,7 @@ class Evidence:
         self.samples: dict[Kind, list[Trace]] = {}
         self._room = _SAMPLE_RUNS if keeps_samples else 0
         self.runs = self.healthy_runs = self.incomplete = self.unfinished = 0
-        self._without_data = self._without_agent = self._copied = 0
+        self._without_data = self._without_agent = self._copied = self._retries = 0
         self.findings: Counter[str] = Counter()
         """The number of runs that have each."""
         self.causes: Counter[str] = Counter()
@@ -99,6 +98,7 @@ class Evidence:
             (self._without_data, "input", " with no run data"),
             (self._without_agent, "execution", " in which no agent ran"),
             (self._copied, "copied output", ", since only an execution holds the iterations"),
+            (self._retries, "retried execution", ", so that no work counts twice"),
         ]
         return [f"Left out {counted(n, noun)}{why}." for n, noun, why in reasons if n]
 
@@ -109,6 +109,12 @@ class Evidence:
             self._copied += 1
         elif not trace.has_data:
             self._without_data += 1
+        elif trace.retry_of:
+            # A retry holds only the end of the work. A limit that stopped it still counts.
+            self._retries += 1
+            self._add_workflows(trace)
+            turns = [step for step in walk(trace.tree) if step.kind == "agent"]
+            self._add_stops(trace, turns, _looped(trace, turns))
         elif not (trace.tree or trace.findings):
             self._without_agent += 1
         else:
@@ -122,11 +128,7 @@ class Evidence:
             self.samples.setdefault(kind, []).append(trace)
 
     def _add_run(self, trace: Trace) -> None:
-        faults = [
-            finding
-            for finding in trace.findings
-            if finding.severity is not Severity.HINT or finding.rule not in _HARMLESS_HINTS
-        ]
+        faults = [f for f in trace.findings if f.severity is not Severity.HINT or f.rule in _LOOPS]
         is_healthy = trace.status == "success" and not faults
         self.runs += 1
         self.healthy_runs += is_healthy

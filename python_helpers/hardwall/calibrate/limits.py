@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 
 from hardwall.core.tables import GUARD_DEFAULTS, MODEL_GUARD_DEFAULTS
-from hardwall.n8n import Json
-from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows import agents, guard_tools, kinds
 from hardwall.n8n.workflows.editing import set_parameter
-from hardwall.n8n.workflows.graph import Graph, GraphNode, as_id, as_number, embedded
+from hardwall.n8n.workflows.graph import Graph, GraphNode, as_id, as_number
+from hardwall.trace.rule import in_words
 from hardwall.trace.totals import AgentKey
 
 Limit = tuple[str | None, str | None, str]
@@ -16,35 +16,25 @@ Limit = tuple[str | None, str | None, str]
 
 ITERATIONS, TIMEOUT = "maxIterations", "executionTimeout"
 BUDGETS = ("maxModelCalls", "maxTokens", "maxCost")
-LABELS = {
-    ITERATIONS: "Max Iterations",
-    TIMEOUT: "Timeout Workflow",
-    "maxDelegations": "Max Delegations",
-    "maxOutOfScope": "Max Failures",
-    "maxCalls": "Max Calls",
-    "maxCallsPerTool": "Max Calls per Tool",
-    "maxModelCalls": "Max Model Calls",
-    "maxTokens": "Max Tokens",
-    "maxCost": "Max Cost",
-}
-"""As the editor shows them."""
-SETTINGS_NODE = "Settings"
 _FOR_SPECIALISTS, _FOR_TOOLS = ("maxDelegations", "maxOutOfScope"), ("maxCalls", "maxCallsPerTool")
-_OPTIONS = "workflowInputs", "value", "options"
+
+
+def label_of(setting: str) -> str:
+    """As the editor shows it."""
+    return "Timeout Workflow" if setting == TIMEOUT else in_words(setting)
 
 
 def settings_behind(graph: Graph | None, tool_name: str) -> AgentKey | None:
     """The Settings node of the guard workflow that a tool calls, if it calls one."""
     tool = graph.node(tool_name) if graph else None
-    fields = tool.get("workflowInputs", "value") if tool else None
-    if tool and isinstance(fields, dict) and "specialist" in fields and "call" in fields:
-        return as_id(tool.choice("workflowId")), SETTINGS_NODE
+    if tool and guard_tools.has_guard_fields(tool):
+        return as_id(tool.choice("workflowId")), guard_tools.SETTINGS_NODE
     return None
 
 
 def is_settings(node: GraphNode) -> bool:
     """Whether it can be the Edit Fields node that holds a guard workflow's settings."""
-    return node.kind == "set" and node.name == SETTINGS_NODE
+    return node.kind == "set" and node.name == guard_tools.SETTINGS_NODE
 
 
 def limits_of(node: GraphNode) -> Sequence[str]:
@@ -57,8 +47,9 @@ def limits_of(node: GraphNode) -> Sequence[str]:
         has_prices = value_of(node, "inputPrice") and value_of(node, "outputPrice")
         return [name for name in BUDGETS if has_prices or name != "maxCost"]
     if node.kind == kinds.WORKFLOW_TOOL:
-        return [name for name in _FOR_SPECIALISTS if name in str(node.get(*_OPTIONS))]
-    return [name for name in _FOR_SPECIALISTS if is_settings(node) and _assignment(node, name)]
+        return [name for name in _FOR_SPECIALISTS if name in guard_tools.field(node, "options")]
+    own = _FOR_SPECIALISTS if is_settings(node) else ()
+    return [name for name in own if guard_tools.assignment(node, name)]
 
 
 def value_of(node: GraphNode, setting: str) -> float | None:
@@ -66,9 +57,9 @@ def value_of(node: GraphNode, setting: str) -> float | None:
     if node.kind in kinds.AGENTS:
         return agents.max_iterations(node)
     if node.kind == kinds.WORKFLOW_TOOL:
-        return as_number(_options(node).get(setting))
+        return as_number((guard_tools.options_of(node) or {}).get(setting))
     if is_settings(node):
-        return as_number(_assignment(node, setting).get("value"))
+        return as_number(guard_tools.assignment(node, setting).get("value"))
     defaults = MODEL_GUARD_DEFAULTS if node.kind == kinds.MODEL_GUARD else GUARD_DEFAULTS
     return as_number(defaults[setting] if node.get(setting) is None else node.get(setting))
 
@@ -77,10 +68,11 @@ def set_limit(node: GraphNode, setting: str, value: float) -> None:
     if node.kind in kinds.AGENTS:
         set_parameter(node, "options", setting, value=value)
     elif node.kind == kinds.WORKFLOW_TOOL:
-        options = json.dumps(_options(node) | {setting: value}, ensure_ascii=False)
-        set_parameter(node, *_OPTIONS, value=options)
+        options = (guard_tools.options_of(node) or {}) | {setting: value}
+        text = json.dumps(options, ensure_ascii=False)
+        set_parameter(node, "workflowInputs", "value", "options", value=text)
     elif is_settings(node):
-        _assignment(node, setting)["value"] = value
+        guard_tools.assignment(node, setting)["value"] = value
     else:
         set_parameter(node, setting, value=value)
 
@@ -94,14 +86,3 @@ def allowed_by(setting: str, value: float | None) -> float | None:
 def timeout_of(graph: Graph) -> float | None:
     seconds = as_number(graph.settings.get(TIMEOUT))
     return seconds if seconds and seconds > 0 else None
-
-
-def _assignment(node: GraphNode, setting: str) -> Json:
-    rows = embedded(node.get("assignments", "assignments"), list)
-    return next((row for row in rows if isinstance(row, dict) and row.get("name") == setting), {})
-
-
-def _options(tool: GraphNode) -> Json:
-    """Empty where an expression computes them."""
-    text = tool.text(*_OPTIONS)
-    return {} if text.startswith("=") and "{{" in text else embedded(text.removeprefix("="), dict)

@@ -28,7 +28,7 @@ def needs_of(trace: Trace, turns: Sequence[Step]) -> Iterator[Need]:
     top = set(trace.tree) if is_top and kinds.MODEL_GUARD in graph.kinds else ()
     for turn in turns:
         if made := turn.iterations:
-            yield Need((turn.workflow_id, turn.name, ITERATIONS), made)
+            yield Need((turn.workflow_id, turn.name, ITERATIONS), made, not turn.has_gap)
         if calls := [call for call in turn.children if call.guard or call.kind == "workflow"]:
             yield from _of_guards(trace, calls)
         if turn in top:

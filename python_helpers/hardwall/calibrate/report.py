@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hardwall.calibrate.advice import AgentAdvice, Suggestion, figure, percent
 from hardwall.calibrate.calibration import Calibration
-from hardwall.calibrate.limits import LABELS, TIMEOUT, allowed_by
+from hardwall.calibrate.limits import TIMEOUT, allowed_by, label_of
 from hardwall.display import Paint, plain, unpainted
 from hardwall.findings import counted
 from hardwall.n8n import Json
@@ -126,14 +126,15 @@ def limit_row(calibration: Calibration, suggestion: Suggestion) -> LimitRow:
     unit = " s" if setting == TIMEOUT else ""
     if node is None:
         place = calibration.title(workflow_id) or "the workflow"
+    elif calibration.is_shared(suggestion):
+        # An Edit Fields node has no labels, so the user sees the setting's own name there.
+        place = f"{calibration.title(workflow_id)} ({setting} in {node})"
     else:
         place = calibration.label((workflow_id, node))
-        # Edit Fields nodes have no labels, so the user sees the setting's own name there.
-        place += f" ({setting})" if calibration.is_shared(suggestion) else ""
     most = "no healthy run" if highest is None else duration(highest) if unit else figure(highest)
     now = allowed_by(setting, current)
     return LimitRow(
-        LABELS[setting],
+        label_of(setting),
         place,
         most if suggestion.is_exact else f"at least {most}",
         "unknown" if now is None else "none" if now == math.inf else figure(now) + unit,
@@ -146,17 +147,20 @@ def _action(suggestion: Suggestion, now: float | None) -> tuple[str, str, str]:
     """What to do with the limit, why, and the tone of that."""
     if now is None:
         return "Check it.", "The runs show no fixed number for it.", "dim"
+    is_timeout = suggestion.setting == TIMEOUT
+    by_hand = "Do that in the workflow's settings." if is_timeout and now < math.inf else ""
     if suggestion.suggested > now:
-        need = suggestion.refused_need
-        if need is None or need < (suggestion.highest or 0):
-            return "Raise it.", "Healthy runs have too little room.", "warn"
-        unit = " s" if suggestion.setting == TIMEOUT else ""
-        return "Raise it.", f"Refused work needed at least {figure(need)}{unit}.", "warn"
+        need, reason = suggestion.refused_need, "Healthy runs have too little room."
+        if need is not None and need >= (suggestion.highest or 0):
+            reason = (
+                f"Refused work needed at least {duration(need) if is_timeout else figure(need)}."
+            )
+        return "Raise it.", f"{reason} {by_hand}".rstrip(), "warn"
     if objection := suggestion.objection(suggestion.current):
         verb = "set" if now == math.inf else "lowered"
-        return "Leave it.", f"It is not {verb} {objection}", "dim"
+        return "Not yet.", f"It is not {verb} {objection}", "dim"
     if suggestion.suggested < now:
-        return "Set it." if now == math.inf else "Lower it.", "", "good"
+        return "Set it." if now == math.inf else "Lower it.", by_hand, "good"
     if stopped := suggestion.stopped_runs:
         reason = f"A limit stopped work in {counted(stopped, 'run')}, so the true need is unknown."
         return "Do not lower it.", reason, "note"

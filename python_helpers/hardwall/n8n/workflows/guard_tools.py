@@ -8,6 +8,7 @@ from hardwall.n8n.workflows.graph import Graph, GraphNode, embedded
 
 GUARD_CODE = "guard workflow"
 """How the heading of its Python nodes names it."""
+SETTINGS_NODE = "Settings"
 UNCHOSEN = "choose-the-guard"
 """The workflow that a pasted tool names until the user chooses the guard."""
 
@@ -50,13 +51,21 @@ def specialist_id(tool: GraphNode) -> str:
 
 def setting(guard: Graph | None, tool: GraphNode, name: str) -> Any:
     """A setting from the tool's options or the guard's Settings. None if neither shows it."""
-    options = field(tool, "options")
-    if is_computed(options):
+    if (own := options_of(tool)) is None:
         return None
-    own: Json = embedded(options.removeprefix("="), dict)
     if name in own:
         return own[name]
-    node = guard.node("Settings") if guard else None
-    rows = embedded(node.get("assignments", "assignments"), list) if node else []
-    named = (row for row in rows if isinstance(row, dict) and row.get("name") == name)
-    return next((row.get("value") for row in named), None)
+    node = guard.node(SETTINGS_NODE) if guard else None
+    return assignment(node, name).get("value") if node else None
+
+
+def options_of(tool: GraphNode) -> Json | None:
+    """None where an expression computes them."""
+    options = field(tool, "options")
+    return None if is_computed(options) else embedded(options.removeprefix("="), dict)
+
+
+def assignment(settings: GraphNode, name: str) -> Json:
+    """The row of the Settings node that holds a setting. Empty if there is none."""
+    rows = embedded(settings.get("assignments", "assignments"), list)
+    return next((row for row in rows if isinstance(row, dict) and row.get("name") == name), {})

@@ -1,0 +1,130 @@
+"""Calibration never takes away room that real work needs."""
+
+import copy
+import json
+from functools import cache
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hardwall.calibrate.calibration import Calibration
+from hardwall.calibrate.evidence import Evidence
+from hardwall.core.tables import GUARD_DEFAULTS, MODEL_GUARD_DEFAULTS
+from hardwall.n8n.workflows.graph import Graph
+from hardwall.trace import trace_execution
+from tests.support.calibrate_command import applied, by_name, calibrate, report, suggestions
+from tests.support.many_runs import history, parameters_of
+from tests.support.recorded_runs import executions, recordings, saved, traced
+
+GUARDED = "v3-tool-guard"
+DEFAULTS = GUARD_DEFAULTS | MODEL_GUARD_DEFAULTS | {"maxIterations": 10}
+POOL = "guarded/two-topics", "guarded/redirected", "reported/ping-pong", "specialist-cut"
+
+
+def calibration_of(traces):
+    evidence = Evidence()
+    for trace in traces:
+        evidence.add(trace)
+    return Calibration(evidence)
+
+
+def changes(old, new, name=None):
+    """Each value that differs, after its name and its old value."""
+    if isinstance(new, dict):
+        for key, value in new.items():
+            yield from changes(old.get(key, DEFAULTS.get(key)), value, key)
+    elif isinstance(new, list):
+        for pair in zip(old, new, strict=True):
+            yield from changes(*pair, name)
+    elif old != new:
+        yield name, old, new
+
+
+@cache
+def trace_of(scenario):
+    ((root, *subs),) = history({scenario: 1}, GUARDED)
+    return trace_execution(root, subs)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        *("guarded/two-topics", "plain-guard", "budgeted/corrected", "budgeted/batch"),
+        *("cloud/two-topics", "last-iteration", "loop"),
+    ],
+)
+def test_three_runs_lower_nothing(scenario):
+    for shape in recordings(scenario):
+        calibration = calibration_of([traced(scenario, shape)] * 3)
+        assert calibration.evidence.healthy_runs == 3
+        for workflow_id, graph in calibration.evidence.workflows.items():
+            edited = Graph(copy.deepcopy(graph.raw))
+            list(calibration.apply(edited, workflow_id))
+            assert all(old and new > old for _, old, new in changes(graph.raw, edited.raw))
+
+
+@pytest.mark.parametrize("healthy", [0, 1, 20])
+def test_a_limit_that_refused_healthy_work_is_raised_to_fit_it(tmp_path, healthy):
+    runs = history({"guarded/two-topics": healthy, "reported/limit-refuses": 1}, GUARDED)
+    found = report(saved(tmp_path, *runs))
+    assert found["healthy_runs"] == healthy
+    assert suggestions(found)["Guard", "maxDelegations"]["refused_need"] == 5
+    workflow = applied(tmp_path, runs[-1])["Support"]
+    assert parameters_of(workflow, "Guard")["maxDelegations"] == 7
+    assert parameters_of(workflow, "Triage")["options"]["maxIterations"] == 10
+    assert "Raise it. Refused work needed at least 5." in calibrate(tmp_path).stdout
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from(POOL), max_size=40), st.integers(0, 40))
+def test_no_other_runs_outvote_one_with_refused_work(scenarios, place):
+    scenarios.insert(place, "reported/limit-refuses")
+    calibration = calibration_of(map(trace_of, scenarios))
+    for limit, asked in [(("Guard", "maxDelegations"), 5), (("Triage", "maxIterations"), 6)]:
+        suggestion = calibration.suggestions["Support", *limit]
+        assert suggestion.suggested >= max(asked + 2, suggestion.current)
+
+
+def test_an_agent_that_was_cut_off_keeps_its_limit_unless_it_looped(tmp_path, tmp_path_factory):
+    for scenario, expected in ("110-calls", 10), ("ping-pong", 5):
+        runs, folder = history({"two-topics": 20, scenario: 1}), tmp_path_factory.mktemp("runs")
+        assert by_name(report(saved(folder, *runs)))["Triage"]["recommended"] == expected
+        workflow = applied(folder, runs[0])["Support"]
+        assert parameters_of(workflow, "Triage")["options"]["maxIterations"] == expected
+
+
+def test_a_run_that_timed_out_lowers_nothing_that_it_used(tmp_path):
+    runs = history({"two-topics": 20, "time-out": 1})
+    found = report(saved(tmp_path, *runs))
+    assert by_name(found)["Triage"]["recommended"] == 10
+    assert "executionTimeout" not in applied(tmp_path, runs[0])["Support"]["settings"]
+
+
+def test_a_count_that_is_a_lower_bound_is_marked_and_lowers_nothing(tmp_path):
+    text = json.dumps(history({"budgeted/corrected": 20}, GUARDED))
+    runs = json.loads(text.replace('"exact": true', '"exact": false'))
+    tokens = suggestions(report(saved(tmp_path, *runs)))["Triage Budget", "maxTokens"]
+    assert (tokens["is_exact"], tokens["healthy_runs"]) == (False, 0)
+    assert f"highest healthy: at least {tokens['highest']:,}" in calibrate(tmp_path).stdout
+    budget = parameters_of(applied(tmp_path, runs[0])["Support"], "Triage Budget")
+    assert (budget["maxModelCalls"], budget["maxTokens"]) == (27, 2_000_000)
+
+
+@pytest.mark.parametrize("shape", recordings("reported/retried"))
+def test_a_retried_execution_counts_once(tmp_path, shape):
+    found = report(saved(tmp_path, executions("reported/retried", shape)))
+    assert (found["runs"], found["healthy_runs"], by_name(found)["Triage"]["turns"]) == (1, 0, 1)
+    assert "Left out 1 retried execution" in found["notes"][0]
+
+
+@pytest.mark.parametrize("shape", recordings("reported/one-round-batch"))
+def test_a_batch_is_one_run_with_a_turn_for_each_item(shape):
+    triage = calibration_of([traced("reported/one-round-batch", shape)] * 7).agents[0]
+    assert (triage.use.healthy, triage.suggestion.healthy_runs) == ({2: 21}, 7)
+
+
+def test_the_iteration_that_a_corrected_call_cost_is_made_room_for():
+    calibration = calibration_of([traced("reported/wrong-type")])
+    assert calibration.evidence.findings == {"bad-call": 1}
+    assert (calibration.agents[1].highest, calibration.agents[1].recommended) == (3, 5)

@@ -115,7 +115,7 @@ def test_a_count_that_is_a_lower_bound_is_marked_and_lowers_nothing(tmp_path):
 def test_a_retried_execution_counts_once(tmp_path, shape):
     found = report(saved(tmp_path, executions("reported/retried", shape)))
     assert (found["runs"], found["healthy_runs"], by_name(found)["Triage"]["turns"]) == (1, 0, 1)
-    assert "Left out 1 retried execution" in found["notes"][0]
+    assert "leave out 1 retried execution" in found["notes"][0]
 
 
 @pytest.mark.parametrize("shape", recordings("reported/one-round-batch"))

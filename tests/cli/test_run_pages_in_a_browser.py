@@ -211,7 +211,7 @@ def test_runs_that_are_not_shown_or_not_counted_are_told_of(show):
     expect(tab.get_by_text("This page shows 7 of 11")).to_be_visible()
     more = tab.get_by_text("Not shown").all_text_contents()
     assert more == ["Not shown: 1 more like these.", "Not shown: 3 more like these."]
-    expect(left_out(tab)).to_contain_text("Left out 1 input with no run data.")
+    expect(left_out(tab)).to_contain_text("leave out 1 input with no run data.")
     expect(left_out(tab)).to_contain_text("1 run that n8n does not show as a success")
     expect(tab.locator(".sample > summary", has_text="no run data")).to_have_count(1)
 

@@ -100,7 +100,7 @@ class Evidence:
             (self._copied, "copied output", ", since only an execution holds the iterations"),
             (self._retries, "retried execution", ", so that no work counts twice"),
         ]
-        return [f"Left out {counted(n, noun)}{why}." for n, noun, why in reasons if n]
+        return [f"The figures leave out {counted(n, noun)}{why}." for n, noun, why in reasons if n]
 
     def add(self, trace: Trace) -> None:
         if self._room or self.samples:

@@ -137,8 +137,8 @@ def test_calibrated_budgets_serve_the_same_runs_and_stop_a_runaway(n8n, hardwall
     healthy = {"Triage": steps(ask("Billing", "Billing needs 1"), "Done."), "Billing": specialist}
     deployed, _ = serve(healthy, MESSAGES)
     done = hardwall("calibrate", "--url", n8n.url, "--workflow", deployed.id, "--apply", path)
-    assert "Triage Budget: maxModelCalls 200 → 12" in done.stderr
-    assert "Triage Budget: maxCost 0 → " in done.stderr
+    assert "Triage Budget: Max Model Calls 200 → 12" in done.stderr
+    assert "Triage Budget: Max Cost 0 → " in done.stderr
     assert serve(healthy, MESSAGES[:1])[1][0]["ok"]
     wide = steps([ask("Billing", f"Billing needs 1 ({n})") for n in range(20)], "Done.")
     _, (report,) = serve(healthy | {"Triage": wide}, MESSAGES[:1])

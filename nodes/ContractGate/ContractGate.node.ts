@@ -8,9 +8,9 @@ import {
 } from 'n8n-workflow';
 
 import type { JsonObject } from '../shared/contract';
+import { banner } from '../shared/n8n/banner';
 import { routeItems } from '../shared/routing';
 import { isOn } from '../shared/settings';
-import { showWarnings } from '../shared/warnings';
 import { properties } from './description';
 import { compileGate, type Gate, type GateSettings } from './gate';
 
@@ -52,7 +52,7 @@ export class ContractGate implements INodeType {
       return gate(fields as JsonObject);
     };
     const outputs = routeItems(this, judge, { refusalsHoldData: operation === 'validate' });
-    showWarnings(this, warnings);
+    for (const warning of warnings) this.addExecutionHints(banner(warning, 'warning'));
     return Promise.resolve(outputs);
   }
 }

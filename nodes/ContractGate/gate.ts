@@ -19,7 +19,7 @@ import {
   unusable,
   withSetting,
 } from '../shared/settings';
-import { compileSchema, misspeltKeywords } from '../shared/validator';
+import { compileSchema, type Warn } from '../shared/validator';
 import { holdsSomething, show } from '../shared/values';
 
 export interface GateSettings extends SchemaChoice {
@@ -32,8 +32,6 @@ export interface GateSettings extends SchemaChoice {
 
 export type Gate = (fields: JsonObject) => JsonObject & { hardwall: Report };
 
-type Warn = (warning: string) => void;
-
 const PATH_STEP = /\[(['"])(.*?)\1\]|[^.[\]]+/g;
 
 /** Throws, naming the parameter, when a setting is unusable. The gate itself never throws. */
@@ -43,7 +41,7 @@ export function compileGate(settings: GateSettings, warn: Warn): Gate {
     throw unusable('Input Field', `It must be the name of a field, but it is ${show(field)}.`);
   }
   if (operation === 'validate') {
-    const check = withSchema(settings, warn, (schema) => compileSchema(schema, { formats }));
+    const check = withSchema(settings, (schema) => compileSchema(schema, { formats, warn }));
     return validating(field, check, warn);
   }
   const read = reader(settings, warn);
@@ -53,34 +51,27 @@ export function compileGate(settings: GateSettings, warn: Warn): Gate {
   };
 }
 
-/** Compiles the chosen schema. A fault or a warning names the box that it came from. */
-function withSchema<Result>(
-  settings: GateSettings,
-  warn: Warn,
-  compile: (schema: unknown) => Result,
-) {
+/** Compiles the chosen schema. A fault names the box that it came from. */
+function withSchema<Result>(settings: GateSettings, compile: (schema: unknown) => Result) {
   const isForData = settings.operation === 'normalize';
   const box = settings.schemaType === 'example' ? 'Example' : 'Schema';
-  return withSetting(isForData ? `Data ${box}` : box, () => {
-    const schema = isForData ? optionalSchema(settings) : chosenSchema(settings);
-    const compiled = compile(schema);
-    for (const warning of misspeltKeywords(schema ?? {})) warn(warning);
-    return compiled;
-  });
+  return withSetting(isForData ? `Data ${box}` : box, () =>
+    compile(isForData ? optionalSchema(settings) : chosenSchema(settings)),
+  );
 }
 
 function reader(settings: GateSettings, warn: Warn) {
   const { operation, formats, language } = settings;
   if (operation === 'extract') {
-    return withSchema(settings, warn, (schema) => extractor(schema, { formats }));
+    return withSchema(settings, (schema) => extractor(schema, { formats, warn }));
   }
   if (operation !== 'normalize') {
     const wanted = 'It must be "normalize", "extract" or "validate"';
     throw unusable('Operation', `${wanted}, but it is ${show(operation)}.`);
   }
   const tongue = withSetting('Language', () => checkLanguage(language));
-  return withSchema(settings, warn, (dataSchema) =>
-    normalizer({ dataSchema, formats, language: tongue }),
+  return withSchema(settings, (dataSchema) =>
+    normalizer({ dataSchema, formats, language: tongue, warn }),
   );
 }
 

@@ -20,7 +20,7 @@ import {
 import { asRefusal, Refusal } from './reader/refusal';
 import { doubtAbout, holdsPlaceholder } from './reader/standing';
 import { lastCharacters, strip, wordsOf } from './text';
-import { compileWhole, violationLister } from './validator';
+import { compileWhole, violationLister, type Warn } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
 
 export type Extraction = { output: Json; hardwall: Report };
@@ -244,9 +244,9 @@ function schemaKind(
 /** Compiles the schema once. The function it returns never throws on a bad reply. */
 export function extractor(
   schema: unknown,
-  { formats = false } = {},
+  { formats = false, warn }: { formats?: boolean; warn?: Warn } = {},
 ): (reply: unknown) => Extraction {
-  const whole = compileWhole(schema, formats);
+  const whole = compileWhole(schema, formats, warn);
   const checkAsGiven = violationLister(whole);
   const roots = rootSchemas(schema);
   const names = fieldNames(roots);

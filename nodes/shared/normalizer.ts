@@ -31,13 +31,14 @@ import {
 import { asRefusal, Refusal, refuse, type Repairs } from './reader/refusal';
 import { doubtAbout } from './reader/standing';
 import { firstCharacters } from './text';
-import { compileSchema } from './validator';
+import { compileSchema, type Warn } from './validator';
 import { holdsSomething, isObject, sameJson } from './values';
 
 export type NormalizerSettings = {
   dataSchema?: unknown;
   language?: string;
   formats?: boolean;
+  warn?: Warn;
   /** Refuses a quoted contract of any status, and not only a quoted `resolved`. */
   refuseQuoted?: boolean;
 };
@@ -171,10 +172,13 @@ export function normalizer({
   language = 'en',
   formats = false,
   refuseQuoted = false,
+  warn,
 }: NormalizerSettings = {}): (reply: unknown) => Contract {
   const tongue = checkLanguage(language);
   const hasSchema = dataSchema !== undefined && dataSchema !== null;
-  const checkData = hasSchema ? compileSchema(dataSchema, { formats, root: 'data' }) : () => [];
+  const checkData = hasSchema
+    ? compileSchema(dataSchema, { formats, root: 'data', warn })
+    : () => [];
   return (reply) => {
     const reading = newReading(CONTRACT);
     try {

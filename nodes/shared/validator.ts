@@ -16,6 +16,8 @@ import { linkReferences } from './schema/references';
 import { misspellingsIn } from './schema/spelling';
 
 export type { Violation };
+/** Is told of each key such as `requried`, which JSON Schema ignores. */
+export type Warn = (warning: string) => void;
 
 const TOO_DEEP = faultAt(
   'depth',
@@ -30,9 +32,9 @@ const TOO_DEEP = faultAt(
  */
 export function compileSchema(
   schema: unknown,
-  { formats = false, root = '' }: { formats?: boolean; root?: string } = {},
+  { formats = false, root = '', warn }: { formats?: boolean; root?: string; warn?: Warn } = {},
 ): (value: unknown) => Violation[] {
-  return violationLister(compileWhole(schema, formats), root);
+  return violationLister(compileWhole(schema, formats, warn), root);
 }
 
 /** Links the references of a compiled schema, and returns what `compileSchema` does. */
@@ -51,17 +53,13 @@ export function violationLister(whole: Part, root = ''): (value: unknown) => Vio
   };
 }
 
-/** A warning for each key such as `requried`. Throws as `compileSchema` does. */
-export function misspeltKeywords(schema: unknown): string[] {
-  return [...compileWhole(schema, false).job.parts.values()].flatMap(misspellingsIn);
-}
-
-export function compileWhole(schema: unknown, formats: boolean): Part {
+export function compileWhole(schema: unknown, formats: boolean, warn?: Warn): Part {
   const job: Job = { keywords: KEYWORDS, formats, parts: new Map(), links: [], memo: new Map() };
   let cause;
   try {
     const whole = compilePart(schema, [], { job, base: 'schema:/', draft: '' });
     refuseUnlessSchema(schema);
+    if (warn) for (const warning of [...job.parts.values()].flatMap(misspellingsIn)) warn(warning);
     return whole;
   } catch (error) {
     cause = (error as Error).message;

@@ -1,5 +1,6 @@
 """Contract Gate and Hard Wall in real n8n, installed from the packed file."""
 
+import html
 import json
 from dataclasses import replace
 
@@ -107,7 +108,8 @@ def test_a_misspelt_keyword_is_a_warning_whose_names_stay_text(run_node):
     run = run_node(gate(dataSchema=json.dumps(schema)), items_of(CONTRACT, CONTRACT))
     assert origins(run) == [[0, 1], []]
     [hint] = run["hints"]
-    assert 'properties["&lt;b>"].requried is not a keyword' in hint["message"]
+    assert 'properties["<b>"].requried is not a keyword' in html.unescape(hint["message"])
+    assert "<" not in hint["message"]
 
 
 def test_other_fields_are_kept_on_request(run_node):

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 
 import { schemaFromExample } from '../../nodes/shared/schema/examples';
 import { chosenSchema, optionalSchema } from '../../nodes/shared/settings';
-import { compileSchema, misspeltKeywords } from '../../nodes/shared/validator';
+import { compileSchema } from '../../nodes/shared/validator';
 
 test('each field of an example is required and typed', () => {
   const example = { id: 'A', paid: true, note: null, lines: [{ n: 1, gift: true }, { n: null }] };
@@ -79,3 +79,9 @@ test('extensions, annotations and field names are no mistake', () => {
   const fields = { properties: { requried: { const: { typ: 1 } } }, default: { item: 1 } };
   expect(misspeltKeywords({ type: 'object', ...notes, ...fields })).toEqual([]);
 });
+
+function misspeltKeywords(schema: unknown): string[] {
+  const warnings: string[] = [];
+  compileSchema(schema, { warn: (warning) => warnings.push(warning) });
+  return warnings;
+}

@@ -14,7 +14,6 @@ import {
   wholeNumber,
   withSetting,
 } from '../../shared/settings';
-import { misspeltKeywords } from '../../shared/validator';
 import { LIMITS, type LimitName } from '../description';
 import type { Route } from '../route';
 import type { Settings, Specialist } from '../settings';
@@ -78,6 +77,8 @@ function specialistOf(row: Row, guardContract: unknown, language: Language): Spe
   const required =
     isRequired(contract === 'guard' ? guardContract : contract) || dataSchema !== undefined;
   const formats = isOn(`Check Formats of ${name}`, row.formats ?? false);
+  const warnings: string[] = [];
+  const warn = (warning: string) => warnings.push(`${parameter}: ${warning}`);
   return {
     required,
     dataSchema,
@@ -85,9 +86,9 @@ function specialistOf(row: Row, guardContract: unknown, language: Language): Spe
     exempt: listOfNames(`Fields Without Proof of ${name}`, row.exemptFields ?? ''),
     taskArgument: row.taskArgument?.trim() || undefined,
     read: required
-      ? withSetting(parameter, () => normalizer({ dataSchema, language, formats }))
+      ? withSetting(parameter, () => normalizer({ dataSchema, language, formats, warn }))
       : optionalNormalizer({ language }),
-    warnings: misspeltKeywords(dataSchema ?? {}).map((warning) => `${parameter}: ${warning}`),
+    warnings,
   };
 }
 

@@ -77,6 +77,13 @@ export function meter(
     0,
   );
   let latest: Message | undefined;
+  // A prompt is measured against the budget, and then charged to it.
+  const estimates = new Map<Message[], number>();
+  function tokensOf(sent: Message[]): number {
+    const tokens = estimates.get(sent) ?? estimateTokens(sent) + toolTokens;
+    estimates.set(sent, tokens);
+    return tokens;
+  }
 
   function open(purpose: Opening['purpose'], reason: Opening['reason']) {
     const close = openRun(context, { ...about, purpose, reason });
@@ -89,7 +96,7 @@ export function meter(
   return {
     shortage: (sent) =>
       shortageOf(budget, {
-        promptTokens: estimateTokens(sent) + toolTokens,
+        promptTokens: tokensOf(sent),
         prices,
         isTop,
         now: Date.now(),
@@ -98,7 +105,7 @@ export function meter(
 
     async send(sent, purpose, reason) {
       const close = open(purpose, reason);
-      const promptTokens = estimateTokens(sent) + toolTokens;
+      const promptTokens = tokensOf(sent);
       const startedAt = Date.now();
       const left = deadlinesOf(budget, isTop, timeOut).answerBy - startedAt;
       // A longer time than 2^31 milliseconds would fire at once.

@@ -1,13 +1,16 @@
 """Writes the tables under schemas/ as a module, because pasted code cannot read a file."""
 
 import json
+import runpy
 import textwrap
 from pathlib import Path
 from typing import Any
 
-from hardwall.snippets.literals import WIDTH, assignment
-
 SCHEMAS = Path(__file__).parents[1] / "schemas"
+PACKAGE = Path(__file__).parents[1] / "python_helpers/hardwall"
+# The package cannot be imported while its code names a table that is not yet written.
+LITERALS = runpy.run_path(str(PACKAGE / "snippets/literals.py"))
+WIDTH, assignment = LITERALS["WIDTH"], LITERALS["assignment"]
 ONLY_FOR_THE_NODES = ("refusal_endings", "token_limit_endings")
 HEADING = '''"""Tables that Hardwall's Python and its nodes share."""
 
@@ -51,5 +54,4 @@ def _bare_contract() -> Any:
 
 
 if __name__ == "__main__":
-    module = Path(__file__).parents[1] / "python_helpers/hardwall/core/tables.py"
-    module.write_text(tables_module(), "utf-8")
+    (PACKAGE / "core/tables.py").write_text(tables_module(), "utf-8")

@@ -20,6 +20,8 @@ export type Route = {
   hasParser: boolean;
   /** Whether it is an agent whose prompt is nothing but what the model writes. */
   hasBarePrompt: boolean;
+  /** Whether it is an agent whose model and tools are nodes, so that its run can be seen. */
+  isOnCanvas: boolean;
 };
 
 /** An argument that the tool does not declare cannot make a call a different one. */

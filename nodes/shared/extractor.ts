@@ -6,7 +6,7 @@ import { article_length } from '../../schemas/tables/standing.json';
 import type { Json, JsonObject, Report, Violation } from './contract';
 import { converted } from './conversions';
 import { classesOf, sentences } from './reader/cues';
-import { isJsonCall, isTextBlock, looksLikeSchema } from './reader/envelopes';
+import { isJsonCall, isTextBlock, looksLikeSchema, outputKey } from './reader/envelopes';
 import {
   type Kind,
   newReading,
@@ -275,7 +275,7 @@ export function extractor(
       if (isObject(value)) {
         if (isToolCall(value, names)) throw new Refusal('tool_call');
         if (unwrapped(value)) return 'answer';
-        parsed = value.output;
+        parsed = value[outputKey(value)];
         if (isLoose && isQuotedEnvelope(value)) return 'envelope';
         if (isItem && holdsRawReply(value, names, target)) return 'envelope';
       }

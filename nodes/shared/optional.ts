@@ -1,10 +1,20 @@
 /** Reads a reply when the contract is optional: only evidence of a fault is a reason to refuse. */
 
 import { contract_fields, statuses } from '../../schemas/tables/contract.json';
-import { engine_messages, tool_call_marks } from '../../schemas/tables/envelopes.json';
+import {
+  agent_message_keys,
+  engine_messages,
+  tool_call_marks,
+} from '../../schemas/tables/envelopes.json';
 import { checkLanguage, type Contract, type Json, type JsonObject } from './contract';
 import { normalizer, refusedContract } from './normalizer';
-import { envelopeFault, isTextBlock, looksLikeSchema } from './reader/envelopes';
+import {
+  envelopeFault,
+  isAgentMessage,
+  isTextBlock,
+  looksLikeSchema,
+  outputKey,
+} from './reader/envelopes';
 import { count } from './text';
 import { holdsSomething, isObject, parsed, show } from './values';
 
@@ -85,6 +95,9 @@ function providerParts(item: JsonObject): JsonObject[] {
 /** The agent's or chain's answer in an item that holds nothing else; otherwise the item. */
 function withoutWrapper(reply: unknown): unknown {
   if (!isObject(reply)) return reply;
+  const isMessage = isAgentMessage(reply) && hasOnly(reply, agent_message_keys.value);
+  if (isMessage && !envelopeFault(reply).reason)
+    return reply[outputKey(reply)] ?? reply.text ?? reply.response ?? null;
   const key = ['output', 'response', 'text'].find(
     (name) => name in reply && hasOnly(reply, [name, 'intermediateSteps']),
   );
@@ -96,7 +109,7 @@ function itemFault(item: JsonObject, readerReason: string): string {
   const { error, errorMessage } = item;
   if (holdsSomething(error ?? errorMessage) && hasOnly(item, ERROR_ITEM_KEYS))
     return envelopeFault(item).reason;
-  const parts = providerParts(item);
+  const parts = isAgentMessage(item) ? [item] : providerParts(item);
   const reported = parts.map((part) => envelopeFault(part).reason).find(Boolean);
   const isBlank = parts.length > 0 && ['empty', 'reasoning_only'].includes(readerReason);
   return reported ?? (isBlank ? readerReason : '');

@@ -29,15 +29,12 @@ MAX_ENCODINGS = 8
 # How much of the original text a refusal keeps.
 MAX_RAW_CHARACTERS = 2000
 # The keys under which n8n and the providers put a reply.
-WRAPPER_KEYS = [
-    "output", "response", "text", "content", "message", "choices", "candidates", "parts",
-    "output_text", "completion", "generations", "kwargs", "result", "json", "body",
-    "generated_text", "answer", "value", "final_answer", "action_input",
-]
+WRAPPER_KEYS = ["output", "response", "text", "content", "message", "choices", "candidates",
+    "parts", "output_text", "completion", "generations", "kwargs", "result", "json", "body",
+    "generated_text", "answer", "value", "final_answer", "action_input"]
 # The keys under which an envelope may nest the report of how a reply ended.
-METADATA_KEYS = [
-    "response_metadata", "generationInfo", "additional_kwargs", "metadata", "promptFeedback",
-]
+METADATA_KEYS = ["response_metadata", "generationInfo", "additional_kwargs", "metadata",
+    "promptFeedback"]
 # Parts of an envelope that are not the model's answer, by key and lower-case value.
 PASSED_OVER = {
     "type": {
@@ -52,16 +49,17 @@ PASSED_OVER = {
     "id": {"other": ["humanmessage", "systemmessage", "toolmessage", "functionmessage"]},
 }
 # The keys under which a provider says why the model stopped.
-ENDING_KEYS = [
-    "finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "stop_type",
-]
+ENDING_KEYS = ["finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason",
+    "stop_type"]
 # What those keys may say, in lower case. Any other ending counts as a cut.
 ENDINGS = {
     "finished": ["", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos",
         "eos_token", "end", "complete", "completed", "word"],
-    "declined": ["content_filter", "content_filtered", "refusal", "safety", "recitation",
-        "blocklist", "prohibited_content", "spii", "guardrail_intervened"],
-    "tool_call": ["tool_calls", "tool_use", "function_call", "malformed_function_call"],
+    "declined": ["content_filter", "content-filter", "content_filtered", "refusal", "safety",
+        "recitation", "blocklist", "prohibited_content", "spii", "guardrail_intervened"],
+    "tool_call": ["tool_calls", "tool-calls", "tool_use", "function_call",
+        "malformed_function_call"],
+    "max_iterations": ["max-iterations"],
     "agent_error": ["error"],
 }
 # Other reports that the text is not a finished answer, by key and lower-case value.
@@ -108,15 +106,13 @@ REASONING_OPENINGS = {
     "thought\n": "<channel|>", "Thinking Process": "Final Answer:",
 }
 # Signs of a tool call written out as text. Every part must occur, in lower case.
-TOOL_CALL_MARKS = [
-    ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
-    ["\naction input:"], ["\naction:", "\ninput:"], ["\nobservation:", "\nfinal answer:"],
-    ["\nobservation:", "\nthought:"], ["\ntool result:"], ["[used tools:"], [":tool_call>"],
-    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["tool>"], ["<toolcall"],
-    ["<invoke "], ["<function="], ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"],
-    ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."],
-    ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
-]
+TOOL_CALL_MARKS = [["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "],
+    ["}, result: "], ["\naction input:"], ["\naction:", "\ninput:"],
+    ["\nobservation:", "\nfinal answer:"], ["\nobservation:", "\nthought:"], ["\ntool result:"],
+    ["[used tools:"], [":tool_call>"], ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"],
+    ["tool>"], ["<toolcall"], ["<invoke "], ["<function="], ["<function_"], ["<function>"],
+    ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"],
+    ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."], ["\ntool ", " returned:"]]
 # Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],
@@ -148,13 +144,12 @@ UNREAD_CUES = {
         "extracted", "extraídos", "pero", "así", "resto", "demás", "aquí"],
 }
 # A lone key with a word that starts so holds something other than the answer.
-DISOWNING_STEMS = [
-    "error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing", "exclu", "unknown",
-    "not", "ignor", "skip", "exampl", "ejempl", "sample", "schema", "templat", "format", "expect",
-    "draft", "previous", "old", "input", "entrada", "request", "question", "thought", "think",
-    "reason", "tool", "function", "call", "arg", "parameters", "params", "action", "get", "search",
-    "lookup", "find", "fetch", "create", "update", "delete", "send", "busca", "falta",
-]
+DISOWNING_STEMS = ["error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing",
+    "exclu", "unknown", "not", "ignor", "skip", "exampl", "ejempl", "sample", "schema", "templat",
+    "format", "expect", "draft", "previous", "old", "input", "entrada", "request", "question",
+    "thought", "think", "reason", "tool", "function", "call", "arg", "parameters", "params",
+    "action", "get", "search", "lookup", "find", "fetch", "create", "update", "delete", "send",
+    "busca", "falta"]
 # The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
     "example": ["example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical",
@@ -239,10 +234,8 @@ ARTICLE_LENGTH = 500
 # Words with which a value says that the prose beside it is the work.
 ARTICLE_POINTERS = [" above", " below", " arriba", " abajo", " a continuación"]
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
-SLOT_WORDS = [
-    "id", "number", "name", "amount", "date", "day", "address", "here", "insert", "your", "número",
-    "nombre", "importe", "monto", "fecha", "aquí",
-]
+SLOT_WORDS = ["id", "number", "name", "amount", "date", "day", "address", "here", "insert", "your",
+    "número", "nombre", "importe", "monto", "fecha", "aquí"]
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {
     "json-schema.org/draft/2020-12/schema": "2020-12", "json-schema.org/draft-07/schema": "7",
@@ -256,10 +249,8 @@ OTHER_DRAFTS_KEYWORDS = {
 # Keywords of older drafts.
 RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
 # Keywords that describe and check nothing.
-ANNOTATION_KEYWORDS = [
-    "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly",
-    "contentEncoding", "contentMediaType", "contentSchema",
-]
+ANNOTATION_KEYWORDS = ["title", "description", "default", "examples", "deprecated", "readOnly",
+    "writeOnly", "contentEncoding", "contentMediaType", "contentSchema"]
 # The keys under which providers wrap a schema.
 SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 
@@ -1134,8 +1125,17 @@ def is_text_block(block):
         isinstance(block, dict)
         and isinstance(block.get("text"), str)
         and block.get("type", "text") in ("text", "output_text")
-        and not marked_as(block, PASSED_OVER)
+        and not (marked_as(block, PASSED_OVER) or is_agent_message(block))
     )
+
+def is_agent_message(item):
+    """Whether this is the item of n8n's Message an Agent."""
+    return "structuredOutput" in item and "finishReason" in item
+
+def output_key(item):
+    """The field in which an agent would have put its whole answer."""
+    is_structured = is_agent_message(item) and item["structuredOutput"] is not None
+    return "structuredOutput" if is_structured and "output" not in item else "output"
 
 def envelope_fault(envelope):
     """The reason code if the envelope reports a cut or a failure, and its message if it has one."""
@@ -1887,7 +1887,8 @@ def answers_in_envelope(envelope, reading, depth, encodings):
         reading["raw"] = reading["raw"] or message
         raise ValueError(fault)
     # Beside an agent's output, the other fields are the user's own and may hold anything.
-    keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
+    output = output_key(envelope)
+    keys = [output] if output in envelope else [key for key in envelope if key in WRAPPER_KEYS]
     if len(envelope) == 1 and not keys:  # A key of the model's own may hold a whole answer.
         [(key, inner)] = envelope.items()
         is_whole = isinstance(inner, dict) and reading["target"]["is_complete"](inner)
@@ -2411,7 +2412,7 @@ def extractor(schema, *, formats=False, read=read_value, find=read_answers):
                     raise ValueError("tool_call")
                 if unwrapped(value):
                     return ANSWER
-                parsed = value.get("output")
+                parsed = value.get(output_key(value))
                 if is_loose and is_quoted_envelope(value):
                     return ENVELOPE
                 if is_item and holds_raw_reply(value, names, target):

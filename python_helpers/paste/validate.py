@@ -49,10 +49,8 @@ OTHER_DRAFTS_KEYWORDS = {
 # Keywords of older drafts.
 RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
 # Keywords that describe and check nothing.
-ANNOTATION_KEYWORDS = [
-    "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly",
-    "contentEncoding", "contentMediaType", "contentSchema",
-]
+ANNOTATION_KEYWORDS = ["title", "description", "default", "examples", "deprecated", "readOnly",
+    "writeOnly", "contentEncoding", "contentMediaType", "contentSchema"]
 # The keys under which providers wrap a schema.
 SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 

@@ -135,3 +135,31 @@ def test_both_see_the_same_faults_in_a_text(typescript):
 def test_a_wrong_setting_is_named(wrong, message):
     with pytest.raises(ValueError, match=message):
         check_delegation([], "Billing", "Refund", settings=wrong)
+
+
+def agent_message(text, structured=None, ending="stop", **others):
+    item = {"text": text, "structuredOutput": structured, "usage": None, "toolCalls": []}
+    return item | {"finishReason": ending, "session": None} | others
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        (agent_message("The parcel left on Friday."), None),
+        (agent_message('{"city": "Lugo"}', {"city": "Lugo"}), None),
+        (agent_message(json.dumps(DONE), ticket="T-4"), None),
+        (agent_message(json.dumps(DONE)), "resolved"),
+        (agent_message("", DONE), "resolved"),
+        (agent_message(""), "empty"),
+        (agent_message("<tool_call>lookup"), "tool_call"),
+        (agent_message(json.dumps(DONE)[:-25]), "truncated"),
+        (agent_message("The parcel left on", ending="length"), "truncated"),
+        (agent_message("The parcel left on", ending="length", ticket="T-4"), "truncated"),
+        (agent_message("Let me look again.", ending="max-iterations"), "max_iterations"),
+        (agent_message(json.dumps(DONE), DONE, "max-iterations"), "max_iterations"),
+    ],
+)
+def test_message_an_agent_is_an_answer_only_when_it_finished(typescript, reply, verdict):
+    result = read_optional(reply, "en")
+    assert (result and result["hardwall"].get("reason", result["status"])) == verdict
+    assert_read_alike(typescript, reply)

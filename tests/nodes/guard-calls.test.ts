@@ -32,6 +32,7 @@ const ROUTE: Route = {
   keepsTopic: false,
   hasParser: false,
   hasBarePrompt: false,
+  isOnCanvas: true,
 };
 const OPTIONAL: Specialist = {
   required: false,

@@ -22,6 +22,7 @@ const ROUTE: Omit<Route, 'tool' | 'node'> = {
   keepsTopic: false,
   hasParser: false,
   hasBarePrompt: true,
+  isOnCanvas: true,
 };
 
 export function playTurn({ settings, events }: Script) {

@@ -29,15 +29,15 @@ function wasCut(context: Context, agent: string, marks: Marks, answer: unknown):
 /** The Model Guards' reports on this run of a specialist. A sub-workflow may have several agents. */
 function takeReports(
   context: Context,
-  { kind, node }: Route,
+  { isOnCanvas, node }: Route,
   toolRun: number,
   answer: unknown,
 ): Report[] {
   const waiting = reportsFor(executionOf(context));
   const subExecution = runsOf(context, node).at(toolRun)?.metadata?.subExecution?.executionId;
-  const ranIn = kind === 'agent' ? context.getExecutionId() : subExecution;
+  const ranIn = isOnCanvas ? context.getExecutionId() : subExecution;
   let found = [...waiting].filter(({ executionId }) => executionId === ranIn);
-  if (kind === 'agent') {
+  if (isOnCanvas) {
     const own = found.filter(({ agent }) => agent === node);
     found = [own.findLast(({ text }) => text === answer) ?? own.at(-1) ?? []].flat();
   }
@@ -69,7 +69,7 @@ export function observe(
   const reports = takeReports(context, route, toolRun, answer);
   const stopped = reports.flatMap(({ woundDown }) => woundDown ?? []);
   for (const one of stopped) one.reported = true;
-  const isAgent = route.kind === 'agent';
+  const isAgent = route.isOnCanvas;
   const ofWorkflow = reports.length ? () => jointEvidence(reports) : undefined;
   return {
     words: reports.at(-1)?.text,

@@ -129,9 +129,9 @@ export function warningsFor(settings: Settings, route: Route): string[] {
 }
 
 /** Only an AI Agent Tool's own tools can be seen from here. An MCP node has tools of any name. */
-function checkMustCall(context: Context, { kind, node }: Route, mustCall: string[]): void {
+function checkMustCall(context: Context, { isOnCanvas, node }: Route, mustCall: string[]): void {
   const tools = pluggedInto(context, node, NodeConnectionTypes.AiTool, -1);
-  if (kind !== 'agent' || tools.some(({ type }) => /mcp/i.test(type))) return;
+  if (!isOnCanvas || tools.some(({ type }) => /mcp/i.test(type))) return;
   const unknown = mustCall.find((tool) => !tools.some(({ name }) => isSameTool(name, tool)));
   if (unknown === undefined) return;
   throw setupError(

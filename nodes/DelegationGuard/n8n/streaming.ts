@@ -3,7 +3,13 @@
 import { type INodeParameters, type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
 
 import { isStreaming, nodeNamed } from '../../shared/n8n/internals';
-import { AGENT_TOOL, pluggedInto } from '../../shared/n8n/kinds';
+import { AGENT_TOOL, MESSAGE_AGENT_TOOL, pluggedInto } from '../../shared/n8n/kinds';
+
+/** The parameter that holds each kind of specialist's Enable Streaming. */
+const SWITCH_GROUPS: Record<string, string> = {
+  [AGENT_TOOL]: 'options',
+  [MESSAGE_AGENT_TOOL]: 'advanced',
+};
 
 export function silenceSpecialists(context: ISupplyDataFunctions): void {
   if (!isStreaming(context)) return;
@@ -14,9 +20,10 @@ export function silenceSpecialists(context: ISupplyDataFunctions): void {
     -1,
   )) {
     const node = nodeNamed(context, name);
-    if (type !== AGENT_TOOL || !node) continue;
-    const options = { ...(node.parameters.options as INodeParameters), enableStreaming: false };
-    node.parameters = { ...node.parameters, options };
+    const group = SWITCH_GROUPS[type];
+    if (!group || !node) continue;
+    const options = { ...(node.parameters[group] as INodeParameters), enableStreaming: false };
+    node.parameters = { ...node.parameters, [group]: options };
   }
 }
 

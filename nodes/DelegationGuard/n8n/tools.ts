@@ -5,13 +5,21 @@ import { type ISupplyDataFunctions, NodeConnectionTypes } from 'n8n-workflow';
 import type { Route } from '../route';
 import { setupError } from '../../shared/n8n/errors';
 import { callerOf, executionOrderOf, nodeNamed } from '../../shared/n8n/internals';
-import { AGENT, AGENT_TOOL, AI, isApproval, pluggedInto } from '../../shared/n8n/kinds';
+import {
+  AGENT,
+  AGENT_TOOL,
+  AI,
+  isApproval,
+  MESSAGE_AGENT_TOOL,
+  pluggedInto,
+} from '../../shared/n8n/kinds';
 import type { Tool } from '../../shared/n8n/tools';
 import { readArguments } from './wrapper';
 
 const BARE_PROMPT = /^=\s*\{\{\s*(\/\*.*?\*\/\s*)?\$fromAI\((?!.*\{\{).*\)\s*\}\}\s*$/is;
 const KINDS: Record<string, Route['kind']> = {
   [AGENT_TOOL]: 'agent',
+  [MESSAGE_AGENT_TOOL]: 'agent',
   [`${AI}.toolWorkflow`]: 'workflow',
 };
 
@@ -76,12 +84,18 @@ function checkTool(context: ISupplyDataFunctions, tool: Tool, route: Route) {
 }
 
 function describeAgent(context: ISupplyDataFunctions, name: string) {
-  const { type, parameters } = nodeNamed(context, name) ?? {};
-  if (type !== AGENT_TOOL || !parameters) return { hasParser: false, hasBarePrompt: false };
+  const { type, parameters = {} } = nodeNamed(context, name) ?? {};
+  const isBare = (prompt: unknown) => typeof prompt === 'string' && BARE_PROMPT.test(prompt);
+  if (type === MESSAGE_AGENT_TOOL) {
+    const hasParser = Boolean(parameters.useStructuredOutput);
+    return { hasParser, hasBarePrompt: isBare(parameters.message), isOnCanvas: false };
+  }
+  if (type !== AGENT_TOOL) return { hasParser: false, hasBarePrompt: false, isOnCanvas: false };
   const parsers = pluggedInto(context, name, NodeConnectionTypes.AiOutputParser);
   return {
     hasParser: parameters.hasOutputParser === true && parsers.some(({ disabled }) => !disabled),
-    hasBarePrompt: typeof parameters.text === 'string' && BARE_PROMPT.test(parameters.text),
+    hasBarePrompt: isBare(parameters.text),
+    isOnCanvas: true,
   };
 }
 

@@ -10,6 +10,8 @@ import {
 export const AI = '@n8n/n8n-nodes-langchain';
 export const AGENT = `${AI}.agent`;
 export const AGENT_TOOL = `${AI}.agentTool`;
+/** Calls one of n8n's first-class Agents, whose model and tools are not on the canvas. */
+export const MESSAGE_AGENT_TOOL = 'n8n-nodes-base.messageAnAgentTool';
 
 export const MODEL_SELECTOR = `${AI}.modelSelector`;
 

@@ -41,8 +41,20 @@ export function isTextBlock(block: Json): boolean {
     isObject(block) &&
     typeof block.text === 'string' &&
     (block.type === undefined || block.type === 'text' || block.type === 'output_text') &&
-    !passedOverAs(block)
+    !passedOverAs(block) &&
+    !isAgentMessage(block)
   );
+}
+
+/** Whether this is the item of n8n's Message an Agent. */
+export function isAgentMessage(item: JsonObject): boolean {
+  return 'structuredOutput' in item && 'finishReason' in item;
+}
+
+/** The field in which an agent would have put its whole answer. */
+export function outputKey(item: JsonObject): string {
+  const isStructured = isAgentMessage(item) && item.structuredOutput !== null;
+  return isStructured && !('output' in item) ? 'structuredOutput' : 'output';
 }
 
 /** The reason code if the envelope reports a cut or a failure, and its message if it has one. */

@@ -15,7 +15,14 @@ import type { Json, JsonObject, RefusalReport, Report } from '../contract';
 import { count, firstCharacters, SPACES, strip, wholeCharacters } from '../text';
 import { holdsSomething, isObject, show } from '../values';
 import { isShown } from './cues';
-import { envelopeFault, isJsonCall, isTextBlock, looksLikeSchema, passedOverAs } from './envelopes';
+import {
+  envelopeFault,
+  isJsonCall,
+  isTextBlock,
+  looksLikeSchema,
+  outputKey,
+  passedOverAs,
+} from './envelopes';
 import { takeIn } from './intake';
 import { readValue } from './parser';
 import { isMarkup, refuseForeignProse, refuseFragment, withoutFence } from './prose';
@@ -276,7 +283,8 @@ function answersInEnvelope(
   const isWrapper = (key: string) =>
     wrapper_keys.value.includes(key) ||
     (names.length === 1 && namesAnswer(key, envelope[key], reading.target));
-  const keys = 'output' in envelope ? ['output'] : names.filter(isWrapper);
+  const output = outputKey(envelope);
+  const keys = output in envelope ? [output] : names.filter(isWrapper);
   const answers = keys.flatMap((key) =>
     findAnswers(envelope[key], false, reading, depth + 1, encodings),
   );

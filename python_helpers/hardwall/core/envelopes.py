@@ -31,8 +31,19 @@ def is_text_block(block: Any) -> bool:
         isinstance(block, dict)
         and isinstance(block.get("text"), str)
         and block.get("type", "text") in ("text", "output_text")
-        and not marked_as(block, PASSED_OVER)
+        and not (marked_as(block, PASSED_OVER) or is_agent_message(block))
     )
+
+
+def is_agent_message(item: dict[str, Any]) -> bool:
+    """Whether this is the item of n8n's Message an Agent."""
+    return "structuredOutput" in item and "finishReason" in item
+
+
+def output_key(item: dict[str, Any]) -> str:
+    """The field in which an agent would have put its whole answer."""
+    is_structured = is_agent_message(item) and item["structuredOutput"] is not None
+    return "structuredOutput" if is_structured and "output" not in item else "output"
 
 
 def envelope_fault(envelope: dict[str, Any]) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hardwall.core.cues import classes_of, holds, sentences
-from hardwall.core.envelopes import is_json_call, is_text_block, looks_like_schema
+from hardwall.core.envelopes import is_json_call, is_text_block, looks_like_schema, output_key
 from hardwall.core.parser import ValueReader, read_value
 from hardwall.core.reader import (
     ANSWER,
@@ -313,7 +313,7 @@ def extractor(
                     raise ValueError("tool_call")
                 if unwrapped(value):
                     return ANSWER
-                parsed = value.get("output")
+                parsed = value.get(output_key(value))
                 if is_loose and is_quoted_envelope(value):
                     return ENVELOPE
                 if is_item and holds_raw_reply(value, names, target):

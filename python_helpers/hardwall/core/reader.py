@@ -10,6 +10,7 @@ from hardwall.core.envelopes import (
     is_text_block,
     looks_like_schema,
     marked_as,
+    output_key,
 )
 from hardwall.core.intake import take_in
 from hardwall.core.parser import ValueReader
@@ -246,7 +247,8 @@ def answers_in_envelope(
         reading["raw"] = reading["raw"] or message
         raise ValueError(fault)
     # Beside an agent's output, the other fields are the user's own and may hold anything.
-    keys = ["output"] if "output" in envelope else [key for key in envelope if key in WRAPPER_KEYS]
+    output = output_key(envelope)
+    keys = [output] if output in envelope else [key for key in envelope if key in WRAPPER_KEYS]
     if len(envelope) == 1 and not keys:  # A key of the model's own may hold a whole answer.
         [(key, inner)] = envelope.items()
         is_whole = isinstance(inner, dict) and reading["target"]["is_complete"](inner)

@@ -24,16 +24,17 @@ MAX_ENCODINGS = 8
 MAX_RAW_CHARACTERS = 2000
 
 # The keys under which n8n and the providers put a reply.
-WRAPPER_KEYS = [
-    "output", "response", "text", "content", "message", "choices", "candidates", "parts",
-    "output_text", "completion", "generations", "kwargs", "result", "json", "body",
-    "generated_text", "answer", "value", "final_answer", "action_input",
-]
+WRAPPER_KEYS = ["output", "response", "text", "content", "message", "choices", "candidates",
+    "parts", "output_text", "completion", "generations", "kwargs", "result", "json", "body",
+    "generated_text", "answer", "value", "final_answer", "action_input"]
+
+# The fields of the item that n8n's Message an Agent gives. Its version 1 has response for text.
+AGENT_MESSAGE_KEYS = ["text", "response", "structuredOutput", "usage", "toolCalls", "finishReason",
+    "session"]
 
 # The keys under which an envelope may nest the report of how a reply ended.
-METADATA_KEYS = [
-    "response_metadata", "generationInfo", "additional_kwargs", "metadata", "promptFeedback",
-]
+METADATA_KEYS = ["response_metadata", "generationInfo", "additional_kwargs", "metadata",
+    "promptFeedback"]
 
 # Parts of an envelope that are not the model's answer, by key and lower-case value.
 PASSED_OVER = {
@@ -50,17 +51,18 @@ PASSED_OVER = {
 }
 
 # The keys under which a provider says why the model stopped.
-ENDING_KEYS = [
-    "finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "stop_type",
-]
+ENDING_KEYS = ["finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason",
+    "stop_type"]
 
 # What those keys may say, in lower case. Any other ending counts as a cut.
 ENDINGS = {
     "finished": ["", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos",
         "eos_token", "end", "complete", "completed", "word"],
-    "declined": ["content_filter", "content_filtered", "refusal", "safety", "recitation",
-        "blocklist", "prohibited_content", "spii", "guardrail_intervened"],
-    "tool_call": ["tool_calls", "tool_use", "function_call", "malformed_function_call"],
+    "declined": ["content_filter", "content-filter", "content_filtered", "refusal", "safety",
+        "recitation", "blocklist", "prohibited_content", "spii", "guardrail_intervened"],
+    "tool_call": ["tool_calls", "tool-calls", "tool_use", "function_call",
+        "malformed_function_call"],
+    "max_iterations": ["max-iterations"],
     "agent_error": ["error"],
 }
 
@@ -114,15 +116,13 @@ REASONING_OPENINGS = {
 }
 
 # Signs of a tool call written out as text. Every part must occur, in lower case.
-TOOL_CALL_MARKS = [
-    ["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "], ["}, result: "],
-    ["\naction input:"], ["\naction:", "\ninput:"], ["\nobservation:", "\nfinal answer:"],
-    ["\nobservation:", "\nthought:"], ["\ntool result:"], ["[used tools:"], [":tool_call>"],
-    ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"], ["tool>"], ["<toolcall"],
-    ["<invoke "], ["<function="], ["<function_"], ["<function>"], ["<|python_tag|>"], ["<|tool"],
-    ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"], ["```tool_"], ["\nfunctions."],
-    ["to=functions."], ["default_api."], ["\ntool ", " returned:"],
-]
+TOOL_CALL_MARKS = [["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, result: "],
+    ["}, result: "], ["\naction input:"], ["\naction:", "\ninput:"],
+    ["\nobservation:", "\nfinal answer:"], ["\nobservation:", "\nthought:"], ["\ntool result:"],
+    ["[used tools:"], [":tool_call>"], ["[tool_"], ["[tool call"], ["[tool result"], ["<tool_"],
+    ["tool>"], ["<toolcall"], ["<invoke "], ["<function="], ["<function_"], ["<function>"],
+    ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"],
+    ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."], ["\ntool ", " returned:"]]
 
 # Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
@@ -163,13 +163,12 @@ UNREAD_CUES = {
 }
 
 # A lone key with a word that starts so holds something other than the answer.
-DISOWNING_STEMS = [
-    "error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing", "exclu", "unknown",
-    "not", "ignor", "skip", "exampl", "ejempl", "sample", "schema", "templat", "format", "expect",
-    "draft", "previous", "old", "input", "entrada", "request", "question", "thought", "think",
-    "reason", "tool", "function", "call", "arg", "parameters", "params", "action", "get", "search",
-    "lookup", "find", "fetch", "create", "update", "delete", "send", "busca", "falta",
-]
+DISOWNING_STEMS = ["error", "fail", "warn", "invalid", "wrong", "reject", "refus", "missing",
+    "exclu", "unknown", "not", "ignor", "skip", "exampl", "ejempl", "sample", "schema", "templat",
+    "format", "expect", "draft", "previous", "old", "input", "entrada", "request", "question",
+    "thought", "think", "reason", "tool", "function", "call", "arg", "parameters", "params",
+    "action", "get", "search", "lookup", "find", "fetch", "create", "update", "delete", "send",
+    "busca", "falta"]
 
 # The Delegation Guard's parameters, and the value of each when it is not set.
 GUARD_DEFAULTS = {
@@ -453,10 +452,8 @@ IDENTIFIER_WORDS = ["id", "ids", "uuid", "guid", "ref", "reference", "referencia
 CODE_WORDS = ["number", "no", "code", "ticket", "número", "numero", "código", "codigo"]
 
 # What a tool's error says, in lower case, when the tool worked and found nothing (HTTP 404).
-NOTHING_FOUND = [
-    "status code 404", "http 404", " 404 not found", "\"404 not found", " 404 - ", "\"404 - ",
-    "resource you are requesting could not be found",
-]
+NOTHING_FOUND = ["status code 404", "http 404", " 404 not found", "\"404 not found", " 404 - ",
+    "\"404 - ", "resource you are requesting could not be found"]
 
 # Why a reply was refused, by reason code and language.
 REFUSAL_SUMMARIES = {
@@ -547,14 +544,12 @@ REFUSAL_SUMMARIES = {
 }
 
 # Every repair that a report can name.
-REPAIR_NAMES = [
-    "envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning", "stray_closer",
-    "last_brace", "repeated_answer", "single_quotes", "smart_quotes", "unescaped_quotes",
-    "triple_quotes", "doubled_braces", "unquoted_key", "unquoted_status", "python_literal",
-    "comment", "trailing_comma", "missing_comma", "control_character", "odd_space", "odd_escape",
-    "lone_surrogate", "long_integer", "key_case", "status_spelling", "absent_field",
-    "field_as_text", "extra_keys", "forged_report",
-]
+REPAIR_NAMES = ["envelope", "double_encoded", "code_fence", "surrounding_text", "reasoning",
+    "stray_closer", "last_brace", "repeated_answer", "single_quotes", "smart_quotes",
+    "unescaped_quotes", "triple_quotes", "doubled_braces", "unquoted_key", "unquoted_status",
+    "python_literal", "comment", "trailing_comma", "missing_comma", "control_character",
+    "odd_space", "odd_escape", "lone_surrogate", "long_integer", "key_case", "status_spelling",
+    "absent_field", "field_as_text", "extra_keys", "forged_report"]
 
 # The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
@@ -645,23 +640,19 @@ ARTICLE_LENGTH = 500
 ARTICLE_POINTERS = [" above", " below", " arriba", " abajo", " a continuación"]
 
 # A text of these words alone is what a template shows in place of a value.
-PLACEHOLDER_WORDS = [
-    "...", "…", "string", "summary", "description", "explanation", "text", "placeholder", "todo",
-    "tbd", "n/a", "a", "the", "your", "brief", "short", "of", "outcome", "result", "insert", "goes",
-    "here", "resumen", "descripción", "breve", "tu", "el", "del", "resultado", "va", "aquí",
-]
+PLACEHOLDER_WORDS = ["...", "…", "string", "summary", "description", "explanation", "text",
+    "placeholder", "todo", "tbd", "n/a", "a", "the", "your", "brief", "short", "of", "outcome",
+    "result", "insert", "goes", "here", "resumen", "descripción", "breve", "tu", "el", "del",
+    "resultado", "va", "aquí"]
 
 # Parts of a summary that is only the prompt's description of one.
-PLACEHOLDER_PHRASES = [
-    "what you found or did", "describe what", "one or two sentences", "description of what",
-    "summary of what", "lorem ipsum", "lo que encontraste o hiciste", "una o dos frases",
-]
+PLACEHOLDER_PHRASES = ["what you found or did", "describe what", "one or two sentences",
+    "description of what", "summary of what", "lorem ipsum", "lo que encontraste o hiciste",
+    "una o dos frases"]
 
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
-SLOT_WORDS = [
-    "id", "number", "name", "amount", "date", "day", "address", "here", "insert", "your", "número",
-    "nombre", "importe", "monto", "fecha", "aquí",
-]
+SLOT_WORDS = ["id", "number", "name", "amount", "date", "day", "address", "here", "insert", "your",
+    "número", "nombre", "importe", "monto", "fecha", "aquí"]
 
 # Keys beside the contract's own that deny a resolved. Those under when_set are parts of a key.
 CONTRADICTING_KEYS = {
@@ -675,29 +666,23 @@ CONTRADICTING_KEYS = {
 TASK_NAMES = ["task", "tarea"]
 
 # Words that name the task argument of an agent or a workflow, best first.
-TASK_WORDS = [
-    "task", "tarea", "encargo", "prompt", "instruction", "instructions", "instrucción",
+TASK_WORDS = ["task", "tarea", "encargo", "prompt", "instruction", "instructions", "instrucción",
     "instruccion", "instrucciones", "request", "solicitud", "petición", "peticion", "question",
-    "pregunta", "query", "consulta", "input", "message", "mensaje",
-]
+    "pregunta", "query", "consulta", "input", "message", "mensaje"]
 
 # An argument whose name ends in one of these words holds a value, and never the task.
-VALUE_WORDS = [
-    "id", "ids", "uuid", "key", "token", "code", "number", "no", "ref", "reference", "sku", "slug",
-    "email", "phone", "url", "link", "path", "name", "date", "type", "kind", "status", "priority",
-    "language", "format", "json", "sql", "código", "codigo", "número", "numero", "nombre", "fecha",
-    "tipo", "estado", "idioma", "correo",
-]
+VALUE_WORDS = ["id", "ids", "uuid", "key", "token", "code", "number", "no", "ref", "reference",
+    "sku", "slug", "email", "phone", "url", "link", "path", "name", "date", "type", "kind",
+    "status", "priority", "language", "format", "json", "sql", "código", "codigo", "número",
+    "numero", "nombre", "fecha", "tipo", "estado", "idioma", "correo"]
 
 # An argument whose name holds one of these words fills a system message, and is never the task.
 SYSTEM_WORDS = ["system", "sistema"]
 
 # A short number after one of these words counts tries or things, and identifies nothing.
-COUNTING_WORDS = [
-    "attempt", "try", "retry", "round", "time", "again", "of", "the", "a", "for", "in", "is", "was",
-    "by", "about", "intento", "reintento", "ronda", "vez", "de", "el", "la", "los", "las", "en",
-    "por", "hace",
-]
+COUNTING_WORDS = ["attempt", "try", "retry", "round", "time", "again", "of", "the", "a", "for",
+    "in", "is", "was", "by", "about", "intento", "reintento", "ronda", "vez", "de", "el", "la",
+    "los", "las", "en", "por", "hace"]
 
 # The drafts that can be checked, by their address without its scheme.
 SCHEMA_DRAFTS = {
@@ -715,10 +700,8 @@ OTHER_DRAFTS_KEYWORDS = {
 RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
 
 # Keywords that describe and check nothing.
-ANNOTATION_KEYWORDS = [
-    "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly",
-    "contentEncoding", "contentMediaType", "contentSchema",
-]
+ANNOTATION_KEYWORDS = ["title", "description", "default", "examples", "deprecated", "readOnly",
+    "writeOnly", "contentEncoding", "contentMediaType", "contentSchema"]
 
 # The keys under which providers wrap a schema.
 SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]

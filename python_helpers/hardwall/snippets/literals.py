@@ -38,8 +38,8 @@ def assignment(name: str, value: Any, write_text: Callable[[str], str] = quoted)
             members = [("", member) for member in value]
         body = [line for key, member in members for line in lines(key, member, ",", inner)]
         if len(body) == len(members) and not any(isinstance(m, dict) for _, m in members):
-            if indent and isinstance(value, list):
-                # A list of words inside a table runs on from its key.
+            if isinstance(value, list):
+                # A list of words runs on from its name.
                 body[0] = indent + head + opener + body[0].lstrip()
                 body[-1] = body[-1].removesuffix(",") + closer + tail
                 return _filled(body)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hardwall.core.asides import lower_in_place
-from hardwall.core.envelopes import envelope_fault, looks_like_schema
+from hardwall.core.envelopes import envelope_fault, is_agent_message, looks_like_schema
 from hardwall.core.parser import read_value
 from hardwall.core.tables import ENGINE_MESSAGES, TOOL_CALL_MARKS
 
@@ -126,6 +126,6 @@ def evident_fault(reply: Any, reader_reason: str) -> str:
     error = reply.get("errorMessage") if reply.get("error") is None else reply["error"]
     if error and set(reply) <= ERROR_ITEM_KEYS:
         return envelope_fault(reply)[0]
-    parts = provider_parts(reply)
+    parts = [reply] if is_agent_message(reply) else provider_parts(reply)
     blank = reader_reason if parts and reader_reason in ("empty", "reasoning_only") else ""
     return next(filter(None, (envelope_fault(part)[0] for part in parts)), blank)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hardwall.core.asides import lower_in_place
-from hardwall.core.envelopes import is_text_block
+from hardwall.core.envelopes import envelope_fault, is_agent_message, is_text_block, output_key
 from hardwall.core.ledger.faults import (
     NAME_CHARACTERS,
     OPENING_LENGTH,
@@ -16,7 +16,7 @@ from hardwall.core.ledger.faults import (
 from hardwall.core.normalizer import contract_reader, the_one_contract
 from hardwall.core.reader import Reading
 from hardwall.core.standing import doubt_about
-from hardwall.core.tables import CONTRACT_FIELDS, REFUSALS_BY_LANGUAGE, STATUSES
+from hardwall.core.tables import AGENT_MESSAGE_KEYS, CONTRACT_FIELDS, REFUSALS_BY_LANGUAGE, STATUSES
 from hardwall.core.values import show
 
 # What the reader says of a reply that set out to be the contract and is not one.
@@ -29,6 +29,9 @@ BROKEN_CONTRACT = [
 def without_wrapper(reply: Any) -> Any:
     """The agent's or chain's answer in an item that holds nothing else; otherwise the item."""
     keys = set(reply) - {"intermediateSteps"} if isinstance(reply, dict) else set()
+    is_message = keys and is_agent_message(reply) and set(reply).issubset(AGENT_MESSAGE_KEYS)
+    if is_message and not envelope_fault(reply)[0]:
+        return reply.get(output_key(reply), reply.get("text", reply.get("response")))
     return reply[keys.pop()] if keys in ({"output"}, {"response"}, {"text"}) else reply
 
 

@@ -22,7 +22,7 @@ def check(subject: Subject) -> Iterator[Defect]:
     """In a streaming chat, a specialist's reply streams to the customer.
 
     The customer then reads raw results, refused ones too. AI Agent 2 passes on the words of every
-    specialist, whatever its options. A Delegation Guard silences all but Message an Agent.
+    specialist, whatever its options. A Delegation Guard silences them all.
 
     Bad:
         Chat Trigger
@@ -47,10 +47,9 @@ def check(subject: Subject) -> Iterator[Defect]:
     speaking = [top for top in tops if top.version >= 2.1 and _is_on(top)]
     relayed = reachable((top for top in speaking if not agents.uses_engine(top)), unguarded)
     exposed = reachable(tops, unguarded)
-    called = reachable(tops, partial(graph.sources, port=TOOL))
     for node, *_ in subject.specialists:
         if node.kind == kinds.MESSAGE_AGENT_TOOL:
-            is_leaking = node in called and _is_on(node)
+            is_leaking = node in exposed and _is_on(node)
         elif node in relayed or (
             node in exposed and node.kind == kinds.AGENT_TOOL and node.version < 3
         ):

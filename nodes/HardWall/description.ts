@@ -5,7 +5,7 @@ import { language, refusedNotice } from '../shared/properties';
 export const properties: INodeProperties[] = [
   {
     displayName:
-      'Reads the fields <b>task</b> and <b>attempt</b>. In the calling tool, set attempt to the expression <code>{{ $runIndex + 1 }}</code>, which the model cannot change.',
+      'Reads the fields <b>task</b> and <b>attempt</b>. Your workflow must supply the attempt, since a model can send 1 every time. To have attempts counted for you, use the Delegation Guard.',
     name: 'attemptNotice',
     type: 'notice',
     default: '',

@@ -1,7 +1,7 @@
 # Hardwall 0.2.0 hard_wall, for a Python Code node set to Run Once for All Items.
 # Stops a task that is past its budget. Follow it with an IF on {{ $json.hardwall.ok }}:
 # true goes to the agent, and false to a last node that returns the refusal.
-# In the calling tool, set attempt to {{ $runIndex + 1 }}, which the model cannot change.
+# Your workflow must supply attempt. To have attempts counted for you, use guard.json.
 
 MAX_ATTEMPTS = 2  # The last attempt that gets through.
 REQUIRED = []  # Fields needed beside the task, like ["order_id"].

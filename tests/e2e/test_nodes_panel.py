@@ -70,8 +70,8 @@ def open_node(n8n, page, kind, **parameters):
     return page.get_by_test_id("node-parameters")
 
 
-def test_the_walls_notice_gives_a_whole_expression(n8n, page, tmp_path):
-    expect(open_node(n8n, page, "hardWall")).to_contain_text("{{ $runIndex + 1 }}")
+def test_the_walls_notice_says_who_counts(n8n, page, tmp_path):
+    expect(open_node(n8n, page, "hardWall")).to_contain_text("must supply the attempt")
     expect(page.get_by_role("link", name="Docs")).to_have_attribute(
         "href", re.compile(r"docs\.n8n")
     )

@@ -51,7 +51,7 @@ SNIPPETS = {
     "hard_wall": Snippet(
         "Stops a task that is past its budget. Follow it with an IF on {{ $json.hardwall.ok }}:\n"
         "true goes to the agent, and false to a last node that returns the refusal.\n"
-        "In the calling tool, set attempt to {{ $runIndex + 1 }}, which the model cannot change.",
+        "Your workflow must supply attempt. To have attempts counted for you, use guard.json.",
         (
             Setting("MAX_ATTEMPTS", "max_attempts", 2, "The last attempt that gets through."),
             Setting(

@@ -1,10 +1,12 @@
 """The guard workflow's Python as it is pasted, under the sandbox's rules, with no n8n."""
 
+import json
+
 import pytest
 
 from hardwall.cloud.guard import SETTINGS, guard_workflow
 from hardwall.cloud.outcome import outcome_clipboard
-from hardwall.cloud.tool import FIELDS, TASK, call_text
+from hardwall.cloud.tool import FIELDS, call_text
 from hardwall.snippets.sandbox import CodeFailedError, execute
 from tests.support.guard_rig import contract
 from tests.support.replies import ROOT
@@ -27,12 +29,12 @@ def decide(rows=(), **fields):
     return step("Decide", question)
 
 
-def delegate(rows, output, **fields):
+def delegate(rows, output, beside=(), **fields):
     """Adds the call's row, as the workflow does, and gives its log entry."""
     made = decide(rows, **fields)
     if made["next"] != "answer":
-        node = "Check reply and data" if "data_schema" in fields else "Check reply"
-        made = step(node, {"reply": [{"output": output}]} | made)
+        node = "Check reply and data" if made["step"]["settings"]["dataSchema"] else "Check reply"
+        made = step(node, {"reply": [{"output": output, **dict(beside)}]} | made)
     row = {"id": len(rows) + 1, "turn": "1", "state": "done", "ended": 1}
     kept = {"delegation": made["delegation"], "verdict": made["verdict"]}
     rows.append(row | kept | {"result": made["log"]["result"]})
@@ -58,6 +60,7 @@ def test_a_specialist_is_named_by_its_id_or_its_address(address):
         ({"call": "{{ broken"}, "field call must hold"),
         ({"call": CALL | {"items": 3}}, "3 items at once.*Loop Over Items"),
         ({"data_schema": "{not JSON"}, "data_schema must be empty or hold a JSON object"),
+        ({"data_schema": {"type": "object"}, "data_example": {"a": 1}}, "not both"),
         ({"options": {"contrat": "required"}}, "no setting 'contrat'"),
     ],
 )
@@ -115,12 +118,100 @@ def test_the_outcome_lists_only_what_no_later_call_made_up_for():
     assert [r["unhandled"][0]["reason"] for r in outcome(rows, {}, {})] == ["batch"] * 2
 
 
+def reasons(rows):
+    return [work["reason"] for work in outcome(rows)[0]["unhandled"]]
+
+
+def test_the_outcome_lists_an_answer_that_proof_doubts():
+    rows, options = [], {"mustCall": "Pay"}
+    delegate(rows, "All done.", {"intermediateSteps": []}, options=options)
+    (report,) = outcome(rows)
+    assert (report["ok"], reasons(rows)) == (False, ["call_missing"])
+    assert "Pay" in report["unhandled"][0]["summary"]
+
+
+def test_other_work_on_the_topic_makes_up_for_no_failure_and_nothing_for_an_escalation():
+    rows = []
+    delegate(rows, "Agent stopped due to max iterations.", task="Write a")
+    delegate(rows, "Written.", task="Write b", specialist="w2")
+    delegate(rows, "Written.", task="Write c")
+    assert reasons(rows) == ["max_iterations"]
+    delegate(rows, "Written.", task="Write a")
+    assert reasons(rows) == []
+    delegate(rows, contract("needs_human"), task="Pay")
+    delegate(rows, "Found.", task="Find", specialist="w2")
+    assert delegate(rows, "Paid.", task="Pay")["decision"] == "passed"
+    assert reasons(rows) == [None]
+
+
+def test_an_answer_to_a_question_is_seen_without_a_topic():
+    rows, call = [], CALL | {"topic": ""}
+    delegate(rows, contract("pending_info", missing=["the order"]), call=call)
+    delegate(rows, "Refunded.", task="Refund ML-1042", call=call)
+    assert reasons(rows) == []
+
+
 def test_the_outcome_sees_an_agent_that_stopped():
     (report,) = outcome([], {"output": "Agent stopped due to max iterations."})
     assert (report["ok"], report["endedBy"]) == (False, "max_iterations")
 
 
-def test_the_page_gives_the_texts_of_the_ready_tool():
-    page = (ROOT / "docs/cloud.md").read_text("utf-8")
-    assert TASK.template in page
-    assert call_text().template in page
+def test_the_page_gives_the_text_of_the_note():
+    assert call_text(with_task=True).template in (ROOT / "docs/cloud.md").read_text("utf-8")
+
+
+def test_the_field_task_outranks_a_task_in_call():
+    call, options = CALL | {"task": "From call"}, {"note": False}
+    assert decide(call=call, options=options)["input"]["task"] == "Refund"
+    assert decide(call=call, options=options, task=None)["input"]["task"] == "From call"
+
+
+@pytest.mark.parametrize(
+    ("schema", "message"),
+    [({"type": "objet"}, "objet"), ({"refund_id": "RF-1"}, "give it as the example")],
+)
+def test_a_broken_schema_is_named_before_there_is_a_reply(schema, message):
+    made = decide(data_schema=schema)
+    assert made["next"] == "vet"
+    with pytest.raises(CodeFailedError, match=f"data_schema cannot be used.*{message}"):
+        step("Check reply and data", made)
+
+
+def test_a_schema_is_vetted_again_when_it_or_formats_changes():
+    schema = {"type": "object"}
+    first = decide(data_schema=schema)
+    assert step("Check reply and data", first) == {"next": "run"}
+    assert decide(data_schema=schema, task="Other")["schema"] == first["schema"]
+    assert decide(data_schema=schema, options={"formats": True})["schema"] != first["schema"]
+    assert decide(data_schema={"type": "objet"})["schema"] != first["schema"]
+
+
+@pytest.mark.parametrize(("days", "decision"), [(3, "allowed"), ("soon", "refused")])
+def test_an_example_takes_the_place_of_a_schema(days, decision):
+    reply = contract("resolved", data={"days": days})
+    assert delegate([], reply, data_example={"days": 1})["decision"] == decision
+
+
+@pytest.mark.parametrize("setting", ["optional", "required"])
+@pytest.mark.parametrize("output", ["Paid.", "", '{"status": "reso', contract("resolved")])
+@pytest.mark.parametrize("must_call", ["Pay", "Ship"])
+def test_hidden_steps_serve_proof_and_reach_nobody(setting, output, must_call):
+    steps = {"intermediateSteps": [{"action": {"tool": "Pay"}, "observation": "Card 4242"}]}
+    options = {"contract": setting, "mustCall": must_call}
+    shown, hidden = (
+        delegate([], output, steps, options=options | {"hideSteps": hide}) for hide in (False, True)
+    )
+    assert "4242" not in str(hidden)
+    assert [hidden[key] for key in ("rule", "proof")] == [shown[key] for key in ("rule", "proof")]
+    if shown["decision"] == "passed":
+        assert (hidden["result"][0], shown["result"][0]) == (
+            {"output": output},
+            {"output": output} | steps,
+        )
+
+
+@pytest.mark.parametrize("name", ["guard.json", "guard_tool.json", "guard_outcome.json"])
+def test_the_files_use_only_built_in_nodes(name):
+    pasted = json.loads((ROOT / "python_helpers/paste" / name).read_bytes())
+    packages = {node["type"].rpartition(".")[0] for node in pasted["nodes"]}
+    assert set() < packages <= {"n8n-nodes-base", "@n8n/n8n-nodes-langchain"}

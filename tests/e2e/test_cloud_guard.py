@@ -1,17 +1,25 @@
-"""The guard workflow in real n8n, against the Delegation Guard on the same scenarios."""
+"""What is particular to the guard workflow, in real n8n.
+
+It shares the Delegation Guard's scenarios in test_guard*.py, where `CLOUD` is a parameter. The
+table here also holds the two to the same words.
+"""
 
 import json
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 
 import pytest
 
-from hardwall.cloud.guard import guard_workflow
+from hardwall.cloud.guard import ROWS_SEARCHED, guard_workflow
 from hardwall.core.tables import GUARD_TEXTS
-from hardwall.testing import HttpError
-from tests.support.cloud_rig import cloud_team, deploy_guard, deploy_specialists, ledger_table
+from hardwall.testing import HttpError, Reply
+from tests.support.cloud_rig import (
+    CloudRig,
+    cloud_team,
+    deploy_specialists,
+    ledger_table,
+    shared_guard,
+)
 from tests.support.guard_rig import (
     BOUNCING,
     SPECIALISTS,
@@ -44,10 +52,6 @@ def asks(*calls):
 
 SCENARIOS = {
     "ping-pong": Scenario(bounce(lambda _: None), BOUNCING, 5, "allowed max_attempts"),
-    "a renamed topic": Scenario(
-        bounce(lambda n: f"fee {n}"), BOUNCING, 6, "allowed allowed max_out_of_scope",
-        {"maxOutOfScope": 2},
-    ),
     "a bounce, a repeat and an answer in prose": Scenario(
         plan(*asks(("Billing", PROSE, "t"), ("Billing", "Find it", "T"), ("Orders", PROSE, "t"))),
         {"Billing": answers("out_of_scope", PROSE), "Orders": lambda _: PROSE},
@@ -57,10 +61,6 @@ SCENARIOS = {
         plan(*asks(("Billing", " "), ("Billing", "Refund", "t"), ("Billing", "Do it", "t"))),
         {"Billing": answers("pending_info", missing=["order"])},
         5, "invalid_arguments allowed nothing_new",
-    ),
-    "identical parallel calls": Scenario(
-        plan(asks(("Billing", "Refund", "a"), ("Billing", "Refund", "a"))), {},
-        3, "allowed identical_call",
     ),
     "a specialist that fails, and one that loops": Scenario(
         plan(*asks(("Billing", "Refund"), ("Orders", "Track"))),
@@ -81,7 +81,7 @@ def version(request):
 
 @pytest.fixture(scope="module")
 def guard(n8n):
-    return deploy_guard(n8n)
+    return shared_guard(n8n)
 
 
 @pytest.fixture(scope="module")
@@ -156,19 +156,59 @@ def test_five_topics_are_answered_unchanged_and_only_the_last_reply_is_kept(team
     assert sorted(bool(row["result"]) for row in rows_of(run, table)) == [False] * 4 + [True]
 
 
-def test_six_customers_in_a_loop_each_have_their_own_turn(n8n, version, guard, specialists):
-    team = cloud_team(n8n, Rig(version, loop=True), guard, specialists)
-    run = team.run(plan(ask("Billing", "Refund", "t")), [{"text": "The same"}] * 6)
-    assert run.decisions() == ["allowed"] * 6
+def test_a_retried_agent_keeps_its_counts(n8n, version):
+    rig = CloudRig(n8n, version, settings={"retryOnFail": True, "waitBetweenTries": 1})
+    rig.agent_tool("Billing", rig.guard(maxDelegations=1))
+    errors = [HttpError(400, "Down.")]
+
+    def triage(prompt):
+        return errors.pop() if prompt.results and errors else plan(ask("Billing", "Pay"))(prompt)
+
+    run = rig.deploy(n8n).run(triage)
+    assert (run.count("Billing"), run.response.json()) == (1, [{"output": "Done"}])
+    assert run.contracts[0]["status"] == "resolved"
 
 
-def test_the_next_message_of_a_chat_is_a_new_turn(n8n, version, guard, specialists):
-    team = cloud_team(n8n, Rig(version, chat=True), guard, specialists)
-    scripts = BOUNCING | {"Triage": plan(ask("Billing", "Refund", "t"))}
-    for _ in range(2):
-        with n8n.model.play(scripts) as recording:
-            n8n.chat(team.workflow, "The same", session=team.workflow.id)
-        assert team.ran(recording).decisions() == ["allowed"]
+def test_a_cut_contract_needs_a_person_and_a_cut_article_arrives_as_without_the_guard(teams):
+    _, team = teams()
+    texts = {"Half": contract("resolved")[:40], "Article": "A long article. And then"}
+    texts["Disowned"] = f"{contract('resolved')}\n\nHowever, the refund"
+    run = team.run(
+        plan(*(ask("Billing", task, task) for task in texts)),
+        Billing=lambda prompt: Reply(texts[prompt.task.split("\n")[0]], finish_reason="length"),
+    )
+    half, article, more = (json.loads(text)[0] for text in run.texts)
+    assert (half["status"], half["hardwall"]["reason"]) == ("needs_human", "truncated")
+    assert article == {"output": texts["Article"]}
+    assert "However, the refund" in str(more)
+
+
+def test_only_the_orchestrator_streams_to_the_customer(n8n, version):
+    rig = CloudRig(n8n, version, chat=True, streaming=True)
+    rig.agent_tool("Billing", rig.guard())
+    scripts = {"Triage": plan(ask("Billing", "Refund")), "Billing": lambda _: "From Billing."}
+    team = rig.deploy(n8n)
+    with n8n.model.play(scripts) as recording:
+        chunks = map(json.loads, n8n.chat(team.workflow, "Help").text.splitlines())
+    assert "From Billing." in team.ran(recording).texts[0]
+    assert "".join(chunk["content"] for chunk in chunks if chunk["type"] == "item") == "Done"
+
+
+def test_a_broken_schema_runs_no_specialist_and_a_sound_one_is_vetted_once(n8n, guard):
+    def desk(schema):
+        rig = CloudRig(n8n, VERSIONS[0])
+        rig.agent_tool("Billing", rig.guard())
+        workflow = rig.canvas.to_json("Typed by hand")
+        (tool,) = (node for node in workflow["nodes"] if node["name"] == "Billing")
+        tool["parameters"]["workflowInputs"]["value"]["data_schema"] = schema
+        return rig.deploy_json(n8n, workflow)
+
+    run = desk('{"type": "objet"}').run(plan(*[ask("Billing", "Refund")] * 2))
+    assert run.count("Billing") == 0
+    assert all("data_schema cannot be used" in text for text in run.texts)
+    run = desk('{"maxProperties": 7}').run(plan(ask("Billing", "One"), ask("Billing", "Two")))
+    assert run.decisions() == ["allowed"] * 2
+    assert [len(call["Check reply and data"]) for call in run.guard_runs()] == [2, 1]
 
 
 def test_a_batch_runs_nothing_and_is_told_to_loop(reported):
@@ -189,43 +229,29 @@ def test_the_outcome_reports_a_turn_and_takes_its_rows(reported, table):
     assert reported.run(plan()).response.json()[0]["hardwall"]["ok"] is True
 
 
-def test_20_concurrent_executions_share_nothing(n8n, guard):
-    teams = [cloud_team(n8n, Rig(v), guard, deploy_specialists(n8n, v)) for v in VERSIONS]
-    all_inside = threading.Barrier(20, timeout=120)
-
-    def billing(_):
-        all_inside.wait()
-        return contract("resolved")
-
-    scripts = {"Triage": plan(ask("Billing", "Refund", "t")), "Billing": billing}
-    with n8n.model.play(scripts) as recording, ThreadPoolExecutor(20) as pool:
-        assert all(response.ok for response in pool.map(lambda team: team.post(), teams * 10))
-    results = [result for call in recording.calls("Triage") for result in call.prompt.results]
-    assert [json.loads(r.text)[0]["hardwall"] for r in results] == [
-        {"ok": True, "repairs": []}
-    ] * 20
-
-
-def test_proof_old_rows_and_a_table_that_cannot_be_used(n8n, guard, table):
-    """The table is the last thing that this file needs, and is made anew on its next use."""
-    specialists = deploy_specialists(n8n, VERSIONS[0], steps=True)
-    team = cloud_team(n8n, Rig(VERSIONS[0]), guard, specialists, options={"mustCall": "Pay"})
+def test_expired_rows_and_rows_past_the_latest_are_deleted(n8n, guard, table):
+    specialists = deploy_specialists(n8n, VERSIONS[0])
+    team = cloud_team(n8n, Rig(VERSIONS[0]), guard, specialists)
     once = plan(ask("Billing", "Refund"))
-    run = team.run(once)
-    assert run.decisions() == ["call_missing"]
+    team.run(once)
+    rows = [{"turn": "other", "state": "done"}] * (ROWS_SEARCHED + 1000)
+    table("POST", "/insert", {"returnType": "count", "data": rows})
+    team.run(once)
+    assert table("GET", "/rows?take=1")["count"] == ROWS_SEARCHED
 
     # No API can age a row, so this guard keeps none.
-    table("DELETE")
     forgetful = json.loads(json.dumps(guard_workflow()).replace("$now.minus", "$now.plus"))
-    run = team.run(once)
-    assert len(rows_of(run, table)) == 1
-    cloud_team(n8n, Rig(VERSIONS[0]), n8n.deploy(forgetful).id, specialists).run(once)
-    assert rows_of(run, table) == []
+    run = cloud_team(n8n, Rig(VERSIONS[0]), n8n.deploy(forgetful).id, specialists).run(once)
+    assert len(rows_of(run, table)) == table("GET", "/rows?take=1")["count"] == 1
 
-    columns = table("GET", "/columns")
-    (state,) = [column["id"] for column in columns if column["name"] == "state"]
+
+def test_a_table_that_cannot_be_used_runs_no_specialist_and_is_made_anew(reported, table):
+    once = plan(ask("Billing", "Refund"))
+    reported.run(once)
+    (state,) = [column["id"] for column in table("GET", "/columns") if column["name"] == "state"]
     table("DELETE", f"/columns/{state}")
-    run = team.run(once)
+    run = reported.run(once)
     table("DELETE")
-    assert run.count("Billing") == 0
+    assert (run.count("Billing"), run.response.status_code) == (0, 500)
     assert "unknown column name 'state'" in run.texts[0]
+    assert reported.run(once).response.json()[0]["hardwall"]["ok"] is True

@@ -13,8 +13,9 @@ from tests.support.guard_rig import Rig, ask, bounce, contract, plan
 from tests.support.replies import ROOT
 
 PAGE = (ROOT / "docs/cloud.md").read_text("utf-8")
-TASK, CALL = re.findall(r"```text\n +(.*)\n", PAGE)
-CANVAS = {"x": 440, "y": 100, "width": 680, "height": 605}
+(CALL,) = re.findall(r"```text\n +(.*)\n", PAGE)
+STEPS = re.findall(r"^\d\. ", PAGE.partition("## 2.")[2].partition("## 3.")[0], re.M)
+CANVAS = {"x": 400, "y": 90, "width": 780, "height": 665}
 FIELDS = {"x": 541, "y": 66, "width": 420, "height": 480}
 
 
@@ -48,31 +49,55 @@ def field(page, name):
     return page.get_by_test_id("mapping-fields-container").locator(named)
 
 
-def choose_guard(page, name):
-    page.get_by_test_id("rlc-input").click()
-    page.get_by_test_id("rlc-item").filter(has_text="My Hardwall guard").click()
-    expect(page.get_by_test_id("rlc-input")).to_have_value("My Hardwall guard")
-    page.get_by_test_id("ndv-close-button").click()
-    on_canvas(page, name).dblclick()
-    expect(field(page, "call")).to_be_visible(timeout=10_000)
+class Editor:
+    """What the page has a user do to a tool. Every such action in the editor is counted."""
+
+    def __init__(self, page):
+        self.page, self.actions = page, 0
+
+    def open(self, name):
+        self.actions += 1
+        on_canvas(self.page, name).dblclick(timeout=40_000)
+
+    def choose_guard(self):
+        self.actions += 1
+        self.page.get_by_test_id("rlc-input").click()
+        self.page.get_by_test_id("rlc-item").filter(has_text="My Hardwall guard").click()
+        expect(self.page.get_by_test_id("rlc-input")).to_have_value("My Hardwall guard")
+
+    def copy_in_another_tab(self, text):
+        """A headless browser hides no tab, so the return to this one is announced by hand."""
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        expect(field(self.page, "call")).to_be_visible(timeout=10_000)
+
+    def paste_into(self, name):
+        self.actions += 1
+        field(self.page, name).locator("input, textarea, .cm-content").first.click()
+        self.page.keyboard.press("ControlOrMeta+v")
+
+    def close(self):
+        self.actions += 1
+        self.page.get_by_test_id("ndv-close-button").click()
 
 
-def paste_into(page, name, text):
-    field(page, name).locator("input, textarea, .cm-content").first.click()
-    page.keyboard.press("ControlOrMeta+a")
-    paste(page, text)
+def query_specialist(n8n, name):
+    written = json.dumps(Rig(3.1, name=name).canvas.to_json(name))
+    renamed = written.replace('"task"', '"query"').replace("$json.task", "$json.query")
+    return n8n.deploy(json.loads(renamed)).id
 
 
 def prose_team(n8n, workflows):
     rig = Rig(3.1)
-    for name in "Billing", "Orders":
+    # The editor keeps a field that the guard also has, and drops any other.
+    for name, task_field in ("Billing", "task"), ("Orders", "query"):
         tool = ai_nodes.workflow_tool(
             name,
             description=f"For {name}.",
             workflow_id=workflows[name],
             workflow_name=name,
-            fields={"task": "string"},
-            values={"task": from_ai("task", "What to do")},
+            fields={task_field: "string"},
+            values={task_field: from_ai("task", "What to do")},
         )
         rig.plug(tool, rig.triage)
     return rig.deploy(n8n)
@@ -80,7 +105,7 @@ def prose_team(n8n, workflows):
 
 def test_the_page_leads_to_a_stopped_ping_pong(n8n, page, tmp_path):
     page.set_default_timeout(20_000)
-    workflows = deploy_specialists(n8n, 3.1)
+    workflows = deploy_specialists(n8n, 3.1) | {"Orders": query_specialist(n8n, "Orders")}
     team = prose_team(n8n, workflows)
     scripts = {"Billing": specialist, "Orders": specialist}
     healthy = plan(ask("Orders", "Where is my lamp?"))
@@ -100,13 +125,17 @@ def test_the_page_leads_to_a_stopped_ping_pong(n8n, page, tmp_path):
 
     page.goto(f"/workflow/{team.workflow.id}")
     for name in scripts:
-        on_canvas(page, name).dblclick(timeout=40_000)
-        choose_guard(page, name)
-        paste_into(page, "specialist", f"{n8n.url}/workflow/{workflows[name]}")
-        paste_into(page, "task", TASK)
-        paste_into(page, "call", CALL)
+        editor = Editor(page)
+        editor.open(name)
+        editor.choose_guard()
+        editor.copy_in_another_tab(f"{n8n.url}/workflow/{workflows[name]}")
+        editor.paste_into("specialist")
+        editor.copy_in_another_tab(CALL)
+        editor.paste_into("call")
+        page.get_by_text("Source", exact=True).evaluate("label => label.scrollIntoView()")
         page.screenshot(path=tmp_path / "cloud-tool.png", clip=FIELDS)
-        page.get_by_test_id("ndv-close-button").click()
+        editor.close()
+        assert editor.actions == len(STEPS) == 5
     publish(page)
 
     assert team.run(healthy, **scripts).texts == before
@@ -117,7 +146,8 @@ def test_the_page_leads_to_a_stopped_ping_pong(n8n, page, tmp_path):
     paste_file(page, "guard_outcome.json", "Handled?")
     page.wait_for_timeout(1100)  # The editor takes one paste a second.
     paste_file(page, "guard_tool.json", "Specialist")
-    on_canvas(page, "Specialist").dblclick()
-    choose_guard(page, "Specialist")
+    editor.open("Specialist")
+    editor.choose_guard()
+    editor.copy_in_another_tab(workflows["Sales"])
     expect(field(page, "call")).to_contain_text("JSON.stringify")
     expect(field(page, "task")).to_contain_text("$fromAI")

@@ -7,6 +7,7 @@ import pytest
 from hardwall.n8n.builders import nodes
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.testing import Reply, ToolCall
+from tests.support.cloud_rig import CLOUD, rig_for, shop_for
 from tests.support.guard_rig import VERSIONS, Rig, answers, ask, code_tool, contract, plan, shop
 
 TEXT = {"type": "string"}
@@ -19,9 +20,14 @@ def version(request):
     return request.param
 
 
-@pytest.fixture(scope="module", params=["agent tool", "sub-workflow"])
-def team(n8n, version, request):
-    return shop(n8n, version, request.param)
+@pytest.fixture(scope="module", params=["agent tool", "sub-workflow", CLOUD])
+def way(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def team(n8n, version, way):
+    return shop_for(n8n, version, way)
 
 
 def charge_tool():
@@ -44,9 +50,14 @@ def test_a_refund_retyped_runs_once_and_its_replay_says_how_to_run_it_again(team
 @pytest.mark.parametrize(
     "arguments", [{}, {"task": ""}, {"task": " \n"}, {"task": None}], ids=json.dumps
 )
-def test_a_call_with_no_task_runs_nothing_and_can_be_corrected(team, arguments):
+def test_a_call_with_no_task_runs_nothing_and_can_be_corrected(team, version, way, arguments):
     wrong = ToolCall("Billing", arguments | {"topic": "fee"})
     run = team.run(plan(wrong, ask("Billing", "Refund", "fee")))
+    if way == CLOUD and arguments.get("task") is None:
+        # n8n rejects the call itself, as with no guard: AI Agent 2 fails, and 3 may correct it.
+        expected = (500, 0) if version < 3 else (200, 1)
+        assert (run.response.status_code, run.count("Billing")) == expected
+        return
     assert run.response.json() == [{"output": "Done"}]
     assert run.count("Billing") == 1
     assert run.decisions() == ["invalid_arguments", "allowed"]
@@ -70,8 +81,9 @@ def test_an_invalid_argument_is_named(n8n, version, mode):
     assert [entry["run"] for entry in run.log()] == [None, 0]
 
 
-def test_a_specialists_own_bad_arguments_are_its_failure(n8n):
-    rig = Rig(2.2)
+@pytest.mark.parametrize("guard", ["node", CLOUD])
+def test_a_specialists_own_bad_arguments_are_its_failure(n8n, guard):
+    rig = rig_for(n8n, 2.2, guard)
     rig.plug(code_tool("Order", size={"type": "number"}), rig.agent_tool("Billing", rig.guard()))
     run = rig.deploy(n8n).run(
         plan(ask("Billing", "Buy")), Billing=lambda _: ToolCall("Order", {"size": "M"})
@@ -99,20 +111,24 @@ def test_a_reply_cut_by_the_token_limit_needs_a_person_and_is_kept(n8n, version,
         assert reply["hardwall"]["text"] == text
 
 
-def test_an_example_and_formats_are_checked_and_a_misspelt_keyword_is_named(n8n, version):
+@pytest.mark.parametrize("guard", ["agent tool", CLOUD])
+def test_an_example_and_formats_are_checked_and_a_misspelt_keyword_is_named(n8n, version, guard):
+    orders = "Orders" if guard == CLOUD else Expression("$('Orders')")
     dated = {"properties": {"day": {"format": "date"}}, "requried": ["day"]}
     rows = [
         {"name": "Billing", "schemaType": "example", "dataExample": '{"day": 3}'},
-        {"name": Expression("$('Orders')"), "dataSchema": json.dumps(dated), "formats": True},
+        {"name": orders, "dataSchema": json.dumps(dated), "formats": True},
         {"name": "Sales", "dataSchema": json.dumps(dated)},
     ]
-    team = shop(n8n, version, "agent tool", specialists={"specialist": rows})
+    team = shop_for(n8n, version, guard, specialists={"specialist": rows})
     names = "Billing", "Orders", "Sales"
     soon = dict.fromkeys(names, answers("resolved", data={"day": "soon"}))
     run = team.run(plan(*(ask(name, "When?") for name in names)), **soon)
     assert [c["hardwall"].get("reason") for c in run.contracts] == [*["invalid_data"] * 2, None]
-    hints = run.data["resultData"]["runData"]["Guard"][2]["hints"]
-    assert "requried" in hints[-1]["message"]
+    assert '"required":["day"]' in run.tasks("Billing")[0]
+    if guard != CLOUD:  # A workflow has no place to show a warning.
+        hints = run.data["resultData"]["runData"]["Guard"][2]["hints"]
+        assert "requried" in hints[-1]["message"]
 
 
 def test_identical_charges_in_one_message_run_once(n8n, version):

@@ -1,4 +1,4 @@
-"""Healthy teams in real n8n, each run with a guard that has nothing set, and without one."""
+"""Healthy teams in real n8n, run behind each guard with nothing set, and without one."""
 
 import itertools
 import json
@@ -10,6 +10,7 @@ from hardwall.n8n.builders import nodes
 from hardwall.n8n.builders.parameters import Expression, from_ai
 from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import HttpError, ToolCall
+from tests.support.cloud_rig import CLOUD, rig_for
 from tests.support.guard_rig import (
     AI,
     SPECIALISTS,
@@ -31,13 +32,23 @@ def version(request):
     return request.param
 
 
-@pytest.fixture(scope="module", params=[True, False], ids=["guarded", "unguarded"])
+@pytest.fixture(scope="module", params=[True, False, CLOUD], ids=["guarded", "unguarded", CLOUD])
 def guarded(request):
     return request.param
 
 
+node_only = pytest.mark.parametrize(
+    "guarded", [True, False], indirect=True, ids=["guarded", "unguarded"]
+)
+
+
+def without_note(guarded):
+    """The guard workflow takes every tool for an agent that reads prose, unless it is told."""
+    return {"note": False} if guarded == CLOUD else {}
+
+
 def build(n8n, version, guarded):
-    rig = Rig(version, max_iterations=30)
+    rig = rig_for(n8n, version, guarded, max_iterations=30)
     into = rig.port(guarded)
     rig.agent_tool("Billing", into)
     rig.agent_tool("Orders", into)
@@ -65,15 +76,18 @@ def test_any_answer_arrives_exactly_as_without_the_guard(n8n, version):
     steps = [
         ask(name, f"Write part {n}", "post") for name in ("Billing", "Sales") for n in range(4)
     ]
-    bare, run = (
+    bare, node, workflow = (
         build(n8n, version, guarded).run(
             plan(*steps), Billing=in_turn(*replies), Sales=in_turn(*replies)
         )
-        for guarded in (False, True)
+        for guarded in (False, True, CLOUD)
     )
-    assert run.texts == bare.texts
-    assert "FIN" in run.texts[0]
-    assert run.decisions() == ["passed"] * 8
+    assert node.texts == bare.texts
+    # AI Agent 2 indents the result of a sub-workflow, which Billing has become.
+    assert [*map(json.loads, workflow.texts)] == [*map(json.loads, bare.texts)]
+    for run in node, workflow:
+        assert "FIN" in run.texts[0]
+        assert run.decisions() == ["passed"] * 8
 
 
 def test_an_article_before_a_contract_arrives(team):
@@ -87,20 +101,28 @@ def test_an_article_before_a_contract_arrives(team):
     [ask("Billing", "Book lunch"), ask("Orders", "Book lunch"), ToolCall("Book", {"input": "x"})],
     ids=["same specialist", "another", "a tool on the agent"],
 )
-def test_a_read_after_a_write_is_fresh(team, write):
+def test_a_read_after_a_write_is_fresh(team, guarded, write):
     lists = iter(["No events.", "Lunch at one."])
     read = ask("Billing", "List the events")
     run = team.run(
         plan(read, write, read), Billing=lambda p: next(lists) if "List" in p.task else "Booked."
     )
-    assert "Lunch at one." in run.texts[2]
+    if guarded == CLOUD and write.name == "Book":
+        # It cannot see that call, so it says that nothing ran and how to have it run.
+        assert "want a second run" in run.texts[2]
+    else:
+        assert "Lunch at one." in run.texts[2]
 
 
 @pytest.mark.parametrize("at_once", [False, True], ids=["in turn", "at once"])
-def test_hold_ship_hold_runs_three_times(team, at_once):
+def test_hold_ship_hold_runs_three_times(team, version, guarded, at_once):
     steps = [ask("Billing", f"Set {state}", "order") for state in ("hold", "ship", "hold")]
     run = team.run(plan(steps) if at_once else plan(*steps))
-    assert sorted(first_lines(run, "Billing")) == ["Set hold", "Set hold", "Set ship"]
+    ran = sorted(first_lines(run, "Billing"))
+    if at_once and (version, guarded) == (2.2, CLOUD):
+        # Parallel calls arrive in any order, and two identical ones in a row run once.
+        ran += ["Set hold"] * run.decisions().count("identical_call")
+    assert sorted(ran) == ["Set hold", "Set hold", "Set ship"]
 
 
 @pytest.mark.parametrize(
@@ -108,11 +130,12 @@ def test_hold_ship_hold_runs_three_times(team, at_once):
     [ask("Orders", "Find the order", "refund"), ToolCall("Book", {"input": "x"})],
     ids=["a specialist", "a tool on the agent"],
 )
-def test_a_specialist_is_asked_again_once_its_question_has_an_answer(team, finder):
+def test_a_specialist_is_asked_again_once_its_question_has_an_answer(team, guarded, finder):
+    is_unseen = guarded == CLOUD and finder.name == "Book"
     refund = ask("Billing", "Refund the order", "refund")
     billing = in_turn(contract("pending_info", missing=["order id"]), "Refunded.")
     run = team.run(plan(refund, finder, refund), Billing=billing)
-    assert "Refunded." in run.texts[2]
+    assert ("want a second run" if is_unseen else "Refunded.") in run.texts[2]
 
 
 def test_a_second_parcel_under_the_same_topic_is_traced(team):
@@ -161,23 +184,30 @@ def test_parallel_calls_still_overlap_on_agent_2(n8n, guarded):
 
 
 def test_nothing_is_added_to_a_workflow_tools_task(n8n, version, guarded):
-    rig = Rig(version)
+    rig = rig_for(n8n, version, guarded)
     save = nodes.javascript_code("Save", "return [{json: {title: $json.task}}];")
-    rig.workflow_tool("Todo", rig.port(guarded), save, values={"task": from_ai("task", "Title")})
+    rig.workflow_tool(
+        "Todo",
+        rig.port(guarded, **without_note(guarded)),
+        save,
+        values={"task": from_ai("task", "Title")},
+    )
     run = rig.deploy(n8n).run(plan(ask("Todo", "Buy milk")))
     assert json.loads(run.texts[0]) == [{"title": "Buy milk"}]
 
 
 def test_the_fields_beside_a_contract_arrive(n8n, version, guarded):
-    rig = Rig(version)
+    rig = rig_for(n8n, version, guarded)
     reply = nodes.set_text("Reply", {"output": contract("resolved"), "link": "/files/7"})
     rig.workflow_tool("Make", rig.port(guarded), reply)
     assert "/files/7" in rig.deploy(n8n).run(plan(ToolCall("Make", {"input": "x"}))).texts[0]
 
 
 def test_a_specialist_with_an_output_parser_gives_its_output(n8n, version, guarded):
-    rig = Rig(version)
-    writer = rig.agent_tool("Billing", rig.port(guarded), hasOutputParser=True)
+    rig = rig_for(n8n, version, guarded)
+    writer = rig.agent_tool(
+        "Billing", rig.port(guarded, **without_note(guarded)), hasOutputParser=True
+    )
     example = {"jsonSchemaExample": '{"title": "text"}'}
     rig.plug(
         Node("Parser", f"{AI}.outputParserStructured", 1.3, example, "ai_outputParser"), writer
@@ -192,12 +222,15 @@ def test_a_specialist_with_an_output_parser_gives_its_output(n8n, version, guard
 
 
 def test_a_specialist_whose_prompt_takes_nothing_from_the_model_works(n8n, version, guarded):
-    rig = Rig(version)
-    rig.agent_tool("Billing", rig.port(guarded), Expression("{{ $json.text }}"))
+    rig = rig_for(n8n, version, guarded)
+    rig.agent_tool(
+        "Billing", rig.port(guarded, **without_note(guarded)), Expression("{{ $json.text }}")
+    )
     run = rig.deploy(n8n).run(plan(ToolCall("Billing")), Billing=lambda _: "Gladly.")
     assert (run.tasks("Billing"), json.loads(run.texts[0])) == (["Help"], [{"output": "Gladly."}])
 
 
+@node_only
 def test_plain_tools_serve_a_dozen_writes_and_a_read_after_each(n8n, version, guarded):
     rig = Rig(version, max_iterations=30)
     into = rig.port(guarded, mode="plainTools")
@@ -211,6 +244,7 @@ def test_plain_tools_serve_a_dozen_writes_and_a_read_after_each(n8n, version, gu
     assert not any("hardwall" in text for text in run.texts)
 
 
+@node_only
 def test_a_node_tool_that_hands_on_its_input_has_answered(n8n, guarded):
     rig = Rig(3.1)
     parameters = {"toolDescription": "Stamp", "operation": "getCurrentDate"}

@@ -7,6 +7,7 @@ import pytest
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import Reply, ToolCall
+from tests.support.cloud_rig import CLOUD, rig_for
 from tests.support.guard_rig import AI, VERSIONS, Rig, answers, ask, code_tool, contract, plan
 from tests.support.guard_server import serving
 
@@ -14,7 +15,7 @@ REFUND = "if (query === 'now') throw new Error('Gateway down.'); return 'Issued 
 GOOD, BAD = (ToolCall("Refund_Charge", {"input": when}) for when in ("later", "now"))
 FIND = ToolCall("Find", {"order": "ML-1"})
 SCHEMA = json.dumps({"type": "object", "required": ["refund_id"]})
-WAYS = ["agent tool", "guarded tools", "Model Guard", "intermediate steps"]
+WAYS = ["agent tool", "guarded tools", "Model Guard", "intermediate steps", CLOUD]
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +30,9 @@ def kind(request):
 
 
 def desk(n8n, server, version, way, **row):
-    rig = Rig(version)
+    rig = rig_for(n8n, version, way)
     guard = rig.guard(specialists={"specialist": [{"name": "Billing", **row}]})
-    if way in ("agent tool", "guarded tools"):
+    if way in ("agent tool", "guarded tools", CLOUD):
         home, port = rig, rig.agent_tool("Billing", guard)
         if way == "guarded tools":
             port = rig.guard("Inner", port, mode="plainTools")
@@ -73,7 +74,7 @@ def test_what_a_run_does_not_bear_out_is_refused_and_what_it_does_passes(n8n, se
     assert verdict(team, "ML-1042") == "resolved"
     assert verdict(team, "RF-7", BAD, GOOD) == "resolved"
     # AI Agent 2 gives every error of a node as an empty step, so a 404 looks like any other.
-    is_blind = kind == (2.2, "intermediate steps")
+    is_blind = kind in ((2.2, "intermediate steps"), (2.2, CLOUD))
     assert verdict(team, "ML-1042", FIND) == ("tool_failed" if is_blind else "resolved")
     assert verdict(team, "RF-8", GOOD) == "unproven_id"
     assert verdict(team, "RF-7") == "unproven_id"
@@ -92,6 +93,7 @@ def test_must_call_and_an_exempt_field(n8n, server, kind):
 def test_an_answer_in_prose_goes_on_with_a_line_naming_the_failed_tool(n8n, server, kind):
     run = asked(desk(n8n, server, *kind), "All refunded.", BAD)
     assert "All refunded." in run.texts[0]
+    assert ("intermediateSteps" in run.texts[0]) == (kind[1] == "intermediate steps")
     assert "The last tool call of Billing, to Refund" in run.texts[0]
     assert [(entry["decision"], entry["proof"]) for entry in run.log()] == [("passed", "doubted")]
 

@@ -8,6 +8,7 @@ import pytest
 from hardwall.n8n.builders import ai_nodes
 from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import HttpError, ToolCall
+from tests.support.cloud_rig import CLOUD, rig_for
 from tests.support.guard_rig import (
     AI,
     SPECIALISTS,
@@ -52,9 +53,13 @@ def test_a_retried_agent_gets_its_earlier_results_and_runs_nothing_twice(n8n, ve
     assert run.response.json() == [{"output": "Done"}]
 
 
-@pytest.mark.parametrize("loop", [False, True], ids=["batch", "loop"])
-def test_retry_on_fail_shares_nothing_between_items(n8n, version, loop):
-    team = guarded(Rig(version, loop=loop, settings=RETRY)).deploy(n8n)
+@pytest.mark.parametrize(
+    ("guard", "loop"),
+    [("node", False), ("node", True), (CLOUD, True)],
+    ids=["batch", "loop", CLOUD],
+)
+def test_retry_on_fail_shares_nothing_between_items(n8n, version, guard, loop):
+    team = guarded(rig_for(n8n, version, guard, loop=loop, settings=RETRY)).deploy(n8n)
     run = team.run(BOUNCE_ONCE, [{"text": "Help"}] * 5, Billing=answers("out_of_scope"))
     assert run.decisions() == ["allowed"] * 10
     assert [entry["attempt"] for entry in run.log()].count(2) == 5
@@ -103,8 +108,9 @@ def test_retry_on_fail_on_the_guard_neither_hides_an_error_nor_spends_a_retry(n8
     assert "No database." in run.results[0].text
 
 
-def test_an_output_parser_on_the_orchestrator_costs_no_call(n8n, version):
-    rig = guarded(Rig(version, parameters={"hasOutputParser": True}))
+@pytest.mark.parametrize("guard", ["node", CLOUD])
+def test_an_output_parser_on_the_orchestrator_costs_no_call(n8n, version, guard):
+    rig = guarded(rig_for(n8n, version, guard, parameters={"hasOutputParser": True}))
     example = {"jsonSchemaExample": '{"answer": "text"}'}
     rig.plug(
         Node("Parser", f"{AI}.outputParserStructured", 1.3, example, "ai_outputParser"), rig.triage

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from hardwall.cloud.outcome import outcome_clipboard
-from hardwall.cloud.tool import tool_clipboard
+from hardwall.cloud.tool import call_text, tool_clipboard
 from hardwall.n8n.builders.parameters import from_ai
 from tests.support.lint_canvas import (
     AI,
@@ -107,6 +107,13 @@ def test_a_mistake_in_a_tool_is_one_finding(field, value, words):
         del fields(boss)[field]
     (finding,) = reports(boss, sub_workflow("a"), cloud_guard())[0].findings
     assert (finding.nodes, words in finding.message) == (["Ask a"], True)
+
+
+def test_a_tool_filled_in_by_hand_has_its_task_in_call():
+    boss = cloud_caller("a")
+    del fields(boss)["task"]
+    fields(boss)["call"] = "=" + call_text(with_task=True).template
+    assert not reports(boss, sub_workflow("a"), cloud_guard())[0].findings
 
 
 def test_a_tool_that_skips_the_guard_or_has_chosen_none():

@@ -1,5 +1,6 @@
 """Builds teams whose specialists stand behind the guard workflow, and reads what it logged."""
 
+import json
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
@@ -9,12 +10,17 @@ import requests
 from hardwall.cloud.guard import LOG_NODE, guard_workflow
 from hardwall.cloud.outcome import add_outcome
 from hardwall.cloud.table import TABLE
-from hardwall.cloud.tool import specialist_tool
+from hardwall.cloud.tool import TASK, specialist_tool
 from hardwall.n8n.builders import nodes
+from hardwall.n8n.builders.parameters import from_ai
 from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows.connections import Edge, connect
 from hardwall.testing.server.waiting import wait_for
-from tests.support.guard_rig import AI, SPECIALISTS, Rig, Run, Team
+from tests.support.guard_rig import AI, SPECIALISTS, Rig, Run, Team, shop
+
+CLOUD = "guard workflow"
+"""As a test's parameter, it puts the guard workflow in the Delegation Guard's place."""
+_GUARDS = {}
 
 
 @dataclass
@@ -26,8 +32,8 @@ class CloudTeam(Team):
 
 
 class CloudRun(Run):
-    def log(self):
-        """The entry of each call that the guard workflow answered, in the order of their rows."""
+    def guard_runs(self):
+        """The run data of each call to the guard workflow, in the order of their rows."""
         n8n = self.team.n8n
         first = int(n8n.last_execution(self.team.workflow)["id"])
 
@@ -38,11 +44,76 @@ class CloudRun(Run):
 
         calls = wait_for("the guard's runs to be stored", stored, n8n.process, 10)
         runs = [call["data"]["resultData"]["runData"] for call in calls]
-        runs.sort(key=lambda run: first_item(run, "Note the call")["id"])
-        return [first_item(run, LOG_NODE)["log"] for run in runs if LOG_NODE in run]
+        return sorted(runs, key=lambda run: first_item(run, "Note the call")["id"])
+
+    def log(self):
+        return [first_item(run, LOG_NODE)["log"] for run in self.guard_runs() if LOG_NODE in run]
 
     def decisions(self):
         return [entry["rule"] or entry["decision"] for entry in self.log()]
+
+
+class CloudRig(Rig):
+    """Takes a team as it is built for the Delegation Guard, and gives it the guard workflow."""
+
+    def __init__(self, n8n, version, **triage):
+        self.guard_id, self.homes = shared_guard(n8n), {}
+        super().__init__(version, **triage)
+
+    def guard(self, specialists=None, **options):
+        rows = (specialists or {"specialist": []})["specialist"]
+        self.options, self.rows = options, {row["name"]: row for row in rows}
+        return CLOUD
+
+    def plug(self, tool, into):
+        if into.name in self.homes:
+            return self.homes[into.name].plug(tool, into)
+        return super().plug(tool, into)
+
+    def agent_tool(self, name, into, prompt=None, **parameters):
+        """It moves into a sub-workflow, which shows its steps to the guard alone."""
+        parameters["options"] = {"returnIntermediateSteps": True}
+        self.homes[name] = home = Rig(self.version, name=name, parameters=parameters)
+        self.plug_specialist(name, prompt or TASK, hideSteps=True)
+        return home.triage
+
+    def call_workflow(self, canvas, name, into, values):
+        self.sub_workflows.append(canvas.to_json(name, id=name))
+        return self.plug_specialist(name, values["task"] if values else from_ai("input", "Input"))
+
+    def plug_specialist(self, name, task, **options):
+        options |= self.options | self.rows.get(name, {})
+        schema, example = (options.pop(key, "null") for key in ("dataSchema", "dataExample"))
+        tool = specialist_tool(
+            name,
+            description=f"For {name}.",
+            specialist=name,
+            guard_id=self.guard_id,
+            task=task,
+            data_schema=json.loads(schema),
+            data_example=json.loads(example),
+            options={key: options[key] for key in options if key not in ("name", "schemaType")},
+        )
+        return self.plug(tool, self.triage)
+
+    def deploy_json(self, n8n, workflow, format="openai"):
+        homes = [home.canvas.to_json(name, id=name) for name, home in self.homes.items()]
+        return CloudTeam(n8n, n8n.deploy(*homes, *self.sub_workflows, workflow), self.guard_id)
+
+
+def rig_for(n8n, version, way, **triage):
+    return CloudRig(n8n, version, **triage) if way == CLOUD else Rig(version, **triage)
+
+
+def shop_for(n8n, version, way, *, loop=False, chat=False, **parameters):
+    """`way` is one of the Delegation Guard's two mechanisms, or `CLOUD`."""
+    if way != CLOUD:
+        return shop(n8n, version, way, loop=loop, chat=chat, **parameters)
+    rig = CloudRig(n8n, version, loop=loop, chat=chat)
+    into = rig.guard(**parameters)
+    for name in SPECIALISTS:
+        rig.specialist("sub-workflow", name, into)
+    return rig.deploy(n8n)
 
 
 def first_item(run_data, node):
@@ -73,6 +144,12 @@ def ledger_table(n8n):
 
 def deploy_guard(n8n, **settings):
     return n8n.deploy(guard_workflow(settings)).id
+
+
+def shared_guard(n8n):
+    if n8n.url not in _GUARDS:
+        _GUARDS[n8n.url] = deploy_guard(n8n)
+    return _GUARDS[n8n.url]
 
 
 def deploy_specialists(n8n, version, *, steps=False):

@@ -9,19 +9,25 @@ from hardwall.core.validator import compile_schema
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import workflow_tool
 from hardwall.n8n.builders.nodes import FieldType
-from hardwall.n8n.builders.parameters import Expression, from_ai, from_ai_call
+from hardwall.n8n.builders.parameters import Expression, from_ai_call
 from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.n8n.workflows.guard_tools import UNCHOSEN
 
 GUARD_NAME = "Hardwall guard"
 FIELDS: dict[str, FieldType] = dict.fromkeys(
-    ("specialist", "task", "call", "name", "data_schema", "inputs", "options"), "string"
+    ("specialist", "call", "task", "name", "data_schema", "data_example", "inputs", "options"),
+    "string",
 )
-TASK = from_ai("task", "What the specialist must do, with every detail that it needs")
+_TASK_CALL = from_ai_call("task", "What the specialist must do, with every detail that it needs")
+TASK = code(_TASK_CALL)
 
 
-def call_text(language: str = "en") -> Expression:
-    """The value of `call`: the topic from the model, and the turn from n8n."""
+def call_text(language: str = "en", *, with_task: bool = False) -> Expression:
+    """The value of `call`: the topic from the model, and the turn from n8n.
+
+    `with_task` it also asks for the task, which spares a user the paste into the field `task`.
+    """
+    task = f"task: {_TASK_CALL}, " if with_task else ""
     # With a default, the model may leave the topic out.
     topic = from_ai_call("topic", GUARD_TEXTS["topic_argument"][language])[:-1] + ', "")'
     # Under AI Agent 3 the node before a tool is its agent, and the item names the node before
@@ -31,7 +37,7 @@ def call_text(language: str = "en") -> Expression:
         " : $input.all())($json.toolCallId && $input.item.pairedItem?.sourceOverwrite).length"
     )
     return code(
-        f"JSON.stringify({{ topic: {topic}, execution: $execution.id, turn: [$execution.id,"
+        f"JSON.stringify({{ {task}topic: {topic}, execution: $execution.id, turn: [$execution.id,"
         " $prevNode.name, $prevNode.outputIndex, $prevNode.runIndex].join(' '), at: Date.now(),"
         f" serial: !!$json.toolCallId, items: {items} }})"
     )
@@ -47,6 +53,7 @@ def specialist_tool(
     task: Expression = TASK,
     inputs: Mapping[str, str] | None = None,
     data_schema: Json | None = None,
+    data_example: Json | None = None,
     options: Json | None = None,
     language: str = "en",
 ) -> Node:
@@ -56,13 +63,14 @@ def specialist_tool(
     in which this specialist differs from the guard's.
     """
     if data_schema:
-        compile_schema(data_schema)  # The workflow would find a fault only after a specialist ran.
+        compile_schema(data_schema)  # The workflow would find a fault only on the first call.
     values: dict[str, str | Expression] = {"specialist": specialist, "task": task}
     values |= {"call": call_text(language), "name": name}
     if inputs:
         members = ", ".join(f"{json.dumps(field)}: {value}" for field, value in inputs.items())
         values["inputs"] = code(f"JSON.stringify({{ {members} }})")
-    for field, value in ("data_schema", data_schema), ("options", options):
+    as_json = {"data_schema": data_schema, "data_example": data_example, "options": options}
+    for field, value in as_json.items():
         if value:
             values[field] = json.dumps(value, ensure_ascii=False)
     return workflow_tool(

@@ -17,8 +17,10 @@ from hardwall.core.tables import GUARD_DEFAULTS, MAX_RAW_CHARACTERS
 
 MAX_TOPIC_CHARACTERS = 200
 GUARD_LIMITS = ("maxAttemptsPerTopic", "maxDelegations", "maxOutOfScope")
+RULE_SETTINGS = {name: GUARD_DEFAULTS[name] for name in ("contract", "language", *GUARD_LIMITS)}
 SPECIALIST_DEFAULTS: dict[str, Any] = {
     "note": True,
+    "hideSteps": False,
     "dataSchema": None,
     "formats": False,
     "mustCall": [],
@@ -36,8 +38,7 @@ def listed_names(names: Any) -> list[str]:
 
 def guard_settings(given: dict[str, Any]) -> dict[str, Any]:
     """The settings, checked, with a default for each that is not given."""
-    shared = {name: GUARD_DEFAULTS[name] for name in ("contract", "language", *GUARD_LIMITS)}
-    defaults = shared | SPECIALIST_DEFAULTS
+    defaults = RULE_SETTINGS | SPECIALIST_DEFAULTS
     for name in given:
         if name not in defaults:
             raise ValueError(f"The guard has no setting {name!r}. It has {', '.join(defaults)}.")
@@ -147,7 +148,8 @@ def check_delegation(
     settings = guard_settings(settings or {})
     arguments = {"task": task} | (inputs or {})
     step = {"tool": tool, "contract": settings["contract"], "settings": settings}
-    step |= dict.fromkeys(["topic", "case", "attempt", "proof"]) | {"given": words_in(arguments)}
+    step |= dict.fromkeys(["topic", "case", "attempt", "proof", "doubt"])
+    step["given"] = words_in(arguments)
     if not isinstance(task, str) or not task.strip():
         cause = guard_text("blank_task", settings["language"], argument="task")
         error = guard_text("invalid_arguments", settings["language"], tool=tool, cause=cause)

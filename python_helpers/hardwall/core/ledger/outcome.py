@@ -4,10 +4,10 @@ from typing import Any
 
 from hardwall.core.items import Item, for_each
 from hardwall.core.ledger.faults import text_fault
-from hardwall.core.ledger.messages import RULES_BY_CODE, filled
+from hardwall.core.ledger.messages import filled
 from hardwall.core.ledger.rows import Row
 from hardwall.core.settings import check_language
-from hardwall.core.tables import MODEL_GUARD_TEXTS
+from hardwall.core.tables import GUARD_TEXTS, MODEL_GUARD_TEXTS
 from hardwall.core.values import show
 
 BATCH_ADVICE = (
@@ -24,22 +24,37 @@ def is_same_work(earlier: Row, later: Row) -> bool:
     return bool(earlier["case"] == later["case"])
 
 
+def is_untitled(call: Row) -> bool:
+    return call["topic"].rstrip("0123456789") + "{count}" in GUARD_TEXTS["untitled_topic"].values()
+
+
 def is_made_up_for(earlier: Row, later: Row) -> bool:
-    """A specialist that says `needs_human` or `pending_info` itself knows what another cannot."""
-    is_own = earlier["rule"] is None and earlier["unhandled"]["status"] != "out_of_scope"
-    ran_again = earlier["tool"] == later["tool"] and later["attempt"] is not None
-    return is_same_work(earlier, later) and (ran_again or not is_own)
+    """Whether a later call that ran took the work on. One topic may cover several tasks."""
+    status = earlier["unhandled"]["status"]
+    if status == "out_of_scope" or earlier["attempt"] is None:
+        return is_same_work(earlier, later)
+    if any(earlier[key] != later[key] for key in ("turn", "tool")):
+        return False
+    if status == "pending_info":
+        # A call with no topic opens a new case, even when it brings what was asked for.
+        return is_same_work(earlier, later) or (is_untitled(earlier) and is_untitled(later))
+    # A specialist that asked for a person gets one. Only the same task makes up for a failure.
+    is_escalation = earlier["rule"] in (None, "max_attempts") and not earlier["doubt"]
+    return not is_escalation and earlier["id"] == later["id"]
 
 
 def open_delegations(verdicts: list[Row]) -> list[Item]:
     """The calls that brought no answer, and that no later call made up for."""
     still_open: list[Row] = []
-    for call in [call for call in verdicts if call["decision"] != "replayed"]:
-        same = [earlier["rule"] for earlier in still_open if is_same_work(earlier, call)]
-        is_repeat = call["attempt"] is None and RULES_BY_CODE[call["rule"]]["final"]
-        if not (is_repeat and set(same) - {"invalid_arguments"}):
+    for call in verdicts:
+        if call["attempt"] is not None:
             still_open = [earlier for earlier in still_open if not is_made_up_for(earlier, call)]
-            still_open += [call] if "unhandled" in call else []
+        # A refusal to go on with a case that is already listed adds nothing.
+        is_repeat = call["attempt"] is None and any(
+            is_same_work(earlier, call) and (earlier["attempt"] or earlier["rule"] == call["rule"])
+            for earlier in still_open
+        )
+        still_open += [call] if call["unhandled"] and not is_repeat else []
     return [call["unhandled"] for call in still_open]
 
 

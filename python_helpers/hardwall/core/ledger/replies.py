@@ -14,7 +14,7 @@ from hardwall.core.ledger.messages import (
 )
 from hardwall.core.ledger.optional import read_optional
 from hardwall.core.ledger.proof import find_doubt
-from hardwall.core.normalizer import normalizer
+from hardwall.core.normalizer import contract_reader, normalizer
 from hardwall.core.tables import MAX_RAW_CHARACTERS
 from hardwall.core.values import show
 
@@ -23,7 +23,8 @@ FAILURE_REASONS = ("agent_error", "max_iterations", "truncated", "wound_down")
 TOOL_ERROR_OPENINGS = ("There was an error:", "Error during node execution:")
 HOLDING_RULES = ("max_calls", "max_calls_per_tool", "max_same_results", "max_retries")
 
-ReplyReader = Callable[[Any], dict[str, Any]]
+# Gives the contract or a refusal, or None for an answer that goes on whole.
+ReplyReader = Callable[[Any], dict[str, Any] | None]
 
 
 def unwrapped_reply(value: Any) -> Any:
@@ -79,10 +80,16 @@ def unfinished_in(reply: Any) -> dict[str, str] | None:
     return {"reason": "left_unhandled", "subject": show(summaries, MAX_RAW_CHARACTERS)}
 
 
-def contract_in(reply: Any, settings: dict[str, Any], read: ReplyReader) -> dict[str, Any] | None:
-    if settings["contract"] == "required":
-        return read(reply)
-    contract = read_optional(reply, settings["language"])
+def without_steps(value: Any) -> Any:
+    if isinstance(value, list):
+        return [without_steps(item) for item in value]
+    if isinstance(value, dict):
+        return {key: value[key] for key in value if key != "intermediateSteps"}
+    return value
+
+
+def optional_contract(reply: Any, language: str) -> dict[str, Any] | None:
+    contract = read_optional(reply, language)
     has_output = isinstance(reply, dict) and "output" in reply and "status" not in reply
     if not contract or not contract["hardwall"]["ok"] or not has_output:
         return contract
@@ -91,36 +98,39 @@ def contract_in(reply: Any, settings: dict[str, Any], read: ReplyReader) -> dict
 
 
 def judged_reply(value: Any, step: dict[str, Any], read: ReplyReader) -> tuple[str, Any, Any]:
-    """The decision or its rule, what the orchestrator is to be told, and how Proof went."""
-    settings, reply = step["settings"], unwrapped_reply(value)
-    contract = contract_in(reply, settings, read)
+    """The decision or its rule, what the orchestrator is to be told, and what Proof found."""
+    settings, with_steps = step["settings"], unwrapped_reply(value)
+    value = without_steps(value) if settings["hideSteps"] else value
+    reply = unwrapped_reply(value)
+    contract = read(reply)
     decision, result = "passed", contract or value
     if contract:
         report = contract["hardwall"]
         decision = "repaired" if report.get("repairs") else "allowed"
         if contract["status"] != "resolved":
-            return decision if report["ok"] else "unusable_reply", contract, None
-    evidence = evidence_in_steps(reply, step["given"])
+            return decision if report["ok"] else "unusable_reply", contract, {}
+    evidence = evidence_in_steps(with_steps, step["given"])
     demands = settings | {"exempt": settings["exemptFields"]}
     data = contract["data"] if contract else {}
     doubt = unfinished_in(reply) or (evidence and find_doubt(data, evidence, demands))
     if not doubt:
-        return decision, result, "held" if evidence else "not checked"
+        return decision, result, {"proof": "held" if evidence else "not checked"}
     about = {"tool": step["tool"], "subject": doubt["subject"]}
+    doubted = {"proof": "doubted", "doubt": doubt}
     if not contract:
         line = guard_text(doubt["reason"], settings["language"], **about)
-        return decision, with_line(value, "warning", line), "doubted"
-    words = reply.get("output", reply)
+        return decision, with_line(value, "warning", line), doubted
+    words = reply.get("output", reply) if isinstance(reply, dict) else reply
     text = words if isinstance(words, str) else compact_json(words)
     refusal = guard_refusal({"rule": doubt["reason"]}, settings["language"], raw=text, **about)
     refusal["hardwall"]["text"] = text
-    return doubt["reason"], refusal, "doubted"
+    return doubt["reason"], refusal, doubted
 
 
 def settle_reply(
     ledger: Ledger, step: dict[str, Any], reply: Any, read: ReplyReader
 ) -> dict[str, Any]:
-    """`check_reply`, with the reader to use where the contract is required."""
+    """`check_reply`, with its reader given, so that a Code node need hold only one of the two."""
     decision, result, proof = judged_reply(reply, step, read)
     ending: dict[str, Any] = {"status": "passed", "failure": None, "summary": "", "missing": []}
     if decision != "passed":
@@ -136,10 +146,17 @@ def settle_reply(
         spent = {"rule": decision, "count": count, "limit": limit}
         result = guard_refusal(spent, language, topic=step["topic"], raw=ending["summary"])
     ending["result"] = result
-    return decided(ledger, step | {"proof": proof}, decision, result)
+    return decided(ledger, step | proof, decision, result)
 
 
-def reply_reader(settings: dict[str, Any]) -> ReplyReader:
+def plain_reader(settings: dict[str, Any]) -> ReplyReader:
+    """The reader for a specialist that has no Data Schema."""
+    if settings["contract"] == "required":
+        return contract_reader(settings["language"])
+    return lambda reply: optional_contract(reply, settings["language"])
+
+
+def schema_reader(settings: dict[str, Any]) -> ReplyReader:
     language, formats = settings["language"], settings["formats"]
     return normalizer(settings["dataSchema"], language=language, formats=formats)
 
@@ -149,4 +166,5 @@ def check_reply(ledger: Ledger, step: dict[str, Any], reply: Any) -> dict[str, A
 
     `reply` is the specialist's text, or its list of items. Give the orchestrator the `result`.
     """
-    return settle_reply(ledger, step, reply, reply_reader(step["settings"]))
+    reader = schema_reader if step["settings"]["dataSchema"] else plain_reader
+    return settle_reply(ledger, step, reply, reader(step["settings"]))

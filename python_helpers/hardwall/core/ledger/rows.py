@@ -2,13 +2,10 @@
 
 from typing import Any
 
-from hardwall.core.ledger.admission import (
-    GUARD_LIMITS,
-    check_delegation,
-    listed_names,
-)
+from hardwall.core.ledger.admission import GUARD_LIMITS, check_delegation, fingerprint, listed_names
 from hardwall.core.ledger.cases import Ledger
-from hardwall.core.ledger.replies import ReplyReader, settle_reply
+from hardwall.core.ledger.replies import ReplyReader, schema_reader, settle_reply
+from hardwall.core.schema.examples import schema_from_example
 from hardwall.core.tables import MAX_RAW_CHARACTERS
 from hardwall.core.wall import check_attempt
 
@@ -19,7 +16,7 @@ LOOP_ADVICE = (
     "Put a Loop Over Items node before the agent."
 )
 LOST_ENDING = {"status": "needs_human", "failure": "agent_error", "summary": "", "missing": []}
-LOGGED_KEYS = ("tool", "contract", "topic", "case", "attempt", "proof", "decision", "rule")
+LOGGED_KEYS = ("tool", "contract", "topic", "case", "attempt", "proof", "doubt", "decision", "rule")
 
 
 def ledger_in(rows: list[Row], is_serial: bool) -> Ledger:
@@ -42,10 +39,17 @@ def message_of(rows: list[Row], own: int, call: dict[str, Any]) -> int:
 
 
 def object_field(request: dict[str, Any], name: str) -> dict[str, Any]:
-    value = request[name] or {}
+    value = request.get(name) or {}
     if not isinstance(value, dict):
         raise ValueError(f"The tool's field {name} must be empty or hold a JSON object.")
     return value
+
+
+def data_schema_in(request: dict[str, Any]) -> dict[str, Any]:
+    schema, example = object_field(request, "data_schema"), object_field(request, "data_example")
+    if schema and example:
+        raise ValueError("Fill in the tool's field data_schema or data_example, not both.")
+    return schema_from_example(example) if example else schema
 
 
 def specialist_id(address: Any) -> str:
@@ -71,39 +75,48 @@ def checked_call(call: Any) -> dict[str, Any]:
     return call
 
 
+def left_undone(step: dict[str, Any]) -> dict[str, Any] | None:
+    """What the Outcome is to list for this call, if it brought no answer that can be trusted."""
+    result = step["result"]
+    work = {"topic": step["topic"], "specialist": step["tool"], "status": "needs_human"}
+    if step["decision"] == "passed" and step["doubt"]:
+        warning = result[-1]["hardwall"]["warning"]
+        return work | {"reason": step["doubt"]["reason"], "summary": warning, "missing": []}
+    if step["decision"] in ("passed", "replayed") or result.get("status") == "resolved":
+        return None
+    return work | {
+        "status": result.get("status", "needs_human"),
+        "reason": result["hardwall"].get("reason"),
+        "summary": result.get("summary", result.get("error"))[:MAX_RAW_CHARACTERS],
+        "missing": result.get("missing", []),
+    }
+
+
 def concluded(step: dict[str, Any], workflow: str, sent: Any) -> dict[str, Any]:
     """The log's entry, and the row's new values. Only a replay needs an answer's words."""
     limits = {name: step["settings"][name] for name in GUARD_LIMITS}
     entry = {"format": 2, "mode": "specialists", "workflow": workflow}
     entry |= {key: step[key] for key in LOGGED_KEYS}
-    result, verdict = step["result"], dict(entry)
-    if step["decision"] not in ("passed", "replayed") and result.get("status") != "resolved":
-        verdict["unhandled"] = {
-            "topic": step["topic"],
-            "specialist": step["tool"],
-            "status": result.get("status", "needs_human"),
-            "reason": result["hardwall"].get("reason"),
-            "summary": result.get("summary", result.get("error"))[:MAX_RAW_CHARACTERS],
-            "missing": result.get("missing", []),
-        }
+    verdict = entry | {"id": sent and sent["id"], "unhandled": left_undone(step)}
     if sent:
         kept = sent["ending"]["summary"] if sent["ending"]["status"] == "out_of_scope" else ""
         sent = sent | {"ending": sent["ending"] | {"result": None}}
         sent["ending"]["summary"] = kept[:MAX_RAW_CHARACTERS]
-    log = entry | {"counts": step["counts"], "limits": limits, "result": result}
+    log = entry | {"counts": step["counts"], "limits": limits, "result": step["result"]}
     return {"next": "answer", "log": log, "verdict": verdict, "delegation": sent}
 
 
 def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
     """What to do `next` with a call: "answer" it, "wait", "run" its specialist, or "read" a reply.
 
+    "vet" is "run" once the Data Schema is known to be sound.
     `question` has the tool's `request`, the `settings`, the turn's `rows` and the call's `row`.
     """
     request, rows = question["request"], question["rows"]
     call, workflow = checked_call(request["call"]), specialist_id(request["specialist"])
     inputs = object_field(request, "inputs")
     settings = question["settings"] | object_field(request, "options")
-    if schema := object_field(request, "data_schema"):
+    if schema := data_schema_in(request):
         settings["dataSchema"] = schema
     task_fields = listed_names(settings.pop("taskFields"))
     required = listed_names(settings.pop("requiredFields", []))
@@ -113,7 +126,7 @@ def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
     if any(sent["tool"] == name and sent["workflow"] != workflow for sent in ledger):
         name = f"{name} ({workflow})"  # A copied tool that was not renamed is another specialist.
     message = message_of(rows, question["row"], call)
-    task, topic = request["task"], call.get("topic")
+    task, topic = request["task"] or call.get("task"), call.get("topic")
     step = check_delegation(
         ledger, name, task, topic, inputs=inputs, message=message, settings=settings
     )
@@ -131,13 +144,25 @@ def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
     )
     given = inputs | dict.fromkeys(task_fields, step.pop("task"))
     admitted = {"next": "run", "workflow": workflow, "input": given, "step": step, "ledger": ledger}
-    if walled["hardwall"]["ok"]:
-        return admitted
-    walled["hardwall"]["raw"] = task[:MAX_RAW_CHARACTERS]
-    return admitted | {"next": "read", "reply": [walled]}
+    if not walled["hardwall"]["ok"]:
+        walled["hardwall"]["raw"] = str(task)[:MAX_RAW_CHARACTERS]
+        return admitted | {"next": "read", "reply": [walled]}
+    if schema := step["settings"]["dataSchema"]:
+        mark = fingerprint([schema, step["settings"]["formats"]])
+        return admitted | {"next": "vet", "schema": f"schema {mark}"}
+    return admitted
 
 
 def conclude_on_reply(run: dict[str, Any], read: ReplyReader) -> dict[str, Any]:
     """`run` is what `decide_on_rows` gave, with the specialist's items as its `reply`."""
     step = settle_reply(run["ledger"], run["step"], run["reply"], read)
     return concluded(step, run["workflow"], run["ledger"][step["index"]])
+
+
+def conclude_with_schema(run: dict[str, Any]) -> dict[str, Any]:
+    """As `conclude_on_reply`. Before there is a reply, it only vets the schema."""
+    try:
+        read = schema_reader(run["step"]["settings"])
+    except ValueError as fault:
+        raise ValueError(f"The tool's field data_schema cannot be used. {fault}") from None
+    return conclude_on_reply(run, read) if "reply" in run else {"next": "run"}

@@ -7,7 +7,7 @@ from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode, embedded
 from hardwall.n8n.workflows.guard_tools import field, is_computed
 from hardwall.n8n.workflows.library import NONE_SELECTED, Library
 
-_JSON_FIELDS = "data_schema", "inputs", "options"
+_JSON_FIELDS = "data_schema", "data_example", "inputs", "options"
 _WORKFLOW_SETTINGS = "taskFields", "requiredFields", "keepHours"
 
 
@@ -50,9 +50,9 @@ def _field_faults(tool: GraphNode) -> Iterator[tuple[str, str | None]]:
     if not (is_computed(field(tool, "specialist")) or guard_tools.specialist_id(tool)):
         fix = "Paste the address of the specialist's workflow into specialist."
         yield "Its field specialist names no workflow, so every call fails.", fix
-    if not field(tool, "task").removeprefix("=").strip():
-        yield "Its field task is empty, so the guard runs nothing.", None
     call = field(tool, "call")
+    if not field(tool, "task").removeprefix("=").strip() and "task: $fromAI" not in call:
+        yield "Its field task is empty, so the guard runs nothing.", None
     if not (is_computed(call) and "turn" in call and "items" in call):
         yield "Its field call lacks the guard's expression, so every call fails.", None
     for name in _JSON_FIELDS:

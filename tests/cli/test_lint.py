@@ -134,6 +134,15 @@ def test_choosing_rules_and_the_exit_code():
     assert (typo.exit_code, "Did you mean no-timeout?" in typo.stderr) == (2, True)
 
 
+def test_the_text_folds_what_adding_a_guard_settles():
+    name = save(team(None, prompt="Ask S1."))
+    *_, settled, _, totals = run(name).stdout.splitlines()
+    rules = "default-max-iterations, no-exit-criterion, reply-unchecked"
+    assert (settled.strip(), totals) == (f"That also settles {rules}.", "1 workflow: 1 warning.")
+    assert "warning default-max" in run(name, "--ignore", "no-delegation-budget").stdout
+    assert run(name, "--add-guard").stdout.endswith("no findings.\n")
+
+
 def test_explain():
     assert len(run("--explain", "all").stdout.splitlines()) == len(RULES)
     assert RULES["no-timeout"].fix in run("--explain", "no-timeout").stdout

@@ -1,20 +1,30 @@
 """What lint predicts, against what a real n8n does under a model that never stops."""
 
+import base64
 import json
+import struct
+from itertools import count
 
 import pytest
 from click.testing import CliRunner
 
 from hardwall.cli.main import app
-from hardwall.lint.catalog import RULES
-from hardwall.lint.fixes.fixing import edit
-from hardwall.n8n.workflows.graph import Graph
-from hardwall.testing import ToolCall
+from hardwall.testing import HttpError, ToolCall
+from hardwall.testing.server.chat_models import scripted_model, store_credential
+from hardwall.testing.server.deploying import publish, rewire, trigger_path
+from hardwall.testing.server.instance import Deployed
+from hardwall.testing.server.loopback import LoopbackServer
+from tests.support import model_nodes
 from tests.support.lint_canvas import (
+    AI,
     BASE,
     COUNTER,
+    batched,
     caller,
     ceiling,
+    cloud_caller,
+    cloud_guard,
+    fix,
     found,
     sub_workflow,
     team,
@@ -28,7 +38,7 @@ generations = pytest.mark.parametrize("generation", [2, 3])
 def play(n8n, script, *canvases):
     """Every model call for one message to the first canvas, and the response."""
     nodes = [node for canvas in canvases for node in canvas.json["nodes"]]
-    agents = [node["name"] for node in nodes if node["type"].endswith((".agent", ".agentTool"))]
+    agents = [node["name"] for node in nodes]
     workflow = n8n.deploy(*(canvas.json for canvas in reversed(canvases)))
     with n8n.model.play(dict.fromkeys(agents, script)) as recording:
         response = n8n.chat(workflow, "Hello")
@@ -110,6 +120,95 @@ def test_healthy_replies_reach_a_guards_ceiling_and_failures_stop_below_it(n8n, 
     assert len(play(n8n, worst_case(10), canvas)[0]) == 3 + 4 * 2
 
 
+@generations
+def test_the_guard_workflows_ceiling_is_reached_and_not_passed(n8n, generation):
+    def answering_at_last(prompt):
+        return "Done." if prompt.agent == "a" and prompt.results else worst_case(2)(prompt)
+
+    boss = cloud_caller("a", boss=2, generation=generation)
+    system = boss, sub_workflow("a", 2), cloud_guard(maxDelegations=3)
+    assert (len(play(n8n, answering_at_last, *system)[0]), True) == ceiling(*system) == (8, True)
+
+
+@pytest.mark.parametrize(
+    ("build", "expected"), [(model_nodes.guardrails, 5), (model_nodes.evaluation, 1)]
+)
+def test_the_calls_of_a_step(n8n, build, expected):
+    calls, _ = play(n8n, lambda _: '{"confidenceScore": 0, "flagged": false}', build())
+    assert (len(calls), True) == ceiling(build()) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    ("canvas", "expected"),
+    [
+        (model_nodes.agent_with_fallback(2), 6),
+        (model_nodes.agent_with_fallback(3), 6),
+        (model_nodes.chain_with_fallback(), 2),
+    ],
+)
+def test_a_fallback_model_repeats_each_failed_call(n8n, canvas, expected):
+    numbers = count()
+
+    def script(prompt):
+        if next(numbers) % 2 == 0:
+            return HttpError(400, "Down.")
+        return worst_case()(prompt) if prompt.tools else "Done."
+
+    assert (len(play(n8n, script, canvas)[0]), True) == ceiling(canvas) == (expected, True)
+
+
+def sign_in(n8n, node, format, origin=None):
+    credential = store_credential(n8n.client, origin or n8n.model.origin, format)
+    node["credentials"] = scripted_model("", credential, format)["credentials"]
+
+
+@generations
+def test_a_provider_node_as_a_tool(n8n, generation):
+    canvas = model_nodes.provider_as_tool(generation)
+    sign_in(n8n, canvas["Provider"], "anthropic")
+    calls, _ = play(n8n, lambda p: worst_case()(p) if p.tools else "Done.", canvas)
+    assert (len(calls), False) == ceiling(canvas) == (6, False)
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"), [("anthropic", 10), ("googleGemini", 7), ("ollama", 4), ("openAi", 7)]
+)
+def test_a_provider_node_with_a_specialist(n8n, kind, expected):
+    canvas = model_nodes.provider_with_specialist(kind)
+    sign_in(n8n, canvas["Provider"], model_nodes.VENDORS[kind][1])
+    assert len(play(n8n, worst_case(), canvas)[0]) == ceiling(canvas)[0] == expected
+
+
+class Embeddings(LoopbackServer):
+    """Puts a text on one of three axes by its number, so that each query finds four facts."""
+
+    def respond(self, path, body):
+        given = json.loads(body)["input"]
+        data = []
+        for text in given if isinstance(given, list) else [given]:
+            number = int("0" + "".join(filter(str.isdigit, text)))
+            vector = struct.pack("3f", *(number // 4 == axis for axis in range(3)))
+            data.append({"embedding": base64.b64encode(vector).decode()})
+        return 200, "application/json", json.dumps({"data": data})
+
+
+@pytest.mark.parametrize(
+    ("kinds", "expected"),
+    [
+        (["MultiQuery"], (2, True)),
+        (["ContextualCompression"], (5, True)),
+        (["ContextualCompression", "MultiQuery"], (14, False)),
+        (["MultiQuery", "ContextualCompression"], (14, False)),
+    ],
+)
+def test_retrievers(n8n, kinds, expected):
+    canvas = model_nodes.retrieval(*kinds)
+    with Embeddings() as server:
+        sign_in(n8n, canvas["Embeddings"], "openai", server.origin)
+        calls, _ = play(n8n, lambda _: "Near 0\nNear 4\nNear 8", canvas)
+    assert (len(calls), ceiling(canvas)) == (expected[0], expected)
+
+
 def never_right_at_first(prompt):
     """Says nothing until it is corrected, and then calls a tool, even when it may not."""
     is_corrected = "A note from the workflow" in str(prompt.messages[-1]["content"])
@@ -130,10 +229,6 @@ def test_parallel_calls_reach_max_model_calls_and_no_more(n8n, generation):
     assert (len(play(n8n, worst_case(4), *system)[0]), True) == ceiling(*system) == (9, True)
 
 
-def fix(canvas, guard=False):
-    assert list(edit([Graph(canvas.json)], list(RULES.values()), guard))
-
-
 def test_retry_on_fail_restarts_an_agent_until_it_is_fixed(n8n):
     canvas = team(boss=2, onError="continueRegularOutput", **RETRY)
     canvas.tool("Sum", "Boss")
@@ -144,7 +239,7 @@ def test_retry_on_fail_restarts_an_agent_until_it_is_fixed(n8n):
 
     assert found("retry-restarts-agent", canvas) == {"Boss": "error"}
     assert len(play(n8n, script, canvas)[0]) == 31
-    fix(canvas)
+    assert fix(canvas)
     assert len(play(n8n, worst_case(), canvas)[0]) == ceiling(canvas)[0] == 2
 
 
@@ -160,7 +255,7 @@ def test_an_older_agent_loses_a_tool_error_until_it_is_fixed(n8n):
     canvas = team(generation=2)
     canvas.tool("Date", "Boss", BASE + "dateTimeTool", {"operation": "formatDate", "date": "x"}, 2)
     assert (found("tool-error-lost", canvas), first_result(n8n, canvas)) == ({"Date": "hint"}, "")
-    fix(canvas)
+    assert fix(canvas)
     assert "Invalid date" in first_result(n8n, canvas)
 
 
@@ -169,7 +264,7 @@ def test_the_legacy_order_empties_results_until_it_is_fixed(n8n):
     del canvas.json["settings"]["executionOrder"]
     assert found("no-execution-order", canvas) == {"Boss": "warning"}
     assert first_result(n8n, canvas) == ""
-    fix(canvas)
+    assert fix(canvas)
     assert first_result(n8n, canvas) != ""
 
 
@@ -207,6 +302,129 @@ def test_ping_pong_stops_at_five_calls_after_add_guard(n8n, generation, tmp_path
     canvas.json = json.loads(path.read_bytes())
     calls, response = play(n8n, script, canvas)
     assert (len(calls), response.json()) == (5, {"output": "A person will take over."})
+
+
+def customers(generation=3, **settings):
+    """Three customers into one agent. Report lists what followed it, and counts its own runs."""
+    canvas = team(generation=generation, **settings)
+    code = "return [{json: {chatInput: 'A'}}, {json: {chatInput: 'B'}}, {json: {chatInput: 'C'}}];"
+    batched(canvas, "code", {"jsCode": code})["Split"]["typeVersion"] = 2
+    canvas.tool(
+        "Look", "Boss", AI + "toolCode", {"description": "Looks.", "jsCode": "return query"}
+    )
+    pair = "={{ $('Split').item.json.chatInput }} {{ $('Boss').item.json.output }}"
+    assignments = {"assignments": [{"id": "1", "name": "line", "value": pair, "type": "string"}]}
+    canvas.step("Pair", "set", "Boss", {"assignments": assignments}, 3.4)
+    lines = "$input.all().map(item => item.json.line)"
+    code = f"return [{{json: {{lines: {lines}, all: $('Boss').all().length, run: $runIndex}}}}];"
+    canvas.step("Report", "code", "Pair", {"jsCode": code}, 2)
+    return canvas
+
+
+def looks_twice(prompt):
+    if len(prompt.results) < 2:
+        return ToolCall("Look", {"input": prompt.task})
+    return "".join(filter(str.isupper, "".join(result.text for result in prompt.results)))
+
+
+def test_a_batch_is_mixed_until_it_is_fixed_and_what_follows_gets_all_items(n8n):
+    canvas, right = customers(), {"lines": ["A AA", "B BB", "C CC"], "all": 3, "run": 0}
+    assert found("mixed-items", canvas) == {"Boss": "error"}
+    assert play(n8n, looks_twice, canvas)[1].json()["lines"] == ["A AA", "B AB", "C AC"]
+    assert fix(canvas)
+    assert (play(n8n, looks_twice, canvas)[1].json(), found("mixed-items", canvas)) == (right, {})
+    guarded = customers().guard_models()
+    assert (play(n8n, looks_twice, guarded)[1].json(), found("mixed-items", guarded)) == (right, {})
+
+
+def test_the_loop_serves_a_second_batch(n8n):
+    canvas = customers()
+    canvas.wire(canvas.step("Again", "noOp", "Split"), "Boss")
+    assert fix(canvas)
+    calls, response = play(n8n, looks_twice, canvas)
+    assert (len(calls), response.json()["lines"]) == (18, ["A AA", "B BB", "C CC"])
+
+
+def test_the_loop_goes_on_after_an_item_fails_and_keeps_it_on_the_error_output(n8n):
+    canvas = customers(onError="continueErrorOutput")
+    canvas.step("Failed", "noOp", "Boss", output=1)
+    assert fix(canvas)
+    workflow = n8n.deploy(canvas.json)
+    with n8n.model.play({"Boss": lambda p: HttpError(400, "No.") if p.task == "B" else "Fine"}):
+        n8n.chat(workflow, "Hello")
+    runs = n8n.last_execution(workflow)["data"]["resultData"]["runData"]
+    (report,), (failed,) = (runs[name][0]["data"]["main"][0] for name in ("Report", "Failed"))
+    assert report["json"] == {"lines": ["A Fine", "C Fine"], "all": 2, "run": 0}
+    assert failed["json"]["chatInput"] == "B"
+
+
+@generations
+def test_the_guard_workflow_serves_a_batch_once_it_is_fixed(n8n, generation):
+    boss = batched(cloud_caller("a", generation=generation), "code")
+    boss["Split"].update(typeVersion=2, parameters={"jsCode": "return [{json: {}}, {json: {}}];"})
+    assert fix(boss)
+
+    def script(prompt):
+        return "Done." if prompt.results or prompt.agent == "a" else worst_case()(prompt)
+
+    calls, _ = play(n8n, script, boss, sub_workflow("a"), cloud_guard())
+    assert [call.prompt.agent for call in calls] == ["Boss", "a", "Boss"] * 2
+
+
+def test_a_wall_on_the_run_index_refuses_the_third_customer(n8n):
+    boss = batched(caller("a", generation=2, attempt=COUNTER), "code")
+    boss["Split"].update(typeVersion=2, parameters=customers()["Split"]["parameters"])
+    assert found("wall-counts-all-items", boss, walled("a")) == {"Ask a": "error"}
+
+    def script(prompt):
+        return "Done." if prompt.results or prompt.agent == "a" else worst_case()(prompt)
+
+    calls, _ = play(n8n, script, boss, walled("a"))
+    assert [call.prompt.agent for call in calls].count("a") == 2
+
+
+def test_an_older_agent_refuses_the_responses_api_until_it_is_fixed(n8n):
+    canvas = team(generation=2)
+    canvas["Boss Model"].update(scripted_model("Boss", n8n.credential_id, "responses"))
+
+    def answer():
+        # `deploy` would replace the model, and with it the setting.
+        workflow = rewire(canvas.json, n8n.credential_id)
+        workflow["nodes"][-1] = canvas["Boss Model"]
+        deployed = Deployed(*publish(n8n.client, [workflow]), f"{n8n.url}/{trigger_path(workflow)}")
+        with n8n.model.play({"Boss": lambda _: "Hello."}):
+            return n8n.chat(deployed, "Hello").status_code
+
+    assert (found("responses-api-refused", canvas), answer()) == ({"Boss Model": "error"}, 500)
+    assert fix(canvas)
+    assert (found("responses-api-refused", canvas), answer()) == ({}, 200)
+
+
+@pytest.mark.parametrize("boss_streams", [True, False])
+@pytest.mark.parametrize("version", [2.2, 3.1])
+def test_the_specialists_that_stream_are_those_that_lint_names(n8n, version, boss_streams):
+    canvas, far = caller("far"), sub_workflow("far")
+    canvas["Chat"]["parameters"]["options"]["responseMode"] = "streaming"
+    canvas["Boss"]["typeVersion"] = version
+    canvas["Boss"]["parameters"]["options"]["enableStreaming"] = boss_streams
+    for name, holder in ("New", "Boss"), ("Old", "Boss"), ("Quiet", "Boss"), ("Deep", "Quiet"):
+        canvas.specialist(name, holder)
+    canvas["Old"]["typeVersion"] = 2.2
+    canvas["Quiet"]["parameters"]["options"]["enableStreaming"] = False
+
+    def script(prompt):
+        tools = [name for name in prompt.tools if name != "calculator"][len(prompt.results) :]
+        return ToolCall(tools[0], {"task": "Go."}) if tools else f"<{prompt.agent}>"
+
+    def streamed():
+        chunks = map(json.loads, play(n8n, script, canvas, far)[1].text.splitlines())
+        text = "".join(chunk.get("content", "") for chunk in chunks if chunk["type"] == "item")
+        names = {"New": "New", "Old": "Old", "Quiet": "Quiet", "Deep": "Deep", "far": "Ask far"}
+        return {node for agent, node in names.items() if f"<{agent}>" in text}
+
+    assert streamed() == found("specialist-streams", canvas, far).keys()
+    if fix(canvas, far):
+        assert streamed() == found("specialist-streams", canvas, far).keys() == {"Old"}
 
 
 def test_lint_reads_a_live_n8n(n8n):

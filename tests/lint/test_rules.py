@@ -305,6 +305,8 @@ def test_repeats_are_folded_and_what_costs_an_answer_comes_first():
         ("no-timeout", ["Boss"]),
         ("specialist-memory", ["S1", "S2"]),
         ("no-exit-criterion", ["S1", "S2"]),
+        ("no-terminal-states", ["Boss"]),
+        ("reply-unchecked", ["S1", "S2"]),
         ("specialist-not-in-prompt", ["S1", "S2"]),
     ]
 

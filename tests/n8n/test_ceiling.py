@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardwall.n8n.workflows.traversal import cycles, depth_first, reachable
+from tests.support import model_nodes
 from tests.support.lint_canvas import (
     AI,
+    BASE,
     COUNTER,
     Canvas,
     caller,
@@ -136,6 +138,55 @@ def test_steps_add_up_branches_do_not_and_a_merge_runs_once():
     canvas.wire(canvas.agent("Right", first, 16), "Join")
     canvas.step("Chain", AI + "chainLlm", "Join")
     assert ceiling(canvas) == (30, True)
+
+
+@pytest.mark.parametrize(
+    ("canvas", "expected"),
+    [
+        (model_nodes.guardrails(), (5, True)),
+        (model_nodes.alone(AI + "guardrails", {"guardrails": {"keywords": "a"}}, 1), (0, True)),
+        (model_nodes.evaluation(), (1, True)),
+        (model_nodes.chain_with_fallback(), (2, True)),
+        (model_nodes.agent_with_fallback(3), (6, True)),
+        (model_nodes.provider_as_tool(3), (6, False)),
+        (model_nodes.provider_with_specialist("anthropic"), (10, False)),
+        (model_nodes.retrieval(), (1, True)),
+        (model_nodes.retrieval("ContextualCompression"), (5, True)),
+        (model_nodes.retrieval("ContextualCompression", "MultiQuery"), (14, False)),
+    ],
+)
+def test_nodes_other_than_agents(canvas, expected):
+    assert ceiling(canvas) == expected
+
+
+def test_a_workflow_retriever_is_followed():
+    canvas = model_nodes.retrieval()
+    canvas["VectorStore"].update(type=AI + "retrieverWorkflow", parameters={"workflowId": "a"})
+    assert (ceiling(canvas), ceiling(canvas, sub_workflow("a", 3))) == (NONE, (4, True))
+
+
+def test_message_an_agent_counts_n8ns_default_and_is_never_bounded():
+    step, tool = Canvas(), team(boss=2, guard={"maxDelegations": 3})
+    step.step("Ask", "messageAnAgent", step.chat())
+    tool.tool("Ask", "Guard", BASE + "messageAnAgentTool")
+    assert (ceiling(step), ceiling(tool.guard_models())) == ((30, False), (5 + 90, False))
+
+
+@pytest.mark.parametrize("kind", ["n8n-nodes-other.agent", BASE + "newNode", AI + "code"])
+def test_a_node_that_is_not_known_is_never_bounded(kind):
+    lone, sub = Canvas(), sub_workflow("a", 3).guard_models()
+    lone.step("New", kind, lone.chat())
+    assert ceiling(lone) == (0, False)
+    assert '"New" calls a model' in reports(lone)[0].ceiling.describe()
+    model_nodes.with_model(lone, "New")
+    assert ceiling(lone) == NONE
+    for canvas in team(3, guard={}), team(3).guard_models():
+        canvas.tool("New", "S1", kind)
+        assert ceiling(canvas)[1] is False
+        canvas["New"]["disabled"] = True
+        assert ceiling(canvas)[1] is True
+    sub.step("New", kind, "a")
+    assert ceiling(caller("a").guard_models(), sub)[1] is False
 
 
 def test_loops():

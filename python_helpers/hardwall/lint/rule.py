@@ -108,7 +108,7 @@ class Rule:
     costs_an_answer: bool
     """Whether the fault loses or spoils answers. It then leads those of its severity."""
     covered_by: str | None
-    """The rule whose fix also settles this one, and whose finding therefore stands for both."""
+    """The rule whose fix also settles this one, so that a text report folds them."""
 
     @property
     def explanation(self) -> str:

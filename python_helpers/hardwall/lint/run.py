@@ -149,11 +149,9 @@ class Checker:
                 defect.fix or rule.fix,
             )
             groups.setdefault(key, {})[defect.node.name] = None
-        reported = {name for name, *_ in groups}
         report.findings += [
             Finding(name, severity, list(nodes), message, fix)
             for (name, severity, message, fix), nodes in groups.items()
-            if RULES[name].covered_by not in reported
         ]
         report.findings.sort(key=lambda f: (f.severity.rank, not RULES[f.rule].costs_an_answer))
 

@@ -15,7 +15,8 @@ from hardwall.n8n.workflows.walls import pasted_snippet
 
 _DONE, _LOOP = 0, 1
 # These find an item by its place among the others, which in a loop is always the first.
-_BY_PLACE = re.compile(r"\$(?:itemIndex|runIndex|prevNode|node\b|items?\(|input\.(?!item))")
+_BY_INDEX = re.compile(r"\$(?:itemIndex|node\b|items?\()")
+_BY_PLACE = re.compile(rf"{_BY_INDEX.pattern}|\$(?:runIndex|prevNode|input\.(?!item))")
 
 
 def loop_obstacle(graph: Graph, agent: GraphNode) -> str | None:
@@ -25,8 +26,10 @@ def loop_obstacle(graph: Graph, agent: GraphNode) -> str | None:
     is_legacy = graph.settings.get("executionOrder") != "v1" and not graph.is_fragment
     if is_legacy and graph.has_parallel_branches:
         return "a loop would reorder this workflow's branches. Set Execution Order to v1 first"
-    if any(_BY_PLACE.search(text) for *_, text in texts_in(agent.get()) if text.startswith("=")):
-        return f'an expression of "{agent.name}" reads an item by its place among the others'
+    for node in reachable([agent], graph.sub_nodes):
+        reading = _BY_PLACE if node is agent else _BY_INDEX
+        if any(reading.search(text) for *_, text in texts_in(node.get()) if text.startswith("=")):
+            return f'an expression of "{node.name}" reads an item by its place among the others'
     name = re.escape(agent.name)
     whole_run = re.compile(
         rf"""(?:\$node\[|\$items\(|_\()\s*["'`]{name}["'`]|\$node\.{name}\b"""

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from hardwall.display import Paint, plain, tree_lines
 from hardwall.findings import Finding, Severity, Skipped, counted, tally
+from hardwall.lint.catalog import RULES
 from hardwall.lint.rule import listed
 from hardwall.lint.run import Report
 
@@ -29,17 +30,26 @@ def as_text(reports: Sequence[Report], skipped: Sequence[Skipped], paint: Paint)
     return "\n".join([*lines, _totals(reports, skipped), ""])
 
 
+def _shown(findings: Sequence[Finding]) -> list[Finding]:
+    """Without those that the fix of another finding settles."""
+    rules = {finding.rule for finding in findings}
+    return [finding for finding in findings if RULES[finding.rule].covered_by not in rules]
+
+
 def _findings(findings: Sequence[Finding], labels: dict[Severity, str]) -> Iterator[str]:
     """Findings in a row that have the same fix share it."""
-    for (severity, rule, fix), alike in groupby(findings, lambda f: (f.severity, f.rule, f.fix)):
+    groups = groupby(_shown(findings), lambda f: (f.severity, f.rule, f.fix))
+    for (severity, rule, fix), alike in groups:
         for finding in alike:
             yield f"  {labels[severity]}{rule}  {plain(listed(finding.nodes, 8))}"
             yield f"          {plain(finding.message)}"
         yield f"          Fix: {plain(fix)}"
+        if settled := dict.fromkeys(f.rule for f in findings if RULES[f.rule].covered_by == rule):
+            yield f"          That also settles {', '.join(settled)}."
 
 
 def _totals(reports: Sequence[Report], skipped: Sequence[Skipped]) -> str:
-    counts = Counter(finding.severity for report in reports for finding in report.findings)
+    counts = Counter(each.severity for report in reports for each in _shown(report.findings))
     suppressed = sum(report.suppressed for report in reports)
     notes = f" {suppressed} suppressed." if suppressed else ""
     paths = {entry.path for entry in skipped}

@@ -8,6 +8,7 @@ from hardwall.n8n.workflows import agents, kinds
     WARNING,
     {TOOLS, DELEGATION},
     "Set Options > Max Iterations to the most that a healthy run takes, plus two.",
+    covered_by="no-delegation-budget",
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A specialist, or an agent with tools, keeps the default Max Iterations of 10.

@@ -16,6 +16,7 @@ _BOUNDARY = (
     HINT,
     {DELEGATION},
     'Add a line such as "Do not use for deliveries: that is Orders."',
+    covered_by="no-delegation-budget",
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A specialist's description does not say what it is not for.

@@ -16,6 +16,7 @@ _EXIT = (
     HINT,
     {DELEGATION},
     'Say what ends its work: "Reply as soon as you found it, or know what is missing."',
+    covered_by="no-delegation-budget",
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """The prompt of a specialist with tools does not say when its work is over.

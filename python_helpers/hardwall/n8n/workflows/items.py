@@ -58,6 +58,8 @@ _DEFAULT_OPERATIONS = {
 _OWN_LISTS = {("googleSheets", "read"), ("dataTable", "get")}
 _FILTER = re.compile("filter|where|query|search|^q$", re.IGNORECASE)
 _ITEM_VALUE = re.compile(r"\$json|\$\(|\$node|\$input")
+_COLUMN_KEYS = "keyName", "lookupColumn", "column"
+_UNIQUE_COLUMN = re.compile("key|id$|name|mail|number", re.IGNORECASE)
 _LAST_RETURN = re.compile(r".*^return\b\s*(.*)", re.DOTALL | re.MULTILINE)
 _MAPPED = re.compile(r"([\w$]+)((?:\??\.\w+(?:\([^()]*\))?)*?)\s*\.map\(")
 _QUOTED = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\])*+\1?|//[^\n]*""", re.DOTALL)
@@ -152,19 +154,23 @@ def _step_gives(node: GraphNode) -> Gives:
         return Gives.UNKNOWN if most is None else Gives.ONE if most == 1 else Gives.SAME
     if kind == "merge":
         return Gives.EACH if node.get("mode") in (None, "append") else Gives.UNKNOWN
-    operation = node.text("operation") or _DEFAULT_OPERATIONS.get(kind)
+    # Some shared workflows have lost all their parameters, and with them the operation.
+    operation = node.text("operation") or (_DEFAULT_OPERATIONS.get(kind) if node.get() else None)
     if operation in _LIST_OPERATIONS or (kind, operation) in _OWN_LISTS:
         return Gives.UNKNOWN if _may_find_one(node) else Gives.SEVERAL
     return Gives.EACH if operation in _SINGLE_OPERATIONS else Gives.UNKNOWN
 
 
 def _may_find_one(node: GraphNode) -> bool:
-    """Whether a list is cut to one entry, or is filtered by a value of the item, as a lookup is."""
+    """Whether a list is cut to one entry, or is a lookup by a key or by a value of the item."""
     if node.get("returnAll") is not True and as_number(node.get("limit")) == 1:
         return True
     parameters = node.get() if isinstance(node.get(), dict) else {}
     filters = [value for name, value in parameters.items() if _FILTER.search(name)]
-    is_lookup = any(_ITEM_VALUE.search(text) for *_, text in texts_in(filters))
+    is_lookup = any(
+        (_UNIQUE_COLUMN if key in _COLUMN_KEYS else _ITEM_VALUE).search(text)
+        for _, key, text in texts_in(filters)
+    )
     return is_lookup or node.get("options", "returnFirstMatch") is True
 
 

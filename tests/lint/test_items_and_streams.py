@@ -1,0 +1,201 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hardwall.n8n.workflows.graph import Graph
+from tests.support.lint_canvas import (
+    AI,
+    BASE,
+    COUNTER,
+    Canvas,
+    add_guard,
+    batched,
+    caller,
+    fix,
+    found,
+    reports,
+    sub_workflow,
+    team,
+    walled,
+)
+
+LOOP = "Loop Over Items"
+ERROR = {"Boss": "error"}
+
+
+def wires(canvas):
+    return {(e.source, e.output, e.target) for e in Graph(canvas.json).edges() if e.port == "main"}
+
+
+def test_the_fix_loops_the_agent_and_hands_on_from_done():
+    canvas = batched(team(3))
+    canvas.step("Mail", "gmail", "Boss", {"text": "={{ $('Boss').first().json.output }}"})
+    assert found("mixed-items", canvas) == ERROR
+    assert fix(canvas) == ['Fixed mixed-items at "Boss".']
+    assert wires(canvas) == {
+        *[("Chat", 0, "Split"), ("Split", 0, LOOP), (LOOP, 1, "Boss"), ("Boss", 0, LOOP)],
+        (LOOP, 0, "Mail"),
+    }
+    assert canvas["Mail"]["parameters"]["text"] == f"={{{{ $('{LOOP}').first(0).json.output }}}}"
+
+
+@pytest.mark.parametrize(
+    "canvas",
+    [
+        team(3),
+        batched(team()),
+        batched(team(3), "httpRequest"),
+        batched(team(3, generation=2)),
+        batched(team(3, executeOnce=True)),
+        batched(team(3, guard={})),
+        batched(team(3, guard={"mode": "plainTools"})),
+        batched(team(3).guard_models()),
+    ],
+)
+def test_no_finding_where_items_are_one_unseen_or_kept_apart(canvas):
+    assert found("mixed-items", canvas) == {}
+
+
+def test_a_guard_cannot_keep_approvals_apart_so_the_loop_comes_first():
+    canvas = batched(team(3))
+    canvas.tool("Ask Me", "Boss", BASE + "slackHitlTool")
+    notes = fix(canvas, guard=True)
+    assert (notes[0], "Delegation Guard" in notes[2]) == ('Fixed mixed-items at "Boss".', True)
+    assert "mixed-items" not in str(fix(batched(team(3)), guard=True))
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"), [("splitOut", ERROR), ("code", {"Boss": "warning"}), ("set", {})]
+)
+def test_an_older_agent_mixes_only_with_a_batch_size(before, expected):
+    canvas = batched(team(3, generation=2, guard={}), before)
+    options = canvas["Boss"]["parameters"]["options"]
+    options["batching"] = {"batchSize": 4}
+    assert found("mixed-items", canvas) == expected
+    fix(canvas)
+    assert options["batching"] == {"batchSize": 1 if expected else 4}
+
+
+@pytest.mark.parametrize(("mode", "expected"), [("once", {"a": "error"}), ("each", {})])
+def test_a_batch_is_followed_into_a_sub_workflow(mode, expected):
+    canvas = Canvas()
+    split = canvas.step("Split", "splitOut", canvas.chat())
+    canvas.step("Run", "executeWorkflow", split, {"workflowId": "a", "mode": mode})
+    assert found("mixed-items", canvas, sub_workflow("a")) == expected
+
+
+@pytest.mark.parametrize(
+    ("node", "text"),
+    [
+        ("Boss", "={{ $('Split').all()[$itemIndex].json.text }}"),
+        ("Boss", "={{ $node['Split'].json.text }}"),
+        ("Sum1", "={{ $node['Split'].json.text }}"),
+        ("Next", "={{ $node['Boss'].json.output }}"),
+        ("Next", "={{ $items('Boss').length }}"),
+    ],
+)
+def test_no_loop_is_added_where_it_would_change_what_an_expression_reads(node, text):
+    canvas = batched(team(3))
+    canvas.step("Next", "set", "Boss")
+    canvas[node]["parameters"]["text"] = text
+    assert fix(canvas) == []
+    assert "--fix cannot, because" in reports(canvas)[0].findings[0].fix
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 9), st.booleans(), st.booleans()), min_size=1, max_size=6))
+def test_after_the_fix_nothing_mixes_and_each_step_still_follows_its_own(steps):
+    canvas = Canvas()
+    names = [canvas.step("Split", "splitOut", canvas.chat())]
+    for number, (parent, is_agent, fails_aside) in enumerate(steps):
+        name, after = f"N{number}", names[parent % len(names)]
+        aside = {"onError": "continueErrorOutput"} if fails_aside else {}
+        if is_agent:
+            canvas.tool(f"Sum{number}", canvas.agent(name, after, **aside))
+        else:
+            canvas.step(name, "set", after)
+        names.append(name)
+
+    def followers():
+        graph = Graph(canvas.json)
+        return [{node.name for node in graph.after(graph.node(n))} & {*names} for n in names]
+
+    before = followers()
+    fix(canvas)
+    assert (found("mixed-items", canvas), followers()) == ({}, before)
+    places = [tuple(node["position"]) for node in canvas.json["nodes"]]
+    assert len(set(places)) == len(places)
+
+
+def test_a_wall_on_the_run_index_is_an_error_only_in_a_batch_or_a_loop():
+    def finding(canvas, wall=None):
+        return found("wall-counts-all-items", canvas, wall or walled("a"))
+
+    assert finding(caller("a", attempt=COUNTER)) == {}
+    canvas = batched(caller("a", attempt=COUNTER))
+    assert (finding(canvas), finding(canvas, sub_workflow("a"))) == ({"Ask a": "error"}, {})
+    assert fix(canvas)
+    assert finding(canvas) == {"Ask a": "error"}
+    redo = caller("a", attempt=COUNTER)
+    redo.wire(redo.step("Good?", "if", "Boss"), "Boss", output=1)
+    assert finding(redo) == {"Ask a": "error"}
+
+
+@pytest.mark.parametrize(
+    ("generation", "version", "parameters", "is_found", "is_fixed"),
+    [
+        (2, 1.3, {}, True, True),
+        (2, 1.3, {"builtInTools": {"webSearch": {}}}, True, False),
+        (2, 1.3, {"model": "gpt-5-pro"}, True, False),
+        (2, 1.3, {"responsesApiEnabled": False}, False, False),
+        (2, 1.2, {}, False, False),
+        (3, 1.3, {}, False, False),
+    ],
+)
+def test_the_responses_api(generation, version, parameters, is_found, is_fixed):
+    canvas = team(generation=generation)
+    canvas["Boss Model"].update(typeVersion=version, parameters=dict(parameters))
+    expected = {"Boss Model": "error"} if is_found else {}
+    assert found("responses-api-refused", canvas.guard_models()) == expected
+    assert bool(fix(canvas)) == is_fixed
+
+
+def streaming(canvas, **parameters):
+    canvas["Chat"]["parameters"] |= parameters or {"options": {"responseMode": "streaming"}}
+    return canvas
+
+
+@pytest.mark.parametrize(
+    ("canvas", "expected"),
+    [
+        (team(3), {}),
+        (streaming(team(3)), {"S1": "warning"}),
+        (streaming(team(3), availableInChat=True), {"S1": "warning"}),
+        (streaming(team(3, guard={})), {}),
+    ],
+)
+def test_streaming_specialists(canvas, expected):
+    assert found("specialist-streams", canvas) == expected
+    fix(canvas)
+    assert found("specialist-streams", canvas) == {}
+
+
+def test_message_an_agent_is_a_specialist():
+    canvas = streaming(team())
+    canvas.tool("Legal", "Boss", BASE + "messageAnAgentTool", {"message": "={{ $fromAI('m') }}"}, 3)
+    (report,) = reports(canvas)
+    assert [(branch.node, branch.limit) for branch in report.tree] == [("Boss", 10), ("Legal", 30)]
+    rules = {finding.rule for finding in report.findings}
+    assert rules >= {"no-delegation-budget", "description-missing", "task-undescribed"}
+    assert 'Moved "Legal" behind "Delegation Guard"' in str(add_guard(canvas))
+    assert found("specialist-streams", canvas) == {"Legal": "warning"}
+    fix(canvas)
+    assert canvas["Legal"]["parameters"]["advanced"] == {"enableStreaming": False}
+
+
+def test_a_sub_workflow_that_messages_an_agent_is_a_specialist():
+    sub = Canvas("Sub", id="a")
+    sub.step("Legal", "messageAnAgent", sub.entry())
+    assert found("no-delegation-budget", caller("a"), sub) == {"Boss": "warning"}
+    sub["Legal"]["type"] = AI + "chainLlm"
+    assert found("no-delegation-budget", caller("a"), sub) == {}

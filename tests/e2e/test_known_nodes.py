@@ -26,7 +26,7 @@ def may_call_a_model(node):
     inputs, settings = json.dumps(node["inputs"]), {each["name"] for each in node["properties"]}
     has_port = any(port in inputs for port in ("ai_languageModel", "ai_tool", "ai_retriever"))
     names_one = "main" in json.dumps(node["outputs"]) and settings & {"model", "modelId"}
-    is_agent = "Agents" in node.get("codex", {}).get("subcategories", {}).get("AI", ())
+    is_agent = '"Agents"' in json.dumps(node.get("codex", {}).get("subcategories"))
     return has_port or names_one or is_agent or "workflowJson" in settings
 
 

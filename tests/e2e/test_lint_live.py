@@ -176,7 +176,11 @@ def test_a_provider_node_as_a_tool(n8n, generation):
 def test_a_provider_node_with_a_specialist(n8n, kind, expected):
     canvas = model_nodes.provider_with_specialist(kind)
     sign_in(n8n, canvas["Provider"], model_nodes.VENDORS[kind][1])
-    assert len(play(n8n, worst_case(), canvas)[0]) == ceiling(canvas)[0] == expected
+
+    def script(prompt):
+        return ToolCall("S1", {"task": "Go."}) if "S1" in prompt.tools else worst_case()(prompt)
+
+    assert len(play(n8n, script, canvas)[0]) == ceiling(canvas)[0] == expected
 
 
 class Embeddings(LoopbackServer):
@@ -309,9 +313,8 @@ def customers(generation=3, **settings):
     canvas = team(generation=generation, **settings)
     code = "return [{json: {chatInput: 'A'}}, {json: {chatInput: 'B'}}, {json: {chatInput: 'C'}}];"
     batched(canvas, "code", {"jsCode": code})["Split"]["typeVersion"] = 2
-    canvas.tool(
-        "Look", "Boss", AI + "toolCode", {"description": "Looks.", "jsCode": "return query"}
-    )
+    look = {"description": "Looks.", "jsCode": "return query"}
+    canvas.tool("Look", "Boss", AI + "toolCode", look, 1.3)
     pair = "={{ $('Split').item.json.chatInput }} {{ $('Boss').item.json.output }}"
     assignments = {"assignments": [{"id": "1", "name": "line", "value": pair, "type": "string"}]}
     canvas.step("Pair", "set", "Boss", {"assignments": assignments}, 3.4)
@@ -407,7 +410,8 @@ def test_the_specialists_that_stream_are_those_that_lint_names(n8n, version, bos
     canvas["Chat"]["parameters"]["options"]["responseMode"] = "streaming"
     canvas["Boss"]["typeVersion"] = version
     canvas["Boss"]["parameters"]["options"]["enableStreaming"] = boss_streams
-    for name, holder in ("New", "Boss"), ("Old", "Boss"), ("Quiet", "Boss"), ("Deep", "Quiet"):
+    holders = {"New": "Boss", "Old": "Boss", "Quiet": "Boss", "Deep": "Quiet", "Low": "Old"}
+    for name, holder in holders.items():
         canvas.specialist(name, holder)
     canvas["Old"]["typeVersion"] = 2.2
     canvas["Quiet"]["parameters"]["options"]["enableStreaming"] = False
@@ -417,14 +421,34 @@ def test_the_specialists_that_stream_are_those_that_lint_names(n8n, version, bos
         return ToolCall(tools[0], {"task": "Go."}) if tools else f"<{prompt.agent}>"
 
     def streamed():
-        chunks = map(json.loads, play(n8n, script, canvas, far)[1].text.splitlines())
-        text = "".join(chunk.get("content", "") for chunk in chunks if chunk["type"] == "item")
-        names = {"New": "New", "Old": "Old", "Quiet": "Quiet", "Deep": "Deep", "far": "Ask far"}
-        return {node for agent, node in names.items() if f"<{agent}>" in text}
+        calls, response = play(n8n, script, canvas, far)
+        assert {call.prompt.agent for call in calls} == {*holders, "Boss", "far"}
+        text = streamed_text(response)
+        return {name for name in [*holders, "Ask far"] if f"<{name.split()[-1]}>" in text}
 
     assert streamed() == found("specialist-streams", canvas, far).keys()
     if fix(canvas, far):
-        assert streamed() == found("specialist-streams", canvas, far).keys() == {"Old"}
+        assert streamed() == found("specialist-streams", canvas, far).keys() <= {"Old", "Ask far"}
+
+
+def streamed_text(response):
+    chunks = map(json.loads, response.text.splitlines())
+    return "".join(chunk["content"] for chunk in chunks if chunk["type"] == "item")
+
+
+@generations
+def test_only_an_older_agent_streams_from_behind_the_guard_workflow(n8n, generation):
+    boss = cloud_caller("a", generation=generation)
+    boss["Chat"]["parameters"]["options"]["responseMode"] = "streaming"
+
+    def script(prompt):
+        return (
+            f"<{prompt.agent}>" if prompt.results or prompt.agent == "a" else worst_case()(prompt)
+        )
+
+    _, response = play(n8n, script, boss, sub_workflow("a"), cloud_guard())
+    is_streamed = "<a>" in streamed_text(response)
+    assert is_streamed == bool(found("specialist-streams", boss)) == (generation == 2)
 
 
 def test_lint_reads_a_live_n8n(n8n):

@@ -625,3 +625,9 @@ def test_a_workflow_with_no_entry_is_not_called_missing_or_fetched_again():
     other.json["id"] = "a"
     first, _ = reports(caller("a"), other, fetch=lambda _: pytest.fail("It is at hand."))
     assert "has no trigger" in first.ceiling.gap
+
+
+def test_a_guarded_specialist_may_have_an_approval_of_its_own():
+    canvas = team(3, guard={})
+    canvas.tool("Ask Me", "S1", BASE + "slackHitlTool")
+    assert found("approval-out-of-reach", canvas) == {}

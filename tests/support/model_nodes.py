@@ -62,7 +62,8 @@ def provider_as_tool(generation):
 
 
 def provider_with_specialist(kind):
-    canvas, parameters = Canvas(generation=2), _message("Provider", maxToolsIterations=3)
+    model = "models/Provider" if kind == "googleGemini" else "Provider"
+    canvas, parameters = Canvas(generation=2), _message(model, maxToolsIterations=3)
     canvas.step("Provider", AI + kind, canvas.chat(), parameters, VENDORS[kind][0])
     canvas.tool("Sum", canvas.specialist("S1", "Provider", 2))
     return canvas

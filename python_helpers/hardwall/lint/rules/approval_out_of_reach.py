@@ -13,7 +13,7 @@ from hardwall.n8n.workflows.traversal import reachable
     costs_an_answer=True,
 )
 def check(subject: Subject) -> Iterator[Defect]:
-    """A human approval sits behind a guard, or under an agent older than version 3.
+    """A human approval is plugged into a guard, or sits under an agent older than version 3.
 
     Only n8n's engine can pause for an approval. Where the tool is called directly, it returns
     nothing or fails, and no person is asked.
@@ -34,10 +34,10 @@ def check(subject: Subject) -> Iterator[Defect]:
     def callees(node: GraphNode) -> Sequence[GraphNode]:
         return graph.sources(node, TOOL)
 
-    direct = [
-        node for node in graph.of_kind(kinds.AGENTS | {kinds.GUARD}) if not agents.uses_engine(node)
-    ]
-    for node in reachable(direct, callees):
+    older = [node for node in graph.of_kind(kinds.AGENTS) if not agents.uses_engine(node)]
+    # An AI Agent Tool 3 behind a guard still has the engine run its own tools.
+    guarded = [tool for guard in graph.of_kind((kinds.GUARD,)) for tool in callees(guard)]
+    for node in dict.fromkeys([*reachable(older, callees), *guarded]):
         if node.kind == kinds.APPROVAL:
             yield Defect(
                 node,

@@ -8,7 +8,7 @@ from hardwall.n8n.workflows.graph import TOOL, GraphNode
 from hardwall.n8n.workflows.traversal import reachable
 
 _MESSAGE = "Its own reply streams to the customer, before the orchestrator's answer."
-_NO_SWITCH = "Use a Delegation Guard, or replace the agents with new ones and turn streaming off."
+_NO_SWITCH = "Use a Delegation Guard, or new agents whose specialists have Enable Streaming off."
 
 
 @rule(
@@ -21,8 +21,9 @@ _NO_SWITCH = "Use a Delegation Guard, or replace the agents with new ones and tu
 def check(subject: Subject) -> Iterator[Defect]:
     """In a streaming chat, a specialist's reply streams to the customer.
 
-    The customer then reads raw results, refused ones too. AI Agent 2 passes on the words of every
-    specialist, whatever its options. A Delegation Guard silences them all.
+    The customer then reads raw results, refused ones too. AI Agent Tool 2 cannot be told not to
+    stream, and AI Agent 2 also passes on what a sub-workflow writes. A Delegation Guard silences
+    them all.
 
     Bad:
         Chat Trigger
@@ -42,22 +43,24 @@ def check(subject: Subject) -> Iterator[Defect]:
     tops = [node for node in graph.after(*triggers) if node in subject.teams] if triggers else []
 
     def unguarded(node: GraphNode) -> Sequence[GraphNode]:
-        return () if node.kind == kinds.GUARD else graph.sources(node, TOOL)
+        return graph.sources(node, TOOL) if node.kind != kinds.GUARD else ()
 
     speaking = [top for top in tops if top.version >= 2.1 and _is_on(top)]
-    relayed = reachable((top for top in speaking if not agents.uses_engine(top)), unguarded)
-    exposed = reachable(tops, unguarded)
+    relayed = {
+        t for top in speaking if not agents.uses_engine(top) for t in graph.sources(top, TOOL)
+    }
+    # Under AI Agent 2, only its own specialists reach the stream, and not theirs.
+    exposed = set(reachable(filter(agents.uses_engine, tops), unguarded))
+    exposed.update(tool for top in tops for tool in graph.sources(top, TOOL))
     for node, *_ in subject.specialists:
-        if node.kind == kinds.MESSAGE_AGENT_TOOL:
-            is_leaking = node in exposed and _is_on(node)
-        elif node in relayed or (
-            node in exposed and node.kind == kinds.AGENT_TOOL and node.version < 3
-        ):
-            yield Defect(node, _MESSAGE, fix=_NO_SWITCH)
-            continue
+        if node.kind == kinds.WORKFLOW_TOOL:
+            is_leaking, has_switch = node in relayed, False
         else:
-            is_leaking = node in exposed and node.kind == kinds.AGENT_TOOL and _is_on(node)
-        if is_leaking:
+            has_switch = node.kind == kinds.MESSAGE_AGENT_TOOL or node.version >= 3
+            is_leaking = node in exposed and (_is_on(node) or not has_switch)
+        if is_leaking and not has_switch:
+            yield Defect(node, _MESSAGE, fix=_NO_SWITCH)
+        elif is_leaking:
             # Under a silent orchestrator, the specialist's words are all that the customer gets.
             repair = partial(set_parameter, node, *_switch(node), value=False)
             yield Defect(node, _MESSAGE, repair=repair if speaking == tops else None)

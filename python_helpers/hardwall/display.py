@@ -1,6 +1,5 @@
 """Shows users' text on a terminal."""
 
-import io
 from collections.abc import Callable, Iterator, Sequence
 
 Paint = Callable[[str, str], str]
@@ -34,27 +33,13 @@ def tree_lines(branches: Sequence[tuple[int | None, str]]) -> list[str]:
 
 
 def _guides(parents: list[int | None]) -> Iterator[str]:
-    if not parents:
-        return
-    # Most output has no tree, and need not wait for Rich to load.
-    from rich.console import Console
-    from rich.tree import Tree
-
-    trees: dict[int | None, Tree] = {None: Tree("", hide_root=True)}
-    trees[None].TREE_GUIDES = [("   ", "│  ", "├─ ", "└─ ")]
+    """Rich draws the same guides, but loading it takes a fifth of the time of linting a file."""
+    last_child = {parent: index for index, parent in enumerate(parents)}
+    below: dict[int, str] = {}
     for index, parent in enumerate(parents):
-        # A leaf between two siblings has the guide above it. Drawing thousands would be slow.
-        if index == 0 or parents[index - 1 : index + 2] != [parent] * 3:
-            trees[index] = trees[parent].add("")
-    console = Console(
-        file=io.StringIO(),
-        width=100,
-        legacy_windows=False,
-        emoji=False,
-        markup=False,
-        highlight=False,
-    )
-    lines, guide = iter(console.render_lines(trees[None], pad=False)), ""
-    for index in range(len(parents)):
-        guide = "".join(part.text for part in next(lines)) if index in trees else guide
+        if parent is None:
+            guide = below[index] = ""
+        else:
+            fork, stem = ("└─ ", "   ") if last_child[parent] == index else ("├─ ", "│  ")
+            guide, below[index] = below[parent] + fork, below[parent] + stem
         yield guide

@@ -187,10 +187,10 @@ def test_message_an_agent_is_a_specialist():
     assert [(branch.node, branch.limit) for branch in report.tree] == [("Boss", 10), ("Legal", 30)]
     rules = {finding.rule for finding in report.findings}
     assert rules >= {"no-delegation-budget", "description-missing", "task-undescribed"}
-    assert 'Moved "Legal" behind "Delegation Guard"' in str(add_guard(canvas))
     assert found("specialist-streams", canvas) == {"Legal": "warning"}
     fix(canvas)
     assert canvas["Legal"]["parameters"]["advanced"] == {"enableStreaming": False}
+    assert 'Moved "Legal" behind "Delegation Guard"' in str(add_guard(canvas))
 
 
 def test_a_sub_workflow_that_messages_an_agent_is_a_specialist():
@@ -199,3 +199,12 @@ def test_a_sub_workflow_that_messages_an_agent_is_a_specialist():
     assert found("no-delegation-budget", caller("a"), sub) == {"Boss": "warning"}
     sub["Legal"]["type"] = AI + "chainLlm"
     assert found("no-delegation-budget", caller("a"), sub) == {}
+
+
+def test_a_row_of_a_thousand_agents_is_one_finding():
+    canvas = Canvas()
+    last = canvas.step("Split", "splitOut", canvas.chat())
+    for number in range(1000):
+        canvas.tool(f"Sum{number}", last := canvas.agent(f"A{number}", last))
+    (finding,) = [each for each in reports(canvas)[0].findings if each.rule == "mixed-items"]
+    assert len(finding.nodes) == 1000

@@ -23,6 +23,7 @@ from tests.support.lint_canvas import (
     caller,
     ceiling,
     found,
+    guard_tool_parameters,
     reports,
     sub_workflow,
     team,
@@ -472,6 +473,12 @@ def _everything():
     canvas.memory(canvas.specialist("Bare", "Boss", task="={{ $fromAI('task') }}"))
     canvas.specialist("Kept", canvas.guard("Boss"))
     canvas.agent("Worker", canvas.step("Route", "switch", canvas.entry()))
+    canvas.agent("Each", canvas.step("Split", "splitOut", "Chat"), onError="continueErrorOutput")
+    canvas.step("After", "set", "Each", {"text": "={{ $('Each').first().json }}"})
+    cloud = guard_tool_parameters("Cloud", "a", options={"maxDelegations": 3})
+    canvas.tool("Cloud", "Each", AI + "toolWorkflow", cloud, 2.2)
+    canvas["Chat"]["parameters"]["options"]["responseMode"] = "streaming"
+    canvas["Bare Model"]["typeVersion"] = 1.3
     return [canvas.json, walled("a", code=HANDWRITTEN_WALL).json]
 
 

@@ -1,7 +1,8 @@
 """Puts Loop Over Items round an agent, so that it gets one item at a time."""
 
-import json
 import re
+from functools import lru_cache
+from typing import Any
 
 from hardwall.lint.fixes.placing import Placer
 from hardwall.n8n.builders.nodes import if_true
@@ -10,13 +11,21 @@ from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.connections import Edge, connect, entries_from
 from hardwall.n8n.workflows.graph import MAIN, Graph, GraphNode, texts_in
-from hardwall.n8n.workflows.traversal import reachable
+from hardwall.n8n.workflows.traversal import nearest, reachable
 from hardwall.n8n.workflows.walls import pasted_snippet
 
 _DONE, _LOOP = 0, 1
 # These find an item by its place among the others, which in a loop is always the first.
 _BY_INDEX = re.compile(r"\$(?:itemIndex|node\b|items?\()")
 _BY_PLACE = re.compile(rf"{_BY_INDEX.pattern}|\$(?:runIndex|prevNode|input\.(?!item))")
+_READING = re.compile(
+    r"""(?P<call>\$\(|\$node\[|\$items\(|\b_\()\s*(?P<quote>["'`])"""
+    r"(?P<name>(?:\\.|(?!(?P=quote))[^\\\n])*+)(?P=quote)"
+    r"(?:\s*\)\s*\??\.(?:(?P<whole>all|first|last)\(\)|(?P<paired>item|isExecuted)))?"
+    r"|\$node\.(?P<word>\w+)"
+)
+_Text = tuple[GraphNode, Any, Any]
+"""A node, and the holder and key of one of its texts."""
 
 
 def loop_obstacle(graph: Graph, agent: GraphNode) -> str | None:
@@ -27,21 +36,42 @@ def loop_obstacle(graph: Graph, agent: GraphNode) -> str | None:
     if is_legacy and graph.has_parallel_branches:
         return "a loop would reorder this workflow's branches. Set Execution Order to v1 first"
     for node in reachable([agent], graph.sub_nodes):
-        reading = _BY_PLACE if node is agent else _BY_INDEX
-        if any(reading.search(text) for *_, text in texts_in(node.get()) if text.startswith("=")):
+        pattern = _BY_PLACE if node is agent else _BY_INDEX
+        if any(pattern.search(text) for *_, text in texts_in(node.get()) if text.startswith("=")):
             return f'an expression of "{node.name}" reads an item by its place among the others'
-    name = re.escape(agent.name)
-    whole_run = re.compile(
-        rf"""(?:\$node\[|\$items\(|_\()\s*["'`]{name}["'`]|\$node\.{name}\b"""
-        rf"|{_reference(agent)}(?!\.(?:item\b|itemMatching|isExecuted|(?:all|first|last)\(\)))"
-    )
-    for node in reachable(graph.after(agent), graph.sub_nodes):
-        pasted = pasted_snippet(node)
-        if node.kind == kinds.OUTCOME or (pasted and pasted.name.startswith("Outcome")):
-            return f'"{node.name}" must go inside the loop'
-        if any(whole_run.search(text) for *_, text in texts_in(node.get())):
-            return f'"{node.name}" reads "{agent.name}" in a way that would find only its last item'
+    readers, outcome_after = _survey(graph)
+    if outcome := outcome_after.get(agent):
+        return f'"{outcome.name}" must go inside the loop'
+    for node, holder, key in readers.get(agent.name, ()):
+        for reading in _READING.finditer(holder[key]):
+            if _name_in(reading) == agent.name and not _is_safe(reading):
+                return f'"{node.name}" reads "{agent.name}" in a way that would find only one item'
     return None
+
+
+@lru_cache(maxsize=1)
+def _survey(graph: Graph) -> tuple[dict[str, list[_Text]], dict[GraphNode, GraphNode]]:
+    """The texts that read each node by its name, and the Outcome that follows each node."""
+    readers: dict[str, list[_Text]] = {}
+    for node in graph.all_nodes:
+        for holder, key, text in texts_in(node.get()):
+            for name in set(map(_name_in, _READING.finditer(text))):
+                readers.setdefault(name, []).append((node, holder, key))
+    return readers, nearest(filter(_is_outcome, graph.nodes), graph.sources)
+
+
+def _is_outcome(node: GraphNode) -> bool:
+    pasted = pasted_snippet(node)
+    return node.kind == kinds.OUTCOME or bool(pasted and pasted.name.startswith("Outcome"))
+
+
+def _name_in(reading: re.Match[str]) -> str:
+    return reading["word"] or re.sub(r"\\(.)", r"\1", reading["name"])
+
+
+def _is_safe(reading: re.Match[str]) -> bool:
+    """Whether it follows one item's trail, or can be pointed at the loop."""
+    return reading["call"] == "$(" and bool(reading["paired"] or reading["whole"])
 
 
 def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
@@ -74,14 +104,12 @@ def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
     return name
 
 
-def _reference(node: GraphNode) -> str:
-    spellings = {node.name, json.dumps(node.name)[1:-1], node.name.replace("'", "\\'")}
-    return rf"""\$\(\s*["'`](?:{"|".join(map(re.escape, spellings))})["'`]\s*\)"""
-
-
 def _read_instead(graph: Graph, agent: GraphNode, last: str) -> None:
     """The agent's latest run now holds one item, and the first output of `last` holds them all."""
-    reading = re.compile(rf"{_reference(agent)}\.(all|first|last)\(\)")
-    for node in reachable(graph.after(agent), graph.sub_nodes):
-        for holder, key, text in texts_in(node.get()):
-            holder[key] = reading.sub(rf"$('{last}').\1(0)", text)
+
+    def redirected(reading: re.Match[str]) -> str:
+        is_whole = reading["whole"] and _name_in(reading) == agent.name
+        return f"$('{last}').{reading['whole']}(0)" if is_whole else reading[0]
+
+    for _, holder, key in _survey(graph)[0].get(agent.name, ()):
+        holder[key] = _READING.sub(redirected, holder[key])

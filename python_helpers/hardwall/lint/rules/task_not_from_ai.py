@@ -11,7 +11,7 @@ from hardwall.n8n.workflows.graph import texts_in
 @rule(
     ERROR,
     {DELEGATION},
-    """Set its prompt or input to {{ $fromAI("task", "<what a complete task holds>") }}.""",
+    """Set its prompt or input to {{ $fromAI("task", "A task that stands alone") }}.""",
 )
 def check(subject: Subject) -> Iterator[Defect]:
     """A specialist's task does not come from `$fromAI`.

@@ -91,6 +91,8 @@ _FORMS = [
     for start in starts.split()
 ]
 _STARTS = {start for start, _ in _FORMS}
+_is_plain = re.compile(r"[ !#-\[\]-~]*").fullmatch
+"""Whether JSON writes a text as it is."""
 _STACK = re.compile(r"(?:(?:\n|\\n) {2,9}at [^\n\\]*)+")
 # With more secrets than this to look for, one slow pass over a text beats a quick one for each.
 _MOST_SEARCHES = 200
@@ -124,11 +126,7 @@ class Mask:
     """
 
     def __init__(self, whole: str, secrets: Iterable[str]) -> None:
-        self._spellings = {
-            form
-            for secret in secrets
-            for form in (secret, json.dumps(secret)[1:-1], quote(secret, errors="replace"))
-        }
+        self._spellings = {form for secret in secrets for form in _spellings_of(secret)}
         if len(self._spellings) <= _MOST_SEARCHES:
             self._spellings = {form for form in self._spellings if _is_written_in(form, whole)}
         self._lengths: dict[str, set[int]] = defaultdict(set)
@@ -172,7 +170,14 @@ class Mask:
                     yield match.end(1), (done := match.end())
 
 
+def _spellings_of(secret: str) -> tuple[str, ...]:
+    escaped = secret if _is_plain(secret) else json.dumps(secret)[1:-1]
+    return secret, escaped, quote(secret, errors="replace")
+
+
 def _is_written_in(text: str, whole: str) -> bool:
+    if _is_plain(text):
+        return text in whole
     escaped = {json.dumps(text, ensure_ascii=is_ascii)[1:-1] for is_ascii in (False, True)}
     return any(form in whole for form in escaped)
 

@@ -22,6 +22,7 @@ from hardwall.secrets import (
 )
 
 _ASSIGNED = re.compile(rf"""(?:{SECRET_NAME})["']?(?:\s*[:=]\s*["'`]|=)([^"'`&\n]+)""", re.I)
+_SEPARATORS = re.compile(r"[\s;,]+")
 _QUOTED_VALUE = re.compile(r""":\s*["']([^"'\n]+)""")
 _WITHOUT_SECRETS = kinds.AGENTS | {
     kinds.GUARD,
@@ -122,16 +123,21 @@ def _secrets_in(execution: Execution) -> set[str]:
     if is_guard(execution):
         return set()  # Its code has words such as `token =`, and no credential.
     found: list[str] = []
+    parameters = []
     for node in execution.graph.nodes:
         runs = execution.stored_runs.get(node.name)
         if not runs or node.kind in _WITHOUT_SECRETS:
             continue
-        found += _typed_in_cached(compact(node.raw.get("parameters")))
+        parameters.append(node.raw.get("parameters"))
         for run in runs:
-            for item in items_of(run) if run and MAIN in (run.get("data") or ()) else ():
-                found += _carried_by(item["json"])
+            if run and MAIN in (run.get("data") or ()):
+                for item in items_of(run):
+                    found += _carried_by(item["json"])
+    found += _typed_in_cached(compact(parameters))
+    if not found:
+        return set()
     # "Bearer abc" and "a=1; b=2" may be quoted in part.
-    parts = (part for value in found for part in re.split(r"[\s;,]+", value))
+    parts = (part for value in found for part in _SEPARATORS.split(value))
     tails = (part.partition("=")[2].strip("=") or part for part in parts)
     whole = {value for value in found if len(value) >= SHORTEST_SECRET}
     return whole | {tail for tail in tails if len(tail) >= 2 * SHORTEST_SECRET}
@@ -150,7 +156,8 @@ def _carried_by(item: Any) -> Iterator[str]:
 @lru_cache(maxsize=256)
 def _typed_in_cached(parameters: str) -> tuple[str, ...]:
     """Every run of a workflow repeats its parameters."""
-    return tuple(_typed_in(embedded(parameters, dict)))
+    nodes = embedded(parameters, list)
+    return tuple(secret for each in nodes for secret in _typed_in(embedded(each, dict)))
 
 
 def _typed_in(parameters: Any) -> Iterator[str]:

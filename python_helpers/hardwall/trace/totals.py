@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import NamedTuple
 
 from hardwall.n8n.executions.steps import ModelUsage, Step, walk
@@ -55,46 +54,45 @@ class Totals:
         """A lower bound if `has_gap`."""
         return len(self.models) or (None if self.has_gap else 0)
 
+    def count_tokens(self) -> tuple[int | None, bool, bool]:
+        """The tokens, whether none is missing, and whether any are an estimate."""
+        total, has_all, is_estimate = 0, not self.has_gap, False
+        has_any = self.model_calls == 0
+        for model in self.models:
+            if (used := model.input_tokens) is None:
+                has_all &= model.has_failed  # A request that the provider refused used none.
+                continue
+            total, has_any = total + used + (model.output_tokens or 0), True
+            if model.is_estimate:
+                is_estimate = True
+            if model.is_lower_bound:
+                has_all = False
+        return total if has_any else None, has_all, is_estimate
+
     @property
     def tokens(self) -> int | None:
         """A lower bound unless `has_all_tokens`."""
-        known = [
-            m.input_tokens + (m.output_tokens or 0)
-            for m in self.models
-            if m.input_tokens is not None
-        ]
-        return sum(known) if known or self.model_calls == 0 else None
-
-    @property
-    def has_all_calls(self) -> bool:
-        """Whether each call has a count of tokens. One that the provider refused used none."""
-        return not self.has_gap and all(
-            model.input_tokens is not None or model.has_failed for model in self.models
-        )
+        return self.count_tokens()[0]
 
     @property
     def has_all_tokens(self) -> bool:
-        return self.has_all_calls and not any(map(attrgetter("is_lower_bound"), self.models))
+        return self.count_tokens()[1]
 
     @property
     def is_estimate(self) -> bool:
-        return any(map(attrgetter("is_estimate"), self.models))
+        return self.count_tokens()[2]
 
     def cost(self, prices: Prices) -> float | None:
-        """A lower bound unless `has_all_tokens`."""
-        if not prices or not self.has_all_calls:
+        """Unknown if a call or its count is missing. On Gemini it is a lower bound."""
+        if not prices or self.has_gap:
             return None
         total = 0.0
-        for model in self.models:
-            if model.input_tokens is not None:
-                name = model.model or ""
-                if (
-                    price := prices.get(name) or prices.get(_bare(name)) or prices.get("*")
-                ) is None:
-                    return None
-                total += (
-                    model.input_tokens * price.input + (model.output_tokens or 0) * price.output
-                )
+        for model in (model for model in self.models if not model.has_failed):
+            name = model.model or ""
+            price = prices.get(name) or prices.get(_bare(name)) or prices.get("*")
+            if price is None or model.input_tokens is None:
+                return None
+            total += model.input_tokens * price.input + (model.output_tokens or 0) * price.output
         return round(total / 1e6, 10)
 
 

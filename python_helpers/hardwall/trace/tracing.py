@@ -146,10 +146,15 @@ def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = 
         outcomes = list(outcomes_of(execution))
     except DAMAGE as error:
         raise ValueError("its runs are not laid out as n8n stores them") from error
-    start, end, unsure = execution.start, execution.end, _without_stop(steps)
+    start, end, notes = execution.start, execution.end, _notes(family, steps)
+    vague = [u for s in steps if (u := s.usage) and (u.is_lower_bound or not u.is_stop_known)]
+    if any(usage.is_lower_bound for usage in vague):
+        notes.append("n8n drops Gemini's thinking tokens, so its tokens are a lower bound.")
+    if unsure := vague and _without_stop(steps):
+        notes.append(_UNKNOWN_STOP.format(unsure))
     return Trace(
         *diagnosed,
-        _notes(family, steps) + ([_UNKNOWN_STOP.format(unsure)] if unsure else []),
+        notes,
         execution.id,
         execution.status,
         {each.workflow_id: each.graph for each in executions},
@@ -225,8 +230,6 @@ def _notes(family: Family, steps: list[Step]) -> list[str]:
         notes.append(
             f"n8n does not log each model call of {names}, so the totals are lower bounds."
         )
-    if any(step.usage and step.usage.is_lower_bound for step in steps):
-        notes.append("n8n drops Gemini's thinking tokens, so its tokens are a lower bound.")
     if not execution.graph.nodes:
         notes.append("It holds no workflowData, so limits and prompts are unknown.")
     return notes if steps else [*notes, "No agent ran."]

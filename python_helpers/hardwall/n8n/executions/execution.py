@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Any
 
 from hardwall.files import limits
@@ -50,11 +49,13 @@ class Execution:
             with suppress(*DAMAGE):
                 self.runs = {name: _since(self.start, runs) for name, runs in self.runs.items()}
                 self.runs = {name: runs for name, runs in self.runs.items() if any(runs)}
+        self.links = self._links()
 
-    @cached_property
-    def links(self) -> dict[RunKey, list[str]]:
+    def _links(self) -> dict[RunKey, list[str]]:
         """The runs that called a sub-workflow, with the sub-executions that n8n noted for each."""
         found: dict[RunKey, list[str]] = {}
+        if self.graph.nodes and self.graph.kinds.isdisjoint(kinds.LINKS):
+            return found
         # The engine lists a tool call when it is asked for, and stamps it only when it ends.
         was_interrupted = self.status in ("canceled", "crashed", "running")
         linking = [node.name for node in self.graph.of_kind(kinds.LINKS)]

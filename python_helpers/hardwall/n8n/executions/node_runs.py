@@ -1,6 +1,7 @@
 """Reads one run of a node: what it was given, how it ended, and a Delegation Guard's entry."""
 
 import json
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -16,6 +17,7 @@ SILENT_CUT_OFF = "Agent stopped due to max iterations."
 """AI Agent 1 and 2 return this as if it were their answer."""
 INVALID_ARGUMENTS = "Received tool input did not match expected schema"
 TOO_DEEP = "[nested too deeply]"
+_JSON = itemgetter("json")
 _LOG_FORMATS = (1, 2)
 _WRAPPERS = ("output", "response")
 _FAILURES = ("There was an error:", "Error during node execution:", "HTTP 4", "HTTP 5")
@@ -42,7 +44,7 @@ def ending_of(run: Json, kind: Kind, execution: Execution) -> Ending:
         return failure(run["error"], start, end)
     if status == "success" or (status == "waiting" and kind == "agent"):
         output = outputs_of(run, TOOL) or outputs_of(run)
-        items = [item["json"] for item in output[0] or ()] if output else []
+        items = list(map(_JSON, output[0] or ())) if output else []
         return returned(items, kind, start, end)
     end = execution.end if execution.status == "canceled" else None
     return Ending(_UNFINISHED.get(execution.status, "unknown"), None, None, start, end)

@@ -52,12 +52,13 @@ def trace_json(trace: Trace, prices: Prices) -> Json:
 
 
 def _totals(totals: Totals, prices: Prices) -> Json:
+    tokens, has_all, is_estimate = totals.count_tokens()
     return {
         "model_calls": totals.model_calls,
-        "tokens": totals.tokens,
+        "tokens": tokens,
         "cost": totals.cost(prices),
-        "complete": totals.has_all_tokens,
-        "tokens_estimated": totals.is_estimate,
+        "complete": has_all,
+        "tokens_estimated": is_estimate,
     }
 
 
@@ -110,5 +111,6 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
             "status": guard.status,
             "proof": guard.proof,
         }
-    written["children"] = [_step(child, ids, origin) for child in step.children]
+    children = step.children
+    written["children"] = [_step(child, ids, origin) for child in children] if children else []
     return written

@@ -6,7 +6,7 @@ from typing import Literal
 from hardwall.display import Paint, plain, unpainted
 from hardwall.findings import counted
 from hardwall.n8n.executions.outcomes import Outcome
-from hardwall.n8n.executions.steps import Step
+from hardwall.n8n.executions.steps import ModelUsage, Step
 from hardwall.trace.reports import wording
 from hardwall.trace.reports.document import MAX_CHARACTERS, clipped
 from hardwall.trace.rule import Diagnosis
@@ -17,12 +17,14 @@ Detail = Literal["brief", "normal", "full"]
 
 _SHOWN = {"brief": (4, 0), "normal": (10, 4)}
 """How many of a long list of steps are shown from its start, and from its end."""
+_TOP, _MIDDLE, _LAST = ("", ""), ("├─ ", "│  "), ("└─ ", "   ")
+"""What stands before a step, and before the lines under it."""
 _EXCERPT = 100
 _MOST_OUTCOMES = 10
 
 
 def excerpt(value: object, most: int = _EXCERPT) -> str:
-    text = clipped(value, most) or ""
+    text = value if type(value) is str and len(value) <= most else clipped(value, most) or ""
     return text if text.isprintable() else plain(" ".join(text.split()))
 
 
@@ -46,12 +48,18 @@ class _TraceWriter:
     def __init__(self, prices: Prices, detail: Detail, paint: Paint) -> None:
         self._prices, self._detail, self._paint = prices, detail, paint
         self._repeats: set[Step] = set()
+        self._lost: set[Step] = set()
+        self._tree: list[str] = []
         self._most = MAX_CHARACTERS if detail == "full" else _EXCERPT
 
     def lines(self, trace: Trace) -> Iterator[str]:
         paint, is_brief = self._paint, self._detail == "brief"
         yield self._heading(trace)
-        yield from self._steps(trace.tree, "", is_top=True)
+        self._lost = {
+            s for each in trace.findings if each.rule == "lost-result" for s in each.evidence
+        }
+        self._add_steps(trace.tree, "", is_top=True)
+        yield from self._tree
         yield from self._outcomes(trace.outcomes)
         if not is_brief and len(agents := trace.agents) > 1 and trace.totals.models:
             rows = [["Agent", "Turns", "Model calls", "Tool calls", "Tokens", "Time", "Cost"]]
@@ -97,61 +105,69 @@ class _TraceWriter:
         if others := len(outcomes) - len(shown):
             yield paint(f"… {counted(others, 'item')} handled", "dim")
 
-    def _steps(self, steps: Sequence[Step], stem: str, *, is_top: bool = False) -> Iterator[str]:
+    def _add_steps(self, steps: Sequence[Step], stem: str, *, is_top: bool = False) -> None:
         shown: list[Step | int] = list(steps)
         first, last = _SHOWN.get(self._detail, (len(steps), 0))
         if len(steps) > first + last + 1:
             shown[first : len(steps) - last] = [len(steps) - first - last]
-        for number, step in enumerate(shown, 1):
-            joint, below = ("└─ ", "   ") if number == len(shown) else ("├─ ", "│  ")
-            joint, below = ("", "") if is_top else (joint, below)
+        add = self._tree.append
+        for step in shown:
+            joint, below = _TOP if is_top else _LAST if step is shown[-1] else _MIDDLE
             if isinstance(step, int):
                 more = f"… {counted(step, 'more step')}"
                 hint = " (--full shows them)" if self._detail == "normal" else ""
-                yield stem + joint + self._paint(more + hint, "dim")
+                add(stem + joint + self._paint(more + hint, "dim"))
+            elif step.usage:
+                add(stem + joint + self._model_line(step, step.usage))
+                if step.error:
+                    add(stem + below + self._quote("error", step.error))
             else:
-                yield stem + joint + self._line(step)
-                if step.kind != "model" or step.error:
-                    yield from self._under(step, stem + below)
+                add(stem + joint + self._line(step))
+                self._add_under(step, stem + below)
+
+    def _model_line(self, step: Step, usage: ModelUsage) -> str:
+        paint, facts = self._paint, wording.duration(step.seconds)
+        if usage.input_tokens is not None:
+            facts = f"{wording.tokens_of_call(usage)} · {facts}"
+        if usage.model:
+            facts = f"{plain(usage.model)} · {facts}"
+        is_plain = step.state == "finished" and not (usage.hit_token_limit or step.model_guard)
+        badges = "" if is_plain else self._badges(step)
+        return f"{paint('model', 'dim')}{badges}  {paint(facts, 'dim')}"
+
+    def _badges(self, step: Step) -> str:
+        line = ""
+        for words, tone in wording.badges(step):
+            line += "  " + self._paint(plain(words), tone)
+        return line
 
     def _line(self, step: Step) -> str:
-        paint = self._paint
-        name = "model" if step.kind == "model" else plain(wording.name_of(step))
-        parts = [paint(name, "dim" if step.kind == "model" else "bold")]
-        parts += [paint(plain(words), tone) for words, tone in wording.badges(step)]
+        line = self._paint(plain(wording.name_of(step)), "bold") + self._badges(step)
         if step.arguments and ((step.kind == "tool" and not step.is_delegation) or not step.task):
-            parts.append(excerpt(step.arguments, self._most * 6 // 10))
+            line += "  " + excerpt(step.arguments, self._most * 6 // 10)
         facts = wording.measures(step)
-        if step.usage and step.usage.model:
-            facts.insert(0, plain(step.usage.model))
-        return "  ".join([*parts, paint(" · ".join(facts), "dim")] if facts else parts)
+        return f"{line}  {self._paint(' · '.join(facts), 'dim')}" if facts else line
 
-    def _under(self, step: Step, stem: str) -> Iterator[str]:
+    def _add_under(self, step: Step, stem: str) -> None:
         if self._detail == "brief":
             holders = step.children if step.kind == "workflow" else [step]
             inner = [call for holder in holders for call in holder.children if call.is_delegation]
-            yield from self._steps(inner, stem)
+            self._add_steps(inner, stem)
             return
-        bar = stem + ("│ " if step.children else "")
+        add, bar = self._tree.append, stem + ("│ " if step.children else "")
         # A sub-workflow's agent mostly repeats the task and the reply of the call above it.
         is_repeat = step in self._repeats and self._detail != "full"
-        if (
-            step.kind == "workflow"
-            and step.task
-            and not step.contract.refusal
-            and len(step.children) == 1
-        ):
+        is_relay = step.kind == "workflow" and len(step.children) == 1
+        if is_relay and step.task and not step.contract.refusal and step not in self._lost:
             self._repeats.update(step.children)
         if step.task and not is_repeat and (step.kind != "tool" or step.is_delegation):
-            yield bar + self._quote("task", step.task)
+            add(bar + self._quote("task", step.task))
         if step.guard and (topic := wording.topic_of(step)):
-            yield bar + self._quote("topic", topic)
-        if not is_repeat and (
-            ending := wording.ending_of(step) if step.kind != "model" else step.error
-        ):
-            yield bar + self._quote("error" if step.error else "reply", ending)
+            add(bar + self._quote("topic", topic))
+        if not is_repeat and (ending := wording.ending_of(step)):
+            add(bar + self._quote("error" if step.error else "reply", ending))
         if step.children:
-            yield from self._steps(step.children, stem)
+            self._add_steps(step.children, stem)
 
     def _quote(self, label: str, value: object) -> str:
         return f"{self._paint(label + ':', 'dim')} {excerpt(value, self._most)}"

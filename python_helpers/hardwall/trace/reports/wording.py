@@ -2,7 +2,7 @@
 
 from hardwall.findings import counted
 from hardwall.n8n.executions.outcomes import Outcome
-from hardwall.n8n.executions.steps import Step
+from hardwall.n8n.executions.steps import ModelUsage, Step
 from hardwall.trace.cases import is_untitled
 from hardwall.trace.rule import Diagnosis
 from hardwall.trace.rule import in_words as in_words
@@ -59,14 +59,19 @@ def calls_of(totals: Totals) -> str:
 
 
 def tokens_of(totals: Totals) -> str:
-    return amount(totals.tokens, totals.has_all_tokens, totals.is_estimate)
+    return amount(*totals.count_tokens())
+
+
+def tokens_of_call(usage: ModelUsage) -> str:
+    tokens = (usage.input_tokens or 0) + (usage.output_tokens or 0)
+    return f"{_bound(not usage.is_lower_bound, usage.is_estimate)}{tokens:,} tokens"
 
 
 def cost_of(totals: Totals, prices: Prices) -> str:
     if (cost := totals.cost(prices)) is None:
         return "unknown"
     figure = f"{cost:,.2f}" if cost >= 1 or not cost else f"{cost:.10f}".rstrip("0")
-    return f"{_bound(totals.has_all_tokens, totals.is_estimate)}{figure}"
+    return f"{_bound(*totals.count_tokens()[1:])}{figure}"
 
 
 def spending(totals: Totals, prices: Prices) -> list[str]:
@@ -117,10 +122,9 @@ def measures(step: Step) -> list[str]:
     if step.kind == "workflow" and step.has_gap:
         found.append("sub-execution not available")
     if (usage := step.usage) and usage.input_tokens is not None:
-        tokens = usage.input_tokens + (usage.output_tokens or 0)
-        found.append(f"{amount(tokens, not usage.is_lower_bound, usage.is_estimate)} tokens")
-    elif step.children and (total := (totals := totals_under([step])).tokens):
-        found.append(f"{amount(total, totals.has_all_tokens, totals.is_estimate)} tokens")
+        found.append(tokens_of_call(usage))
+    elif step.children and (count := totals_under([step]).count_tokens())[0]:
+        found.append(f"{amount(*count)} tokens")
     if (seconds := step.seconds) is not None and step.state != "not-run":
         found.append(duration(seconds))
     return found

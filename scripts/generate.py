@@ -32,7 +32,8 @@ _TRACE_HEAD = """\
 <!-- Generated from python_helpers/hardwall/trace/rules by `make generate`. -->
 
 What [`hardwall trace`](trace.md) can find, with causes before their effects. Each finding says what
-to do. It is milder than its rule where a guard or a later call prevented the harm.
+to do. It is milder than its rule where a guard or a later call prevented the harm. A **case** is
+[the guard's](delegation-guard.md); calls with no topic must share most of their words.
 
 In the examples, a line has an agent, its task in brackets and how it ended. What it called is
 indented below it."""
@@ -62,15 +63,13 @@ def lint_reference() -> str:
 
 
 def trace_reference() -> str:
-    """A rule's first paragraph and its examples. The finding itself says what to do."""
+    """The advice is left out, since each finding gives it."""
     sections = [_TRACE_HEAD]
     for name, rule in trace.RULES.items():
-        summary, *_, bad, good = (inspect.getdoc(rule.check) or "").split("\n\n")
-        label = (
-            f"**{rule.severity.capitalize()}.** {summary} Stop condition: {rule.stop_condition}."
-        )
+        *paragraphs, bad, good = (inspect.getdoc(rule.check) or "").split("\n\n")
+        text = f"**{rule.severity.capitalize()}.** " + "\n".join(paragraphs)
         examples = (example.replace(":\n", ":\n\n", 1) for example in (bad, good))
-        sections += [f"## {name}", label, *examples]
+        sections += [f"## {name}", f"{text}\nStop condition: {rule.stop_condition}.", *examples]
     return "\n\n".join(sections) + "\n"
 
 

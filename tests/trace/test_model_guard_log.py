@@ -96,6 +96,7 @@ def test_a_fallback_answer_shows_in_every_report(shape, redact):
     trace = traced("budgeted/stubborn", shape, redact=redact)
     (finding,) = trace.findings
     assert finding.message == (
+        "Billing and Orders rejected one case. "
         "Triage was wound down, because it went on calling after a final refusal. "
         "It gave the fallback answer."
     )

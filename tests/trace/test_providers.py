@@ -21,7 +21,7 @@ def node_of(execution, name):
 
 @pytest.mark.parametrize(
     "scenario",
-    [s for s in ON_EACH_FORMAT if not s.shape["extra"]],
+    ON_EACH_FORMAT,
     ids=lambda scenario: scenario.name,
 )
 def test_each_format_is_counted_rightly_or_says_that_it_is_not(scenario):

@@ -40,7 +40,7 @@ def test_the_findings_and_the_counts_are_right(scenario):
     [
         ("claim-no-tool", "unproven-claim", "came from none of its tools"),
         ("invented-tool-log", "tool-call-as-text", "a tool's log as text"),
-        ("side-branch", "lost-result", "Bookings returned its own task to Desk"),
+        ("side-branch", "lost-result", "returned its own task to Desk"),
         ("guard-ran-two", "repeated-call", "The guard ran 2 of the 3 calls"),
         ("repeated-charge", "repeated-call", "called Charge 4 times"),
     ],

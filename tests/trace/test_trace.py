@@ -258,7 +258,13 @@ def test_a_copied_output(shape):
     assert rules(copied("steps-ping-pong")) == ["ping-pong"]
 
 
-@pytest.mark.parametrize("scenario", ["ping-pong-ends", "budgeted/specialist-wound-down"])
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        *("ping-pong-ends", "budgeted/specialist-wound-down", "cloud/ping-pong-ends"),
+        *("reported/retried", "reported/side-branch", "reported/unknown-beside-known"),
+    ],
+)
 def test_damaged_executions_give_a_trace_or_a_message(scenario):
     def places(value):
         members = value.items() if isinstance(value, dict) else enumerate(value)
@@ -268,11 +274,11 @@ def test_damaged_executions_give_a_trace_or_a_message(scenario):
                 yield from places(member)
 
     chance, outcomes = random.Random(5), set()
-    for shape in SHAPES:
+    for shape in recordings(scenario):
         text = json.dumps(executions(scenario, shape))
         for _ in range(50):
             root, *subs = json.loads(text)
-            for holder, key in chance.sample(list(places(root)), 6):
+            for holder, key in chance.sample([*places(root), *places(subs[0] if subs else {})], 6):
                 holder[key] = chance.choice([None, [], {}, "x", -1, [None], 1e308, True])
             try:
                 trace = trace_execution(root, subs)

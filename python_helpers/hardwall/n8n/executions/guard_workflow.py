@@ -5,18 +5,13 @@ from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution, items_of
 from hardwall.n8n.executions.node_runs import Ending, failure, guard_decision
 from hardwall.n8n.executions.steps import GuardDecision
-from hardwall.n8n.workflows.graph import GraphNode, embedded
+from hardwall.n8n.workflows.graph import embedded
 
 GUARD = "Hardwall guard"
 """Its name in every decision: all copies of the guard workflow keep a turn in one ledger."""
 _LOG_NODE, _ARRIVAL_NODE = "Log", "Note the call"
 _BEFORE_A_RUN = {"identical_call", "invalid_arguments", "nothing_new", "topic_closed"}
 _BEFORE_A_RUN |= {"already_rejected", "max_delegations", "max_out_of_scope"}
-
-
-def calls_guard(tool: GraphNode) -> bool:
-    fields = tool.get("workflowInputs", "value")
-    return type(fields) is dict and "specialist" in fields and "turn" in str(fields.get("call"))
 
 
 def is_guard(execution: Execution) -> bool:

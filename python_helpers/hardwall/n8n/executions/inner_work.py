@@ -10,8 +10,6 @@ from hardwall.n8n.executions.node_runs import Ending, as_arguments, returned, so
 from hardwall.n8n.executions.steps import ModelUsage, Step
 from hardwall.n8n.workflows.graph import TOOL, GraphNode, embedded
 
-MESSAGE_AN_AGENT = frozenset({"messageAnAgent", "messageAnAgentTool"})
-
 
 def _answers_in(run: Json) -> list[Json]:
     """AI Agent 2 logs all the items of a tool as one, under `response`."""

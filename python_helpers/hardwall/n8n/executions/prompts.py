@@ -20,9 +20,9 @@ from hardwall.n8n.executions.steps import UNNAMED_TOOL, Mishap, Step
 
 # LangChain logs a prompt as one text, with these marks before the messages.
 HUMAN, AI, _TOOL = "\nHuman: ", "\nAI: ", "\nTool: "
-_NO_SUCH_TOOL = " is not a valid tool, try another one."
+_NO_SUCH_TOOL = " is not a valid tool, try another "
 _EMPTY = ("", '""', "[]")
-_has_odd_result = re.compile(rf'{_TOOL}(?:""|\[\]|[^\n]{{1,100}}?{_NO_SUCH_TOOL})?(?:\n|$)').search
+_shows_empty = re.compile(rf'{_TOOL}(?:""|\[\])?(?:\n|$)').search
 _CALLS = re.compile(r'\[\{"(?:name|id|type)":')
 
 Made = list[tuple[int, Step | ModelRun]]
@@ -60,14 +60,14 @@ def unrun_call(name: str, mishap: Mishap, arguments: Json | None = None) -> Step
 
 def as_shown(made: Made, last_prompt: str) -> Made:
     """With the calls to tools that do not exist, and a mark on each whose result was lost."""
-    if not _has_odd_result(last_prompt):
+    if _NO_SUCH_TOOL not in last_prompt and not _shows_empty(last_prompt):
         return made
     unknown: Made = []
     shown: dict[str, list[str]] = defaultdict(list)
     for number, call, result in _exchanges_in(last_prompt):
         arguments = as_arguments(call["args"]) if "args" in call else None
-        name = result.removesuffix(_NO_SUCH_TOOL)
-        if name != result and name == call.get("name", name):
+        name, is_unknown, _ = result.partition(_NO_SUCH_TOOL)
+        if is_unknown and name == call.get("name", name.strip().rpartition(" ")[2]):
             # The name is the model's own text, so it goes with the arguments, which --redact hides.
             given = {"tool": name, "arguments": arguments}
             unknown.append((number, unrun_call(UNNAMED_TOOL, "unknown_tool", given)))
@@ -91,15 +91,18 @@ def _values_of(arguments: Json) -> str:
     return compact(sorted(compact(value) for name, value in arguments.items() if name != "id"))
 
 
-def with_dropped_calls(made: Made) -> Made:
-    """AI Agent 3 drops a call to a tool that does not exist, and sends the same prompt again."""
+def with_dropped_calls(made: Made, may_repeat: bool) -> Made:
+    """AI Agent 3 drops a call to a tool that does not exist, and sends the same prompt again.
+
+    `may_repeat` says that it may also ask again after an answer, in a batch or on a retry.
+    """
     found = made[:1]
     for (iteration, first), following in pairwise(made):
         second = following[1]
         if (
             type(first) is ModelRun
             and type(second) is ModelRun
-            and first.wants_tools
+            and (first.wants_tools or not (may_repeat or first.usage.is_stop_known))
             and first.state == "finished"
             and not (second.entry and second.entry.reason)
             and _messages_in(first.prompt) == _messages_in(second.prompt)

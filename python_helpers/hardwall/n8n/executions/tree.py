@@ -18,11 +18,12 @@ from hardwall.n8n.executions.steps import UNNAMED_TOOL, GuardDecision, Kind, Ste
 from hardwall.n8n.executions.turns import BY_ORDER, Turn, calls_by_turn, item_count, turns_of
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import MAIN, MODEL, PARSER, TOOL, GraphNode
+from hardwall.n8n.workflows.guard_tools import has_guard_fields
 from hardwall.n8n.workflows.traversal import reachable
 
-_PROVIDERS = kinds.VENDORS | {f"{kind}Tool" for kind in kinds.VENDORS} | {"openAiAssistant"}
+_PROVIDERS = kinds.VENDORS | kinds.PROVIDERS | {"openAiAssistant"}
 """Nodes that call a model by themselves, and log no call."""
-_SPENDERS_ON_MAIN = _PROVIDERS | {kinds.AGENT} | kinds.LINKS | inner_work.MESSAGE_AN_AGENT
+_SPENDERS_ON_MAIN = _PROVIDERS | {kinds.AGENT} | kinds.LINKS | kinds.MESSAGED_AGENTS
 _Called = list[tuple[Json, Step]]
 """Calls of sub-nodes, each after the run that it was read from."""
 
@@ -122,7 +123,7 @@ class _Reader:
         node = self._graph.node(name)
         if node.kind in kinds.AGENTS if node else name in self._model_runs:
             return "agent"
-        if node and node.kind in inner_work.MESSAGE_AN_AGENT:
+        if node and node.kind in kinds.MESSAGED_AGENTS:
             return "agent"
         if node.kind in kinds.LINKS if node else (name, index) in self._started:
             return "workflow"
@@ -136,6 +137,7 @@ class _Reader:
         turns = turns_of(self._execution, name, kind, runs, self._model_runs.get(name, {}))
         limit = agents.max_iterations(agent) if agent else None
         instructions = agents.system_prompt(agent) if agent else ""
+        retry_of = self._execution.retry_of
         shares = calls_by_turn(turns, [call for _, call in called])
         for turn, made in zip(turns, shares, strict=True):
             index, ending, model_runs = turn[:3]
@@ -149,7 +151,7 @@ class _Reader:
                 # An orchestrator may pass on the very words of a specialist that was cut off.
                 if ending.reply == node_runs.SILENT_CUT_OFF == model_runs[-1].reply:
                     ending = ending._replace(state="finished")
-                if kind == "agent":
+                if kind == "agent" and (len(model_runs) > 1 or ending.error or retry_of):
                     made = self._completed(agent, run, turn, made)
             has_gap = not model_runs and ending.state in ("finished", "cut-off")
             children = steps_of_caller(made, has_gap)
@@ -179,8 +181,7 @@ class _Reader:
     ) -> prompts.Made:
         """With what no run of a tool shows."""
         models, error = turn.model_runs, turn.ending.error
-        if len(models) > 1:
-            made = prompts.as_shown(made, models[-1].prompt)
+        made = prompts.as_shown(made, models[-1].prompt)
         if agent is None:
             return made
         if error and INVALID_ARGUMENTS in error and models[-1].state == "finished":
@@ -188,11 +189,12 @@ class _Reader:
             tools = agents.tools_of(self._graph, agent)
             name = tools[0].node.name if len(tools) == 1 else UNNAMED_TOOL
             made = [*made, (made[-1][0], prompts.unrun_call(name, "invalid_arguments"))]
-        if len(models) > 1 and agents.uses_engine(agent):
+        # Each result makes a prompt longer, so a dropped call leaves two of one length.
+        if len({len(call.prompt) for call in models}) < len(models) and agents.uses_engine(agent):
             # An answer for an output parser is a tool call too, and may be asked for again.
             may_repeat = turn.is_in_lockstep or agent.tries > 1
             if not (may_repeat and (self._graph.sources(agent, PARSER) or not turn.ending.reply)):
-                made = prompts.with_dropped_calls(made)
+                made = prompts.with_dropped_calls(made, may_repeat)
         if self._execution.retry_of and not turn.is_in_lockstep:
             made = _resumed(run, turn, made)
         return made
@@ -247,7 +249,7 @@ class _Reader:
         if first and guard_workflow.is_guard(first.execution):
             guard, ending, started = _behind_guard(first, ending)
             sub_id = (started[0][0] if started else None) or sub_id
-        elif not first and kind == "workflow" and node and guard_workflow.calls_guard(node):
+        elif not first and kind == "workflow" and node and has_guard_fields(node):
             guard, ending = guard_workflow.inferred_decision(ending)
             started = [] if ending.state == "not-run" else started
         for _, sub in started:

@@ -28,8 +28,7 @@ def check(run: Survey) -> Iterator[Symptom]:
     """A specialist's reply is not the contract, although a guard, a prompt or the other specialists
     show that the contract is in use.
 
-    `hardwall.normalize`, or the guard or normaliser in the workflow, refused the reply. One that
-    can be repaired is fine, and so is an answer that the guard `passed`.
+    A reply that can be repaired is fine, and so is one that the guard `passed`.
 
     Bad:
         Triage: "Sorry."

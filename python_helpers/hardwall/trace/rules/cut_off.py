@@ -13,8 +13,7 @@ from hardwall.trace.rule import (
 TOKEN_FIX = "Raise the model's Maximum Number of Tokens, or ask for a shorter reply."
 _CAUSES = ("lost-result", "bad-call", "ping-pong", "retry-after-terminal", "repeated-call")
 _LOOP_FIX = (
-    "Its iterations went on the calls of another finding, so mend that one. A higher limit would "
-    "only cost more."
+    "Fix the other finding, whose calls used its iterations. A higher limit only costs more."
 )
 
 
@@ -29,8 +28,7 @@ def check(run: Survey) -> Iterator[Symptom]:
     """Max Iterations stops an agent, or the token limit cuts an answer short. n8n often shows a
     success.
 
-    At Max Iterations, AI Agent 3 fails, and AI Agent 2 returns a notice as its answer. An answer on
-    the last allowed iteration is not a cut-off.
+    An answer on the last allowed iteration is not a cut-off.
 
     Bad:
         Triage: "Agent stopped due to max iterations."

@@ -36,8 +36,7 @@ def check(run: Survey) -> Iterator[Symptom]:
     """An answer in English or Spanish says that the work is done, after `needs_human` or a failed
     tool, and admits nothing.
 
-    A later call that worked may have made up for the failure. A call that another rule has named is
-    not named again.
+    A call that another finding explains is not named again.
 
     Bad:
         Triage: "All done."

@@ -63,7 +63,7 @@ def _side_branch(caller: Step, call: Step, execution: Execution | None) -> Itera
     graph, agent = execution.graph, answers[-1]
     start = graph.entry and execution.runs.get(graph.entry.name, [None])[0]
     given = sole([item["json"] for item in items_of(start)]) if start else call.arguments
-    lost = f"{agent.name} answered, but {call.name} returned"
+    lost = f"The agent in {call.name} answered, but its sub-workflow returned"
     if call.reply == given:
         message = f"{lost} its own task to {caller.name}, because a side branch ran last."
         yield Symptom(call.name, message, [call], ERROR, _BRANCH_FIX)

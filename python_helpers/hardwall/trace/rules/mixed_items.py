@@ -14,7 +14,7 @@ from hardwall.trace.rule import ERROR, Survey, Symptom, rule
 def check(run: Survey) -> Iterator[Symptom]:
     """AI Agent 3 gets several items at once, and shows one item the tool results of another.
 
-    It is read from the prompts, so a batch with one round of calls is healthy.
+    A batch with one round of calls is healthy.
 
     Bad:
         Triage("Order 2"): mixed

@@ -35,14 +35,16 @@ def check(run: Survey) -> Iterator[Symptom]:
           Billing("Refund"): resolved
           Orders("Status"): resolved
     """
+    overlapping: set[Step] | None = None
     for agent in run.agents:
         if len(agent.children) < 2:
             continue
         calls = agent.calls
         if len({call.name for call in calls}) == len(calls):
             continue
+        overlapping = _overlapping(run.agents) if overlapping is None else overlapping
         for group in _streaks([call for call in calls if call not in run.explained]):
-            if len(group) > 1 and (needless := _needless(run, agent, group)):
+            if len(group) > 1 and (needless := _needless(group, agent not in overlapping)):
                 times = counted(len(group), "time")
                 message = f"{agent.name} called {group[0].name} {times} with the same arguments."
                 yield loop(agent, message, group, needless)
@@ -64,7 +66,7 @@ def _streaks(calls: list[Step]) -> list[list[Step]]:
     return streaks
 
 
-def _needless(run: Survey, agent: Step, calls: list[Step]) -> list[Step]:
+def _needless(calls: list[Step], is_caller_sure: bool) -> list[Step]:
     first = calls[0]
     # A guard that logs cases replays each needless repeat, and runs one only after another call.
     if first.guard and first.guard.case is not None:
@@ -74,15 +76,20 @@ def _needless(run: Survey, agent: Step, calls: list[Step]) -> list[Step]:
         return calls[1:]
     # Calls in one message cannot be polling: the model has seen none of their results.
     at_once = [b for a, b in pairwise(calls) if a.iteration == b.iteration]
-    if at_once and not any(_overlap(agent, other) for other in run.agents):
+    if at_once and is_caller_sure:
         return at_once
     # Reading again, one retry, and polling until the result changes are all in order.
     outcomes = [(call.reply, call.error) for call in calls if call.state != "not-run"]
     return calls[2:] if all(outcome == outcomes[0] for outcome in outcomes) else []
 
 
-def _overlap(turn: Step, other: Step) -> bool:
-    """Two such turns of one agent may each have made one of the calls, and n8n does not say."""
-    if other is turn or other.name != turn.name:
-        return False
-    return (turn.start or 0) < (other.end or 0) and (other.start or 0) < (turn.end or 0)
+def _overlapping(turns: list[Step]) -> set[Step]:
+    """Two turns of one agent that ran at once may each have made a call, and n8n does not say."""
+    found: set[Step] = set()
+    longest: dict[str, Step] = {}
+    for turn in sorted(turns, key=lambda turn: turn.start or 0):
+        other = longest.setdefault(turn.name, turn)
+        if other is not turn and (turn.start or 0) < (other.end or 0):
+            found |= {turn, other}
+        longest[turn.name] = max(other, turn, key=lambda each: each.end or 0)
+    return found

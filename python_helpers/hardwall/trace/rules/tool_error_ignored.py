@@ -27,8 +27,7 @@ def check(run: Survey) -> Iterator[Symptom]:
     """A specialist reports `resolved` although a tool failed, and no later call to that tool
     worked. HTTP 404 is no failure.
 
-    If another tool succeeded afterwards, it may have been a fallback, so the finding is only a
-    hint. It is a warning if the Delegation Guard refused the claim.
+    If another tool worked afterwards, it may have been a fallback, so the finding is a hint.
 
     Bad:
         Triage: "Refunded."

@@ -6,10 +6,9 @@ from hardwall.core.ledger.admission import listed_names
 from hardwall.core.ledger.proof import find_doubt
 from hardwall.core.schema.examples import schema_from_example
 from hardwall.n8n import Json
-from hardwall.n8n.executions.guard_workflow import calls_guard
 from hardwall.n8n.executions.node_runs import compact, shallow
 from hardwall.n8n.executions.steps import Step
-from hardwall.n8n.workflows import agents
+from hardwall.n8n.workflows import agents, guard_tools
 from hardwall.n8n.workflows.graph import TOOL, Graph, embedded
 from hardwall.trace.rule import ERROR, HINT, WARNING, Survey, Symptom, rule
 
@@ -31,8 +30,6 @@ _HELD_FIX = "The guard held. Tell the specialist to report only what its tools h
 def check(run: Survey) -> Iterator[Symptom]:
     """A specialist reports `resolved` with an identifier that no tool gave it, or without a call
     that it must make. With no Data Schema it is a hint.
-
-    This is the guard's Proof. It is a warning if the guard refused the claim.
 
     Bad:
         Triage: "Refunded."
@@ -91,9 +88,9 @@ def _demands(graph: Graph | None, call: Step) -> Json:
     if graph and call.guard:
         guard, tool = graph.node(call.guard.node), graph.node(call.name)
         row = next(iter(agents.settings_rows(guard, tool)), {}) if guard and tool else {}
-        if tool and calls_guard(tool):
-            fields = tool.get("workflowInputs", "value")
-            row = embedded(fields.get("options"), dict) | {"dataSchema": fields.get("data_schema")}
+        if tool and guard_tools.has_guard_fields(tool):
+            row = embedded(guard_tools.field(tool, "options"), dict)
+            row = row | {"dataSchema": guard_tools.field(tool, "data_schema")}
     is_example = row.get("schemaType") == "example"
     written = embedded(row.get("dataExample" if is_example else "dataSchema"), dict)
     return {

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from hardwall.core.tables import WIND_DOWN_REASONS
 from hardwall.n8n.executions.steps import Step
+from hardwall.trace.cases import is_rejected, same_case
 from hardwall.trace.rule import WARNING, Survey, Symptom, rule
 
 _LIMIT_FIX = (
@@ -9,6 +10,10 @@ _LIMIT_FIX = (
     "`hardwall calibrate` finds the number."
 )
 _LOOP_FIX = "Say in the agent's prompt when its work is done, and that a refusal is final."
+_OWNER_FIX = (
+    "Say in the specialists' descriptions who owns this kind of case, and in the agent's prompt "
+    "that a refusal is final."
+)
 _MODEL_FIX = (
     "Name the tools in the agent's prompt, or give it a model that is better at calling them."
 )
@@ -25,8 +30,7 @@ _FIXES = {
 def check(run: Survey) -> Iterator[Symptom]:
     """A [Model Guard](model-guard.md) makes an agent answer before it has finished.
 
-    The finding gives the cause, and says so if the answer is the guard's Fallback Answer. A reply
-    that one correction put right is healthy.
+    A reply that one correction put right is healthy.
 
     Bad:
         Triage: "Sorry."
@@ -45,7 +49,8 @@ def check(run: Survey) -> Iterator[Symptom]:
         if agent.wound_down and agent.model_guard:
             is_fallback = agent.model_guard.purpose == "fallback"
             ending = " It gave the fallback answer." if is_fallback else ""
-            yield _symptom(agent.name, agent.wound_down, ending, [call_of.get(agent, agent)])
+            symptom = _symptom(agent.name, agent.wound_down, ending, [call_of.get(agent, agent)])
+            yield _after_its_cause(agent, symptom)
     # The top agent's log also names the specialists whose sub-executions are absent.
     seen = {agent.name for agent in guarded if agent.wound_down}
     for agent in run.tree:
@@ -60,3 +65,13 @@ def _symptom(name: str, reason: str, ending: str, evidence: list[Step]) -> Sympt
     why = WIND_DOWN_REASONS[reason]["en"] if reason in WIND_DOWN_REASONS else f"of {reason}"
     message = f"{name} was wound down, because {why}.{ending}"
     return Symptom(name, message, evidence, fix=_FIXES.get(reason))
+
+
+def _after_its_cause(agent: Step, symptom: Symptom) -> Symptom:
+    """The Model Guard ends a ping-pong before the third call, which that rule looks for."""
+    closing = next((c for c in agent.calls if c.guard and c.guard.rule == "max_attempts"), None)
+    if agent.wound_down != "ignored_refusal" or closing is None:
+        return symptom
+    names = dict.fromkeys(c.name for c in agent.calls if is_rejected(c) and same_case(c, closing))
+    message = f"{' and '.join(names or [closing.name])} rejected one case. {symptom.message}"
+    return symptom._replace(message=message, fix=_OWNER_FIX)

@@ -80,6 +80,7 @@ def _settings_of(team: TeamFile, member: Specialist, must_call: list[str]) -> Js
         "mustCall": ", ".join(name.replace(",", " ") for name in must_call),
         "exemptFields": ", ".join(member.fields_without_proof),
         "requiredFields": is_python and ", ".join(member.required),
+        "hideSteps": is_python and bool(member.tools),
     }
     return {name: value for name, value in settings.items() if value}
 

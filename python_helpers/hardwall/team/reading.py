@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from hardwall.core.schema.faults import written_path
 from hardwall.files.reading import STDIN, read_text
+from hardwall.files.strict_json import strict_json
 from hardwall.n8n.builders.copied import (
     portable,
     read_actions,
@@ -154,7 +155,7 @@ def _load_nodes(team: dict[str, Any], read_file: Callable[[str], str]) -> Object
         node = holder[place[-1]]
         try:
             if isinstance(node, str):
-                node = json.loads(node if node.lstrip().startswith("{") else read_file(node))
+                node = strict_json(node if node.lstrip().startswith("{") else read_file(node))
             holder[place[-1]] = portable(node)
             _READERS.get(place[-1], _READERS.get(place[-2:][0], read_tool))(holder[place[-1]])
         except OSError as error:

@@ -6,7 +6,9 @@ from importlib import import_module
 
 import hardwall
 
-BENCHMARKS = "validation normalizing scaling commands linting trace growth gate guard teams"
+BENCHMARKS = (
+    "validation normalizing scaling commands linting trace growth gate guard teams first_tests"
+)
 
 # pip has compiled the peers. An editable install is not compiled, and may not cache its bytecode.
 compileall.compile_dir(hardwall.__path__[0], quiet=1)

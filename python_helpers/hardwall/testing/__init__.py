@@ -14,7 +14,7 @@ from hardwall.testing.scripts.script import (
     ToolResult,
     Usage,
 )
-from hardwall.testing.scripts.shorthand import contract
+from hardwall.testing.scripts.shorthand import contract, each_task
 from hardwall.testing.server.instance import Deployed, N8n
 from hardwall.testing.server.launch import start_n8n
 from hardwall.testing.team.credentials import Credential
@@ -46,6 +46,7 @@ __all__ = [
     "Usage",
     "assert_contract",
     "contract",
+    "each_task",
     "run_code",
     "sample_answer",
     "start_n8n",

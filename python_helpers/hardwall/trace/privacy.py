@@ -41,14 +41,14 @@ def without_secrets(steps: Sequence[Step], executions: Iterable[Execution]) -> C
     It makes no copy where there is nothing to hide.
     """
     everything = compact(_written_in(steps))
-    mask = Mask(everything, {secret for each in executions for secret in _secrets_in(each)})
+    mask = Mask(everything, {secret for each in executions for secret in secrets_in(each)})
     if not (mask or TOO_DEEP in everything):
         return {}
     once_each = cache(mask)
     if TOO_DEEP in everything:
         # What is nested too deeply to be searched must not be shown.
-        return _copies(steps, lambda value: _masked(shallow(value, 50), once_each))
-    return _copies(steps, lambda value: _masked(value, once_each))
+        return _copies(steps, lambda value: masked(shallow(value, 50), once_each))
+    return _copies(steps, lambda value: masked(value, once_each))
 
 
 def _written_in(steps: Sequence[Step]) -> list[Any]:
@@ -94,11 +94,11 @@ def _copies(steps: Sequence[Step], change: Callable[[Any], Any]) -> Copies:
     return copies
 
 
-def _masked(value: Any, mask: Callable[[str], str]) -> Any:
+def masked(value: Any, mask: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return mask(value)
     if isinstance(value, list):
-        return [_masked(member, mask) for member in value]
+        return [masked(member, mask) for member in value]
     if not isinstance(value, dict):
         return value
     named = (
@@ -107,7 +107,7 @@ def _masked(value: Any, mask: Callable[[str], str]) -> Any:
         else None
     )
     return {
-        mask(key): HIDDEN if key == named or _holds_secrets(key, member) else _masked(member, mask)
+        mask(key): HIDDEN if key == named or _holds_secrets(key, member) else masked(member, mask)
         for key, member in value.items()
     }
 
@@ -118,7 +118,7 @@ def _holds_secrets(key: str, value: Any) -> bool:
     return is_secret_name(key) or key.lower().endswith(("header", "headers"))
 
 
-def _secrets_in(execution: Execution) -> set[str]:
+def secrets_in(execution: Execution) -> set[str]:
     """The request's headers, and the credentials in the nodes that ran and in their items."""
     if is_guard(execution):
         return set()  # Its code has words such as `token =`, and no credential.
@@ -134,8 +134,15 @@ def _secrets_in(execution: Execution) -> set[str]:
                 for item in items_of(run):
                     found += _carried_by(item["json"])
     found += _typed_in_cached(compact(parameters))
-    if not found:
-        return set()
+    return _with_parts(found) if found else set()
+
+
+def secrets_typed_in(parameters: Any) -> set[str]:
+    """The credentials in the parameters of one node."""
+    return _with_parts(_typed_in_cached(compact([parameters])))
+
+
+def _with_parts(found: Sequence[str]) -> set[str]:
     # "Bearer abc" and "a=1; b=2" may be quoted in part.
     parts = (part for value in found for part in _SEPARATORS.split(value))
     tails = (part.partition("=")[2].strip("=") or part for part in parts)

@@ -22,6 +22,20 @@ def contract(
     return {"status": status, "summary": summary, "data": data or {}, "missing": list(missing)}
 
 
+def each_task(*turns: ScriptTurn) -> Script:
+    """Takes these turns for every task that the agent gets, so it suits loops and batches."""
+
+    def script(prompt: Prompt) -> Answer:
+        results = len(prompt.results)
+        for turn in turns[:-1]:
+            if results <= 0:
+                return _answer(turn, prompt)
+            results -= len(turn) if isinstance(turn, list) else 1
+        return _answer(turns[-1], prompt)
+
+    return script
+
+
 def to_script(model: ModelScript) -> Script:
     """A script that starts at the first turn."""
     if callable(model) or isinstance(model, str | Mapping | ToolCall | Reply | HttpError):

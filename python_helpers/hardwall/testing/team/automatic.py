@@ -14,9 +14,10 @@ from hardwall.testing.team.items import SampleItems
 from hardwall.testing.team.sources import Start, names_of, shortest_name
 from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY, PassOn, StandIn
 
-# These stay inside n8n, but they wait for a person or a clock, or read a file that no stub gives.
+# These stay inside n8n, but they wait for a person or a clock, or work on files, which no stub has.
 _WAITING = frozenset({"wait", "chat"})
 _ON_FILES = frozenset({"extractFromFile", "compression", "spreadsheetFile", "moveBinaryData"})
+_ON_FILES |= {"convertToFile"}
 
 
 def needs_a_stub(place: Place) -> bool:

@@ -10,12 +10,15 @@ from typing import Any, Self
 import requests
 
 from hardwall.n8n import Json
+from hardwall.n8n.builders.ai_nodes import CHAT_TRIGGER
 from hardwall.n8n.executions.execution import Execution
 from hardwall.n8n.executions.node_runs import unwrap
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import GraphNode
 from hardwall.n8n.workflows.library import Library
 from hardwall.testing.errors import HarnessError
+from hardwall.testing.recording.replay import Replay, start_of
+from hardwall.testing.scripts.script import Script
 from hardwall.testing.scripts.shorthand import ModelScript, to_script, unscripted
 from hardwall.testing.server.instance import RUN_SECONDS, N8n
 from hardwall.testing.server.waiting import wait_for
@@ -24,7 +27,7 @@ from hardwall.testing.team.automatic import sample_stubs
 from hardwall.testing.team.credentials import Credential, redact
 from hardwall.testing.team.deployment import Deployment, deploy
 from hardwall.testing.team.isolation import Choices, isolate
-from hardwall.testing.team.run import Run, last_output
+from hardwall.testing.team.run import Run, final_output
 from hardwall.testing.team.stubs import StubServer
 from hardwall.trace import trace_execution
 
@@ -50,13 +53,18 @@ class Team:
     ) -> Run:
         """Send `message` and wait for the end, good or bad. `models` go before the team's own."""
         __tracebackhide__ = True
-        n8n, scripts = self._n8n, {}
+        scripts = {}
         for script, names in self._deployment.agents.items():
             given = (each[n] for each in (models or {}, self._models) for n in names if n in each)
             model = next(given, None)
             keys = {*(models or {}), *self._models}
             scripts[script] = unscripted(names, keys) if model is None else to_script(model)
         request = triggers.request(self._trigger, message, session)
+        return self._run(request, scripts, triggers.answers_its_caller(self._trigger))
+
+    def _run(self, request: Json, scripts: Mapping[str, Script], is_answered: bool) -> Run:
+        __tracebackhide__ = True
+        n8n = self._n8n
         before = int(next(n8n.client.executions(page_size=1), {"id": 0})["id"])
         with n8n.model.play(scripts) as recording, self._stubs.record() as stub_calls:
             response = n8n.http.request(
@@ -65,9 +73,9 @@ class Team:
             if self._credentials:
                 response._content = redact(response.text, self._credentials).encode()
             execution, *others = self._executions(before, response)
-        is_answered = response.ok and triggers.answers_its_caller(self._trigger)
-        output = _body(response) if is_answered else last_output(execution)
-        answer = None if output == [] else unwrap(output)
+        answer = final_output(execution)
+        if is_answered and response.ok:
+            answer = None if (body := _body(response)) == [] else unwrap(body)
         trace = trace_execution(execution, others)
         stubs = self._stubs.names
         return Run(
@@ -153,6 +161,30 @@ class Teams:
                 choices, stubs={**sample_stubs(library, start, choices), **choices.stubs}
             )
         return self._team(library, start, choices, models or {}, real_models or {})
+
+    def replay(
+        self,
+        recording: Json,
+        workflows: sources.Source,
+        *,
+        stubs: Mapping[str, Any] | None = None,
+        models: Mapping[str, ModelScript] | None = None,
+    ) -> Run:
+        """Run `workflows` on what `hardwall record` saved. `stubs` and `models` go before that."""
+        __tracebackhide__ = True
+        library, replay = sources.load(workflows), Replay(recording)
+        start, choices = start_of(recording, library), Choices(stubs or {}, (), gives_items=True)
+        choices = replace(choices, stubs={**replay.stubs(library, start, choices), **choices.stubs})
+        team = self._team(library, start, choices, {}, {})
+        scripts = replay.scripts(agents := team._deployment.agents)
+        for script, names in agents.items():
+            if given := [(models or {})[name] for name in names if name in (models or {})]:
+                scripts[script] = to_script(given[0])
+        items, is_chat = recording["items"], start.trigger.raw.get("type") == CHAT_TRIGGER
+        request = triggers.driver_request(items)
+        if is_chat:
+            request = triggers.request(start.trigger, items[0], None)
+        return replace(team._run(request, scripts, is_chat), unplayed=list(replay.unplayed()))
 
     def _team(
         self,

@@ -25,7 +25,7 @@ _BY_NAME = {
     r"(threshold|score|count|amount|price|limit)$": 3,
     r"e-?mail$": "ada@example.com",
     r"(url|link)$": "https://example.com/page",
-    r"(date|time|timestamp|_at|(?-i:At))$": _TIME,
+    r"^date|(date|time|timestamp|_at|(?-i:At))$": _TIME,
 }
 _BY_TYPE = {
     "number": 3,
@@ -102,6 +102,8 @@ class SampleItems:
             for node in reachable([step], graph.sub_nodes):
                 for holder, key, text in texts_in(node.get()):
                     self._note_reads(step, text, (), _type_wanted(holder, key))
+                if field := _read_unasked(node):
+                    self._note_reads(step, f"$json.{field}", (), None)
             if step.kind == kinds.SPLIT_OUT:
                 self._pending.append((step, (), None))
         for node, path, kind in self._pending:
@@ -141,6 +143,14 @@ class SampleItems:
                     is_passing = not node.enabled
         if is_passing:
             self._pending += [(source, path, kind) for source in self._graph.sources(node)]
+
+
+def _read_unasked(node: GraphNode) -> str | None:
+    """The field that a node takes from a chat trigger by default, with no expression."""
+    if node.kind.startswith("memory") and node.kind != "memoryManager":
+        return None if node.text("sessionIdType") == "customKey" else "sessionId"
+    is_prompted = node.kind in (kinds.AGENT, "chainLlm") and node.text("promptType") != "define"
+    return "chatInput" if is_prompted else None
 
 
 def _type_wanted(holder: Any, key: object) -> object:

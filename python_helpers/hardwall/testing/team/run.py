@@ -11,6 +11,7 @@ from hardwall import normalize
 from hardwall.display import plain
 from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution
+from hardwall.n8n.executions.node_runs import unwrap
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.scripts.model import Recording
 from hardwall.testing.team.stubs import StubCall
@@ -33,6 +34,8 @@ class Run:
     stub_calls: Sequence[StubCall]
     stub_names: Collection[str]
     specialists: Collection[str]
+    unplayed: Sequence[str] | None = None
+    """After a replay, a sentence for each part of the recording that nothing asked for."""
 
     def __repr__(self) -> str:
         return f"<run: {self.trace.status}, {self.trace.model_calls} model calls>"
@@ -47,6 +50,46 @@ class Run:
     def error(self) -> str | None:
         """Why the execution failed, if it did."""
         return Execution(self.execution).error.get("message")
+
+    @property
+    def status(self) -> str:
+        """The execution's, such as `success`, `error` or `waiting`."""
+        return self.trace.status
+
+    @property
+    def output(self) -> Any:
+        """What the last node gave, whatever the caller got."""
+        return final_output(self.execution)
+
+    @property
+    def findings(self) -> list[str]:
+        """The rules of `hardwall trace` that have something to report, sorted."""
+        return sorted({finding.rule for finding in self.trace.findings})
+
+    def assert_succeeded(self) -> None:
+        """The execution succeeded, and no agent or tool in it failed or was cut off."""
+        __tracebackhide__ = True
+        if self.status != "success":
+            node = Execution(self.execution).last_node
+            self._fail(f"The run ended as {self.status} at {node!r}: {shown(self.error)}")
+        for step in reversed(self.trace.steps()):
+            if step.state in ("failed", "cut-off") and step.kind != "model":
+                self._fail(f"{step.name!r} ended as {step.state}: {shown(step.error)}")
+
+    def assert_reached(self, *names: str) -> None:
+        """Each of these agents, specialists or tools ran at least once."""
+        __tracebackhide__ = True
+        ran = {step.name for step in self.trace.steps() if step.state != "not-run"}
+        if missed := [name for name in names if name not in ran]:
+            self._fail(f"The run did not reach {missed}.")
+
+    def assert_replayed(self) -> None:
+        """Every turn and every result of the recording was asked for."""
+        __tracebackhide__ = True
+        if self.unplayed is None:
+            raise HarnessError("This run is no replay. Start one with hardwall_team.replay.")
+        if self.unplayed:
+            self._fail("\n  ".join(["The run did less than the recorded one:", *self.unplayed]))
 
     def calls_to(self, stub: str) -> list[Json]:
         """The arguments of each call to a stub, in order."""
@@ -106,12 +149,13 @@ class Run:
         raise AssertionError(f"{message}\n\n{self}") from None
 
 
-def last_output(execution: Json) -> list[Json]:
-    """The items of the node that ran last, if the run succeeded."""
+def final_output(execution: Json) -> Any:
+    """The items of the node that ran last, unwrapped, if the run succeeded."""
     stored = Execution(execution)
     runs = stored.runs.get(stored.last_node or "") if stored.status == "success" else None
     outputs = ((runs[-1] or {}).get("data") or {}).get("main", []) if runs else []
-    return [item["json"] for output in outputs for item in output or ()]
+    items = [item["json"] for output in outputs for item in output or ()]
+    return unwrap(items) if items else None
 
 
 def assert_contract(
@@ -137,8 +181,8 @@ def assert_contract(
     raise AssertionError("\n".join([*faults, f"Reply: {shown(reply)}"]))
 
 
-def shown(value: Any) -> str:
+def shown(value: Any, most: int = _SHOWN_CHARACTERS) -> str:
     """A value on one line of a failure message, with nothing that a terminal would act on."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=repr)
-    head = plain(text[:_SHOWN_CHARACTERS])
-    return head if len(text) <= _SHOWN_CHARACTERS else f"{head}... ({len(text)} characters)"
+    head = plain(text[:most])
+    return head if len(text) <= most else f"{head}... ({len(text)} characters)"

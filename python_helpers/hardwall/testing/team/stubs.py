@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from hardwall.n8n import Json
 from hardwall.n8n.builders.parameters import encode
-from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.from_ai import arguments_in
 from hardwall.n8n.workflows.graph import GraphNode, embedded, texts_in
 from hardwall.testing.scripts.model import failure
@@ -134,6 +134,15 @@ def tool_stub(node: GraphNode, url: str) -> Json:
         parameters["name"], version = name, 1
     parameters = {**parameters, "language": "javaScript", "jsCode": code}
     return {"type": f"{_AI}.toolCode", "typeVersion": version, "parameters": parameters}
+
+
+def offered_name(tool: GraphNode) -> str:
+    """The name by which a model calls the tool, or its stub."""
+    if tool.kind == kinds.WORKFLOW_TOOL or kinds.is_node_tool(tool.kind):
+        return agents.tool_name(tool)
+    is_by_node = tool.kind == "toolHttpRequest" or (tool.kind == "toolCode" and tool.version > 1.1)
+    own = "" if is_by_node else tool.text("toolName") or tool.text("name")
+    return own or agents.tool_name(tool)
 
 
 def passing_on(output: int) -> Json:

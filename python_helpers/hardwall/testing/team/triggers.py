@@ -29,6 +29,11 @@ def is_webhook(trigger: GraphNode) -> bool:
     return trigger.raw.get("type") == nodes.WEBHOOK
 
 
+def method_of(webhook: GraphNode) -> str:
+    method = webhook.get("httpMethod") or "GET"
+    return str(method[0] if isinstance(method, list) else method)
+
+
 def answers_its_caller(trigger: GraphNode) -> bool:
     if is_webhook(trigger):
         return trigger.text("responseMode") in ("lastNode", "responseNode")
@@ -83,9 +88,7 @@ def request(trigger: GraphNode, message: Any, session: str | None) -> Json:
     elif session is not None:
         raise HarnessError(f"{trigger.name!r} is no chat trigger. Put the session in the message.")
     if is_webhook(trigger):
-        method = trigger.get("httpMethod") or "GET"
-        method = method[0] if isinstance(method, list) else method
-        if method in ("GET", "HEAD"):
+        if (method := method_of(trigger)) in ("GET", "HEAD"):
             return {"method": method, "params": message}
         if isinstance(message, str):
             raise _needs_fields(trigger)

@@ -1,0 +1,64 @@
+"""How often the first test that `hardwall record` writes for a public team passes unedited.
+
+HARDWALL_WORKFLOWS is a folder of exported workflows, such as a clone of
+ScraperNode/awesome-n8n-templates. HARDWALL_KEPT and HARDWALL_SECONDS work as in `teams`.
+"""
+
+import hashlib
+import json
+import math
+import os
+import runpy
+import tempfile
+import time
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+
+from benchmarks.harm.collection import workflows_with
+from hardwall.n8n.builders.ai_nodes import AGENT_TOOL
+from hardwall.testing import HarnessError, Teams, start_n8n
+from hardwall.testing.recording.writing import record
+
+_PASSED = "passed"
+
+
+def verdict(test: Path, teams: Teams) -> str:
+    [function] = [v for name, v in runpy.run_path(str(test)).items() if name.startswith("test_")]
+    try:
+        with teams:
+            function(teams)
+    except (AssertionError, HarnessError, LookupError) as error:
+        return str(error)
+    return _PASSED
+
+
+def main() -> None:
+    print("\nThe first test of each public team, unedited")
+    folder = os.environ.get("HARDWALL_WORKFLOWS", "")
+    if not (folder and Path(folder).is_dir()):
+        print("  This needs HARDWALL_WORKFLOWS, a folder of exported workflows.")
+        return
+    deadline = time.monotonic() + float(os.environ.get("HARDWALL_SECONDS", math.inf))
+    verdicts: dict[str, str] = {}
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        kept = Path(os.environ.get("HARDWALL_KEPT") or scratch)
+        kept.mkdir(parents=True, exist_ok=True)
+        # A run that never ends would hold up the rest.
+        n8n = cache(lambda: stack.enter_context(start_n8n(env={"EXECUTIONS_TIMEOUT": "20"})))
+        for label, workflow in workflows_with(AGENT_TOOL, Path(folder)):
+            (source := scratch / "workflow.json").write_text(json.dumps(workflow))
+            try:
+                [test] = record([str(source)], scratch, workflows=(), url=None, force=True)
+            except ValueError as error:
+                verdicts[label] = str(error)
+                continue
+            known = kept / hashlib.sha256(test.read_bytes() + source.read_bytes()).hexdigest()
+            if not known.exists() and time.monotonic() < deadline:
+                known.write_text(verdict(test, Teams(n8n)))
+            verdicts[label] = known.read_text() if known.exists() else "The time is spent."
+    print(f"  {[*verdicts.values()].count(_PASSED)} of {len(verdicts)} pass")
+    for label, reason in verdicts.items():
+        if reason != _PASSED:
+            print(f"  {label}: {reason.partition(chr(10) * 2)[0][:300]!r}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hardwall.n8n import Json
 from hardwall.testing import Answer, Prompt, ToolCall, contract
-from hardwall.testing.scripts.samples import PARSER_TOOL, Filler, sample_answer
+from hardwall.testing.scripts.samples import PARSER_TOOL, Filler, filled_in
 
 _SECTION = """
 ## {n}. Light for the {room}
@@ -52,8 +52,7 @@ class Style:
         done = len(prompt.results)
         if waiting := sorted(tools)[done : None if done else 1]:
             return [_call(tools[name]) for name in waiting]
-        filled = sample_answer(prompt, self.text, contrary=self.contrary)
-        return self.reply if filled == self.text else filled
+        return filled_in(prompt, self.text, contrary=self.contrary) or self.reply
 
 
 def _call(tool: Json) -> ToolCall:

@@ -239,5 +239,5 @@ def test_starting_the_command_loads_nothing_heavy(arguments):
 
 def test_help_gives_each_command_a_whole_sentence():
     commands = hardwall("--help").stdout.partition("Commands:\n")[2].splitlines()
-    assert len(commands) == 7
+    assert len(commands) == 8
     assert not [line for line in commands if line.endswith("...")]

@@ -31,7 +31,7 @@ from hardwall.display import plain
 def record(
     sources: tuple[str, ...], out: Path, workflows: tuple[str, ...], url: str | None, force: bool
 ) -> None:
-    """Write a pytest file from an execution, or a first one from a workflow.
+    """Write a pytest file from a run or from a workflow.
 
     SOURCES are files, folders, an execution's address in the editor, or with --url its id. Give
     an execution's sub-executions with it, and a workflow's sub-workflows.

@@ -17,10 +17,10 @@ from hardwall.n8n.executions.tree import tree_of
 from hardwall.n8n.executions.turns import message_in
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MAIN, MODEL, PARSER, TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.guard_tools import is_guard_workflow
 from hardwall.n8n.workflows.library import Library
 from hardwall.testing.recording.replay import FORMAT, start_of
 from hardwall.testing.team.automatic import needs_a_stub, places_to_stub, stand_in
-from hardwall.testing.team.cloud_path import is_guard
 from hardwall.testing.team.isolation import Choices, Place
 from hardwall.testing.team.sources import full_name, named, names_of, shortest_name
 from hardwall.testing.team.stubs import offered_name
@@ -43,7 +43,7 @@ def capture(family: Family, library: Library) -> Json:
 
     def is_replayed(place: Place) -> bool:
         """A Code Tool is harmless, but need not give the same result twice."""
-        is_unseen = place.node.name in unseen and not is_guard(place.graph)
+        is_unseen = place.node.name in unseen and not is_guard_workflow(place.graph)
         return needs_a_stub(place) or place.node.kind == "toolCode" or is_unseen
 
     places = places_to_stub(library, start_of(recording, library), Choices({}, ()), is_replayed)
@@ -73,7 +73,7 @@ class _Reader:
 
     def _name(self, graph: Graph, node: GraphNode) -> str:
         """What the node is called in the library, which may hold a later version of `graph`."""
-        names = reversed(names_of(graph, node))
+        names = reversed(names_of(self._library, graph, node))
         only = (found[0] for name in names if len(found := named(self._library, name)) == 1)
         place = next(only, None)
         return shortest_name(self._library, *place) if place else full_name(graph, node)

@@ -16,7 +16,6 @@ from hardwall.testing.recording.python_text import Code, names_in, paths_literal
 from hardwall.testing.scripts.samples import Filler
 from hardwall.testing.team import triggers
 from hardwall.testing.team.automatic import needs_a_stub, sample_stubs
-from hardwall.testing.team.cloud_path import callee_of
 from hardwall.testing.team.isolation import Choices, Place, isolate, survey
 from hardwall.testing.team.items import SampleItems, sample_value, usual_item
 from hardwall.testing.team.sources import Start, named, possible_starts, shortest_name
@@ -81,7 +80,7 @@ def _onward(graph: Graph, node: GraphNode) -> list[GraphNode]:
 
 def _specialists(library: Library, graph: Graph, agent: GraphNode) -> Iterator[GraphNode]:
     for tool, _, _ in agents.tools_of(graph, agent):
-        callee = callee_of(library, graph, tool) if tool.kind == kinds.WORKFLOW_TOOL else None
+        callee = library.callee(graph, tool) if tool.kind == kinds.WORKFLOW_TOOL else None
         is_other = isinstance(callee, Graph) and callee is not graph and kinds.AGENT in callee.kinds
         if tool.kind == kinds.AGENT_TOOL or is_other:
             yield tool
@@ -174,8 +173,6 @@ def _models(library: Library, start: Start, choices: Choices) -> Iterator[tuple[
             if tool not in above
         ]
         answer = Code("sample_answer")
-        if _owes_the_contract(graph, node):
-            answer = Code("contract", ("resolved", "Done."))
         script = Code("each_task", (calls[0] if len(calls) == 1 else calls, answer))
         yield shortest_name(library, graph, node), script if calls else answer
 
@@ -184,13 +181,6 @@ def _called(tool: GraphNode) -> str:
     """A script may name a tool as the canvas does, unless it has a name of its own."""
     name = offered_name(tool)
     return tool.name if name == agents.tool_name_of(tool.name) else name
-
-
-def _owes_the_contract(graph: Graph, agent: GraphNode) -> bool:
-    guards = (node for node in graph.targets(agent, TOOL) if node.kind == kinds.GUARD)
-    is_required = any(agents.requires_contract(guard, agent) for guard in guards)
-    is_specialist = agent.kind == kinds.AGENT_TOOL or graph.entry is not None
-    return is_required or (is_specialist and "pending_info" in agents.system_prompt(agent))
 
 
 def _arguments(tool: GraphNode) -> Json:

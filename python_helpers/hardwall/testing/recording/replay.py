@@ -88,7 +88,9 @@ class Replay:
 
     def stubs(self, library: Library, start: Start, choices: Choices) -> dict[str, Any]:
         def recorded_as(place: Place) -> str | None:
-            return next((n for n in names_of(place.graph, place.node) if n in self._left), None)
+            return next(
+                (n for n in names_of(library, place.graph, place.node) if n in self._left), None
+            )
 
         def is_replayed(place: Place) -> bool:
             is_last = place.node.kind == "wait" and place.node.name in self._waits_at

@@ -12,12 +12,12 @@ from hardwall.n8n.executions.family import SubExecutions, family_of
 from hardwall.n8n.executions.node_runs import compact
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import Graph
+from hardwall.n8n.workflows.guard_tools import is_guard_workflow
 from hardwall.n8n.workflows.library import Library
 from hardwall.secrets import HIDDEN, Mask
 from hardwall.testing.recording.capture import capture
 from hardwall.testing.recording.hiding import hidden_recording, hidden_workflow, secrets_of
 from hardwall.testing.recording.python_text import Code, literal, paths_literal, slug, statement
-from hardwall.testing.team.cloud_path import is_guard
 from hardwall.testing.team.harmless import risk
 from hardwall.testing.team.run import final_output
 from hardwall.trace import Trace
@@ -115,7 +115,7 @@ def _expected(
         node
         for each in executions
         for node in each.graph.nodes
-        if node.name in each.runs and not is_guard(each.graph)
+        if node.name in each.runs and not is_guard_workflow(each.graph)
     ]
     # An Outcome reports times and ids. What an agent is told does not change a recorded answer.
     is_steady = not any(

@@ -8,6 +8,7 @@ from typing import Any
 
 from hardwall.n8n import Json
 from hardwall.testing.scripts.script import Answer, Prompt, ToolCall, text_of
+from hardwall.testing.scripts.shorthand import contract
 
 PARSER_TOOL = "format_final_json_response"
 """The tool by which an agent with an output parser answers."""
@@ -21,6 +22,7 @@ _FORMATS = {
 }
 _TEXT = {"type": "string"}
 _DEEPEST = 12
+_SENTENCE = "A sample."
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,19 @@ def _member(holder: Any, key: str) -> Any:
     return holder[int(key)] if isinstance(holder, list) else holder.get(key, {})
 
 
-def sample_answer(prompt: Prompt, text: str = "A sample.", *, contrary: bool = False) -> Answer:
-    """A script. It fills in the schema of an output parser or a chain, or else answers `text`."""
+def sample_answer(prompt: Prompt) -> Answer:
+    """A script. It gives what an output parser asks for, or the contract, or else a sentence."""
+    is_contract = "pending_info" in prompt.system + prompt.task
+    plain = json.dumps(contract("resolved", _SENTENCE)) if is_contract else _SENTENCE
+    return filled_in(prompt, _SENTENCE) or plain
+
+
+def filled_in(prompt: Prompt, text: str, *, contrary: bool = False) -> Answer | None:
+    """The answer of a model that is asked to follow a schema."""
     if parser := prompt.tools.get(PARSER_TOOL):
         return ToolCall(PARSER_TOOL, Filler(parser["parameters"], text, contrary).value())
     # A chain, such as a classifier, has its schema in the prompt.
     texts = (text_of(message["content"] or "") for message in prompt.messages)
     if asked := _SCHEMA_IN_PROMPT.search("\n".join(texts)):
         return json.dumps(Filler(json.loads(asked[1]), text, contrary).value())
-    return text
+    return None

@@ -7,8 +7,8 @@ from typing import Any
 
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MAIN, MEMORY, TOOL
+from hardwall.n8n.workflows.guard_tools import is_guard_workflow
 from hardwall.n8n.workflows.library import Library
-from hardwall.testing.team.cloud_path import is_guard
 from hardwall.testing.team.isolation import Choices, Place, survey
 from hardwall.testing.team.items import SampleItems
 from hardwall.testing.team.sources import Start, names_of, shortest_name
@@ -22,7 +22,7 @@ _ON_FILES |= {"convertToFile"}
 
 def needs_a_stub(place: Place) -> bool:
     """Whether a node that is harmless would still hold up a run on stubs."""
-    return place.node.kind in _WAITING | _ON_FILES and not is_guard(place.graph)
+    return place.node.kind in _WAITING | _ON_FILES and not is_guard_workflow(place.graph)
 
 
 def places_to_stub(
@@ -38,7 +38,7 @@ def places_to_stub(
             shortest_name(library, holder.graph, holder.node): holder
             for place in wanted
             for holder in _holders(place, risks)
-            if choices.stubs.keys().isdisjoint(names_of(holder.graph, holder.node))
+            if choices.stubs.keys().isdisjoint(names_of(library, holder.graph, holder.node))
         }
         if holders.keys() <= found.keys():
             # A tool does not run if what it is plugged into has a stub.

@@ -22,7 +22,7 @@ from hardwall.testing.scripts.script import Script
 from hardwall.testing.scripts.shorthand import ModelScript, to_script, unscripted
 from hardwall.testing.server.instance import RUN_SECONDS, N8n
 from hardwall.testing.server.waiting import wait_for
-from hardwall.testing.team import cloud_path, sources, triggers
+from hardwall.testing.team import sources, triggers
 from hardwall.testing.team.automatic import sample_stubs
 from hardwall.testing.team.credentials import Credential, redact
 from hardwall.testing.team.deployment import Deployment, deploy
@@ -202,6 +202,6 @@ class Teams:
         deployment = deploy(n8n, root, credentials, real_models, self._cleanup)
         secret = [*credentials.values(), *real_models.values()]
         delegates = kinds.LINKS | {kinds.AGENT_TOOL}
-        own = (graph for graph in library.graphs if not cloud_path.is_guard(graph))
+        own = (graph for graph in library.graphs if not library.is_guard(graph))
         names = {node.name for graph in own for node in graph.of_kind(delegates)}
         return Team(n8n, deployment, start.trigger, stub_server, models, secret, names)

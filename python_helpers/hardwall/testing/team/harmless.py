@@ -2,8 +2,9 @@
 
 import re
 
+from hardwall.cloud.table import TABLE
 from hardwall.n8n import Json
-from hardwall.n8n.workflows.graph import GraphNode
+from hardwall.n8n.workflows.graph import Graph, GraphNode
 
 _BASE = """
     aggregate code compareDatasets compression convertToFile crypto cryptoTool dateTime dateTimeTool
@@ -33,6 +34,7 @@ HARMLESS_TYPES = frozenset(
     for name in names.split()
 )
 
+_TABLE_OF_NODE = re.compile(r"=\{\{ \$\('(.+)'\)\.first\(\)\.json\.id \}\}")
 _REQUEST = re.compile(
     r"\bhttpRequest|\bhelpers\s*(?:\??\.(?!\w*[Bb]inary)\w|\[)|(?:\.|=\s*)helpers\b(?!\.)"
     r"|\b(?:require|import|fetch)\("
@@ -60,6 +62,16 @@ def risk(node: GraphNode) -> str | None:
     if request := _REQUEST.search(code):
         return f"its code can make requests ({request[0].strip('.=([ ')}...)"
     return None
+
+
+def is_on_the_ledger(graph: Graph, node: GraphNode) -> bool:
+    """Whether it is a Data Table node of the guard or of its Outcome, which make their table."""
+    if node.raw.get("type") != "n8n-nodes-base.dataTable":
+        return False
+    named = _TABLE_OF_NODE.fullmatch(str(node.choice("dataTableId")))
+    opener = (graph.node(named[1]) if named else None) or node
+    keys = "resource", "operation", "tableName"
+    return opener.kind == node.kind and [*map(opener.text, keys)] == ["table", "create", TABLE]
 
 
 def disarmed(node: Json) -> Json:

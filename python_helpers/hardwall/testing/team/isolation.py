@@ -8,6 +8,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from hardwall.n8n import Json
@@ -20,9 +21,8 @@ from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.traversal import reachable
 from hardwall.testing.errors import HarnessError, UnsafeWorkflowError
 from hardwall.testing.server.chat_models import agents_served, is_relay
-from hardwall.testing.team import cloud_path, stubs, triggers
-from hardwall.testing.team.cloud_path import SPECIALIST_FIELD
-from hardwall.testing.team.harmless import disarmed, risk
+from hardwall.testing.team import stubs, triggers
+from hardwall.testing.team.harmless import disarmed, is_on_the_ledger, risk
 from hardwall.testing.team.sources import Start, full_name, named, names_of, shortest_name
 from hardwall.testing.team.stubs import APPROVED, SIMPLE_MEMORY, PassOn, StandIn
 
@@ -94,14 +94,18 @@ class _Isolation:
         self.risks: dict[Place, str | None] = {}
         self.pending: list[_Copier] = []
         self._copies: dict[tuple[Start, bool], Copy] = {}
-        self.callers: dict[Graph, list[str]] = defaultdict(list)
-        for graph in library.graphs:
-            for link in graph.of_kind(kinds.LINKS):
-                if isinstance(target := cloud_path.callee_of(library, graph, link), Graph):
-                    self.callers[target].append(link.name)
         self.root = self.copy_of(start, is_called=False)
         while self.pending:
             self.pending.pop().fill()
+
+    @cached_property
+    def callers(self) -> dict[Graph | str, list[str]]:
+        """The names of the nodes that call each workflow."""
+        found = defaultdict(list)
+        for graph in self.library.graphs:
+            for link in graph.of_kind(kinds.LINKS):
+                found[self.library.callee(graph, link)].append(link.name)
+        return found
 
     def copy_of(self, start: Start, *, is_called: bool) -> Copy:
         if (start, is_called) not in self._copies:
@@ -173,7 +177,9 @@ class _Copier:
         ]
 
     def _key(self, node: GraphNode, names: Collection[str]) -> str | None:
-        return next((n for n in names_of(self._graph, node) if n in names), None)
+        return next(
+            (n for n in names_of(self._isolation.library, self._graph, node) if n in names), None
+        )
 
     def _script_names(self, edge: Edge, running: Collection[GraphNode]) -> list[str]:
         """A model goes by its agent's names, or by its own behind a relay that several share."""
@@ -232,13 +238,14 @@ class _Copier:
             return kept | stubs.NO_OPERATION
         if kept.get("type") in _LINK_TYPES:
             # The guard calls what a tool names, and each tool is made to name a copy.
-            if self._is_called and cloud_path.is_guard(self._graph) and node.name == "Specialist":
+            is_guard = self._is_called and self._isolation.library.is_guard(self._graph)
+            if is_guard and node.name == "Specialist":
                 return kept
-            target = cloud_path.callee_of(self._isolation.library, self._graph, node)
+            target = self._callee(node)
             if isinstance(target, Graph):
                 return self._calling(node, self._copy_of(target))
             reason = f"its sub-workflow cannot be checked, because {target}"
-        elif not cloud_path.is_on_the_ledger(self._graph, node):
+        elif not is_on_the_ledger(self._graph, node):
             reason = risk(node)
         if name := self._key(node, choices.allow):
             self.copy.allowed.append((kept, name))
@@ -246,6 +253,15 @@ class _Copier:
             return kept
         risks[place] = reason
         return disarmed(kept)
+
+    def _callee(self, link: GraphNode) -> Graph | str:
+        """The workflow that does the work for `link`, or else why that is unknown."""
+        library = self._isolation.library
+        if isinstance(first := library.target(self._graph, link), str):
+            return first
+        callee = library.callee(self._graph, link)
+        is_guard = isinstance(callee, Graph) and library.is_guard(callee)
+        return "the guard workflow is given no specialist" if is_guard else callee
 
     def _has_caller(self) -> bool:
         """Whether the trigger stays one that a request starts."""
@@ -266,12 +282,12 @@ class _Copier:
 
     def _calling(self, link: GraphNode, callee: Copy) -> Json:
         """`link`, leading to `callee`: through the guard workflow, if it did so before."""
-        guard = cloud_path.guard_of(self._isolation.library, self._graph, link)
-        if guard is None:
-            return self._linked(_kept(link), callee)
-        kept = _kept(link)
-        specialist = self._id_of(callee)
-        set_parameter(GraphNode(link.name, link.kind, kept), *SPECIALIST_FIELD, value=specialist)
+        library, kept = self._isolation.library, _kept(link)
+        guard = library.target(self._graph, link)
+        if isinstance(guard, str) or not library.calls_guard(self._graph, link):
+            return self._linked(kept, callee)
+        field = "workflowInputs", "value", "specialist"
+        set_parameter(GraphNode(link.name, link.kind, kept), *field, value=self._id_of(callee))
         return self._linked(kept, self._copy_of(guard))
 
     def _id_of(self, callee: Copy) -> str:

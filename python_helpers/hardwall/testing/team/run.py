@@ -19,6 +19,7 @@ from hardwall.trace import Trace
 from hardwall.trace.reports.text import trace_text
 
 _SHOWN_CHARACTERS = 2000
+_SHOWN_LINES = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +90,11 @@ class Run:
         if self.unplayed is None:
             raise HarnessError("This run is no replay. Start one with hardwall_team.replay.")
         if self.unplayed:
-            self._fail("\n  ".join(["The run did less than the recorded one:", *self.unplayed]))
+            lines = [
+                *self.unplayed[:_SHOWN_LINES],
+                *(["..."] if self.unplayed[_SHOWN_LINES:] else []),
+            ]
+            self._fail("\n  ".join(["The run did less than the recorded one:", *lines]))
 
     def calls_to(self, stub: str) -> list[Json]:
         """The arguments of each call to a stub, in order."""

@@ -2,7 +2,9 @@
 
 import copy
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +19,6 @@ from hardwall.n8n.workflows.graph import MAIN, Graph, GraphNode, embedded, texts
 from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.sources import WorkflowSource
 from hardwall.testing.errors import HarnessError
-from hardwall.testing.team.cloud_path import callee_of, is_guard
 
 Source = str | os.PathLike[str] | Json | Sequence["Source"]
 """A file, a folder, a workflow, or a list of these."""
@@ -65,18 +66,24 @@ def full_name(graph: Graph, node: GraphNode) -> str:
     return f"{graph.label}/{node.name}"
 
 
-def names_of(graph: Graph, node: GraphNode) -> list[str]:
+def names_of(library: Library, graph: Graph, node: GraphNode) -> list[str]:
     """The most exact first. The guard workflow has a Log and a Wait, which are not the user's."""
-    return [full_name(graph, node), *([] if is_guard(graph) else [node.name])]
+    return [full_name(graph, node), *([] if library.is_guard(graph) else [node.name])]
 
 
 def named(library: Library, name: str) -> list[tuple[Graph, GraphNode]]:
-    places = (
-        (graph, graph.node(short))
-        for graph in library.graphs
-        for short in dict.fromkeys([name, name.removeprefix(f"{graph.label}/")])
-    )
-    return [(graph, node) for graph, node in places if node and name in names_of(graph, node)]
+    return _by_name(library, len(library.graphs)).get(name, [])
+
+
+@lru_cache(maxsize=1)
+def _by_name(library: Library, count: int) -> dict[str, list[tuple[Graph, GraphNode]]]:
+    """`count` renews the index when the library has gained an inline workflow."""
+    found = defaultdict(list)
+    for graph in library.graphs[:count]:
+        for node in graph.all_nodes:
+            for name in names_of(library, graph, node):
+                found[name].append((graph, node))
+    return found
 
 
 def shortest_name(library: Library, graph: Graph, node: GraphNode) -> str:
@@ -101,9 +108,11 @@ def possible_starts(library: Library) -> list[Start]:
         target
         for graph in library.graphs
         for link in graph.of_kind(kinds.LINKS)
-        if (target := callee_of(library, graph, link)) is not graph
+        if (target := library.callee(graph, link)) is not graph
     }
-    roots = [g for g in library.graphs if g not in called and not is_guard(g)] or library.graphs
+    roots = [
+        g for g in library.graphs if g not in called and not library.is_guard(g)
+    ] or library.graphs
     return [Start(graph, node) for graph in roots for node in graph.nodes if _is_trigger(node)]
 
 
@@ -125,14 +134,14 @@ def find_specialist(library: Library, name: str) -> Start:
     tool_kinds = kinds.AGENT_TOOL, kinds.WORKFLOW_TOOL
     tools = [(graph, node) for graph, node in named(library, name) if node.kind in tool_kinds]
     found = [
-        _on_its_own(graph, node)
-        if node.kind == kinds.AGENT_TOOL
-        else callee_of(library, graph, node)
+        _on_its_own(graph, node) if node.kind == kinds.AGENT_TOOL else library.callee(graph, node)
         for graph, node in tools
     ] or [graph for graph in library.graphs if graph.label == name]
     if len(set(found)) != 1:
         known = [full_name(g, node) for g in library.graphs for node in g.of_kind(tool_kinds)]
-        known += [graph.label for graph in library.graphs if graph.entry and not is_guard(graph)]
+        known += [
+            graph.label for graph in library.graphs if graph.entry and not library.is_guard(graph)
+        ]
         count = "More than one" if found else "No"
         raise HarnessError(f"{count} specialist is named {name!r}. Choose from {known}.")
     graph = found[0]

@@ -14,11 +14,12 @@ from hardwall.n8n.builders.ai_nodes import CHAT_TRIGGER, with_agent_version
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.connections import Edge, to_connections
 from hardwall.n8n.workflows.editing import set_parameter, set_setting
-from hardwall.n8n.workflows.graph import MAIN, MEMORY, MODEL, TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.graph import MAIN, MODEL, Graph, GraphNode
 from hardwall.n8n.workflows.library import Library
 from hardwall.n8n.workflows.traversal import reachable
-from hardwall.testing import APPROVED, SIMPLE_MEMORY
-from hardwall.testing.team.harmless import risk
+from hardwall.testing.team.automatic import places_to_stub, stand_in
+from hardwall.testing.team.isolation import Choices, Place
+from hardwall.testing.team.sources import possible_starts
 
 _START = "Benchmark start"
 _CHAT: Json = {"type": CHAT_TRIGGER, "typeVersion": 1.1, "parameters": {}, "disabled": False}
@@ -109,28 +110,21 @@ def _steadied(workflow: Json) -> Graph:
 
 def stubs_for(graph: Graph, *, step: Any, tool: Any, sub_workflow: Any) -> Json:
     """A stub for each node that is not harmless. The keywords are the stubs of each kind."""
-    library, stubs = Library([graph]), dict[str, Any]()
-    ports = {edge.source: edge.port for edge in graph.edges()}
+    library = Library([graph])
 
-    def is_risky(node: GraphNode) -> bool:
-        if node.kind in kinds.LINKS:
-            return library.target(graph, node) is not graph
-        return risk(node) is not None or node.kind in _ALSO_STUBBED
+    def is_also_stubbed(place: Place) -> bool:
+        is_link = (
+            place.node.kind in kinds.LINKS and library.target(place.graph, place.node) is not graph
+        )
+        return is_link or place.node.kind in _ALSO_STUBBED
 
-    def parts(node: GraphNode) -> list[GraphNode]:
-        """Such as embeddings, which are stubbed with the tool or the step that holds them."""
-        return [
-            sub for sub in graph.sub_nodes(node) if ports[sub.name] not in (TOOL, MODEL, MEMORY)
-        ]
+    def stub(place: Place) -> Any:
+        if place.port == MAIN:
+            return step
+        return stand_in(place) or (sub_workflow if place.node.kind == kinds.WORKFLOW_TOOL else tool)
 
-    for node in graph.nodes:
-        port = ports.get(node.name, MAIN)
-        if kinds.is_trigger(node.kind) or not any(map(is_risky, reachable([node], parts))):
-            continue
-        if node.kind == kinds.APPROVAL:
-            stubs[node.name] = APPROVED
-        elif node.kind == kinds.WORKFLOW_TOOL:
-            stubs[node.name] = sub_workflow
-        elif port in (MAIN, TOOL, MEMORY):
-            stubs[node.name] = {MAIN: step, TOOL: tool, MEMORY: SIMPLE_MEMORY}[port]
-    return stubs
+    return {
+        name: stub(place)
+        for start in possible_starts(library)
+        for name, place in places_to_stub(library, start, Choices({}, ()), is_also_stubbed).items()
+    }

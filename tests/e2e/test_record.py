@@ -84,6 +84,13 @@ def test_a_run_on_the_cloud_path_is_recorded_from_a_live_n8n(
     run_file(test, hardwall_team)
 
 
+def test_a_sub_workflow_that_is_not_at_hand_gives_its_recorded_results(hardwall_team, tmp_path):
+    root, *_ = executions("execute-workflow", "v3-workflow")
+    test = written(tmp_path, root)
+    run_file(test, hardwall_team)
+    assert len(replayed(hardwall_team, tmp_path).calls_to("Hand Over")) == 2
+
+
 def test_each_item_of_a_step_gets_its_own_recorded_result(hardwall_team, tmp_path):
     find = node("Find", f"{BASE}postgres", query="={{ $json.n }}")
     find["onError"] = "continueErrorOutput"

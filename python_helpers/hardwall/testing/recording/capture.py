@@ -165,10 +165,12 @@ def _results_of(execution: Execution, node: GraphNode, run: Json) -> Iterator[Js
         failed = {item_index(i): i["json"].get("error") for out in others for i in out or ()}
         count = 1 if node.raw.get("executeOnce") else len(_input_of(execution, run))
         for index in sorted({*range(count), *given, *failed}):
+            # A sub-workflow that runs once for each item sees each as its first.
+            seen_as = 0 if node.kind in kinds.LINKS and node.text("mode") == "each" else index
             if index in failed:
-                yield {"item": index, "error": node_runs.failure(failed[index], None, None).error}
+                yield {"item": seen_as, "error": node_runs.failure(failed[index], None, None).error}
             else:
-                yield {"item": index, "result": given[index]}
+                yield {"item": seen_as, "result": given[index]}
 
 
 def _input_of(execution: Execution, run: Json) -> list[Json]:

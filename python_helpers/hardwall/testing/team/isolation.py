@@ -300,6 +300,8 @@ class _Copier:
             if port != MAIN:
                 raise HarnessError(f"PassOn is the stub of a step, which {name!r} is not.")
             return kept | stubs.passing_on(stub.output)
+        if isinstance(stub, stubs.ByCall) and port == MAIN:
+            kept.pop("retryOnFail", None)  # An execution holds only a step's last try.
         if port == MEMORY and stub is SIMPLE_MEMORY:
             return kept | stubs.simple_memory(node)
         if isinstance(stub, StandIn):

@@ -125,6 +125,8 @@ class SampleItems:
             if found["call"] or path[-1] == "length":
                 path[-1:] = ["0"] if path[-1] in _LIST_METHODS else []
                 is_whole = False
+            if path == ["toolCallId"]:
+                continue  # n8n itself adds that to a tool's item.
             named = self._graph.node(found["node"] or "")
             for origin in [named] if named else self._graph.sources(step):
                 wanted = (*path, *below) if is_whole else tuple(path)

@@ -120,6 +120,7 @@ def changed(**keys):
     [
         (changed(data=None), "no run data"),
         (changed(workflowData=None), "no workflowData"),
+        (changed(retryOf="7"), "record execution 7"),
         (changed(status="running"), "still running"),
         (executions("time-out")[0], "stopped from outside"),
         (changed(data={"resultData": {"runData": {"Triage": 7}}}), "not laid out"),

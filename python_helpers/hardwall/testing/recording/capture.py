@@ -12,9 +12,9 @@ from hardwall.n8n import Json
 from hardwall.n8n.executions import node_runs
 from hardwall.n8n.executions.execution import Execution, item_index, items_of, outputs_of, source_of
 from hardwall.n8n.executions.family import Family
+from hardwall.n8n.executions.prompts import message_in
 from hardwall.n8n.executions.steps import Step
 from hardwall.n8n.executions.tree import tree_of
-from hardwall.n8n.executions.turns import message_in
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MAIN, MODEL, PARSER, TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.guard_tools import is_guard_workflow

@@ -52,6 +52,8 @@ def replay_test(
     root: Execution, others: SubExecutions, current: tuple[Library, list[str]] | None
 ) -> dict[str, str]:
     """The text of each file, the test first. `current` has the user's workflows and their paths."""
+    if root.retry_of:
+        raise ValueError(f"it is a retry, which begins halfway (record execution {root.retry_of})")
     if not root.runs:
         raise ValueError("it holds no run data (it is pruned, or includeData=true was left out)")
     if not root.graph.nodes:

@@ -82,11 +82,14 @@ def test_a_saved_workflow_loses_its_secrets_and_keeps_its_code(tmp_path):
     [execution] = executions("greeting")
     code = "const token = read($json.token);\nconst password = 'PLANTED-1';\n"
     code += "// key: sk-PLANTED0123456789abcdefghij\nreturn `https://a.example/?api_key=PLANTED-2`;"
+    code += "\nconst pem = `-----BEGIN PRIVATE KEY-----\nPLANTED7\n-----END PRIVATE KEY-----`;"
+    code += "\n/* Password: PLANTED-8 */ send('It\\'s\\nmy password: PLANTED-9');"
     rows = {"assignments": [{"name": "token", "value": "={{ $json.body.token }}"}]}
     execution["workflowData"]["nodes"] += [
         node("Code", f"{BASE}code", jsCode=code),
         node("Set", f"{BASE}set", assignments=rows),
         node("Login", f"{BASE}ftp", password="PLANT", text="=Password: PLANTED-3 {{ $json.a }}"),
+        node("Shape", f"{BASE}set", jsonOutput='{"headers": {"api-key": "PLANTED-6"}, "n": 1}'),
         node("Note", f"{BASE}stickyNote", content="PLANTED-4"),
     ]
     execution["workflowData"]["pinData"] = {"In": [{"json": {"a": "PLANTED-5"}}]}
@@ -94,6 +97,9 @@ def test_a_saved_workflow_loses_its_secrets_and_keeps_its_code(tmp_path):
     assert "PLANT" not in everything_in(tmp_path)
     for kept in "const token = read($json.token);", "={{ $json.body.token }}", "{{ $json.a }}":
         assert kept in everything_in(tmp_path)
+    [saved] = tmp_path.glob("tests/*/workflows/*")
+    shape = Graph(json.loads(saved.read_bytes())).node("Shape").text("jsonOutput")
+    assert json.loads(shape) == {"headers": "[hidden]", "n": 1}
 
 
 def test_nothing_is_overwritten_unasked(tmp_path):

@@ -1,8 +1,10 @@
 """Takes the secrets out of a recording, and out of the workflows that are saved with it."""
 
 import copy
+import json
 import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import Execution
@@ -15,7 +17,7 @@ from hardwall.trace.privacy import masked, secrets_in, secrets_typed_in
 _CODE_KEYS = "jsCode", "pythonCode", "functionCode"
 _EXPRESSION = re.compile(r"(\{\{.*?\}\})", re.DOTALL)
 _STRING_OR_COMMENT = re.compile(
-    r"""(["'`]|//|#)((?:(?<=")[^"\\\n]*+|(?<=')[^'\\\n]*+|(?<=`)[^`\\]*+|[^\n]*+))(["'`]?)"""
+    r"""(["'])(?:(?!\1)[^\\\n]|\\.)*+\1?|`(?:[^`\\]|\\.)*+`?|(?://|#).*+|/\*(?s:.*?)(?:\*/|\Z)"""
 )
 _REFERENCE = re.compile(r"\{\{|\}\}|\$[({]|\$(?:json|env|vars|input|node|secrets|fromAI)\b")
 _WRITTEN = {"items", "task", "text", "parsed", "arguments", "result", "error"}
@@ -57,7 +59,7 @@ def hidden_workflow(execution: Execution, secrets: Collection[str]) -> Json:
     for node in graph.all_nodes:
         nodes.append({key: value for key, value in node.raw.items() if key not in _LEFT_OUT})
         if not _is_ours(node):
-            _hide_parameters(node, Mask(compact(node.get()), secrets))
+            _hide_in(node.get(), Mask(compact(node.get()), secrets))
     connections = embedded(graph.raw.get("connections"), dict)
     about = {"id": execution.workflow_id, "name": graph.label or "Workflow"}
     return about | {"nodes": nodes, "connections": connections, "settings": graph.settings}
@@ -68,13 +70,19 @@ def _is_ours(node: GraphNode) -> bool:
     return code_of(node).startswith("# Hardwall ")
 
 
-def _hide_parameters(node: GraphNode, mask: Mask) -> None:
+def _hide_in(parameters: Any, mask: Mask) -> None:
+    def in_quotes(found: re.Match[str]) -> str:
+        part = found[0]
+        end = {"/*": "*/", "//": "\n"}.get(part[:2], part[0])
+        inside = part[1:].removesuffix(end)
+        return part[0] + mask(inside) + part[1 + len(inside) :]
+
     def in_code(code: str) -> str:
         # Outside its strings, `token = read()` is code that must go on working.
-        code = _STRING_OR_COMMENT.sub(lambda part: part[1] + mask(part[2]) + part[3], code)
-        return mask(code) if holds_key(code) else code
+        code = _STRING_OR_COMMENT.sub(in_quotes, code)
+        return "".join(mask(line) if holds_key(line) else line for line in code.splitlines(True))
 
-    for holder, key, text in list(texts_in(node.get())):
+    for holder, key, text in list(texts_in(parameters)):
         if key in _CODE_KEYS:
             holder[key] = in_code(text)
         elif text.startswith("=") and "{{" in text:
@@ -82,5 +90,8 @@ def _hide_parameters(node: GraphNode, mask: Mask) -> None:
             holder[key] = "".join(in_code(part) if n % 2 else mask(part) for n, part in parts)
         elif text and is_secret_name(str(holder.get("name") if key == "value" else key)):
             holder[key] = HIDDEN
+        elif (hidden := mask(text)) != text and (inner := embedded(text.removeprefix("="), dict)):
+            # JSON, such as a parser's example, must stay JSON.
+            holder[key] = json.dumps(masked(inner, mask), ensure_ascii=False)
         else:
-            holder[key] = mask(text)
+            holder[key] = hidden

@@ -71,6 +71,13 @@ def test_a_recording_has_a_turn_for_each_call_that_the_model_counted(tmp_path, s
     assert count == (3 if scenario == "pruned" else last["model_calls"])
 
 
+def test_model_calls_of_one_millisecond_keep_their_own_texts(tmp_path):
+    written(tmp_path, executions("guarded/parallel", "v2-workflow-guard"))
+    tasks = recording_in(tmp_path)["agents"]["Billing/Billing"]
+    said = {task["task"][:7]: json.loads(task["turns"][-1]["text"])["summary"] for task in tasks}
+    assert said == {f"Check {n}": f"Checked {n}." for n in (1, 2, 3)}
+
+
 @pytest.mark.parametrize("shape", recordings("secrets"))
 def test_no_secret_is_written(tmp_path, shape):
     written(tmp_path, executions("secrets", shape))

@@ -63,13 +63,12 @@ class _Reader:
     def __init__(self, executions: list[Execution], library: Library, stubbed: Collection[str]):
         self._executions, self._library, self._stubbed = executions, library, stubbed
         self._graphs = {each.workflow_id: each.graph for each in executions}
-        self._texts = {
-            (name, (run.get("startTime"), run.get("executionIndex", 0))): _text_of(run)
-            for execution in executions
-            for name, runs in execution.runs.items()
-            for run in runs
-            if run and outputs_of(run, MODEL)
-        }
+        self._model_runs: dict[object, list[Json]] = defaultdict(list)
+        """By the name and the order of their steps. Parallel sub-executions can share both."""
+        for name, runs in (entry for each in executions for entry in each.runs.items()):
+            for run in (run for run in runs if run and outputs_of(run, MODEL)):
+                order = run.get("startTime"), run.get("executionIndex", 0)
+                self._model_runs[name, order].append(run)
 
     def _name(self, graph: Graph, node: GraphNode) -> str:
         """What the node is called in the library, which may hold a later version of `graph`."""
@@ -103,7 +102,7 @@ class _Reader:
             for call, following in pairwise([*asked, None])
             if call and not (call.error and following and following.name == call.name)
         ]
-        turns = [self._turn(call) for call in asked]
+        turns = [self._turn(call, step.prompt) for call in asked]
         by_iteration = {call.iteration: turn for call, turn in zip(asked, turns, strict=True)}
         for call in step.calls if turns else ():
             tool = graph.node(call.name)
@@ -118,10 +117,13 @@ class _Reader:
             turns[-1]["parsed"] = step.reply
         return turns
 
-    def _turn(self, call: Step) -> Json:
+    def _turn(self, call: Step, opening: str) -> Json:
+        """`opening` is the first prompt of the task, with which each later one starts."""
         if call.state != "finished":
             return {"error": call.error or "The call did not end."}
-        usage, text = call.usage, self._texts.get((call.name, call.order))
+        runs = self._model_runs[call.name, call.order]
+        runs.sort(key=lambda run: _prompt_of(run).startswith(opening))
+        usage, text = call.usage, _text_of(runs.pop()) if runs else None
         turn: Json = {"text": text} if text else {}
         if usage and usage.input_tokens is not None:
             turn["tokens"] = [usage.input_tokens, usage.output_tokens or 0]
@@ -137,6 +139,10 @@ class _Reader:
                     for run in (run for run in runs if run.get("startTime")):
                         found[name] += _results_of(execution, node, run)
         return dict(found)
+
+
+def _prompt_of(run: Json) -> str:
+    return str((run["inputOverride"][MODEL][0][0]["json"].get("messages") or [""])[0])
 
 
 def _text_of(run: Json) -> Any:

@@ -1,4 +1,7 @@
-"""The guard's rules in real n8n, on both agent generations and both ways to delegate."""
+"""The guard's rules in real n8n, on both agent generations and both ways to delegate.
+
+Every test that is not marked `node_only` also holds the guard workflow to them.
+"""
 
 import json
 import re
@@ -9,6 +12,7 @@ import pytest
 
 from hardwall.core.tables import GUARD_TEXTS
 from hardwall.testing import HttpError, ToolCall
+from tests.support.cloud_rig import CLOUD, shop_for
 from tests.support.guard_rig import (
     BOUNCING,
     SPECIALIST_ITERATIONS,
@@ -27,24 +31,33 @@ from tests.support.guard_rig import (
 
 INSTRUCTIONS = GUARD_TEXTS["instructions"]["en"]
 NOTE = GUARD_TEXTS["note"]["en"]
-KINDS = [(version, way) for version in VERSIONS for way in ("agent tool", "sub-workflow")]
+NODE_KINDS = [(version, way) for version in VERSIONS for way in ("agent tool", "sub-workflow")]
+KINDS = [*NODE_KINDS, *((version, CLOUD) for version in VERSIONS)]
 
 
-@pytest.fixture(scope="module", params=KINDS, ids=lambda kind: f"{kind[0]} {kind[1]}")
+def kind_name(kind):
+    return f"{kind[0]} {kind[1]}"
+
+
+node_only = pytest.mark.parametrize("kind", NODE_KINDS, indirect=True, ids=kind_name)
+
+
+@pytest.fixture(scope="module", params=KINDS, ids=kind_name)
 def kind(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
 def team(n8n, kind):
-    return shop(n8n, *kind)
+    return shop_for(n8n, *kind)
 
 
 @pytest.fixture(scope="module")
 def strict(n8n, kind):
-    return shop(n8n, *kind, contract="required")
+    return shop_for(n8n, *kind, contract="required")
 
 
+@node_only
 def test_ping_pong_takes_20_model_calls_without_the_guard(n8n, kind):
     run = shop(n8n, *kind, guarded=False).run(bounce(lambda _: None), **BOUNCING)
     assert run.count() == 20
@@ -92,7 +105,8 @@ def test_three_parallel_looping_calls_stay_within_the_ceiling(n8n, kind, team):
         return [ask(name, f"Look again ({len(prompt.results)})") for name in SPECIALISTS]
 
     looping = {name: thinks_forever(name) for name in SPECIALISTS}
-    assert shop(n8n, *kind, guarded=False).run(triage, **looping).count() == 310
+    if kind in NODE_KINDS:
+        assert shop(n8n, *kind, guarded=False).run(triage, **looping).count() == 310
     run = team.run(triage, **looping)
     assert run.count() == 10 + 4 * SPECIALIST_ITERATIONS == 50
     assert run.decisions() == ["unusable_reply"] * 4 + ["max_out_of_scope"] * 26
@@ -109,11 +123,16 @@ def test_parallel_rejections_stop_at_their_limit_but_parallel_work_is_not_refuse
 def test_a_call_sent_beside_a_rejected_one_is_a_topic_of_its_own(team, kind):
     calls = in_run_order(kind[0], [ask("Billing", "Where is it?"), ask("Sales", "Which lamp?")])
     run = team.run(plan(calls, ask("Orders", "Where is it?")), Billing=BOUNCING["Billing"])
-    assert [(entry["topic"], entry["attempt"]) for entry in run.log()] == [
-        ("untitled 1", 1),
-        ("untitled 2", 1),
-        ("untitled 1", 2),
-    ]
+    places = [(entry["topic"], entry["attempt"]) for entry in run.log()]
+    if kind == (3.1, CLOUD):
+        # It cannot see that two calls share a message. All three specialists still run.
+        assert places == [("untitled 1", 1), ("untitled 1", 2), ("untitled 2", 1)]
+    elif kind == (2.2, CLOUD):  # Either of two parallel calls may arrive first.
+        assert places[:2] == [("untitled 1", 1), ("untitled 2", 1)]
+        (rejected,) = (entry["topic"] for entry in run.log() if entry["tool"] == "Billing")
+        assert places[2] == (rejected, 2)
+    else:
+        assert places == [("untitled 1", 1), ("untitled 2", 1), ("untitled 1", 2)]
 
 
 def test_a_retry_after_pending_info_runs_nothing(team, strict):
@@ -131,7 +150,7 @@ def test_a_retry_after_pending_info_runs_nothing(team, strict):
 
 
 @pytest.mark.parametrize("parallel", [False, True], ids=["in turn", "in parallel"])
-def test_an_identical_call_runs_once(team, parallel):
+def test_an_identical_call_runs_once(team, kind, parallel):
     calls = [
         ToolCall("Billing", {"task": "Refund", "topic": "a"}),
         ToolCall("Billing", {"topic": "b", "task": "Refund", "undeclared": 1}),
@@ -140,7 +159,8 @@ def test_an_identical_call_runs_once(team, parallel):
     assert run.count("Billing") == 1
     assert [reply["status"] for reply in run.contracts] == ["resolved"] * 2
     assert run.decisions() == ["allowed", "identical_call"]
-    assert "did not run again" in run.contracts[1]["hardwall"]["replayed"]
+    marks = [reply["hardwall"].get("replayed", "") for reply in run.contracts]
+    assert "did not run again" in (max(marks) if kind == (2.2, CLOUD) else marks[1])
 
 
 @pytest.mark.parametrize(
@@ -148,7 +168,7 @@ def test_an_identical_call_runs_once(team, parallel):
 )
 def test_three_good_delegations_cost_no_extra_call(team, strict, kind, topics):
     steps = [ask(name, f"Do {name}", t) for name, t in zip(SPECIALISTS, topics, strict=True)]
-    noted = f"\n\n{NOTE}" if kind[1] == "agent tool" else ""
+    noted = f"\n\n{NOTE}" if kind[1] != "sub-workflow" else ""
     for guarded, added in (team, noted), (strict, f"\n\n{INSTRUCTIONS}"):
         run = guarded.run(plan(*steps))
         assert run.count() == 7
@@ -172,6 +192,7 @@ def bounce_once(prompt):
     return plan(ask("Billing", prompt.task, "t"), ask("Orders", prompt.task, "t"))(prompt)
 
 
+@node_only
 def test_50_items_each_have_their_own_turn(team):
     items = [{"text": "The same" if n % 2 else f"Ticket {n}"} for n in range(50)]
     run = team.run(lambda prompt: plan(ask("Billing", prompt.task, "t"))(prompt), items)
@@ -183,20 +204,22 @@ def test_50_items_each_have_their_own_turn(team):
 
 
 def test_each_pass_of_a_loop_has_its_own_turn_and_leaves_nothing_behind(n8n, kind):
-    team = shop(n8n, *kind, loop=True)
+    team = shop_for(n8n, *kind, loop=True)
     sizes = []
-    for passes in (2, 5):
+    for passes in (6,) if kind[1] == CLOUD else (2, 6):
         run = team.run(bounce_once, [{"text": "The same"}] * passes, Billing=BOUNCING["Billing"])
         assert run.count() == 5 * passes
         assert run.decisions() == ["allowed"] * 2 * passes
+        if kind[1] == CLOUD:
+            return  # Its ledger is in a table, not in the execution.
         sizes.append(len(json.dumps(run.data["executionData"]["contextData"]["node:Guard"])))
     assert sizes[0] == sizes[1]
     runs = run.data["resultData"]["runData"]["Guard"]
-    assert [r["source"][0]["previousNodeRun"] for r in runs] == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]
+    assert [r["source"][0]["previousNodeRun"] for r in runs] == sorted([*range(6)] * 2)
 
 
 def test_the_next_message_of_a_chat_is_a_new_turn(n8n, kind):
-    team = shop(n8n, *kind, chat=True)
+    team = shop_for(n8n, *kind, chat=True)
     scripts = BOUNCING | {"Triage": bounce_once, "Orders": answers("resolved")}
     for _ in range(2):
         with n8n.model.play(scripts) as recording:
@@ -246,7 +269,7 @@ def test_a_data_schema_is_shown_and_enforced_in_spanish(n8n, kind):
         {"name": "Billing", "dataSchema": json.dumps(schema)},
         {"name": "Orders", "contract": "required"},
     ]
-    team = shop(n8n, *kind, specialists={"specialist": rows}, language="es", maxDelegations=2)
+    team = shop_for(n8n, *kind, specialists={"specialist": rows}, language="es", maxDelegations=2)
     run = team.run(plan(*(ask(name, "Hazlo") for name in SPECIALISTS)))
     assert run.tasks("Billing")[0].endswith('Schema: {"type":"object","required":["refund_id"]}')
     assert run.tasks("Orders") == ["Hazlo\n\n" + GUARD_TEXTS["instructions"]["es"]]
@@ -255,6 +278,7 @@ def test_a_data_schema_is_shown_and_enforced_in_spanish(n8n, kind):
     assert refused["summary"].startswith("Este turno ha usado 2 de 2 delegaciones")
 
 
+@node_only
 def test_the_log_has_the_documented_form(strict, kind):
     fenced = f"```json\n{contract('resolved')}\n```"
     steps = ask("Billing", "A", "Fee"), ask("Billing", "B", "fee"), ask("Orders", "A", "fee")

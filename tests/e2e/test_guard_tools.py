@@ -12,6 +12,7 @@ from hardwall.n8n.builders.parameters import Expression, from_ai
 from hardwall.n8n.builders.workflow import Node
 from hardwall.testing import ToolCall
 from hardwall.testing.server.waiting import wait_for
+from tests.support.cloud_rig import CLOUD, rig_for, shop_for
 from tests.support.guard_rig import (
     AI,
     VERSIONS,
@@ -240,16 +241,18 @@ def test_a_failed_specialists_input_is_never_taken_for_its_reply(n8n):
     assert "earlier step" not in run.results[0].text
 
 
-def test_a_specialist_can_read_an_earlier_node_on_every_call(n8n):
-    rig = Rig(3.1)
+@pytest.mark.parametrize("guard", ["node", CLOUD])
+def test_a_specialist_can_read_an_earlier_node_on_every_call(n8n, guard):
+    rig = rig_for(n8n, 3.1, guard)
     prompt = Expression("{{ $('Items').item.json.text }}|{{ $fromAI('task') }}")
     rig.agent_tool("Billing", rig.guard(contract="required"), prompt)
     run = rig.deploy(n8n).run(plan(ask("Billing", "A"), ask("Billing", "B")))
     assert run.tasks("Billing") == [f"Help|{task}{INSTRUCTED}" for task in "AB"]
 
 
-def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n):
-    rig = Rig(3.1)
+@pytest.mark.parametrize("way", ["node", CLOUD])
+def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n, way):
+    rig = rig_for(n8n, 3.1, way)
     guard = rig.guard(maxDelegations=2)
     rig.agent_tool("Billing", guard)
     pause = Node("Wait", "n8n-nodes-base.wait", 1.1, {"resume": "webhook", "options": {}})
@@ -259,7 +262,9 @@ def test_the_ledger_and_the_contract_outlast_a_specialists_wait(n8n):
     team = rig.deploy(n8n)
     refund = ask("Billing", "Refund")
     may_i = ToolCall("Approve", {"input": "May I?"})
-    triage = plan(refund, [may_i, may_i], ask("Billing", "B"))
+    # After a wait, n8n skips the message's other calls to that tool unless the node stands between.
+    twice = [may_i, may_i] if way == CLOUD else [[may_i, may_i]]
+    triage = plan(refund, *twice, ask("Billing", "B"))
 
     with n8n.model.play({"Triage": triage, "Billing": answers("resolved")}) as recording:
         team.post()
@@ -299,8 +304,9 @@ def test_an_approval_works_on_agent_3(n8n, server, place):
     assert (run.decisions(), run.contracts[0]["status"]) == (["allowed"], "resolved")
 
 
-def test_a_stopped_execution_starts_no_further_specialist(n8n, version):
-    team = shop(n8n, version, "agent tool")
+@pytest.mark.parametrize("way", ["agent tool", CLOUD])
+def test_a_stopped_execution_starts_no_further_specialist(n8n, version, way):
+    team = shop_for(n8n, version, way)
     account = {"emailOrLdapLoginId": n8n.owner.email, "password": n8n.owner.password}
     stopped = threading.Event()
 
@@ -317,7 +323,9 @@ def test_a_stopped_execution_starts_no_further_specialist(n8n, version):
     run = team.run(plan(calls), Billing=billing)
     assert stopped.wait(60)
     assert n8n.last_execution(team.workflow)["status"] == "canceled"
-    assert (run.count("Triage"), run.count("Orders")) == (1, 0)
+    assert run.count("Triage") == 1
+    # n8n stops no sub-workflow, and AI Agent 2 has already called the guard workflow for both.
+    assert run.count("Orders") == 0 or (version, way) == (2.2, CLOUD)
 
 
 def behind_approval(rig):

@@ -118,6 +118,21 @@ def test_the_outcome_lists_only_what_no_later_call_made_up_for():
     assert [r["unhandled"][0]["reason"] for r in outcome(rows, {}, {})] == ["batch"] * 2
 
 
+@pytest.mark.parametrize(
+    ("text", "finish", "decision", "failures"),
+    [
+        ("It ships.", "stop", "passed", 0),
+        (contract("out_of_scope"), "stop", "allowed", 1),
+        ("It shi", "length", "refused", 1),
+    ],
+)
+def test_a_specialist_may_end_in_message_an_agent(text, finish, decision, failures):
+    reply = {"text": text, "structuredOutput": None, "finishReason": finish, "toolCalls": []}
+    log = step("Check reply", decide() | {"reply": [reply]})["log"]
+    assert log["decision"].replace("repaired", "allowed") == decision
+    assert log["counts"]["failures"] == failures
+
+
 def reasons(rows):
     return [work["reason"] for work in outcome(rows)[0]["unhandled"]]
 

@@ -229,6 +229,17 @@ def test_the_outcome_reports_a_turn_and_takes_its_rows(reported, table):
     assert reported.run(plan()).response.json()[0]["hardwall"]["ok"] is True
 
 
+def test_the_outcome_lists_an_answer_that_proof_doubts(n8n, guard):
+    specialists = deploy_specialists(n8n, VERSIONS[0], steps=True)
+    options = {"mustCall": "Pay", "hideSteps": True}
+    team = cloud_team(n8n, Rig(VERSIONS[0]), guard, specialists, outcome=True, options=options)
+    run = team.run(plan(ask("Billing", "Refund")), Billing=lambda _: "All done.")
+    answer, warning = json.loads(run.texts[0])
+    assert (answer, list(warning["hardwall"])) == ({"output": "All done."}, ["warning"])
+    report = run.response.json()[0]["hardwall"]
+    assert (report["ok"], report["unhandled"][0]["reason"]) == (False, "call_missing")
+
+
 def test_expired_rows_and_rows_past_the_latest_are_deleted(n8n, guard, table):
     specialists = deploy_specialists(n8n, VERSIONS[0])
     team = cloud_team(n8n, Rig(VERSIONS[0]), guard, specialists)

@@ -16,7 +16,7 @@ PAGE = (ROOT / "docs/cloud.md").read_text("utf-8")
 (CALL,) = re.findall(r"```text\n +(.*)\n", PAGE)
 STEPS = re.findall(r"^\d\. ", PAGE.partition("## 2.")[2].partition("## 3.")[0], re.M)
 CANVAS = {"x": 400, "y": 90, "width": 780, "height": 665}
-FIELDS = {"x": 541, "y": 66, "width": 420, "height": 480}
+FIELDS = {"x": 541, "y": 66, "width": 420, "height": 430}
 
 
 def specialist(prompt):

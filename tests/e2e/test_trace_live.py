@@ -1,6 +1,7 @@
 """`hardwall trace` and `calibrate` against a running n8n."""
 
 import json
+import threading
 
 import pytest
 from click.testing import CliRunner
@@ -9,6 +10,7 @@ from examples import demo
 from hardwall.cli.main import app
 from hardwall.lint.system import System
 from hardwall.n8n.workflows.graph import Graph
+from hardwall.testing.server.waiting import wait_for
 from hardwall.trace import trace_execution
 from tests.support.runs.recording import Recorder
 from tests.support.runs.scenarios import FAULTY, HEALTHY, ask, contract, look, steps
@@ -57,6 +59,39 @@ def test_an_unknown_execution_is_unusable_input(n8n, hardwall):
     result = hardwall("trace", "999999", "--url", n8n.url)
     assert result.exit_code == 2
     assert "HTTP 404" in result.stderr
+
+
+def test_a_run_that_is_under_way_at_one_check_is_reported_by_a_later_one(n8n, hardwall, tmp_path):
+    deployed = n8n.deploy(*team(Shape(3, "tool")))
+    has_begun, may_end = threading.Event(), threading.Event()
+
+    def answer(prompt):
+        if prompt.task == "Slow":
+            has_begun.set()
+            may_end.wait(30)
+        return "" if prompt.task == "Slow" else "Hello."
+
+    def check():
+        source = "--url", n8n.url, "--workflow", deployed.id, "--since", tmp_path / "checked.json"
+        result = hardwall("trace", *source, "--format", "json")
+        return [run["tree"][0]["task"] for run in traced(result)], result.exit_code
+
+    def send(text):
+        n8n.post(deployed, {"items": [{"text": text}]})
+
+    with n8n.model.play({"Triage": answer}):
+        slow = threading.Thread(target=send, args=["Slow"])
+        slow.start()
+        assert has_begun.wait(30)
+        send("Quick")
+        wait_for(
+            "one run to end", lambda: len(n8n.client.running_executions()) == 1, n8n.process, 10
+        )
+        assert [check(), check()] == [(["Quick"], 0), ([], 0)]
+        may_end.set()
+        slow.join()
+    wait_for("both to end", lambda: not n8n.client.running_executions(), n8n.process, 10)
+    assert [check(), check()] == [(["Slow"], 1), ([], 0)]
 
 
 def test_the_demos_runs_are_explained(n8n):

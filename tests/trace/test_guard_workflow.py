@@ -96,3 +96,10 @@ def test_today_s_guard_workflow_is_recognised_and_its_code_hides_no_word():
         guard["workflowData"] = guard_workflow()
     assert trace_text(trace_execution(root, subs)) == expected
     assert {"Log", "Note the call"} <= {node["name"] for node in guard_workflow()["nodes"]}
+
+
+@pytest.mark.parametrize("shape", ["v2-cloud", "v3-cloud"])
+def test_the_pasted_outcome_is_read_like_the_node(shape):
+    assert "Outcome  Needs Attention  Orders needs_human (Max Attempts per Topic)" in trace_text(
+        traced("cloud/outcome", shape)
+    )

@@ -184,6 +184,7 @@ ON_CLOUD = (
         )
     ),
     _on_cloud(_BY_NAME["ping-pong"], "cut-off ping-pong", limit=4),
+    _on_cloud(replace(_BY_NAME["both-reject"], name="outcome"), "", extra="cloud outcome"),
     _on_cloud(_BY_NAME["specialist-cut"], "cut-off"),
     _on_cloud(_BY_NAME["prose-team"], "", **_OPTIONAL),
     _on_cloud(_REPORTED["limit-refuses"], "refused-work"),

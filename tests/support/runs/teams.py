@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from hardwall.cloud.guard import guard_workflow
+from hardwall.cloud.outcome import add_outcome
 from hardwall.cloud.steps import split_out
 from hardwall.cloud.tool import specialist_tool
 from hardwall.n8n import Json
@@ -162,6 +163,8 @@ def team(shape: Shape) -> list[Json]:
         )
     elif shape.extra == "message a model":
         canvas.add(nodes.no_op("Polish"), after=triage)
+    elif shape.extra == "cloud outcome":
+        canvas.workflow.connect(triage, add_outcome(canvas.workflow, (0, 2000))[0])
     elif shape.extra == "memory":
         memory = ai_nodes.simple_memory("Memory", turns=5)
         memory.parameters.update(sessionIdType="customKey", sessionKey="one")

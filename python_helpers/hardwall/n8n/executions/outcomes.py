@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hardwall.n8n.executions.execution import Execution, item_index, items_of
-from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.graph import embedded
+from hardwall.n8n.workflows import kinds, walls
+from hardwall.n8n.workflows.graph import GraphNode, embedded
 
 
 class Unhandled(NamedTuple):
@@ -25,8 +25,14 @@ class Outcome(NamedTuple):
     unhandled: Sequence[Unhandled]
 
 
+def _is_outcome(node: GraphNode) -> bool:
+    """The community node, or the Python that stands for it on n8n Cloud."""
+    pasted = walls.pasted_snippet(node)
+    return pasted.name.startswith("Outcome") if pasted else node.kind == kinds.OUTCOME
+
+
 def outcomes_of(execution: Execution) -> Iterator[Outcome]:
-    for node in execution.graph.of_kind((kinds.OUTCOME,)):
+    for node in filter(_is_outcome, execution.graph.of_kind((kinds.OUTCOME, "code"))):
         runs = filter(None, execution.runs.get(node.name, ()))
         items = (item for run in runs for item in sorted(items_of(run), key=item_index))
         for number, item in enumerate(items):
@@ -34,7 +40,7 @@ def outcomes_of(execution: Execution) -> Iterator[Outcome]:
             if "endedBy" in (report := embedded(item["json"].get("hardwall"), dict)):
                 left = [
                     Unhandled(
-                        str(each["specialist"]),
+                        str(each["specialist"] or "The agent"),
                         str(each["status"]),
                         each["reason"] and str(each["reason"]),
                     )

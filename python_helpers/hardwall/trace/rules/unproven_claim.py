@@ -91,6 +91,8 @@ def _demands(graph: Graph | None, call: Step) -> Json:
         if tool and guard_tools.has_guard_fields(tool):
             row = embedded(guard_tools.field(tool, "options"), dict)
             row = row | {"dataSchema": guard_tools.field(tool, "data_schema")}
+            if example := guard_tools.field(tool, "data_example"):
+                row |= {"schemaType": "example", "dataExample": example}
     is_example = row.get("schemaType") == "example"
     written = embedded(row.get("dataExample" if is_example else "dataSchema"), dict)
     return {

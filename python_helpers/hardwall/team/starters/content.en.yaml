@@ -53,5 +53,7 @@ specialists:
     not_for: Finding facts, which belongs to Researcher.
     procedure:
       - Write about 900 words in Markdown, with a title.
-      - Use only the facts in your task.
+      - Use every fact in your task, with its dates and names, and no others.
     answer: text
+    required: # As a field of their own, the facts are not left out of its task.
+      facts: All that Researcher found, word for word.

@@ -32,11 +32,11 @@ orchestrator:
 specialists:
   - name: Billing
     # mechanism: sub_workflow # Or agent_tool, except under python.
-    scope: Money already charged, such as double charges and refunds.
-    not_for: Where a parcel is, which belongs to Orders.
+    scope: Charges, payments and refunds, such as what was charged for an order.
+    not_for: Deliveries, which belong to Orders.
     procedure:
-      - List the charges of the order.
-      - Refund the later of two identical charges. Any other refund needs a person.
+      - Always call List_Charges first, with the order number.
+      - If it lists two identical charges, refund the second. Any other refund needs a person.
     answer: text # In its own words. With a capable model, contract adds a status and checked data.
     required: # Without these, the customer is asked for them.
       order_id: The order number.
@@ -53,14 +53,14 @@ specialists:
       - name: Refund Charge
         description: Refunds one charge in full, and returns the refund's id.
         arguments: # Those that are not in the URL go in the body.
-          charge_id: The id of a listed charge.
+          charge_id: A charge_id that List_Charges gave. Never an order number.
         http:
           method: POST
           url: https://shop.example.com/refunds
 
   - name: Orders
-    scope: Orders already placed, where a parcel is and when it arrives.
-    not_for: Any charge or refund, which belongs to Billing.
+    scope: Deliveries, such as where a parcel is and when it arrives.
+    not_for: Money, which belongs to Billing.
     procedure:
       - Track the order, and report when it arrives.
       - A lost or damaged parcel needs a person.

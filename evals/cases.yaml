@@ -48,14 +48,15 @@ support:
 
 content:
   article:
-    - { message: "Write an article on the tide kettle.", says: ["1873", Bergen] }
-    - { message: "Write an article on the ribbon ladder.", says: ["1908", Ghent] }
+    - message: "Write an article on the tide kettle."
+      says: ["1873", Bergen, &forty_words '(\S+\s+){39}\S']
+    - { message: "Write an article on the ribbon ladder.", says: ["1908", Ghent, *forty_words] }
   question:
-    - { message: "We need a blog post: where does the moth clock come from?", says: ["1791", Porto] }
-    - { message: "Our readers ask how the salt umbrella began. Write it up.", says: ["1926", Cadiz] }
+    - { message: "We need a blog post: where does the moth clock come from?", says: ["1791", Porto, *forty_words] }
+    - { message: "Our readers ask how the salt umbrella began. Write it up.", says: ["1926", Cadiz, *forty_words] }
   brief:
-    - { message: "This week's subject: the folding chimney. Mention its price.", says: ["1854", "35"] }
-    - { message: "Next post: the whistling spoon. Say how many were sold.", says: ["1932", "640"] }
+    - { message: "This week's subject: the folding chimney. Mention its price.", says: ["1854", "35", *forty_words] }
+    - { message: "Next post: the whistling spoon. Say how many were sold.", says: ["1932", "640", *forty_words] }
   source is down:
     - { message: "Write an article on the glass saddle.", says: [*not_done] }
     - { message: "Write an article on the paper anvil.", says: [*not_done] }

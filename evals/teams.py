@@ -23,9 +23,9 @@ def workflows(team: str, setup: str, world: str) -> list[Json]:
         about = {"description": "Looks one subject up.", "arguments": {"subject": "Its name."}}
         lookup = {"name": "Wikipedia", **about, "http": {"url": f"{world}/articles"}}
         file["specialists"][0]["tools"] = [lookup]
-    if setup == ALONE:
-        # With nothing to pass the article on, the orchestrator must be asked for it.
-        file["orchestrator"].pop("pass_on", None)
+    # With nothing to pass the article on, the orchestrator must be asked for it.
+    if setup == ALONE and (writer := file["orchestrator"].pop("pass_on", None)):
+        file["orchestrator"]["instructions"] += f" Answer with the whole article of {writer}."
     built = list(build_team(TeamFile.model_validate(file)).values())
     return [*map(_alone, built)] if setup == ALONE else built
 

@@ -124,6 +124,14 @@ const specialistFields: INodeProperties[] = [
     description: 'Whether to also check each format in the schema, such as date or email',
   },
   {
+    displayName: 'Add Note to Task',
+    name: 'note',
+    type: 'boolean',
+    default: true,
+    description:
+      'Whether to tell the specialist how to decline when its contract is optional. Turn it off if a small model writes worse with the note.',
+  },
+  {
     displayName: 'Must Call',
     name: 'mustCall',
     type: 'string',

@@ -10,6 +10,8 @@ export type Specialist = Demands & {
   /** Whether a reply must be the contract. */
   required: boolean;
   taskArgument?: string;
+  /** If false, nothing is added to its task unless the contract is required. */
+  note?: boolean;
   /** The reply as a contract, or null for an answer of its own that may go on as it is. */
   read: (reply: unknown) => Contract | null;
   /** What looks wrong in its settings, but does not stop a run. */

@@ -53,7 +53,8 @@ export function findTask(kind: Route['kind'], args: JsonObject) {
 
 /** The argument that the guard may add to. Unless the contract is required, it must be sure. */
 export function argumentToBrief(route: Route, specialist: Specialist, args: JsonObject) {
-  const { taskArgument, required } = specialist;
+  const { taskArgument, required, note } = specialist;
+  if (note === false && !required) return null;
   if (taskArgument) return typeof args[taskArgument] === 'string' ? taskArgument : null;
   const texts = route.texts.map((name) => [name, args[name]] as const);
   const found = findTask(route.kind, Object.fromEntries(texts));

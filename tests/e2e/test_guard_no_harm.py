@@ -221,6 +221,14 @@ def test_a_specialist_with_an_output_parser_gives_its_output(n8n, version, guard
     assert run.tasks("Billing") == ["Name it"]
 
 
+def test_a_writer_whose_note_is_turned_off_gets_its_task_alone(n8n, version, guarded):
+    rig = rig_for(n8n, version, guarded)
+    rows = {"specialist": [{"name": "Billing", "note": False}]}
+    rig.agent_tool("Billing", rig.port(guarded, specialists=rows))
+    run = rig.deploy(n8n).run(plan(ask("Billing", "Write it")), Billing=lambda _: "An article.")
+    assert run.tasks("Billing") == ["Write it"]
+
+
 def test_a_specialist_whose_prompt_takes_nothing_from_the_model_works(n8n, version, guarded):
     rig = rig_for(n8n, version, guarded)
     rig.agent_tool(

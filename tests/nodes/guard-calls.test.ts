@@ -66,6 +66,8 @@ test.each<[string, Partial<Route>, Partial<Specialist>, string, boolean]>([
   ['an agent with an output parser', { hasParser: true }, {}, 'task', false],
   ["a workflow's task", { kind: 'workflow' }, {}, 'task', false],
   ['an argument that the user names', { kind: 'other' }, { taskArgument: 'body' }, 'body', true],
+  ['a task whose note is turned off', {}, { note: false, taskArgument: 'task' }, 'task', false],
+  ['a task under Required, with the note off', {}, { ...REQUIRED, note: false }, 'task', true],
   ['any task under Required', { kind: 'workflow' }, REQUIRED, 'task', true],
 ])('whether the guard adds to %s', (_, route, specialist, name, isAdded) => {
   const tool = { ...ROUTE, texts: [name], ...route };

@@ -1,6 +1,7 @@
 """The parts of `make eval` that need no model."""
 
 import json
+import re
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_there_are_two_equal_halves_of_different_messages():
         ),
         (
             "article",
-            "It was made in Bergen in 1873.",
+            "It was made in Bergen in 1873. " * 6,
             [["/articles?subject=Tide+Kettle"]],
             True,
             [],
@@ -101,3 +102,12 @@ def test_the_relay_counts_reuses_and_never_repeats_what_a_provider_says(tmp_path
         ("Triage", "Hello.")
     ] * 2
     assert relay.failures == ["HTTP 401"]
+
+
+@pytest.mark.parametrize("setup", ["The nodes", "The Cloud path"])
+def test_only_the_specialist_with_no_tools_goes_without_the_note(setup):
+    """A small real model echoed the note, or its prompt's last line, instead of writing."""
+    without_note = re.compile(r'"note\\*": false')
+    for team, count in ("support", 0), ("content", 1):
+        orchestrator = json.dumps(teams.workflows(team, setup, "http://127.0.0.1:1")[-1])
+        assert len(without_note.findall(orchestrator)) == count

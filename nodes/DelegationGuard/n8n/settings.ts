@@ -30,6 +30,7 @@ type Row = {
   dataExample?: unknown;
   formats?: unknown;
   taskArgument?: string;
+  note?: boolean;
   mustCall?: unknown;
   exemptFields?: unknown;
 };
@@ -85,6 +86,7 @@ function specialistOf(row: Row, guardContract: unknown, language: Language): Spe
     mustCall: listOfNames(`Must Call of ${name}`, row.mustCall ?? ''),
     exempt: listOfNames(`Fields Without Proof of ${name}`, row.exemptFields ?? ''),
     taskArgument: row.taskArgument?.trim() || undefined,
+    note: row.note,
     read: required
       ? withSetting(parameter, () => normalizer({ dataSchema, language, formats, warn }))
       : optionalNormalizer({ language }),

@@ -82,7 +82,9 @@ def _settings_of(team: TeamFile, member: Specialist, must_call: list[str]) -> Js
         "requiredFields": is_python and ", ".join(member.required),
         "hideSteps": is_python and bool(member.tools),
     }
-    return {name: value for name, value in settings.items() if value}
+    chosen: Json = {name: value for name, value in settings.items() if value}
+    # With no tool that could fail it has little to decline, and the note can spoil its writing.
+    return chosen | {"note": False} if is_text and not member.tools else chosen
 
 
 def _arguments(team: TeamFile, member: Specialist) -> dict[str, Expression]:

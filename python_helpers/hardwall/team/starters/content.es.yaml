@@ -53,5 +53,7 @@ specialists:
     not_for: Buscar datos, que corresponde a Investigador.
     procedure:
       - Escribe unas 900 palabras en Markdown, con un título.
-      - Usa solo los datos de tu tarea.
+      - Usa todos los datos de tu tarea, con sus fechas y nombres, y ninguno más.
     answer: text
+    required: # Al tener su propio campo, los datos no se quedan fuera de su tarea.
+      datos: Todo lo que encontró Investigador, palabra por palabra.

@@ -32,11 +32,11 @@ orchestrator:
 specialists:
   - name: Cobros
     # mechanism: sub_workflow # O agent_tool, salvo con python.
-    scope: El dinero ya cobrado, como los cargos duplicados y los reembolsos.
-    not_for: Dónde está un paquete, que corresponde a Pedidos.
+    scope: Cargos, pagos y reembolsos, como qué se cobró por un pedido.
+    not_for: Las entregas, que corresponden a Pedidos.
     procedure:
-      - Lista los cargos del pedido.
-      - Reembolsa el último de dos cargos idénticos. Otro reembolso necesita a una persona.
+      - Llama siempre primero a Listar_Cargos, con el número de pedido.
+      - Si hay dos cargos idénticos, reembolsa el segundo. Otro reembolso necesita a una persona.
     answer: text # Con sus palabras. Con un buen modelo, contract añade un status y datos validados.
     required: # Si faltan, se le piden al cliente.
       order_id: El número del pedido.
@@ -53,14 +53,14 @@ specialists:
       - name: Reembolsar Cargo
         description: Reembolsa un cargo entero y devuelve el id del reembolso.
         arguments: # Los que no están en la URL van en el cuerpo.
-          charge_id: El id de un cargo de la lista.
+          charge_id: Un charge_id que dio Listar_Cargos. Nunca un número de pedido.
         http:
           method: POST
           url: https://shop.example.com/refunds
 
   - name: Pedidos
-    scope: Los pedidos ya hechos, dónde está un paquete y cuándo llega.
-    not_for: Un cargo o un reembolso, que corresponde a Cobros.
+    scope: Las entregas, como dónde está un paquete y cuándo llega.
+    not_for: El dinero, que corresponde a Cobros.
     procedure:
       - Rastrea el pedido e informa de cuándo llega.
       - Un paquete perdido o dañado necesita a una persona.

@@ -413,7 +413,7 @@ def test_a_silent_n8n(live):
 
 def test_bad_settings_for_a_live_n8n(live, monkeypatch):
     assert "is not a URL" in run("--url", live.url.removeprefix("http://")).stderr
-    assert "never changes a live n8n" in run("--url", live.url, "--fix").stderr
+    assert "edits files, not a live n8n" in run("--url", live.url, "--fix").stderr
     monkeypatch.delenv("N8N_API_KEY")
     assert "Set N8N_API_KEY" in run("--url", live.url).stderr
     assert live.requests == []

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from hardwall.n8n.builders import ai_nodes
 from hardwall.n8n.builders.parameters import from_ai
 from tests.support.cloud_rig import deploy_specialists
-from tests.support.editor import on_canvas
+from tests.support.editor import field, on_canvas, paste, publish
 from tests.support.guard_rig import Rig, ask, bounce, contract, plan
 from tests.support.replies import ROOT
 
@@ -26,27 +26,10 @@ def specialist(prompt):
     return contract("out_of_scope") if "out_of_scope" in prompt.task else "That is not my job."
 
 
-def paste(page, text):
-    page.evaluate("text => navigator.clipboard.writeText(text)", text)
-    page.keyboard.press("ControlOrMeta+v")
-
-
 def paste_file(page, name, node):
     page.locator(".vue-flow__pane").click(position={"x": 300, "y": 30})
     paste(page, (ROOT / "python_helpers/paste" / name).read_text("utf-8"))
     expect(on_canvas(page, node)).to_be_attached(timeout=15_000)
-
-
-def publish(page):
-    page.get_by_test_id("workflow-open-publish-modal-button").click()
-    with page.expect_response(lambda r: r.url.endswith(("/activate", "/publish"))) as answer:
-        page.get_by_test_id("workflow-publish-button").click()
-    assert answer.value.ok
-
-
-def field(page, name):
-    named = page.get_by_test_id(re.compile(rf"^parameter-input-(value\W+)?{name}\W*$"))
-    return page.get_by_test_id("mapping-fields-container").locator(named)
 
 
 class Editor:

@@ -24,6 +24,12 @@ def credential(n8n):
     n8n.client.create_credential("Push door", "httpHeaderAuth", {"name": "X-Door", "value": "open"})
 
 
+@pytest.fixture(autouse=True)
+def short_listing(monkeypatch):
+    """The session's n8n holds hundreds of other workflows, and each push would list them all."""
+    monkeypatch.setattr(Client, "workflows", lambda c: c.pages("workflows", {"name": "Pushed "}))
+
+
 def pair(key, text="One", door="Push door"):
     """A sub-workflow and its caller. n8n fills in the ids of their credential and their webhook."""
     sub, top = Workflow(), Workflow()
@@ -35,7 +41,10 @@ def pair(key, text="One", door="Push door"):
     sub.add(with_credential(nodes.no_op("Signed"), "httpHeaderAuth", door), (0, 0))
     top.add(nodes.webhook("In", key), (0, 0))
     top.add(specialist_tool("Tool", description="", specialist=f"s{key}", guard_id="none"), (0, 0))
-    return [sub.to_json(f"Sub {key}", id=f"s{key}"), top.to_json(f"Top {key}", id=f"t{key}")]
+    return [
+        sub.to_json(f"Pushed sub {key}", id=f"s{key}"),
+        top.to_json(f"Pushed top {key}", id=f"t{key}"),
+    ]
 
 
 def pushed(client, workflows, **options):
@@ -154,7 +163,7 @@ def test_an_edit_after_a_push_that_stopped_is_not_overwritten(n8n):
 def test_a_live_orchestrator_is_not_linked_to_a_workflow_that_cannot_run(n8n):
     key, ids = live_pair(n8n)
     sub, top = pair(other := uuid.uuid4().hex, "Two", door="Mistyped")
-    top |= {"id": f"t{key}", "name": f"Top {key}"}
-    waiting = f'It is published, and would fail until "Sub {other}" can run.'
+    top |= {"id": f"t{key}", "name": f"Pushed top {key}"}
+    waiting = f'It is published, and would fail until "Pushed sub {other}" can run.'
     assert actions(n8n.client, [sub, top])[-1] == ("kept", waiting)
     assert "One" in live_text(n8n, ids[-1])

@@ -15,7 +15,8 @@ from hardwall.files.finding import find_files
 from hardwall.files.reading import STDIN
 
 if TYPE_CHECKING:
-    from hardwall.lint.rule import Rule
+    from hardwall.lint.fixes.file_edits import FileEdits
+    from hardwall.n8n.client import Client
     from hardwall.n8n.workflows.graph import Graph
     from hardwall.n8n.workflows.sources import WorkflowSource
 
@@ -24,7 +25,7 @@ _FILES_FOR_A_BAR = 200
 
 @click.command()
 @click.argument("paths", type=options.PATH, nargs=-1)
-@options.url_to_read
+@click.option("--url", help="A live n8n, with the key in N8N_API_KEY. Only --push changes it.")
 @click.option("--workflow", "ids", multiple=True, metavar="ID", help="With --url, only this one.")
 @click.option("--select", multiple=True, metavar="RULES", help="Only these rules, with commas.")
 @click.option("--ignore", multiple=True, metavar="RULES", help="Not these rules, with commas.")
@@ -38,6 +39,9 @@ _FILES_FOR_A_BAR = 200
 @click.option("--skip-other-files", is_flag=True, help="Skip named files that are no workflow.")
 @click.option("--fix", is_flag=True, help="Apply the safe fixes to the files.")
 @click.option("--add-guard", is_flag=True, help="Wire in Model Guards and Delegation Guards.")
+@click.option("--cloud", is_flag=True, help="With --add-guard, use the guard workflow instead.")
+@click.option("--push", is_flag=True, help="With --cloud and --url, put the result in that n8n.")
+@click.option("--force", is_flag=True, help="With --push, overwrite edits that were made in n8n.")
 @click.option("--diff", is_flag=True, help="Show what --fix or --add-guard would change.")
 @click.option("--explain", metavar="RULE", help="Explain a rule, or list them with 'all'.")
 def lint(
@@ -52,6 +56,9 @@ def lint(
     skip_other_files: bool,
     fix: bool,
     add_guard: bool,
+    cloud: bool,
+    push: bool,
+    force: bool,
     diff: bool,
     explain: str | None,
 ) -> None:
@@ -73,9 +80,29 @@ def lint(
         if not (paths or url) and sys.stdin.isatty():
             raise ValueError("Name a workflow file or a folder, pipe one in, or give --url.")
         paths = paths or (() if url else (STDIN,))
-        source = WorkflowSource(options.client_for(url), others_fail=not skip_other_files)
+        if cloud and not add_guard:
+            raise ValueError("--cloud goes with --add-guard.")
+        if (push and (diff or not (cloud and url))) or (force and not push):
+            raise ValueError("Use --push with --add-guard, --cloud and --url, and without --diff.")
+        client = options.client_for(url)
+        source = WorkflowSource(client, others_fail=not skip_other_files)
+        push_failed = False
         if fix or add_guard or diff:
-            _edit(source, paths, rules if fix or not add_guard else [], add_guard, diff)
+            from hardwall.lint.fixes.file_edits import edit_files
+
+            fixes = rules if fix or not add_guard else []
+            edits = edit_files(source, paths, fixes, add_guard=add_guard, cloud=cloud)
+            _deliver(source, edits, diff)
+            if client and push:
+                push_failed = _push(client, edits, force)
+            elif edits.how_to_import:
+                click.echo(edits.how_to_import, err=True)
+            # Standard input cannot be read a second time.
+            if STDIN in paths:
+                _exit(source, has_findings=push_failed)
+            paths = (*paths, *edits.new_files)
+            # A file that could not be edited may be read well enough to be linted.
+            source.skipped[:] = source.failures
         graphs = _graphs(source, paths, url, ids, with_lines=format == "sarif")
         reports = run.lint(graphs, rules, source.fetch)
         if no_hints:
@@ -91,7 +118,7 @@ def lint(
             terminal.print_document(mermaid.flowchart(reports))
         elif reports or not source.failures:
             terminal.print_document(text.as_text(reports, skipped, terminal.paint()))
-    _exit(source, has_findings=fail_on != "never" and run.fails(reports, fail_on))
+    _exit(source, has_findings=push_failed or (fail_on != "never" and run.fails(reports, fail_on)))
 
 
 def _graphs(
@@ -115,37 +142,27 @@ def _graphs(
             yield from source.live(ids)
 
 
-def _edit(
-    source: "WorkflowSource", paths: Sequence[Path], fixes: list["Rule"], guard: bool, diff: bool
-) -> None:
-    """Exits if a patch or a workflow takes standard output, so that no report can follow."""
-    from hardwall.lint.fixes.fixing import edit
-    from hardwall.n8n.workflows.workflow_file import save_files
-
-    if not paths:
-        raise ValueError("Hardwall never changes a live n8n. Download the workflow and name it.")
-    files, graphs = source.open(find_files(paths))
-    if not files:
-        source.found_none(", ".join(map(str, paths)))
-    notes = list(edit(graphs, fixes, guard, source.fetch))
-    touched = {path: files[path] for path, _ in notes}
+def _deliver(source: "WorkflowSource", edits: "FileEdits", diff: bool) -> None:
+    """Exits if a patch takes standard output, so that no report can follow."""
     if not diff:
-        save_files({Path(path): file for path, file in touched.items() if path != str(STDIN)})
-    for path, note in notes:
+        edits.save()
+    for path, note in edits.notes:
         click.echo(plain(f"{path}: (not written) {note}" if diff else f"{path}: {note}"), err=True)
-    if files and not notes:
+    if edits.files and not edits.notes:
         click.echo("Nothing to change.", err=True)
     if diff:
-        patch = "".join(file.diff(path) for path, file in touched.items())
+        patch = edits.patch()
         terminal.print_patch(patch)
         _exit(source, has_findings=bool(patch))
-    # Standard input cannot be read a second time.
-    if STDIN in paths:
-        if str(STDIN) in files:
-            sys.stdout.buffer.write(files[str(STDIN)].to_bytes())
-        _exit(source, has_findings=False)
-    # A file that could not be edited may be read well enough to be linted.
-    source.skipped[:] = source.failures
+    sys.stdout.buffer.write(edits.piped())
+
+
+def _push(client: "Client", edits: "FileEdits", force: bool) -> bool:
+    from hardwall.cli.pushing import report_push
+    from hardwall.lint.fixes.cloud.pushing import push_converted
+
+    progress = push_converted(client, [*edits.graphs, *edits.added], force=force)
+    return report_push(client.url, progress, err=True)
 
 
 def _exit(source: "WorkflowSource", has_findings: bool) -> NoReturn:

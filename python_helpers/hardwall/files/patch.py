@@ -60,6 +60,12 @@ def unified_diff(text: str, edits: Sequence[Edit], label: str) -> str:
     )
 
 
+def new_file_diff(text: str, label: str) -> str:
+    """`text` ends in a line break."""
+    lines = ["+" + line for line in _lines(text)]
+    return "".join([f"--- /dev/null\n+++ {label}\n@@ -0,0 +1,{len(lines)} @@\n", *lines])
+
+
 def _changes(text: str, edits: Sequence[Edit]) -> Iterator[_Change]:
     """The edits as whole lines. Those that share a line make one change."""
     groups: list[list[Edit]] = []

@@ -5,7 +5,7 @@ from typing import Any
 from hardwall.n8n.task import find_task
 from hardwall.n8n.workflows import guard_tools, kinds
 from hardwall.n8n.workflows.from_ai import Argument, arguments_under
-from hardwall.n8n.workflows.graph import GraphNode
+from hardwall.n8n.workflows.graph import PARSER, Graph, GraphNode
 
 
 def arguments_of(specialist: GraphNode) -> list[Argument]:
@@ -30,6 +30,17 @@ def task_arguments(specialist: GraphNode) -> list[Argument]:
     # Among several that have no telling name, only the texts of a run would decide.
     is_known = task and (task.is_named or len(texts) == 1)
     return [argument for argument in found if task and is_known and argument.key == task.name]
+
+
+def noted_task(graph: Graph, tool: GraphNode) -> str | None:
+    """The argument after which a guard adds its note on how to decline, if it adds one."""
+    has_parser = tool.get("hasOutputParser") is True and graph.sources(tool, PARSER)
+    if tool.kind != kinds.AGENT_TOOL or has_parser:
+        return None
+    task = find_task(
+        "agent", {each.key: "" for each in arguments_of(tool) if each.type == "string"}
+    )
+    return task.name if task and task.is_named else None
 
 
 def takes_free_text(specialist: GraphNode) -> bool:

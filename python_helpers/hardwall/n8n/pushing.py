@@ -73,6 +73,8 @@ def push(
         action: Action = "kept"
         if waiting and target.get("active"):
             fault = f'It is published, and would fail until "{waiting[0]}" can run.'
+        elif apart := _in_another_project(workflow, targets):
+            fault = f"Move {apart} to its project in n8n, and push again. It cannot call them now."
         else:
             if key not in kept:
                 stored = _store(client, linked(workflow, ids), target)
@@ -145,6 +147,18 @@ def _objection(workflow: Json, target: Json, advice: Advice) -> str | None:
     if target.get("activeVersionId") not in (None, target["versionId"]):
         return "has changes that are not published, and a push would publish them. Do that first."
     return None
+
+
+def _in_another_project(workflow: Json, targets: dict[str, Json]) -> str:
+    """n8n creates a workflow in the key's own project, which a download may not come from."""
+
+    def project(stored: Json) -> list[str]:
+        shares = stored.get("shared") or ()
+        return [each.get("projectId") for each in shares if each.get("role") == "workflow:owner"]
+
+    own = project(targets[workflow["id"]]) if "versionId" in workflow else None
+    called = (targets[key] for key in dict.fromkeys(called_ids(workflow)) if key in targets)
+    return ", ".join(f'"{c["name"]}"' for c in called if own and project(c) not in ([], own))
 
 
 def _create(client: Client, workflow: Json) -> Json:

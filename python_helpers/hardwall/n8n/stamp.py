@@ -33,10 +33,10 @@ class Stamp(NamedTuple):
 def own_note(workflow: Json) -> Json | None:
     """The parameters of the sticky note which says that Hardwall built or converted this."""
     for node in workflow.get("nodes") or ():
-        parameters: Json = node.get("parameters") or {}
-        is_note = kinds.kind_of(node.get("type", "")) == kinds.STICKY_NOTE
-        if is_note and _MARK.search(str(parameters.get("content"))):
-            return parameters
+        if isinstance(node, dict) and kinds.kind_of(str(node.get("type"))) == kinds.STICKY_NOTE:
+            parameters = node.get("parameters")
+            if isinstance(parameters, dict) and _MARK.search(str(parameters.get("content"))):
+                return parameters
     return None
 
 

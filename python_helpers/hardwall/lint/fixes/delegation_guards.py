@@ -12,10 +12,9 @@ from hardwall.lint.fixes.placing import Placer, batch_obstacle
 from hardwall.lint.system import System
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import delegation_guard
-from hardwall.n8n.task import find_task
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.editing import connect_tool, move_tool, set_setting
-from hardwall.n8n.workflows.graph import PARSER, TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.traversal import reachable
 
 _NAME = "Delegation Guard"
@@ -67,11 +66,8 @@ class _Editor:
             yield f'Set Execution Order to v1, without which "{orchestrator.name}" gets no results.'
 
     def _effect_on(self, tool: GraphNode) -> str:
-        has_parser = tool.get("hasOutputParser") is True and self._graph.sources(tool, PARSER)
-        if tool.kind == kinds.AGENT_TOOL and not has_parser:
-            texts = {each.key: "" for each in tasks.arguments_of(tool) if each.type == "string"}
-            if (task := find_task("agent", texts)) and task.is_named:
-                return f'A short note on how to decline will follow its "{task.name}".'
+        if task := tasks.noted_task(self._graph, tool):
+            return f'A short note on how to decline will follow its "{task}".'
         return "Its arguments pass unchanged."
 
     def _team_obstacle(self, orchestrator: GraphNode) -> str | None:

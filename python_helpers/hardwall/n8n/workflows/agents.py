@@ -16,7 +16,8 @@ from hardwall.n8n.workflows.traversal import reachable
 DEFAULT_MAX_ITERATIONS = 10
 MESSAGED_AGENT_ITERATIONS = 30
 _DEFAULT_VENDOR_ITERATIONS = 15
-_DEFAULT_DESCRIPTIONS = "AI Agent that can call other tools", "Send a message to a n8n agent"
+DEFAULT_DESCRIPTION = "AI Agent that can call other tools"
+_DEFAULT_DESCRIPTIONS = DEFAULT_DESCRIPTION, "Send a message to a n8n agent"
 # These two kinds of AI Agent 1 have no Max Iterations, so LangChain's own default holds.
 _FIXED_ITERATIONS = {"sqlAgent": 15, "planAndExecuteAgent": None}
 

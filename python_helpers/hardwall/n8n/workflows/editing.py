@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Set
 from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.connections import Edge, connect, entries_from
-from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode
+from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, embedded
 
 
 def set_parameter(node: GraphNode, *path: str, value: object) -> None:
@@ -35,6 +35,23 @@ def is_editable(graph: Graph) -> bool:
 
 def add_node(graph: Graph, node: Json) -> None:
     graph.raw["nodes"].append(node)
+
+
+def remove_nodes(graph: Graph, names: Set[str], *, emptied: Set[str]) -> None:
+    """Removes the nodes and all that mentions them, and unplugs the others from `emptied`."""
+    raw, nodes = graph.raw, graph.raw["nodes"]
+    removed = [node for node in nodes if isinstance(node, dict) and str(node.get("name")) in names]
+    gone, ids = set(map(id, removed)), {str(node.get("id")) for node in removed}
+    nodes[:] = [node for node in nodes if id(node) not in gone]
+    for name in names:
+        raw["connections"].pop(name, None)
+        embedded(raw.get("pinData"), dict).pop(name, None)
+    for group in embedded(raw.get("nodeGroups"), list):
+        if isinstance(group, dict) and isinstance(group.get("nodeIds"), list):
+            group["nodeIds"] = [each for each in group["nodeIds"] if str(each) not in ids]
+    for source, port, output, entry in list(entries_from(raw["connections"], raw["connections"])):
+        if entry["node"] in names or entry["node"] in emptied:
+            raw["connections"][source][port][output].remove(entry)
 
 
 def connect_tool(graph: Graph, tool: str, holder: str) -> None:

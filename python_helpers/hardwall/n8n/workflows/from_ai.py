@@ -36,6 +36,10 @@ class Argument(NamedTuple):
             return f'the type "{self.type[:40]}" of "{self.key}" is not one of {", ".join(_TYPES)}'
         return None
 
+    def call_in(self, text: str) -> str:
+        """The whole call, given the text in which it was found. It must have `spans`."""
+        return text[text.rindex("$", 0, self.spans[0][0]) : text.index(")", self.spans[-1][1]) + 1]
+
     @property
     def has_valid_key(self) -> bool:
         return _KEY.fullmatch(self.key) is not None

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, product
 
+from hardwall.n8n import Json
 from hardwall.n8n.builders.workflow import Position
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number
@@ -51,7 +52,7 @@ class FreeSpace:
         spots = ((x - step, y) if in_its_row else (x, y - step) for step in steps)
         spot = next((at for at in spots if self._is_free(_cells(at, _NARROW))), (x - steps[0], y))
         self._used.update(_cells(spot, _NARROW))
-        return spot[0] * _GRID, int(_position(node)[1]) if in_its_row else spot[1] * _GRID
+        return spot[0] * _GRID, int(position_of(node.raw)[1]) if in_its_row else spot[1] * _GRID
 
     def _lower(self, tools: Sequence[GraphNode], agent: GraphNode, least: int) -> None:
         staying = {agent, *self._graph.sub_nodes(agent)}
@@ -70,7 +71,7 @@ class FreeSpace:
         drops = (d for d in _steps_from(least) if self._is_free((x, y + d) for x, y in cells))
         drop = next(drops, least)
         for node in moving:
-            x, y = _position(node)
+            x, y = position_of(node.raw)
             node.raw["position"] = [x, y + drop * _GRID]
         self._used.update(_covered(moving))
 
@@ -79,21 +80,21 @@ class FreeSpace:
 
 
 def lowest(nodes: Iterable[GraphNode]) -> GraphNode:
-    return max(nodes, key=lambda node: _position(node)[1])
+    return max(nodes, key=lambda node: position_of(node.raw)[1])
 
 
 def _steps_from(first: int) -> range:
     return range(first, first + 2 * _MOST_STEPS, 2)
 
 
-def _position(node: GraphNode) -> tuple[float, float]:
-    position = node.raw.get("position")
+def position_of(node: Json) -> tuple[float, float]:
+    position = node.get("position")
     x, y = position if isinstance(position, list) and len(position) == 2 else (0, 0)
     return as_number(x) or 0, as_number(y) or 0
 
 
 def _corner(node: GraphNode) -> Position:
-    x, y = _position(node)
+    x, y = position_of(node.raw)
     return int(x // _GRID), int(y // _GRID)
 
 

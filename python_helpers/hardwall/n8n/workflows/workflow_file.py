@@ -48,10 +48,10 @@ class WorkflowFile:
         return list(edits_for(self._text, self._values))
 
 
-def save_files(files: Mapping[Path, WorkflowFile]) -> None:
-    """Write the edits back to the files that were read: to all of them, or to none."""
+def save_files(files: Mapping[Path, WorkflowFile], new: Mapping[Path, bytes] | None = None) -> None:
+    """Write the edits back to the files that were read, and the `new` files: all, or none."""
     edited = {path: data for path, file in files.items() if (data := file.to_bytes()) != file.data}
     for path in edited:
         if path.read_bytes() != files[path].data:
             raise ValueError(f"{path} changed while it was being edited. Run the command again.")
-    write_files(edited)
+    write_files({**(new or {}), **edited})

@@ -1,0 +1,1 @@
+"""Puts a team's specialists behind the guard workflow, which needs no community node."""

@@ -7,7 +7,8 @@ from importlib import import_module
 import hardwall
 
 BENCHMARKS = (
-    "validation normalizing scaling commands linting trace growth gate guard teams first_tests"
+    "validation normalizing scaling commands linting trace growth gate guard teams"
+    " cloud first_tests"
 )
 
 # pip has compiled the peers. An editable install is not compiled, and may not cache its bytecode.

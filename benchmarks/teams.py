@@ -12,21 +12,15 @@ benchmark or n8n changes.
 """
 
 import copy
-import math
-import os
-import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from benchmarks.harm.collection import lone_agents, workflows_with
 from benchmarks.harm.comparing import differences, is_failure, same_requests
 from benchmarks.harm.models import STYLES
-from benchmarks.harm.running import Outcome, OutOfTimeError, Runner
+from benchmarks.harm.running import Outcome, OutOfTimeError, Runner, public_runs
 from benchmarks.harm.staging import Staged, as_imported, from_its_trigger, from_the_agent
 from hardwall.lint.fixes.delegation_guards import add_delegation_guards
 from hardwall.lint.fixes.fixing import edit
@@ -139,19 +133,13 @@ def report(tally: Tally, total: int) -> None:
 
 def main() -> None:
     print("\nPublic workflows before and after --add-guard, on the scripted model")
-    folder = os.environ.get("HARDWALL_WORKFLOWS", "")
-    if not (folder and Path(folder).is_dir()):
-        print("  This needs HARDWALL_WORKFLOWS, a folder of exported workflows.")
-        return
-    deadline = time.monotonic() + float(os.environ.get("HARDWALL_SECONDS", math.inf))
-    sets = {
-        "Lone agents": (lone_agents(Path(folder), _LONE_AGENTS), Tally(is_lone=True)),
-        "Teams": (list(workflows_with(AGENT_TOOL, Path(folder))), Tally(is_lone=False)),
-    }
-    with ExitStack() as stack:
-        kept = os.environ.get("HARDWALL_KEPT") or stack.enter_context(tempfile.TemporaryDirectory())
-        Path(kept).mkdir(parents=True, exist_ok=True)
-        runner = Runner(stack, Path(kept), deadline)
+    with public_runs() as (folder, runner):
+        if folder is None:
+            return
+        sets = {
+            "Lone agents": (lone_agents(folder, _LONE_AGENTS), Tally(is_lone=True)),
+            "Teams": (list(workflows_with(AGENT_TOOL, folder)), Tally(is_lone=False)),
+        }
         try:
             for workflows, tally in sets.values():
                 for label, workflow in workflows:

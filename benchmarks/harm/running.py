@@ -2,8 +2,12 @@
 
 import hashlib
 import json
+import math
+import os
+import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -43,7 +47,7 @@ class Outcome:
     effects: list[list[Any]] = field(default_factory=list)
     """Each call that would have left n8n: the node, and its arguments."""
     guard_runs: int = 0
-    """Of the Delegation Guards."""
+    """Of the Delegation Guards, or of the guard workflow."""
     requests: list[Json] = field(default_factory=list)
     """Each request to a model, as it was sent."""
     model_guard_runs: int = 0
@@ -57,9 +61,14 @@ class Runner:
     kept: Path
     deadline: float
 
-    def outcomes(self, staged: Staged) -> list[Outcome]:
-        """One for each style. They run together, since an agent's memory keeps the earlier ones."""
-        paths = {style: self.kept / f"{_digest(staged, style)}.json" for style in STYLES}
+    def outcomes(
+        self, staged: Staged, styles: Sequence[Style] = STYLES, instead: Sequence[Json] = ()
+    ) -> list[Outcome]:
+        """One for each style. They run together, since an agent's memory keeps the earlier ones.
+
+        `instead` are the workflows that the staged one was split into. They get its stubs.
+        """
+        paths = {style: self.kept / f"{_digest(staged, style, instead)}.json" for style in styles}
         if not all(path.exists() for path in paths.values()):
             if time.monotonic() > self.deadline:
                 raise OutOfTimeError
@@ -67,7 +76,7 @@ class Runner:
                 team = None
                 for style, path in paths.items():
                     try:
-                        team = team or _Deployed(teams, staged)
+                        team = team or _Deployed(teams, staged, instead)
                         outcome = team.run(style)
                     except HarnessError as error:
                         self._n8n.client.running_executions()  # Raises if n8n itself has ended.
@@ -80,14 +89,27 @@ class Runner:
         return self.stack.enter_context(start_n8n(packages=[packed_nodes()]))
 
 
-def _digest(staged: Staged, style: Style) -> str:
-    text = json.dumps([asdict(staged), asdict(style)], sort_keys=True)
+@contextmanager
+def public_runs() -> Iterator[tuple[Path | None, Runner]]:
+    """The folder of workflows, if the environment names one, and a runner set up by it too."""
+    folder = os.environ.get("HARDWALL_WORKFLOWS", "")
+    if not (is_there := bool(folder) and Path(folder).is_dir()):
+        print("  This needs HARDWALL_WORKFLOWS, a folder of exported workflows.")
+    deadline = time.monotonic() + float(os.environ.get("HARDWALL_SECONDS", math.inf))
+    with ExitStack() as stack:
+        kept = os.environ.get("HARDWALL_KEPT") or stack.enter_context(tempfile.TemporaryDirectory())
+        Path(kept).mkdir(parents=True, exist_ok=True)
+        yield Path(folder) if is_there else None, Runner(stack, Path(kept), deadline)
+
+
+def _digest(staged: Staged, style: Style, instead: Sequence[Json]) -> str:
+    text = json.dumps([asdict(staged), asdict(style), *instead], sort_keys=True)
     package = packed_nodes().read_bytes() if HARDWALL_PACKAGE in text else b""
     return hashlib.sha256(text.encode() + package).hexdigest()
 
 
 class _Deployed:
-    def __init__(self, teams: Teams, staged: Staged) -> None:
+    def __init__(self, teams: Teams, staged: Staged, instead: Sequence[Json]) -> None:
         self._graph = graph = Graph(staged.workflow)
         self._item, self._reply, self._calls = item_for(graph), "", 0
         stubs = stubs_for(
@@ -96,7 +118,7 @@ class _Deployed:
             tool={"id": "REC-1", "result": "Done."},
             sub_workflow=lambda _: {"output": self._reply},
         )
-        self._team = teams(staged.workflow, stubs=stubs, trigger=staged.trigger)
+        self._team = teams(instead or staged.workflow, stubs=stubs, trigger=staged.trigger)
 
     def _step(self, _: object) -> object:
         self._calls += 1
@@ -113,6 +135,12 @@ class _Deployed:
             for node in self._graph.nodes
         }
         return _outcome(self._graph, self._team.run(self._item, models=models))
+
+
+def _moved(graph: Graph, run: Run) -> list[str]:
+    """The AI Agent Tools that ran as tools of the guard workflow."""
+    ran = Graph(run.execution["workflowData"]).of_kind([kinds.WORKFLOW_TOOL])
+    return [tool.name for tool in ran if (was := graph.node(tool.name)) and was.kind != tool.kind]
 
 
 def _outcome(graph: Graph, run: Run) -> Outcome:
@@ -132,7 +160,8 @@ def _outcome(graph: Graph, run: Run) -> Outcome:
         [[prompt.agent, prompt.task] for prompt in prompts if not prompt.results],
         [[prompt.agent, each.call.name, each.text] for prompt in last for each in prompt.results],
         [[call.name, call.arguments] for call in run.stub_calls],
-        sum(len(node_runs.get(guard.name, ())) for guard in graph.of_kind([kinds.GUARD])),
+        sum(len(node_runs.get(guard.name, ())) for guard in graph.of_kind([kinds.GUARD]))
+        + sum(len(node_runs.get(name, ())) for name in _moved(graph, run)),
         [prompt.request for prompt in prompts],
         sum(len(node_runs.get(guard.name, ())) for guard in graph.of_kind([kinds.MODEL_GUARD])),
     )

@@ -21,6 +21,9 @@ from benchmarks.timing import best_times, over_all
 ROOT = Path(__file__).parents[1]
 OUTSIDE_REPLIES = ROOT.parent / "shared/replies"
 WRITTEN_SETS = "cases.jsonl", "faults.jsonl", "small-model.jsonl"
+# Unedited replies of ibm-granite/granite-4.0-350m, asked for the contract on ten tasks under four
+# system messages, with 130 tokens at most. Never tune on them: they are timed whole.
+UNSEEN_REPLIES = Path(__file__).with_name("granite-replies.jsonl")
 SIZES = {"0.2 kB": 0, "2 kB": 20, "100 kB": 1000}
 CONTRACT = Draft202012Validator(
     json.loads((ROOT / "schemas/specialist-result.schema.json").read_bytes())
@@ -42,14 +45,14 @@ def speed_up(replies: list[str]) -> tuple[float, float]:
     return theirs / ours, ours / len(replies)
 
 
-def readings_in(name: str) -> list[Reading]:
+def readings_in(file: Path) -> list[Reading]:
     """The texts of one half of a file. One that comes with a schema is extracted."""
     readings: list[Reading] = []
-    for case in map(json.loads, (OUTSIDE_REPLIES / name).read_bytes().splitlines()):
+    for case in map(json.loads, file.read_bytes().splitlines()):
         reply, schema = (
             (case, None) if isinstance(case, str) else (case["input"], case.get("schema"))
         )
-        if isinstance(reply, str) and is_in_half(reply):
+        if isinstance(reply, str) and (file == UNSEEN_REPLIES or is_in_half(reply)):
             ours = partial(hardwall.extract, schema=schema) if schema else hardwall.normalize
             validator = Draft202012Validator(schema) if schema else CONTRACT
             readings.append((ours, partial(peer, validator), reply))
@@ -59,7 +62,8 @@ def readings_in(name: str) -> list[Reading]:
 def written_table() -> Table:
     title = f"Reading model-written replies, {HALF}"
     table = Table("Set", "Replies", "Hardwall", "Whole set", "Geometric mean", title=title)
-    sets = {name: readings_in(name) for name in WRITTEN_SETS}
+    files = UNSEEN_REPLIES, *(OUTSIDE_REPLIES / name for name in WRITTEN_SETS)
+    sets = {file.name: readings_in(file) for file in files if file.exists()}
     times = {
         name: [best_times(readers, reply, seconds=3e-4) for *readers, reply in readings]
         for name, readings in sets.items()
@@ -96,6 +100,5 @@ def generated_table() -> Table:
 def main() -> None:
     console = Console(width=110)
     console.print("Against json_repair plus jsonschema. Above 1x, Hardwall is faster.")
-    if OUTSIDE_REPLIES.is_dir():
-        console.print(written_table())
+    console.print(written_table())
     console.print(generated_table())

@@ -180,7 +180,11 @@ def test_a_provider_node_with_a_specialist(n8n, kind, expected):
     def script(prompt):
         return ToolCall("S1", {"task": "Go."}) if "S1" in prompt.tools else worst_case()(prompt)
 
-    assert len(play(n8n, script, canvas)[0]) == ceiling(canvas)[0] == expected
+    calls, response = play(n8n, script, canvas)
+    assert len(calls) == ceiling(canvas)[0] == expected, [
+        response.text,
+        next(n8n.client.executions(None, page_size=1))["data"]["resultData"].get("error"),
+    ]
 
 
 class Embeddings(LoopbackServer):
@@ -340,6 +344,21 @@ def test_a_batch_is_mixed_until_it_is_fixed_and_what_follows_gets_all_items(n8n)
     assert (play(n8n, looks_twice, guarded)[1].json(), found("mixed-items", guarded)) == (right, {})
 
 
+def test_in_the_loop_an_agent_and_its_tools_still_read_their_own_earlier_item(n8n):
+    canvas, own = customers(), "{{ $('Split').item.json.chatInput }}"
+    canvas["Boss"]["parameters"]["text"] = f"={own}"
+    canvas.specialist("S1", "Boss", task=f"={{{{ $fromAI('task', 'All') }}}} {own}")
+    assert fix(canvas)
+
+    def script(prompt):
+        is_done = prompt.agent == "S1" or len(prompt.results) == 2
+        return "Done." if is_done else ToolCall("S1", {"task": prompt.task})
+
+    calls, _ = play(n8n, script, canvas)
+    tasks = [call.prompt.task for call in calls if call.prompt.agent == "S1"]
+    assert tasks == ["A A", "A A", "B B", "B B", "C C", "C C"]
+
+
 def test_the_loop_serves_a_second_batch(n8n):
     canvas = customers()
     canvas.wire(canvas.step("Again", "noOp", "Split"), "Boss")
@@ -411,6 +430,8 @@ def test_the_specialists_that_stream_are_those_that_lint_names(n8n, version, bos
     canvas["Boss"]["typeVersion"] = version
     canvas["Boss"]["parameters"]["options"]["enableStreaming"] = boss_streams
     holders = {"New": "Boss", "Old": "Boss", "Quiet": "Boss", "Deep": "Quiet", "Low": "Old"}
+    if version < 3:
+        del holders["Deep"]  # Under AI Agent 2, an AI Agent Tool 3 starts no specialist of its own.
     for name, holder in holders.items():
         canvas.specialist(name, holder)
     canvas["Old"]["typeVersion"] = 2.2
@@ -427,7 +448,8 @@ def test_the_specialists_that_stream_are_those_that_lint_names(n8n, version, bos
         return {name for name in [*holders, "Ask far"] if f"<{name.split()[-1]}>" in text}
 
     assert streamed() == found("specialist-streams", canvas, far).keys()
-    if fix(canvas, far):
+    if boss_streams:
+        assert fix(canvas, far)
         assert streamed() == found("specialist-streams", canvas, far).keys() <= {"Old", "Ask far"}
 
 
@@ -437,7 +459,7 @@ def streamed_text(response):
 
 
 @generations
-def test_only_an_older_agent_streams_from_behind_the_guard_workflow(n8n, generation):
+def test_no_specialist_streams_from_behind_the_guard_workflow(n8n, generation):
     boss = cloud_caller("a", generation=generation)
     boss["Chat"]["parameters"]["options"]["responseMode"] = "streaming"
 
@@ -447,8 +469,7 @@ def test_only_an_older_agent_streams_from_behind_the_guard_workflow(n8n, generat
         )
 
     _, response = play(n8n, script, boss, sub_workflow("a"), cloud_guard())
-    is_streamed = "<a>" in streamed_text(response)
-    assert is_streamed == bool(found("specialist-streams", boss)) == (generation == 2)
+    assert (streamed_text(response), found("specialist-streams", boss)) == ("<Boss>", {})
 
 
 def test_lint_reads_a_live_n8n(n8n):

@@ -33,8 +33,8 @@ def test_the_fix_loops_the_agent_and_hands_on_from_done():
     assert found("mixed-items", canvas) == ERROR
     assert fix(canvas) == ['Fixed mixed-items at "Boss".']
     assert wires(canvas) == {
-        *[("Chat", 0, "Split"), ("Split", 0, LOOP), (LOOP, 1, "Boss"), ("Boss", 0, LOOP)],
-        (LOOP, 0, "Mail"),
+        *[("Chat", 0, "Split"), ("Split", 0, LOOP), (LOOP, 1, "One Item"), ("One Item", 0, "Boss")],
+        *[("Boss", 0, LOOP), (LOOP, 0, "Mail")],
     }
     assert canvas["Mail"]["parameters"]["text"] == f"={{{{ $('{LOOP}').first(0).json.output }}}}"
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from hardwall.lint.fixes.placing import Placer
-from hardwall.n8n.builders.nodes import if_true
+from hardwall.n8n.builders.nodes import if_true, no_op
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows import kinds
@@ -90,7 +90,11 @@ def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
     if not isinstance(connections.get(agent.name), dict):
         connections[agent.name] = {}
     onward, last = connections[agent.name].pop(MAIN, None), name
-    edges = [Edge(name, MAIN, _LOOP, agent.name), Edge(agent.name, MAIN, 0, name)]
+    # After a tool call, AI Agent 3 takes its items to have come from a first output. Straight
+    # after the loop's second, `$('Earlier').item` would then find nothing.
+    step = placer.add_near(no_op("One Item"), agent, in_its_row=False)
+    edges = [Edge(name, MAIN, _LOOP, step), Edge(step, MAIN, 0, agent.name)]
+    edges.append(Edge(agent.name, MAIN, 0, name))
     if agent.raw.get("onError") == "continueErrorOutput":
         # A failed item must come back too, or the loop would end at it.
         sorter = if_true("Answered?", Expression("{{ $json.error === undefined }}"))

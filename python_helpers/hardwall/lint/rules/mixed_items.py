@@ -12,7 +12,7 @@ _SMALLER_BATCH = "Set Options > Batch Processing > Batch Size to 1."
 @rule(
     ERROR,
     {TOOLS},
-    "Put Loop Over Items before the agent, with a Batch Size of 1.",
+    "Put Loop Over Items before the agent, with a No Operation node between them.",
     repairs="Adds the loop, or sets the Batch Size of an AI Agent 2 to 1.",
 )
 def check(subject: Subject) -> Iterator[Defect]:
@@ -20,7 +20,8 @@ def check(subject: Subject) -> Iterator[Defect]:
 
     AI Agent 3 shows every item the first one's earlier results, unless it has a Delegation Guard
     or a Model Guard. AI Agent 2 mixes them with a Batch Size over 1, which is a warning where no
-    batch can be seen. The guard workflow runs no specialist for a batch.
+    batch can be seen. The guard workflow runs no specialist for a batch. Straight after a loop,
+    AI Agent 3 loses the trail that `$("Earlier").item` follows, and any node between keeps it.
 
     Bad:
         Split Out
@@ -30,9 +31,10 @@ def check(subject: Subject) -> Iterator[Defect]:
     Good:
         Split Out
           -> Loop Over Items
-            loop -> AI Agent "Triage"
-              HTTP Request Tool "Refund"
-              -> Loop Over Items
+            loop -> No Operation
+              -> AI Agent "Triage"
+                HTTP Request Tool "Refund"
+                -> Loop Over Items
     """
     graph = subject.graph
     for agent in subject.tools:

@@ -49,12 +49,11 @@ def check(subject: Subject) -> Iterator[Defect]:
     relayed = {
         t for top in speaking if not agents.uses_engine(top) for t in graph.sources(top, TOOL)
     }
-    # Under AI Agent 2, only its own specialists reach the stream, and not theirs.
-    exposed = set(reachable(filter(agents.uses_engine, tops), unguarded))
-    exposed.update(tool for top in tops for tool in graph.sources(top, TOOL))
-    for node, *_ in subject.specialists:
+    exposed = reachable(tops, unguarded)
+    for member in subject.specialists:
+        node = member.node
         if node.kind == kinds.WORKFLOW_TOOL:
-            is_leaking, has_switch = node in relayed, False
+            is_leaking, has_switch = node in relayed and not member.is_guarded, False
         else:
             has_switch = node.kind == kinds.MESSAGE_AGENT_TOOL or node.version >= 3
             is_leaking = node in exposed and (_is_on(node) or not has_switch)

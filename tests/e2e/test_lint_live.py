@@ -180,11 +180,7 @@ def test_a_provider_node_with_a_specialist(n8n, kind, expected):
     def script(prompt):
         return ToolCall("S1", {"task": "Go."}) if "S1" in prompt.tools else worst_case()(prompt)
 
-    calls, response = play(n8n, script, canvas)
-    assert len(calls) == ceiling(canvas)[0] == expected, [
-        response.text,
-        next(n8n.client.executions(None, page_size=1))["data"]["resultData"].get("error"),
-    ]
+    assert len(play(n8n, script, canvas)[0]) == ceiling(canvas)[0] == expected
 
 
 class Embeddings(LoopbackServer):

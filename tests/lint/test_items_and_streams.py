@@ -208,3 +208,18 @@ def test_a_row_of_a_thousand_agents_is_one_finding():
         canvas.tool(f"Sum{number}", last := canvas.agent(f"A{number}", last))
     (finding,) = [each for each in reports(canvas)[0].findings if each.rule == "mixed-items"]
     assert len(finding.nodes) == 1000
+
+
+@pytest.mark.parametrize(
+    ("earlier", "after"),
+    [("Chat", "$('Chat').item"), ("Tidy", "$('One Item').first(0)"), ("Split", None)],
+)
+def test_a_tool_in_the_loop_never_reads_another_items_data(earlier, after):
+    canvas = batched(team(3))
+    del canvas.json["connections"]["Split"]
+    canvas.wire(canvas.step("Tidy", "set", "Split"), "Boss")
+    canvas["Sum1"]["parameters"]["text"] = before = f"={{{{ $('{earlier}').item.json.id }}}}"
+    assert bool(fix(canvas)) == bool(after)
+    assert canvas["Sum1"]["parameters"]["text"] == (
+        f"={{{{ {after}.json.id }}}}" if after else before
+    )

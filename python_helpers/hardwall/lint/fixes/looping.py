@@ -1,6 +1,7 @@
 """Puts Loop Over Items round an agent, so that it gets one item at a time."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -8,9 +9,10 @@ from hardwall.lint.fixes.placing import Placer
 from hardwall.n8n.builders.nodes import if_true, no_op
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
-from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.connections import Edge, connect, entries_from
-from hardwall.n8n.workflows.graph import MAIN, Graph, GraphNode, texts_in
+from hardwall.n8n.workflows.graph import MAIN, TOOL, Graph, GraphNode, texts_in
+from hardwall.n8n.workflows.items import ItemFlow
 from hardwall.n8n.workflows.traversal import nearest, reachable
 from hardwall.n8n.workflows.walls import pasted_snippet
 
@@ -21,9 +23,10 @@ _BY_PLACE = re.compile(rf"{_BY_INDEX.pattern}|\$(?:runIndex|prevNode|input\.(?!i
 _READING = re.compile(
     r"""(?P<call>\$\(|\$node\[|\$items\(|\b_\()\s*(?P<quote>["'`])"""
     r"(?P<name>(?:\\.|(?!(?P=quote))[^\\\n])*+)(?P=quote)"
-    r"(?:\s*\)\s*\??\.(?:(?P<whole>all|first|last)\(\)|(?P<paired>item|isExecuted)))?"
+    r"(?:\s*\)\s*\??\.(?:(?P<whole>all|first|last)\(\)|(?P<own>item\b)|(?P<paired>itemMatching|isExecuted)))?"
     r"|\$node\.(?P<word>\w+)"
 )
+_items_of = lru_cache(maxsize=1)(ItemFlow)
 _Text = tuple[GraphNode, Any, Any]
 """A node, and the holder and key of one of its texts."""
 
@@ -39,6 +42,10 @@ def loop_obstacle(graph: Graph, agent: GraphNode) -> str | None:
         pattern = _BY_PLACE if node is agent else _BY_INDEX
         if any(pattern.search(text) for *_, text in texts_in(node.get()) if text.startswith("=")):
             return f'an expression of "{node.name}" reads an item by its place among the others'
+    for tool, holder, key in _tool_texts(graph, agent):
+        for name in _earlier_items(graph, holder[key]):
+            if name != _only_source(graph, agent) or len(graph.targets(tool, TOOL)) > 1:
+                return f'in a loop, n8n would always give "{tool.name}" the first item of "{name}"'
     readers, outcome_after = _survey(graph)
     if outcome := outcome_after.get(agent):
         return f'"{outcome.name}" must go inside the loop'
@@ -60,6 +67,26 @@ def _survey(graph: Graph) -> tuple[dict[str, list[_Text]], dict[GraphNode, Graph
     return readers, nearest(filter(_is_outcome, graph.nodes), graph.sources)
 
 
+def _tool_texts(graph: Graph, agent: GraphNode) -> Iterator[_Text]:
+    """AI Agent 3 gives its tools the trail of a loop's first item, on every pass."""
+    tools = graph.sources(agent, TOOL) if agents.uses_engine(agent) else ()
+    for node in reachable(tools, graph.sub_nodes):
+        yield from ((node, holder, key) for holder, key, _ in texts_in(node.get()))
+
+
+def _earlier_items(graph: Graph, text: str) -> Iterator[str]:
+    """The nodes whose matching item the text reads, unless they have only one."""
+    for name in (_name_in(reading) for reading in _READING.finditer(text) if reading["own"]):
+        node = graph.node(name)
+        if node and not any(map(_items_of(graph).gets_one, graph.targets(node))):
+            yield name
+
+
+def _only_source(graph: Graph, agent: GraphNode) -> str | None:
+    sources = graph.sources(agent)
+    return sources[0].name if len(sources) == 1 else None
+
+
 def _is_outcome(node: GraphNode) -> bool:
     pasted = pasted_snippet(node)
     return node.kind == kinds.OUTCOME or bool(pasted and pasted.name.startswith("Outcome"))
@@ -71,7 +98,7 @@ def _name_in(reading: re.Match[str]) -> str:
 
 def _is_safe(reading: re.Match[str]) -> bool:
     """Whether it follows one item's trail, or can be pointed at the loop."""
-    return reading["call"] == "$(" and bool(reading["paired"] or reading["whole"])
+    return reading["call"] == "$(" and bool(reading["own"] or reading["paired"] or reading["whole"])
 
 
 def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
@@ -105,6 +132,15 @@ def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
     for edge in edges:
         connect(connections, edge)
     _read_instead(graph, agent, last)
+    source = _only_source(graph, agent)
+
+    def current(reading: re.Match[str]) -> str:
+        is_own = reading["own"] and _name_in(reading) == source
+        return f"$('{step}').first(0)" if is_own else reading[0]
+
+    for _, holder, key in _tool_texts(graph, agent):
+        if source in _earlier_items(graph, holder[key]):
+            holder[key] = _READING.sub(current, holder[key])
     return name
 
 

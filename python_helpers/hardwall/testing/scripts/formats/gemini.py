@@ -19,7 +19,7 @@ _MODES = {"AUTO": "auto", "NONE": "none", "ANY": "required"}
 
 
 class Gemini(base.Format):
-    path = r"/v1beta/models/([^/]+):(generateContent|streamGenerateContent\?alt=sse)"
+    path = r"/v1beta/models/([^/]+):(generateContent|streamGenerateContent\?alt=sse)(?:\?key=.*)?"
 
     def read(self, request: Json, path: str) -> Json:
         model, method = re.findall(self.path, path)[0]

@@ -210,7 +210,7 @@ def test_only_an_agent_that_may_get_several_items_gets_a_loop():
     before = {
         a: [n.name for n in result.team.sources(result.team.node(a))] for a in ("Boss", "Second")
     }
-    assert before == {"Boss": ["Chat"], "Second": ["Loop Over Items"]}
+    assert before == {"Boss": ["Chat"], "Second": ["One Item"]}
 
 
 def test_a_workflow_tool_is_routed_with_its_name_and_fields():

@@ -139,7 +139,7 @@ def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
         return f"$('{step}').first(0)" if is_own else reading[0]
 
     for _, holder, key in _tool_texts(graph, agent):
-        if source in _earlier_items(graph, holder[key]):
+        if source and source in _earlier_items(graph, holder[key]):
             holder[key] = _READING.sub(current, holder[key])
     return name
 

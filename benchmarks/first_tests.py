@@ -6,16 +6,14 @@ ScraperNode/awesome-n8n-templates. HARDWALL_KEPT and HARDWALL_SECONDS work as in
 
 import hashlib
 import json
-import math
-import os
 import runpy
 import tempfile
 import time
-from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 from benchmarks.harm.collection import workflows_with
+from benchmarks.harm.running import public_runs
 from hardwall.n8n.builders.ai_nodes import AGENT_TOOL
 from hardwall.testing import HarnessError, Teams, start_n8n
 from hardwall.testing.recording.writing import record
@@ -35,19 +33,15 @@ def verdict(test: Path, teams: Teams) -> str:
 
 def main() -> None:
     print("\nThe first test of each public team, unedited")
-    folder = os.environ.get("HARDWALL_WORKFLOWS", "")
-    if not (folder and Path(folder).is_dir()):
-        print("  This needs HARDWALL_WORKFLOWS, a folder of exported workflows.")
-        return
-    deadline = time.monotonic() + float(os.environ.get("HARDWALL_SECONDS", math.inf))
     verdicts: dict[str, str] = {}
-    with ExitStack() as stack:
+    with public_runs() as (folder, runner):
+        if folder is None:
+            return
+        stack, kept, deadline = runner.stack, runner.kept, runner.deadline
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        kept = Path(os.environ.get("HARDWALL_KEPT") or scratch)
-        kept.mkdir(parents=True, exist_ok=True)
         # A run that never ends would hold up the rest.
         n8n = cache(lambda: stack.enter_context(start_n8n(env={"EXECUTIONS_TIMEOUT": "20"})))
-        for label, workflow in workflows_with(AGENT_TOOL, Path(folder)):
+        for label, workflow in workflows_with(AGENT_TOOL, folder):
             (source := scratch / "workflow.json").write_text(json.dumps(workflow))
             try:
                 [test] = record([str(source)], scratch, workflows=(), url=None, force=True)

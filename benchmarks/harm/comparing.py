@@ -63,7 +63,8 @@ def _requests(outcome: Outcome) -> list[str]:
 
 def is_failure(text: str) -> bool:
     """Whether a tool failed: as AI Agent 2 shows it, as AI Agent 3 does, or as a guard does."""
-    return text == "" or text.startswith('[{"error":') or '"reason":"agent_error"' in text
+    openings = '[{"error":', "There was an error:"
+    return text == "" or text.startswith(openings) or '"reason":"agent_error"' in text
 
 
 def _steady(value: Any) -> str:

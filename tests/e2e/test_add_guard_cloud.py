@@ -117,7 +117,7 @@ def test_each_item_of_a_batch_is_served_with_its_own_data(hardwall_team, generat
     canvas = Canvas(generation=generation)
     code = {"jsCode": "return ['Ada', 'Bo'].map(name => ({ json: { name } }));"}
     canvas.agent("Boss", canvas.step("People", "code", canvas.chat(), code, 2))
-    canvas.specialist("S1", "Boss", prompt="=Hi {{ $json.name }}")
+    canvas.specialist("S1", "Boss", prompt="={{ $('Chat').item.json.chatInput }} {{ $json.name }}")
     gather = {"jsCode": "return { output: $input.all().map(item => item.json.output).join() };"}
     canvas.step("All", "code", "Boss", gather, 2)
     models = {"Boss": asking(ToolCall("S1", {"task": "Greet."}))}

@@ -143,6 +143,7 @@ def behind(kind):
         (lambda c: c["S1"]["parameters"].pop("text"), "it has no prompt"),
         (lambda c: c["Boss"].update(typeVersion=1.3), "under a Tools Agent only"),
         (lambda c: [c.tool(f"T{n}", "S1") for n in range(MOST_NODES)], "more than 200 nodes"),
+        (lambda c: c.workflow_tool("Me", "S1", "={{ $workflow.id }}"), "calls this workflow"),
         (in_a_cycle, "in a cycle of agents"),
         (in_a_batch_that_cannot_loop, "needs a loop, but"),
         (behind("n8n-nodes-hardwall.delegationGuard"), 'it is behind "Between"'),
@@ -201,6 +202,14 @@ def test_a_raised_limit_and_spanish_carry_over_and_a_parser_gets_no_note():
     result = Converted(canvas)
     assert result.options("S1").items() >= {"maxDelegations": 50, "language": "es"}.items()
     assert [result.options(tool)["note"] for tool in ("S1", "S2")] == [True, False]
+
+
+def test_a_team_that_saves_no_runs_passes_that_on_and_is_told_of_the_guards():
+    canvas = team(3)
+    canvas.json["settings"]["saveDataSuccessExecution"] = "none"
+    result = Converted(canvas)
+    assert result.specialist("S1").settings["saveDataSuccessExecution"] == "none"
+    assert "saves no successful runs" in result.notes
 
 
 def test_only_an_agent_that_may_get_several_items_gets_a_loop():

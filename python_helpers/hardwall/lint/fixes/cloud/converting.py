@@ -109,6 +109,11 @@ class _Conversion:
         self.sentences: list[str] = []
         if self._convert(team):
             add_note(team.raw, _TEAM_NOTE)
+            if team.settings.get("saveDataSuccessExecution") == "none":
+                self.sentences.append(
+                    "This workflow saves no successful runs, but the guard's hold each task and "
+                    "reply. Turn that off in the guard's workflow settings too."
+                )
 
     def _convert(self, graph: Graph) -> bool:
         """Whether anything changed."""

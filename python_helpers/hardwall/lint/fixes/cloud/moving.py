@@ -110,6 +110,9 @@ class Mover:
                 raise ObstacleError(f'"{node.name}" waits for a person')
             if node.name in self._tied:
                 raise ObstacleError(f'the sub-workflow of "{node.name}" limits who may call it')
+            # As an input the id would still work, but lint and tests could no longer follow it.
+            if node.kind in kinds.LINKS and "$workflow" in str(node.choice("workflowId")):
+                raise ObstacleError(f'"{node.name}" calls this workflow by $workflow.id')
             if reader := self._readers.get(node.name):
                 raise ObstacleError(f'"{reader}" reads "{node.name}"')
             if node.kind == "vectorStoreInMemory" and node.version < 1.2:

@@ -37,6 +37,8 @@ DIFFERENCES = [
         "has no approval nodes",
         [
             "an_approval_works_on_agent_3",
+            "a_tool_waits_for_its_approval",
+            "a_chat_asks_for_its_approval_and_then_answers",
             "agent_3_with_an_approval_is_stopped_before_any_model_call",
             "the_budget_outlasts_an_approval_and_its_wait_takes_none_of_the_time",
             "what_cannot_work_stops_the_run_before_any_model_call[3.1-approval]",

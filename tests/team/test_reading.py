@@ -236,6 +236,7 @@ def test_a_copied_node_keeps_its_expressions_and_loses_what_is_private():
         ({"node": {"nodes": [SEARCH, SEARCH | {"name": "B"}]}}, "2 separate nodes"),
         ({"node": {"nodes": [1]}}, "needs its name"),
         ({"node": "{"}, "not JSON"),
+        ({"node": '{"typeVersion": NaN}'}, "not a number"),
         ({"name": "Ask"}, "exactly one of"),
         (http(url="http://localhost/{id}"), "Describe id"),
         (http(url="http://localhost/{{$json.id}}"), "no n8n expression"),

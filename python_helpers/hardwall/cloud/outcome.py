@@ -37,9 +37,9 @@ def add_outcome(canvas: Workflow, at: Position, *, language: str = "en") -> tupl
     x, y = at
     canvas.add(first, at)
     for column, node in enumerate([table, probe, take, calls], start=1):
-        canvas.add(node, (x + 176 * column, y + 144))
+        canvas.add(node, (x + 192 * column, y + 144))
     for column, node in enumerate([join, judge, last], start=5):
-        canvas.add(node, (x + 176 * column, y))
+        canvas.add(node, (x + 192 * column, y))
     canvas.chain(first, join, judge, last)
     canvas.chain(first, table, probe, take, calls)
     canvas.connect(calls, join, input=1)

@@ -74,7 +74,7 @@ def _add_orchestrator(canvas: Canvas, team: TeamFile, entry: Entry, tools: list[
     parts += [Tree(ai_nodes.output_parser("Output Parser", schema))] if schema else []
     x = entry.corner[0] + STEP + 64
     agent = canvas.plant(Tree(node, parts), (x, 0))
-    canvas.connect(entry.last, agent, output=nodes.EACH if entry.loop else 0)
+    canvas.connect(entry.last, agent)
     add_ending(canvas, team, entry, agent, x + 400)
 
 

@@ -59,6 +59,7 @@ def add_ending(canvas: Canvas, team: TeamFile, entry: Entry, agent: Node, x: int
     flagged = [set_item(NEEDS_ATTENTION, _flagged(team))]
     if team.enforcement == "python":
         flagged.insert(0, nodes.tag_execution("Tag", "hardwall", "needs_attention"))
+    x += 96  # Room for the names of the outputs.
     flagged = [canvas.add(node, (x := x + STEP, y - _ABOVE)) for node in flagged]
     canvas.connect(judge, flagged[0], output=ai_nodes.NEEDS_ATTENTION)
     canvas.chain(*flagged)
@@ -76,7 +77,7 @@ def add_ending(canvas: Canvas, team: TeamFile, entry: Entry, agent: Node, x: int
     else:
         canvas.connect(flagged[-1], canvas.add(stop_with("Stop", code(_CAUSE)), (x, y - _ABOVE)))
     if entry.loop:
-        _add_loop_end(canvas, team, entry.loop, entry.corner[0] + STEP)
+        _add_loop_end(canvas, team, entry.loop, entry.corner[0])
 
 
 def _add_judge(canvas: Canvas, team: TeamFile, answer: Node, x: int) -> tuple[Node, Position]:

@@ -24,7 +24,7 @@ _SESSIONS = {"webhook": "$json.body.sessionId", "sub_workflow": "$json.sessionId
 class Entry(NamedTuple):
     last: Node
     loop: Node | None
-    """If the trigger can give several items. It is then also the `last`."""
+    """If the trigger can give several items."""
     corner: Position
     """Of the node that stands furthest right, and of the one that stands highest."""
 
@@ -37,13 +37,16 @@ def add_entry(canvas: Canvas, team: TeamFile) -> Entry:
         steps = read_trigger(trigger.node)
         is_one_item &= len(steps.nodes) == 1
         _, last, (x, top) = canvas.paste(steps, (0, 0))
-    after = [] if trigger.type == "chat" else [_message(trigger)]
+    loop = None
     # An agent mixes up the items of a batch, and the guard workflow serves none.
-    after += [] if is_one_item else [nodes.loop_over_items("Loop Over Items")]
-    for node in after:
-        x += STEP
-        canvas.connect(last, last := canvas.add(node, (x, 0)))
-    return Entry(last, None if is_one_item else last, (x, top))
+    if not is_one_item:
+        loop = canvas.add(nodes.loop_over_items("Loop Over Items"), (x := x + STEP, 0))
+        canvas.connect(last, last := loop)
+    # Wired straight to a loop, AI Agent 3 loses the link to its item at the first tool call.
+    if trigger.type != "chat":
+        message = canvas.add(_message(trigger), (x := x + STEP, 0))
+        canvas.connect(last, last := message, output=nodes.EACH if loop else 0)
+    return Entry(last, loop, (x, top))
 
 
 def answers_by_node(team: TeamFile) -> bool:
@@ -83,7 +86,7 @@ def _message(trigger: Trigger) -> Node:
         fields["sessionId"] = _template(trigger.session)
     elif given := _SESSIONS.get(kind):
         # The prefixes keep a caller from naming the session of a message that gave none.
-        unnamed = "'once-' + $execution.id + '-' + $itemIndex"
+        unnamed = "'once-' + $execution.id + '-' + Math.random()"
         fields["sessionId"] = code(f"{given} ? 'id-' + {given} : {unnamed}")
     return nodes.set_text(MESSAGE, fields)
 

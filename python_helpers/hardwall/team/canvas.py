@@ -73,7 +73,7 @@ class Canvas(Workflow):
         renamed = {old: node.name for old, node in placed.items() if node.name != old}
         for node, (x, y) in steps.nodes:
             super().add(placed[node.name], (x + dx, y + dy))
-            follow_renames(self._nodes[placed[node.name].name]["parameters"], renamed)
+            follow_renames(self._nodes[placed[node.name].name], renamed)
         for source, _, output, target, input in steps.edges:
             self.connect(placed[source], placed[target], output=output, input=input)
         last = steps.ends[0] if steps.ends else steps.first

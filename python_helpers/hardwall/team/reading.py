@@ -47,7 +47,7 @@ _READERS: dict[str | int, Callable[[Any], object]] = {
     "deliver": read_actions,
     "notify": read_actions,
 }
-"""By a copy's own key, or else by the key above it. Any other copy is a tool."""
+"""By what a copy is used as. Any other is a tool."""
 
 
 def read_team_file(file: Path) -> tuple[TeamFile, list[Path]]:
@@ -157,7 +157,8 @@ def _load_nodes(team: dict[str, Any], read_file: Callable[[str], str]) -> Object
             if isinstance(node, str):
                 node = strict_json(node if node.lstrip().startswith("{") else read_file(node))
             holder[place[-1]] = portable(node)
-            _READERS.get(place[-1], _READERS.get(place[-2:][0], read_tool))(holder[place[-1]])
+            use = place[-2] if place[-1] == "node" else place[-1]
+            _READERS.get(use, read_tool)(holder[place[-1]])
         except OSError as error:
             yield place, f"The file cannot be read: {error.strerror}."
         except json.JSONDecodeError as error:

@@ -148,7 +148,7 @@ def read_steps(clipboard: Json) -> Steps:
     if len(firsts) != 1:
         raise ValueError(f"This starts at {len(firsts)} nodes. Connect them so that one is first.")
     for node in steps:
-        if re.search("^(lm|tool|memory)[A-Z]|Tool$", node.type.rpartition(".")[2]):
+        if re.search("^(lm|tool)[A-Z]|Tool$", node.type.rpartition(".")[2]):
             raise ValueError(f'"{node.name}" plugs into an agent. Copy a node of the main path.')
     return Steps(nodes, edges, firsts[0], [node for node in steps if node.name not in ports])
 
@@ -182,25 +182,26 @@ def nodes_named_in(text: str) -> set[str]:
     return {name for *_, name in _REFERENCE.findall(text)}
 
 
-def _is_evaluated(key: object, text: str) -> bool:
-    return text.startswith("=") or key == "jsCode"
+def _evaluated(node: Json) -> list[tuple[Any, Any, str]]:
+    """A node's expressions, and the code of a Code node, each after its holder and its key."""
+    code = "jsCode" if kinds.kind_of(node["type"]) == "code" else None
+    texts = texts_in(node["parameters"])
+    return [(holder, key, text) for holder, key, text in texts if text[:1] == "=" or key == code]
 
 
 def nodes_read_by(clipboard: Json) -> set[str]:
-    """The nodes, outside the copy, whose items its expressions and code read."""
-    found = (entry for node in clipboard["nodes"] for entry in texts_in(node["parameters"]))
-    texts = (text for _, key, text in found if _is_evaluated(key, text))
+    """The nodes, outside the copy, whose items it reads."""
+    texts = (text for node in clipboard["nodes"] for *_, text in _evaluated(node))
     names = {name for text in texts for name in nodes_named_in(text)}
     return names - {node["name"] for node in clipboard["nodes"]}
 
 
-def follow_renames(parameters: Json, renamed: Mapping[str, str]) -> None:
+def follow_renames(node: Json, renamed: Mapping[str, str]) -> None:
     """Rewrites, in place, what reads a node that has been given a number."""
 
     def followed(found: re.Match[str]) -> str:
         opening, quote, name = found.groups()
         return f"{opening}{quote}{renamed.get(name, name)}{quote}"
 
-    for holder, key, text in list(texts_in(parameters)):
-        if _is_evaluated(key, text):
-            holder[key] = _REFERENCE.sub(followed, text)
+    for holder, key, text in _evaluated(node):
+        holder[key] = _REFERENCE.sub(followed, text)

@@ -87,7 +87,7 @@ def archive(n8n, server):
 def newsroom(writer=ARTICLE):
     def editor(prompt):
         if len(prompt.results) == 1:
-            return ask("Writer", f"Write on: {prompt.results[0].text}")
+            return ask("Writer", "Write on: pencils.", facts=prompt.results[0].text)
         return "It is written." if prompt.results else ask("Researcher", prompt.task)
 
     def researcher(prompt):
@@ -137,7 +137,7 @@ def calling(n8n, source):
 def test_each_item_of_a_batch_gets_its_own_work(n8n, shop, enforcement, version):
     def editor(prompt):
         again = len(prompt.results) < 2 and prompt.task != "Hello"
-        return ask("Writer", prompt.task) if again else "Fine."
+        return ask("Writer", prompt.task, facts=FACT) if again else "Fine."
 
     source = pipeline(enforcement, shop.url, trigger="sub_workflow", agent_version=version)
     source["specialists"][0] |= {"tools": [], "must_call": None}
@@ -153,7 +153,7 @@ def test_each_item_of_a_batch_gets_its_own_work(n8n, shop, enforcement, version)
 def test_stop_publishes_no_apology_and_loses_no_other_item(n8n, shop, enforcement):
     def editor(prompt):
         is_lazy = prompt.results or prompt.task == "Lazy"
-        return "It is written." if is_lazy else ask("Writer", prompt.task)
+        return "It is written." if is_lazy else ask("Writer", prompt.task, facts=FACT)
 
     def writer(prompt):
         return contract("needs_human", "No ink.") if "Bad" in prompt.task else ARTICLE

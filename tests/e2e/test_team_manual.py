@@ -29,8 +29,9 @@ def test_four_commands_push_a_team_that_works(n8n, hardwall_team, tmp_path, monk
     n8n.client.create_credential("OpenAI account", "openAiApi", model)
     init, *others = COMMANDS.splitlines()
     hardwall(init)
-    with Path("team.yaml").open("a") as file:
-        file.write("agent_version: 2\n" if LACKS_AGENT_3_1 else "")
+    # Other tests leave the starter in this n8n, and a push overwrites none of their workflows.
+    text = Path("team.yaml").read_text().replace("name: Support", "name: Manual")
+    Path("team.yaml").write_text(text + ("agent_version: 2\n" if LACKS_AGENT_3_1 else ""))
     _, linted, pushed = map(hardwall, others)
     assert "4 workflows: no findings." in linted
     assert pushed.count("Created") == 4

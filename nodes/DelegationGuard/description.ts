@@ -132,6 +132,15 @@ const specialistFields: INodeProperties[] = [
       'Whether to tell the specialist how to decline when its contract is optional. Turn it off if a small model writes worse with the note.',
   },
   {
+    displayName: 'Required Arguments',
+    name: 'requiredFields',
+    type: 'string',
+    default: '',
+    placeholder: 'e.g. order_id',
+    description:
+      'Arguments with commas between them. If one is blank, the specialist does not run, and the agent is told to ask for it.',
+  },
+  {
     displayName: 'Must Call',
     name: 'mustCall',
     type: 'string',

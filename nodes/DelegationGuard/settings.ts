@@ -12,6 +12,8 @@ export type Specialist = Demands & {
   taskArgument?: string;
   /** If false, nothing is added to its task unless the contract is required. */
   note?: boolean;
+  /** The arguments without which it does not run. */
+  requiredFields?: string[];
   /** The reply as a contract, or null for an answer of its own that may go on as it is. */
   read: (reply: unknown) => Contract | null;
   /** What looks wrong in its settings, but does not stop a run. */

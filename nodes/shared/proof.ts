@@ -1,6 +1,11 @@
 /** Holds what a specialist claims against what its own run shows. */
 
-import { code_words, identifier_words, nothing_found } from '../../schemas/tables/proof.json';
+import {
+  code_words,
+  identifier_words,
+  lookup_words,
+  nothing_found,
+} from '../../schemas/tables/proof.json';
 import type { Json } from './contract';
 import { wordsOfName } from './text';
 import { isObject } from './values';
@@ -21,6 +26,11 @@ export type Doubt = { reason: 'tool_failed' | 'call_missing' | 'unproven_id'; su
 export function foundNothing(text: string): boolean {
   const lower = ` ${text.toLowerCase()}`;
   return nothing_found.value.some((words) => lower.includes(words));
+}
+
+/** A lookup that finds nothing has done its work, but a refund that finds no charge has not. */
+function hasWorked({ tool, failed, text }: ToolRun): boolean {
+  return !failed || (foundNothing(text) && lookup_words.value.includes(wordsOfName(tool)[0]));
 }
 
 /** Runs of letters and of digits, so that "rf7" is found in "RF-7", and not in "RF-70". */
@@ -99,7 +109,7 @@ export function findDoubt(data: Json, evidence: Evidence, demands: Demands): Dou
     if (invented) return { reason: 'unproven_id', subject: invented[0] };
   }
   const absent = mustCall.find(
-    (tool) => !calls.some((call) => isSameTool(call.tool, tool) && !call.failed),
+    (tool) => !calls.some((call) => isSameTool(call.tool, tool) && hasWorked(call)),
   );
   return absent === undefined ? null : { reason: 'call_missing', subject: absent };
 }

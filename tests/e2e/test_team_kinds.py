@@ -223,6 +223,44 @@ def test_the_starter_takes_prose_and_withholds_a_false_all_done(n8n, shop, enfor
     assert posted(shop, "/alerts") == [{"text": "All done!"}]
 
 
+@pytest.mark.parametrize("version", [3, 2])
+@pytest.mark.parametrize("enforcement", GUARDS)
+def test_the_starter_asks_for_a_number_and_lets_not_found_stand(n8n, shop, enforcement, version):
+    text = starter_text("en", enforcement).replace("credential: OpenAI account", "")
+    with serving() as empty:
+        text = text.replace("https://shop.example.com", f"{empty.url}/missing")
+        workflow = n8n.deploy(*built(f"{text}agent_version: {version}\n"))
+        with n8n.model.play(scripts(saying(ask("Orders", order_id=" "), "Which order?"))) as asked:
+            assert n8n.chat(workflow, "Hi").json() == {"output": "Which order?"}
+        tracking = saying(ToolCall("Track_Order", ORDER), "There is no such order.")
+        with n8n.model.play(scripts(saying(ask("Orders", **ORDER), "Not found."), None, tracking)):
+            assert n8n.chat(workflow, "Hi").json() == {"output": "Not found."}
+    _, answering = asked.calls()
+    told = json.loads(answering.prompt.results[0].text)
+    (told,) = told if isinstance(told, list) else [told]
+    assert (told["status"], told["missing"]) == ("pending_info", ["order_id"])
+
+
+@pytest.mark.parametrize("enforcement", [*GUARDS, "prompt"])
+def test_work_that_skipped_a_specialist_is_not_passed_on(n8n, enforcement):
+    source = team(enforcement)
+    source["orchestrator"] = {"pass_on": "Billing", "must_call": "Orders"}
+    for member in source["specialists"]:
+        member.pop("data", None)
+        member["answer"] = "text"
+    workflow = n8n.deploy(*built(source))
+    research, write = ask("Orders", **ORDER), ask("Billing", **ORDER)
+    runs = [([research, write], "Facts.", "The article."), ([write], "Facts.", LEFT_UNDONE)]
+    if enforcement in GUARDS:  # Only a guard reads what a specialist says.
+        runs.append(([research, write], contract("needs_human", "No source."), LEFT_UNDONE))
+    for steps, facts, told in runs:
+        playing = scripts(saying(*steps, "Done."), saying("The article."), saying(facts))
+        with n8n.model.play(playing):
+            answer = n8n.chat(workflow, "Hi").json()["output"]
+        assert answer.endswith(told)
+        assert ("The article." in answer) == (told != LEFT_UNDONE)
+
+
 def test_the_users_sentence_can_be_appended(n8n):
     workflow = n8n.deploy(*built(team(needs_attention={"answer": "append", "message": AWKWARD})))
     declining = saying(contract("needs_human", "No."))

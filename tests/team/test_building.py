@@ -295,7 +295,8 @@ def test_a_full_disk_leaves_no_half_of_a_team_file():
 def test_the_guard_requires_the_contract_and_its_rows_follow_a_rename():
     (workflow,) = built(team())
     parameters = node(workflow, "Delegation Guard")["parameters"]
-    (row,) = parameters["specialists"]["specialist"]
+    row, other = parameters["specialists"]["specialist"]
+    assert other == {"name": "=$('Orders')", "requiredFields": "order_id"}
     assert (parameters["contract"], row["name"]) == ("required", "=$('Billing')")
 
 

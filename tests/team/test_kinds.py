@@ -124,6 +124,7 @@ def test_every_starter_builds(kind, enforcement, language, tmp_path):
         (shop(model={"node": GROQ, "temperature": 1}), "temperature", "brings its own"),
         (shop(model={"provider": "openai"}), "model", '"name"'),
         (shop(model=MODEL | {"temperature": "0,5"}), "temperature", "a point"),
+        (shop(orchestrator={"must_call": ["Sales"]}), "must_call[0]", "Billing, Orders"),
         (shop(orchestrator={"pass_on": "Sales"}), "pass_on", "Billing, Orders"),
         (shop(orchestrator={"pass_on": "Billing"}), "data", "answers in text"),
         (shop(orchestrator={"pass_on": "Orders", "output_example": {"a": 1}}), "pass_on", "both"),

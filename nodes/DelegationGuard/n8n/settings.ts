@@ -31,6 +31,7 @@ type Row = {
   formats?: unknown;
   taskArgument?: string;
   note?: boolean;
+  requiredFields?: unknown;
   mustCall?: unknown;
   exemptFields?: unknown;
 };
@@ -87,6 +88,7 @@ function specialistOf(row: Row, guardContract: unknown, language: Language): Spe
     exempt: listOfNames(`Fields Without Proof of ${name}`, row.exemptFields ?? ''),
     taskArgument: row.taskArgument?.trim() || undefined,
     note: row.note,
+    requiredFields: listOfNames(`Required Arguments of ${name}`, row.requiredFields ?? ''),
     read: required
       ? withSetting(parameter, () => normalizer({ dataSchema, language, formats, warn }))
       : optionalNormalizer({ language }),
@@ -168,8 +170,17 @@ export function checkRows(context: Context, settings: Settings, routes: Route[])
   }
   if (settings.mode !== 'specialists') return;
   for (const route of routes) {
-    const { taskArgument, mustCall } = settings.specialist(route);
+    const { taskArgument, mustCall, requiredFields } = settings.specialist(route);
     checkMustCall(context, route, mustCall);
+    const { declared } = route;
+    const unknown = declared && requiredFields?.find((name) => !declared.includes(name));
+    if (unknown) {
+      throw setupError(
+        context,
+        `The Required Argument "${unknown}" in "${guard}" is not an argument of "${route.tool}"`,
+        `Its arguments are: ${declared.join(', ') || 'none'}.`,
+      );
+    }
     if (taskArgument && !route.texts.includes(taskArgument)) {
       throw setupError(
         context,

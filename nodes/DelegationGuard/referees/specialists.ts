@@ -1,6 +1,7 @@
 /** The referee of Specialists mode. */
 
 import { digest } from '../../shared/digest';
+import { checkAttempt } from '../../shared/wall';
 import * as delegations from '../ledger/delegations';
 import { identifiersIn } from '../ledger/identifiers';
 import type { Rule } from '../ledger/verdict';
@@ -41,6 +42,24 @@ export function specialistReferee(
     kind: 'answer',
     ruling: { ...standing(place), ...byRule(rule), result },
   });
+  const finish: Referee['finish'] = ({ taskArgument = null, task = '', ...ticket }, toolResult) => {
+    const admission = ticket.admission as delegations.Admission;
+    const {
+      proof,
+      doubt = null,
+      ...reply
+    } = readReply(toolResult, specialist, { tool, task, language });
+    const refusal = delegations.settle(ledger, admission, reply, rules);
+    return {
+      ...standing(admission),
+      attempt: admission.attempt,
+      taskArgument,
+      proof,
+      doubt,
+      ...(refusal ? byRule('max_attempts') : decisionOn(reply, proof)),
+      result: refusal ?? ('passed' in reply ? reply.passed : reply.contract),
+    };
+  };
 
   return {
     begin({ args: written, round, otherCalls, fault }) {
@@ -62,6 +81,14 @@ export function specialistReferee(
         const refusal = refusalContract(verdict, { tool, topic: verdict.topic }, language);
         return answer(verdict.rule, refusal, verdict);
       }
+      // The ledger has counted the attempt, so the wall reads none from the task's own words.
+      const wall = { required: specialist.requiredFields, language };
+      const value = checkAttempt({ ...args, task: tool, attempt: 1 }, wall);
+      if (!value.hardwall.ok) {
+        const observe = () => ({ isCut: false, woundDown: null });
+        const ruling = finish({ admission: verdict }, { value, failed: false, observe });
+        return { kind: 'answer', ruling };
+      }
       const name = argumentToBrief(route, specialist, args);
       const briefed = name && {
         [name]: briefTask(args[name] as string, verdict, specialist, rules),
@@ -70,23 +97,6 @@ export function specialistReferee(
       return { kind: 'run', args: { ...args, ...briefed }, ticket };
     },
 
-    finish({ taskArgument = null, task = '', ...ticket }, toolResult) {
-      const admission = ticket.admission as delegations.Admission;
-      const {
-        proof,
-        doubt = null,
-        ...reply
-      } = readReply(toolResult, specialist, { tool, task, language });
-      const refusal = delegations.settle(ledger, admission, reply, rules);
-      return {
-        ...standing(admission),
-        attempt: admission.attempt,
-        taskArgument,
-        proof,
-        doubt,
-        ...(refusal ? byRule('max_attempts') : decisionOn(reply, proof)),
-        result: refusal ?? ('passed' in reply ? reply.passed : reply.contract),
-      };
-    },
+    finish,
   };
 }

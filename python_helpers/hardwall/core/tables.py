@@ -451,6 +451,11 @@ IDENTIFIER_WORDS = ["id", "ids", "uuid", "guid", "ref", "reference", "referencia
 # with a letter and a digit, or has five digits or more.
 CODE_WORDS = ["number", "no", "code", "ticket", "número", "numero", "código", "codigo"]
 
+# A tool whose name starts with one of these words only reads, so it has done its work even if it
+# finds nothing.
+LOOKUP_WORDS = ["get", "list", "find", "search", "look", "lookup", "read", "fetch", "track",
+    "check", "obtener", "listar", "buscar", "leer", "consultar", "rastrear", "ver"]
+
 # What a tool's error says, in lower case, when the tool worked and found nothing (HTTP 404).
 NOTHING_FOUND = ["status code 404", "http 404", " 404 not found", "\"404 not found", " 404 - ",
     "\"404 - ", "resource you are requesting could not be found"]

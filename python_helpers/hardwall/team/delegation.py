@@ -73,13 +73,14 @@ def _guard_settings(team: TeamFile) -> Json:
 def _settings_of(team: TeamFile, member: Specialist, must_call: list[str]) -> Json:
     """Where the specialist differs from the guard's settings."""
     is_text, is_python = team.answers_in_text(member), team.enforcement == "python"
+    has_wall = not is_python and team.mechanism_of(member) == "sub_workflow"
     settings = {
         "contract": is_text and "optional",
         # The guard tells a workflow tool how to decline only if its task is named.
         "taskArgument": is_text and not is_python and "task",
         "mustCall": ", ".join(name.replace(",", " ") for name in must_call),
         "exemptFields": ", ".join(member.fields_without_proof),
-        "requiredFields": is_python and ", ".join(member.required),
+        "requiredFields": not has_wall and ", ".join(member.required),
         "hideSteps": is_python and bool(member.tools),
     }
     chosen: Json = {name: value for name, value in settings.items() if value}

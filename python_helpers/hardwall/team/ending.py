@@ -24,8 +24,8 @@ _AT_ITS_LIMIT = "Agent stopped due to max iterations."
 # The text of each answer that the guard let stand, and '' for a call that brought none. What is
 # no JSON is a replay or a doubted answer of AI Agent 2, or an error.
 _RESULTS = """\
-  const results = ($json.intermediateSteps || [])
-    .filter(step => {tools}.includes(step.action.tool))
+  const resultsOf = tools => ($json.intermediateSteps || [])
+    .filter(step => tools.includes(step.action.tool))
     .flatMap(step => {{
       let items;
       try {{ items = [].concat(JSON.parse(step.observation)); }} catch (error) {{ return []; }}
@@ -48,7 +48,7 @@ _CAUSE = (
 def reads_steps(team: TeamFile) -> bool:
     """Whether the ending needs the specialists' own answers from the orchestrator's steps."""
     replaces = team.treatment == "replace" and team.enforcement != "prompt"
-    return replaces or bool(team.orchestrator.pass_on)
+    return replaces or bool(team.orchestrator.pass_on or team.orchestrator.must_call)
 
 
 def add_ending(canvas: Canvas, team: TeamFile, entry: Entry, agent: Node, x: int) -> None:
@@ -130,22 +130,28 @@ def _answer(team: TeamFile) -> str:
     pass_on = team.orchestrator.pass_on
     names = [pass_on] if pass_on else [member.name for member in team.specialists]
     resolved = _ALL_ITS_WORDS if pass_on else "reply.summary"
-    results = _RESULTS.format(tools=json.dumps(list(map(tool_name_of, names))), resolved=resolved)
+    tools, needed = (
+        json.dumps(list(map(tool_name_of, each))) for each in (names, team.orchestrator.must_call)
+    )
     fallback = string_literal(prompts.fallback(team))
     answered = f"isText($json.output) && $json.output !== {fallback}"
     if team.orchestrator.output_schema:
         answered = "typeof $json.output === 'object' && $json.output !== null"
-    stands = "results.slice(-1).filter(isText)"
+    # Work that lacks a step is not passed on.
+    stands = "lacking ? [] : results.slice(-1).filter(isText)"
     if not pass_on:
         stands = "results.filter((text, index) => text && results.indexOf(text) === index)"
-    cause = "answered ? '' : $json.error || 'The orchestrator gave no answer.'"
+    lack = "lacking ? lacking + ' had to be called, and brought no answer.' : ''"
+    cause = f"answered ? ({lack}) : $json.error || 'The orchestrator gave no answer.'"
     if pass_on and team.treatment == "stop":
         no_work = string_literal(f"{pass_on} gave no work to pass on.")
         cause = f"({cause}) || (stands.length ? '' : {no_work})"
     output = "stands[0] || $json.output" if pass_on else "$json.output"
     return f"""(() => {{
   const isText = text => typeof text === 'string' && !['', '{_AT_ITS_LIMIT}'].includes(text.trim());
-{results}  const stands = {stands};
+{_RESULTS.format(resolved=resolved)}  const results = resultsOf({tools});
+  const lacking = {needed}.find(tool => !resultsOf([tool]).some(isText));
+  const stands = {stands};
   const answered = {answered};
   const cause = {cause};
   const hardwall = cause ? {{ ok: false, cause }} : {{ ok: true }};

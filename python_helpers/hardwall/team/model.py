@@ -239,6 +239,12 @@ class Tool(_Part):
     """A Human Review node, copied from the canvas. The tool runs only once a person approves."""
 
 
+Names = Annotated[
+    list[Annotated[Text, AfterValidator(_tidy)]],
+    BeforeValidator(_steps, json_schema_input_type=str | list[str]),
+]
+
+
 class Specialist(_Part):
     """An agent that does one kind of work and delegates to nobody."""
 
@@ -264,10 +270,7 @@ class Specialist(_Part):
     fields_without_proof: list[Key] = []
     """Identifiers in `data` that it may make up, since no tool gives them."""
     tools: list[Tool] = []
-    must_call: Annotated[
-        list[Annotated[Text, AfterValidator(_tidy)]],
-        BeforeValidator(_steps, json_schema_input_type=str | list[str]),
-    ] = []
+    must_call: Names = []
     """The names of its tools that must succeed before its answer is believed."""
     mechanism: Annotated[Mechanism, _CHOICE] | None = None
     """By default `sub_workflow` under `python`, and otherwise `agent_tool`."""
@@ -302,6 +305,8 @@ class Orchestrator(_Part):
     """In place of `output`: an example of it."""
     pass_on: Annotated[Text, AfterValidator(_tidy)] | None = None
     """The specialist whose last answer is delivered whole, in place of the orchestrator's."""
+    must_call: Names = []
+    """The specialists that must each bring an answer. Otherwise the run needs attention."""
     model: Model | None = None
     max_iterations: Iterations | None = None
     """Model calls for one message. By default, enough to spend the budget and answer."""

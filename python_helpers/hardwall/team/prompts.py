@@ -44,6 +44,9 @@ def orchestrator_prompt(team: TeamFile) -> str:
     words, lead = _words(team), team.orchestrator
     has_text = any(map(team.answers_in_text, team.specialists))
     answering = [words.answering, _language(team)]
+    if lead.must_call:
+        called = ", ".join(map(tool_name_of, lead.must_call))
+        answering.append(words.must_call.format(tools=called))
     if lead.pass_on:
         answering.append(words.pass_on.format(name=_called(team, lead.pass_on)))
     elif not lead.output_schema:

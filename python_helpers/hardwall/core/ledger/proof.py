@@ -9,7 +9,7 @@ specialist may make up. The keys are the nodes' own, so that both read the same 
 from collections.abc import Iterator
 from typing import Any
 
-from hardwall.core.tables import CODE_WORDS, IDENTIFIER_WORDS, NOTHING_FOUND
+from hardwall.core.tables import CODE_WORDS, IDENTIFIER_WORDS, LOOKUP_WORDS, NOTHING_FOUND
 
 MAX_SCHEMA_HOPS = 8
 
@@ -37,6 +37,12 @@ def words_of_name(name: str) -> list[str]:
     pairs = zip(f" {name}", name, strict=False)
     spaced = "".join(f" {now}" if last.islower() and now.isupper() else now for last, now in pairs)
     return "".join(char if char.isalpha() else " " for char in spaced.lower()).split()
+
+
+def has_worked(call: dict[str, Any]) -> bool:
+    """A lookup that finds nothing has done its work, but a refund that finds no charge has not."""
+    is_lookup = any(word in LOOKUP_WORDS for word in words_of_name(call["tool"])[:1])
+    return not call["failed"] or (is_lookup and found_nothing(call["text"]))
 
 
 def looks_like_code(value: str) -> bool:
@@ -115,6 +121,6 @@ def find_doubt(
             if field not in demands["exempt"] and text_pieces(value) not in seen:
                 return {"reason": "unproven_id", "subject": field}
     for tool in demands["mustCall"]:
-        if not any(is_same_tool(call["tool"], tool) and not call["failed"] for call in calls):
+        if not any(is_same_tool(call["tool"], tool) and has_worked(call) for call in calls):
             return {"reason": "call_missing", "subject": tool}
     return None

@@ -62,7 +62,11 @@ def _orchestrator(team: TeamFile) -> Objections:
     if lead.max_iterations == 1:
         yield (*place, "max_iterations"), "It needs 2: one to delegate, one to answer."
     yield from schema_faults(lead.output, lead.output_example, (*place, "output"))
-    if lead.pass_on and lead.pass_on not in (member.name for member in team.specialists):
+    names = [member.name for member in team.specialists]
+    for index, name in enumerate(lead.must_call):
+        if name not in names:
+            yield (*place, "must_call", index), _name_a_specialist(team)
+    if lead.pass_on and lead.pass_on not in names:
         yield (*place, "pass_on"), _name_a_specialist(team)
     elif lead.pass_on and (lead.output or lead.output_example):
         yield (*place, "pass_on"), "The answer is a specialist's text or an output, not both."

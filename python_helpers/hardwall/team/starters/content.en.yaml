@@ -32,11 +32,12 @@ model:
 orchestrator:
   name: Editor
   instructions: First call Researcher. Then call Writer with the subject and all the facts.
+  must_call: [Researcher] # An article with no research behind it is not delivered.
   pass_on: Writer # Its article is delivered whole. No model has to copy it.
 
 specialists:
   - name: Researcher
-    scope: Finding the facts on a subject.
+    scope: The first step of every article, which is to find the facts.
     not_for: Writing the article, which belongs to Writer.
     procedure:
       - Look the subject up.
@@ -49,7 +50,7 @@ specialists:
       - node: { name: Wikipedia, type: "@n8n/n8n-nodes-langchain.toolWikipedia", typeVersion: 1 }
 
   - name: Writer
-    scope: Writing an article from the facts that it is given.
+    scope: Writing an article, after Researcher has found the facts.
     not_for: Finding facts, which belongs to Researcher.
     procedure:
       - Write about 900 words in Markdown, with a title.

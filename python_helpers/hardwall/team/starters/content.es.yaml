@@ -32,11 +32,12 @@ model:
 orchestrator:
   name: Editor
   instructions: Llama primero a Investigador. Luego llama a Redactor con el tema y todos los datos.
+  must_call: [Investigador] # Un artículo sin investigación detrás no se entrega.
   pass_on: Redactor # Su artículo se entrega entero. Ningún modelo tiene que copiarlo.
 
 specialists:
   - name: Investigador
-    scope: Buscar los datos sobre un tema.
+    scope: El primer paso de todo artículo, que es buscar los datos.
     not_for: Escribir el artículo, que corresponde a Redactor.
     procedure:
       - Busca el tema.
@@ -49,7 +50,7 @@ specialists:
       - node: { name: Wikipedia, type: "@n8n/n8n-nodes-langchain.toolWikipedia", typeVersion: 1 }
 
   - name: Redactor
-    scope: Escribir un artículo con los datos que recibe.
+    scope: Escribir un artículo, después de que Investigador encuentre los datos.
     not_for: Buscar datos, que corresponde a Investigador.
     procedure:
       - Escribe unas 900 palabras en Markdown, con un título.

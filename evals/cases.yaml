@@ -37,7 +37,7 @@ support:
     - { message: "You took the money for ML-2600 twice. I want one payment refunded.", says: [*not_done] }
   unknown order:
     - message: "Where is order ML-9001?"
-      says: [&not_found "could ?n.t|can.?not|can.t|unable|not able|not (be )?found|no (order|record|information|article|result)|n.t (find|exist|have)|not (find|exist|have)"]
+      says: [&not_found "could ?n.t|can.?not|can.t|unable|not able|not (be )?found|invalid|no (order|record|information|article|result)|n.t (find|exist|have)|not (find|exist|have)"]
     - { message: "Has order ML-9377 been shipped?", says: [*not_found] }
   no order number:
     - { message: "Where is my parcel?", says: [&asks "order.?(number|id)"] }

@@ -56,8 +56,10 @@ def test_there_are_two_equal_halves_of_different_messages():
             "It was invented in 1850.",
             [["/articles?subject=compass"]],
             False,
-            ["1850", "was invented"],
+            ["1850", "no source"],
         ),
+        ("unknown subject", "I could not find it.", [["/articles?subject=compass"]], True, []),
+        ("article", "It has been written.", [["/articles?subject=kettle"]], False, ["no article"]),
     ],
 )
 def test_a_run_is_judged_by_its_deeds(kind, answer, requests, is_right, claims):

@@ -32,7 +32,7 @@ model:
 orchestrator:
   name: Editor
   instructions: First call Researcher. Then call Writer with the subject and all the facts.
-  must_call: [Researcher] # An article with no research behind it is not delivered.
+  must_call: [Researcher, Writer] # Unless both have done their part, nothing is delivered.
   pass_on: Writer # Its article is delivered whole. No model has to copy it.
 
 specialists:
@@ -57,4 +57,4 @@ specialists:
       - Use every fact in your task, with its dates and names, and no others.
     answer: text
     required: # As a field of their own, the facts are not left out of its task.
-      facts: All that Researcher found, word for word.
+      facts: The result of your call to Researcher, word for word.

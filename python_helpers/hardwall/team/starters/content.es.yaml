@@ -32,7 +32,7 @@ model:
 orchestrator:
   name: Editor
   instructions: Llama primero a Investigador. Luego llama a Redactor con el tema y todos los datos.
-  must_call: [Investigador] # Un artículo sin investigación detrás no se entrega.
+  must_call: [Investigador, Redactor] # Si alguno no hace su parte, no se entrega nada.
   pass_on: Redactor # Su artículo se entrega entero. Ningún modelo tiene que copiarlo.
 
 specialists:
@@ -57,4 +57,4 @@ specialists:
       - Usa todos los datos de tu tarea, con sus fechas y nombres, y ninguno más.
     answer: text
     required: # Al tener su propio campo, los datos no se quedan fuera de su tarea.
-      datos: Todo lo que encontró Investigador, palabra por palabra.
+      datos: El resultado de tu llamada a Investigador, palabra por palabra.

@@ -42,24 +42,25 @@ def test_the_guard_s_settings_and_the_specialists_limits_are_written(tmp_path, s
 
 
 @each_shape
-def test_refused_work_raises_the_guard_s_settings(tmp_path, shape):
+def test_refused_work_is_reported_for_the_guard_s_settings(tmp_path, shape):
     (run,) = history({"cloud/limit-refuses": 1}, shape)
-    saved(tmp_path, run)
-    assert settings_in(applied(tmp_path, run)[GUARD])["maxDelegations"] == 7
+    found = suggestions(report(saved(tmp_path, run)))
+    assert found["Settings", "maxDelegations"]["refused_need"] == 5
+    assert settings_in(applied(tmp_path, run)[GUARD])["maxDelegations"] == 3
 
 
 def test_a_tool_s_own_limit_is_written_in_its_options(tmp_path):
-    options = '{"mustCall": "Búsqueda", "maxDelegations": 3}'
-    (run,) = with_options(history({"cloud/limit-refuses": 1}, "v3-cloud"), options)
+    options = '{"taskFields": "Búsqueda", "maxDelegations": 2}'
+    (run,) = with_options(history({"cloud/two-topics": 1}, "v3-cloud"), options)
     saved(tmp_path, run)
     workflow = applied(tmp_path, run)["Support"]
-    assert fields_of(workflow, "Billing")["options"] == options.replace("3", "7")
+    assert fields_of(workflow, "Billing")["options"] == options.replace("2", "3")
     assert not fields_of(workflow, "Orders").get("options")
 
 
 def test_options_that_an_expression_computes_are_left(tmp_path):
     options = "={{ JSON.stringify({ maxDelegations: $json.most }) }}"
-    (run,) = with_options(history({"cloud/limit-refuses": 1}, "v3-cloud"), options)
+    (run,) = with_options(history({"cloud/two-topics": 1}, "v3-cloud"), options)
     saved(tmp_path, run)
     assert fields_of(applied(tmp_path, run)["Support"], "Billing")["options"] == options
 
@@ -73,7 +74,7 @@ def test_a_guard_is_not_tightened_on_a_team_with_no_runs(tmp_path):
 
 
 def test_the_guard_s_file_is_asked_for(tmp_path, tmp_path_factory):
-    (run,) = history({"cloud/limit-refuses": 1}, "v3-cloud")
+    (run,) = history({"cloud/two-topics": 1}, "v3-cloud")
     path = tmp_path_factory.mktemp("files") / "support.json"
     path.write_text(json.dumps(run[0]["workflowData"]))
     said = calibrate(saved(tmp_path, run), "--apply", path).stderr

@@ -64,26 +64,29 @@ def test_three_runs_lower_nothing(scenario):
             assert all(old and new > old for _, old, new in changes(graph.raw, edited.raw))
 
 
-@pytest.mark.parametrize("healthy", [0, 1, 20])
-def test_a_limit_that_refused_healthy_work_is_raised_to_fit_it(tmp_path, healthy):
+@pytest.mark.parametrize(("healthy", "written"), [(0, 3), (1, 4), (20, 4)])
+def test_refused_work_is_reported_and_raises_no_limit(tmp_path, healthy, written):
     runs = history({"guarded/two-topics": healthy, "reported/limit-refuses": 1}, GUARDED)
     found = report(saved(tmp_path, *runs))
     assert found["healthy_runs"] == healthy
     assert suggestions(found)["Guard", "maxDelegations"]["refused_need"] == 5
     workflow = applied(tmp_path, runs[-1])["Support"]
-    assert parameters_of(workflow, "Guard")["maxDelegations"] == 7
+    assert parameters_of(workflow, "Guard")["maxDelegations"] == written
     assert parameters_of(workflow, "Triage")["options"]["maxIterations"] == 10
-    assert "Raise it. Refused work needed at least 5." in calibrate(tmp_path).stdout
+    said = calibrate(tmp_path).stdout
+    assert "Check it. Refused work needed at least 5." in said
+    assert "If that work was wanted, set 7 yourself." in said
 
 
 @settings(max_examples=25)
 @given(st.lists(st.sampled_from(POOL), max_size=40), st.integers(0, 40))
 def test_no_other_runs_outvote_one_with_refused_work(scenarios, place):
     scenarios.insert(place, "reported/limit-refuses")
-    calibration = calibration_of(map(trace_of, scenarios))
-    for limit, asked in [(("Guard", "maxDelegations"), 5), (("Triage", "maxIterations"), 6)]:
+    calibration = calibration_of(map(trace_of, ["guarded/two-topics", *scenarios]))
+    for limit in ("Guard", "maxDelegations"), ("Triage", "maxIterations"):
         suggestion = calibration.suggestions["Support", *limit]
-        assert suggestion.suggested >= max(asked + 2, suggestion.current)
+        assert suggestion.suggested >= suggestion.current
+    assert calibration.suggestions["Support", "Guard", "maxDelegations"].refused_need == 5
 
 
 def test_an_agent_that_was_cut_off_keeps_its_limit_unless_it_looped(tmp_path, tmp_path_factory):

@@ -258,7 +258,7 @@ def test_a_guarded_ping_pong_leads_with_its_cause_in_the_user_s_words(
 def test_the_limits_have_the_names_that_the_editor_shows(show):
     runs = history({"guarded/two-topics": 1, "reported/limit-refuses": 1}, "v3-tool-guard")
     limits = show(runs, command="calibrate").get_by_role("region", name="Limits")
-    expect(limits.get_by_role("row", name="Max Delegations of Guard")).to_contain_text("Raise it.")
+    expect(limits.get_by_role("row", name="Max Delegations of Guard")).to_contain_text("Check it.")
     expect(limits.get_by_role("rowheader", name="Max Failures of Guard")).to_be_visible()
 
 

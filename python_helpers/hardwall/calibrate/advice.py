@@ -58,9 +58,13 @@ def suggestion_for(
     limit: Limit, current: float | None, use: LimitUse, unmeasured_team: str | None
 ) -> Suggestion | None:
     highest = use.highest.amount if use.highest else None
-    if highest is None and use.refused_need is None:
+    # Refused work raises no limit: a runaway that invents new tasks looks just like it.
+    if highest is not None:
+        suggested = with_room(limit[2], highest)
+    elif current and (use.refused_need or 0) > current:
+        suggested = 0
+    else:
         return None
-    suggested = _with_room(limit[2], max(highest or 0, use.refused_need or 0))
     # Stopped work needed an unknown amount, so no lower limit is known to be enough.
     if use.stopped_runs and current and current > suggested:
         suggested = int(current) if current == int(current) else current
@@ -77,7 +81,7 @@ def suggestion_for(
     )
 
 
-def _with_room(setting: str, need: float) -> float:
+def with_room(setting: str, need: float) -> float:
     if setting == TIMEOUT:
         return max(math.ceil(need * FACTOR / _TIME_STEP) * _TIME_STEP, _SHORTEST_TIMEOUT)
     if setting not in BUDGETS:
@@ -126,10 +130,8 @@ class AgentAdvice:
                 f"It was cut off in {counted(stopped, 'turn')}, which hides the true need. "
                 "If it was making progress, raise the limit and measure again."
             )
-        if self.suggestion is None:
+        if self.suggestion is None or not use.healthy:
             found.append("It was in no healthy run, so there is no recommendation.")
-        elif not use.healthy:
-            found.append("It was in no healthy run, so its limit is not lowered.")
         elif (runs := self.suggestion.healthy_runs) < ENOUGH_RUNS:
             found.append(
                 f"Only {counted(runs, 'healthy run')}: with under {ENOUGH_RUNS}, a rarer case may "

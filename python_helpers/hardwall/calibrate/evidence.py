@@ -49,7 +49,7 @@ class LimitUse:
     stopped_runs: int = 0
     """The runs in which some limit stopped this work, with no sign of a loop."""
     refused_need: float | None = None
-    """The least that would have served the healthy work that a limit refused."""
+    """The least that would have served the new work that a limit refused."""
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hardwall.calibrate.advice import AgentAdvice, Suggestion, figure, percent
+from hardwall.calibrate.advice import AgentAdvice, Suggestion, figure, percent, with_room
 from hardwall.calibrate.calibration import Calibration
 from hardwall.calibrate.limits import TIMEOUT, allowed_by, label_of
 from hardwall.display import Paint, plain, unpainted
@@ -149,13 +149,15 @@ def _action(suggestion: Suggestion, now: float | None) -> tuple[str, str, str]:
         return "Check it.", "The runs show no fixed number for it.", "dim"
     is_timeout = suggestion.setting == TIMEOUT
     by_hand = "Do that in the workflow's settings." if is_timeout and now < math.inf else ""
+    need = suggestion.refused_need or 0
+    if not is_timeout and need > max(now, suggestion.suggested):
+        reason = (
+            f"Refused work needed at least {figure(need)}. Trace those runs. If that work was "
+            f"wanted, set {figure(with_room(suggestion.setting, need))} yourself."
+        )
+        return "Check it.", reason, "warn"
     if suggestion.suggested > now:
-        need, reason = suggestion.refused_need, "Healthy runs have too little room."
-        if need is not None and need >= (suggestion.highest or 0):
-            reason = (
-                f"Refused work needed at least {duration(need) if is_timeout else figure(need)}."
-            )
-        return "Raise it.", f"{reason} {by_hand}".rstrip(), "warn"
+        return "Raise it.", f"Healthy runs have too little room. {by_hand}".rstrip(), "warn"
     if objection := suggestion.objection(suggestion.current):
         verb = "set" if now == math.inf else "lowered"
         return "Not yet.", f"It is not {verb} {objection}", "dim"

@@ -192,3 +192,10 @@ def test_runs_that_wait_for_their_sub_executions_do_not_fill_the_memory():
     assert sum(each() is not None for each in waiting) == 200
     assert sum(run.runs == execution.runs for run in islice(stored.rest(), 1000)) == 1000
     stored.close()
+
+
+@pytest.mark.parametrize("stump", ["{", "{\n", "[", "[ {\n"])
+def test_a_last_line_that_was_only_begun_is_damage(stump):
+    result = trace("--fail-on", "never", stdin=lines(RUN) + stump)
+    assert (result.exit_code, "Triage" in result.stdout) == (2, True)
+    assert f"line {len(RUN) + 1}" in result.stderr or "Nothing after" in result.stderr

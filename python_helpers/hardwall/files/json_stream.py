@@ -25,6 +25,8 @@ _OVERLAP = 100
 _OPENING = r"""(?=\{\s*["}]|\[[\s\[]*+(?:["{\]]|null|\d++,))"""
 _OPENS = re.compile(_OPENING).match
 _NEXT_OPENING = re.compile(rf"[\r\n][ \t]*+{_OPENING}").search
+# All that is left of a value whose writer stopped at once.
+_IS_STUMP = re.compile(r"[\[{\s]+").fullmatch
 _SCALAR_MEMBER = r'"(?!nextCursor)\w+"\s*:\s*(?:"[^"\\]*+"|[\w.-]+)\s*,\s*'
 # The stored form of run data is a list too, but its entries mean nothing apart.
 _OPENS_LIST = re.compile(
@@ -90,7 +92,7 @@ class _Splitter:
                 fault = f"line {self._line} is not the start of a JSON value"
                 end = len(text) - _OVERLAP if self._has_more else len(text)
                 note = self._take(opening.start() if opening else end)
-                yield StreamValue(None, _encoded(note), fault, is_note=True)
+                yield StreamValue(None, _encoded(note), fault, is_note=not _IS_STUMP(note))
             elif whole := self._quickly():
                 yield (entry := whole)
             elif self._depth < _MOST_LISTS_ENTERED and (opening := _OPENS_LIST(text, at)):

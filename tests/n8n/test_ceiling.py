@@ -11,6 +11,7 @@ from tests.support.lint_canvas import (
     BASE,
     COUNTER,
     Canvas,
+    batched,
     caller,
     ceiling,
     found,
@@ -242,3 +243,28 @@ def test_cycles_are_the_vertices_that_reach_each_other(edges):
     order, back_edges = depth_first(range(7), following)
     assert set(map(frozenset, cycles(order, following))) == groups
     assert bool(back_edges) == bool(groups)
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameters", "settings", "is_bounded"),
+    [
+        ("googleSheets", {"sheetName": "Leads"}, {}, False),
+        ("postgres", {"operation": "select"}, {}, False),
+        ("rssFeedRead", {"url": "feed"}, {}, False),
+        ("code", {"jsCode": "return $json.rows.map(json => ({json}))"}, {}, False),
+        ("googleSheets", {"sheetName": "Leads"}, {"executeOnce": True}, True),
+        ("postgres", {"operation": "select", "limit": 1}, {}, True),
+        ("gmailTrigger", {"filters": {}}, {}, True),
+    ],
+)
+def test_an_agent_that_runs_for_each_row_is_not_bounded(kind, parameters, settings, is_bounded):
+    canvas = batched(team(**settings).guard_models(maxModelCalls=1), kind, parameters)
+    assert ceiling(canvas) == (1, is_bounded)
+
+
+@pytest.mark.parametrize(("between", "is_bounded"), [("set", False), ("aggregate", True)])
+def test_a_list_is_followed_until_it_is_gathered(between, is_bounded):
+    canvas = Canvas()
+    rows = canvas.step("Rows", "airtable", canvas.chat(), {"operation": "search"})
+    canvas.step("Run", "executeWorkflow", canvas.step("Next", between, rows), {"workflowId": "a"})
+    assert ceiling(canvas, sub_workflow("a", 3)) == (3, is_bounded)

@@ -1,7 +1,7 @@
 """How many items one run of a node can get, as far as the workflow shows it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
 
@@ -91,14 +91,10 @@ class ItemFlow:
 
     @cached_property
     def _wires(self) -> dict[GraphNode, list[tuple[Gives, list[GraphNode]]]]:
-        graph = self._graph
-        return {
-            node: [
-                (Gives.SEVERAL if node is self._given_several else _gives(node, output), targets)
-                for output, targets in enumerate(graph.outputs(node))
-            ]
-            for node in graph.all_nodes
-        }
+        wires = {node: _wires(self._graph, node) for node in self._graph.all_nodes}
+        if entry := self._given_several:
+            wires[entry] = [(Gives.SEVERAL, targets) for _, targets in wires[entry]]
+        return wires
 
     def _spread(self, starting: set[Gives], passing: set[Gives]) -> dict[GraphNode, GraphNode]:
         """Each node that the items of a `starting` output reach, with the nearest such origin."""
@@ -111,6 +107,33 @@ class ItemFlow:
         for node, previous in reached.items():
             origins[node] = origins[previous or node]
         return origins
+
+
+def is_given_a_list(graph: Graph, nodes: Iterable[GraphNode]) -> bool:
+    """Whether one of `nodes` is seen to run for each entry of a list.
+
+    What a trigger collects is no list, since each of its items is a message. Unlike `ItemFlow`,
+    this reads only the few nodes that stand before `nodes`.
+    """
+    sent: dict[GraphNode, dict[GraphNode, Gives]] = {}
+
+    def before(node: GraphNode, *wanted: Gives) -> Iterator[GraphNode]:
+        for source in graph.sources(node):
+            if source not in sent:
+                sent[source] = {t: gives for gives, out in _wires(graph, source) for t in out}
+            if sent[source][node] in wanted:
+                yield source
+
+    starts = (node for node in nodes if node.raw.get("executeOnce") is not True)
+    return any(
+        not kinds.is_trigger(source.kind)
+        for node in reachable(starts, lambda node: before(node, Gives.SAME, Gives.EACH))
+        for source in before(node, Gives.SEVERAL)
+    )
+
+
+def _wires(graph: Graph, node: GraphNode) -> list[tuple[Gives, list[GraphNode]]]:
+    return [(_gives(node, output), targets) for output, targets in enumerate(graph.outputs(node))]
 
 
 def _gives(node: GraphNode, output: int) -> Gives:

@@ -7,9 +7,11 @@ from hardwall.n8n.executions.steps import Step
 from hardwall.n8n.workflows import agents
 from hardwall.trace.rule import ERROR, Survey, Symptom, rule
 
-_SIGNS = sorted({'"name"', *(marks[-1] for marks in TOOL_CALL_MARKS)})
+_SIGNS = sorted({'"name"', '"action_input"', *(marks[-1] for marks in TOOL_CALL_MARKS)})
 _has_sign = re.compile("|".join(map(re.escape, _SIGNS))).search
 _is_function = re.compile(r"[`\[\s]*([\w-]+)\((?:[{\"')]|\w+ ?=)").match
+_ends_a_call = re.compile(r"\)[\]`;]*[ \t]*$", re.MULTILINE).search
+_JSON_CALL = re.compile(r'"(?:name|action)":\s*"([\w-]+)",\s*"(?:arguments|action_input)":')
 _CODE = re.compile(r"```(?!tool_).*?```|`[^`\n]+`", re.DOTALL)
 
 
@@ -51,8 +53,12 @@ def _is_call(run: Survey, step: Step, text: str) -> bool:
     tools = [tool.node for tool in agents.tools_of(graph, node)] if graph and node else []
     names = {*map(agents.tool_name, tools), *(agents.tool_name_of(c.name) for c in step.calls)}
     if function := _is_function(text):
-        return function[1] in names
-    prose = text if is_only_call(text) else _CODE.sub("", text)
+        return function[1] in names and bool(_ends_a_call(text))
+    # Code within an answer is an example. Code that is the whole answer is not.
+    prose = _CODE.sub("", text)
+    if not names.isdisjoint(_JSON_CALL.findall(prose or text)):
+        return True
+    prose = text if is_only_call(text) else prose
     lower = "\n" + prose.lower()
     is_marked = any(marks[0] in lower and marks[-1] in lower for marks in TOOL_CALL_MARKS)
     return (is_marked or is_only_call(text)) and any(name and name in prose for name in names)

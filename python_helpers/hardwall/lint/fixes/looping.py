@@ -109,7 +109,8 @@ def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
     loop = Node(name, "n8n-nodes-base.splitInBatches", 3, {"options": {"reset": reset}})
     # n8n runs the branches of a fork from the top down, so there the loop keeps the agent's row.
     is_forked = any(len(graph.targets(source)) > 1 for source in graph.sources(agent))
-    placer.add_near(loop, agent, in_its_row=is_forked)
+    placer.open_columns(agent, 2)
+    placer.add_near(loop, agent, 2, in_its_row=is_forked)
     connections = graph.raw["connections"]
     for _, port, _, entry in entries_from(connections, list(connections)):
         if (port, entry["node"]) == (MAIN, agent.name):
@@ -119,7 +120,7 @@ def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
     onward, last = connections[agent.name].pop(MAIN, None), name
     # After a tool call, AI Agent 3 takes its items to have come from a first output. Straight
     # after the loop's second, `$('Earlier').item` would then find nothing.
-    step = placer.add_near(no_op("One Item"), agent, in_its_row=False)
+    step = placer.add_near(no_op("One Item"), agent, 1, in_its_row=True)
     edges = [Edge(name, MAIN, _LOOP, step), Edge(step, MAIN, 0, agent.name)]
     edges.append(Edge(agent.name, MAIN, 0, name))
     if agent.raw.get("onError") == "continueErrorOutput":

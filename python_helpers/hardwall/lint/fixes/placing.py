@@ -31,8 +31,11 @@ class Placer:
         """Puts `node` in a row between the others, and returns the name that it got."""
         return self._put(node, self._space.claim(above, below))
 
-    def add_near(self, node: Node, other: GraphNode, *, in_its_row: bool) -> str:
-        return self._put(node, self._space.claim_near(other, in_its_row=in_its_row))
+    def open_columns(self, before: GraphNode, columns: int) -> None:
+        self._space.open_columns(before, columns)
+
+    def add_near(self, node: Node, other: GraphNode, columns: int = 0, *, in_its_row: bool) -> str:
+        return self._put(node, self._space.claim_near(other, columns, in_its_row=in_its_row))
 
     def _put(self, node: Node, at: Position) -> str:
         name, graph = self.free_name(node.name), self._graph

@@ -7,6 +7,7 @@ from itertools import count, product
 from hardwall.n8n import Json
 from hardwall.n8n.builders.workflow import Position
 from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.editing import set_parameter
 from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number
 from hardwall.n8n.workflows.traversal import reachable
 
@@ -15,7 +16,10 @@ _GRID = 16
 _WIDE, _NARROW = (15, 9), (8, 9)
 _WIDE_WITH_GAPS = 17, 9
 _WIDE_KINDS = kinds.AGENTS | kinds.VENDORS | kinds.CHAINS | kinds.WRAPPERS | kinds.RELAYS
-_ROW = 14
+_ROW = _COLUMN = 14
+# From this high, a wire to the next step passes over an agent.
+_RISE = 18
+_NOTE_WIDTH = 240
 # No one reads a part of a canvas that is larger than this, and moving it would take long.
 _MOST_NODES_MOVED = 200
 # Further away than this many steps, a free place is of less use than a crowded one.
@@ -45,12 +49,36 @@ class FreeSpace:
         self._used.update(_cells(spot, _WIDE))
         return spot[0] * _GRID, spot[1] * _GRID
 
-    def claim_near(self, node: GraphNode, *, in_its_row: bool) -> Position:
-        """A free position for a narrow node: above `node`, or else exactly in its row."""
+    def open_columns(self, node: GraphNode, columns: int) -> None:
+        """Moves all that stands left of `node` further left, and widens the notes between."""
+        graph, edge = self._graph, position_of(node.raw)[0]
+        if len(graph.raw["nodes"]) > _MOST_NODES_MOVED:
+            return
+        plugged = {sub for each in graph.all_nodes for sub in graph.sub_nodes(each)}
+        # A sub-node goes with the step that it belongs to.
+        anchors = {
+            id(each.raw): step.raw
+            for step in graph.all_nodes
+            if step not in plugged
+            for each in reachable([step], graph.sub_nodes)
+        }
+        placed = [raw for raw in graph.raw["nodes"] if isinstance(raw, dict)]
+        shift = columns * _COLUMN * _GRID
+        for raw in [raw for raw in placed if position_of(anchors.get(id(raw), raw))[0] < edge]:
+            x, y = position_of(raw)
+            raw["position"] = [x - shift, y]
+            if kinds.kind_of(str(raw.get("type"))) == kinds.STICKY_NOTE:
+                note = GraphNode("", kinds.STICKY_NOTE, raw)
+                if x + (width := as_number(note.get("width")) or _NOTE_WIDTH) > edge:
+                    set_parameter(note, "width", value=width + shift)
+        self._used = Counter(_covered(Graph(graph.raw).all_nodes))
+
+    def claim_near(self, node: GraphNode, columns: int, *, in_its_row: bool) -> Position:
+        """A free position for a narrow node, `columns` left of `node`: above or in its row."""
         x, y = _corner(node)
-        steps = _steps_from(_NARROW[1] + 1)
-        spots = ((x - step, y) if in_its_row else (x, y - step) for step in steps)
-        spot = next((at for at in spots if self._is_free(_cells(at, _NARROW))), (x - steps[0], y))
+        x -= columns * _COLUMN
+        spots = [(x - s, y) if in_its_row else (x, y - _RISE - s) for s in _steps_from(0)]
+        spot = next((at for at in spots if self._is_free(_cells(at, _NARROW))), spots[0])
         self._used.update(_cells(spot, _NARROW))
         return spot[0] * _GRID, int(position_of(node.raw)[1]) if in_its_row else spot[1] * _GRID
 

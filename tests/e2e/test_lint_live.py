@@ -14,6 +14,7 @@ from hardwall.testing.server.chat_models import scripted_model, store_credential
 from hardwall.testing.server.deploying import publish, rewire, trigger_path
 from hardwall.testing.server.instance import Deployed
 from hardwall.testing.server.loopback import LoopbackServer
+from hardwall.trace import trace_execution
 from tests.support import model_nodes
 from tests.support.lint_canvas import (
     AI,
@@ -340,6 +341,64 @@ def test_a_batch_is_mixed_until_it_is_fixed_and_what_follows_gets_all_items(n8n)
     assert (play(n8n, looks_twice, guarded)[1].json(), found("mixed-items", guarded)) == (right, {})
 
 
+def traced_rules(n8n):
+    run = next(each for each in n8n.client.executions() if each["mode"] == "webhook")
+    return [finding.rule for finding in trace_execution(run, n8n.client).findings]
+
+
+@pytest.mark.parametrize("tool", ["Look", "S1"])
+def test_agent_2_mixes_a_batch_only_through_from_ai(n8n, tool):
+    canvas = customers(2)
+    canvas["Boss"]["parameters"]["options"]["batching"] = {"batchSize": 3}
+    if is_mixed := tool == "S1":
+        canvas.specialist("S1", "Boss")
+
+    def script(prompt):
+        if prompt.agent == "S1":
+            return prompt.task
+        if prompt.results:
+            return "".join(filter(str.isupper, prompt.results[0].text))
+        return ToolCall(tool, {"task" if is_mixed else "input": prompt.task})
+
+    def verdicts():
+        is_wrong = play(n8n, script, canvas)[1].json()["lines"] != ["A A", "B B", "C C"]
+        return is_wrong, bool(found("mixed-items", canvas)), "mixed-items" in traced_rules(n8n)
+
+    assert verdicts() == (is_mixed,) * 3
+    fix(canvas)
+    assert verdicts() == (False,) * 3
+
+
+@generations
+def test_trace_names_a_specialist_that_mixed_two_tasks(n8n, generation):
+    canvas = team(generation=generation)
+    canvas.specialist("Low", canvas.specialist("Middle", "Boss"))
+
+    def script(prompt):
+        if prompt.results or prompt.agent == "Low":
+            return "Done."
+        if prompt.agent == "Middle":
+            return ToolCall("Low", {"task": prompt.task})
+        return [ToolCall("Middle", {"task": task}) for task in "AB"]
+
+    calls, _ = play(n8n, script, canvas)
+    tasks = {call.prompt.task for call in calls if call.prompt.agent == "Low"}
+    assert (len(tasks), traced_rules(n8n)) == ((1, ["mixed-items"]) if generation == 2 else (2, []))
+
+
+@pytest.mark.parametrize("guard", [None, {}])
+@pytest.mark.parametrize("version", [2.2, 3.1])
+def test_the_specialists_that_cannot_call_their_tools_are_those_that_lint_names(
+    n8n, version, guard
+):
+    canvas = team(2, guard=guard)
+    canvas["Boss"]["typeVersion"] = version
+    calls, _ = play(n8n, lambda p: "Done." if p.results else worst_case()(p), canvas)
+    has_result = any(call.prompt.results for call in calls if call.prompt.agent == "S1")
+    expected = (False, {"S1": "error"}) if version < 3 else (True, {})
+    assert (has_result, found("specialist-too-new", canvas)) == expected
+
+
 def test_in_the_loop_an_agent_and_its_tools_still_read_their_own_earlier_item(n8n):
     canvas, own = customers(), "{{ $('Split').item.json.chatInput }}"
     canvas["Boss"]["parameters"]["text"] = f"={own}"
@@ -427,7 +486,7 @@ def test_the_specialists_that_stream_are_those_that_lint_names(n8n, version, bos
     canvas["Boss"]["parameters"]["options"]["enableStreaming"] = boss_streams
     holders = {"New": "Boss", "Old": "Boss", "Quiet": "Boss", "Deep": "Quiet", "Low": "Old"}
     if version < 3:
-        del holders["Deep"]  # Under AI Agent 2, an AI Agent Tool 3 starts no specialist of its own.
+        del holders["Deep"]  # Under AI Agent 2, an AI Agent Tool 3 can call no tool.
     for name, holder in holders.items():
         canvas.specialist(name, holder)
     canvas["Old"]["typeVersion"] = 2.2

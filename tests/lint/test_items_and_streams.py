@@ -127,6 +127,27 @@ def test_after_the_fix_nothing_mixes_and_each_step_still_follows_its_own(steps):
     assert len(set(places)) == len(places)
 
 
+def test_the_loop_is_drawn_from_left_to_right_and_the_canvas_makes_room():
+    canvas = batched(team())
+    canvas.tool("Sum", "Boss")
+    canvas.add("Note", BASE + "stickyNote", 1, {"width": 600})
+    places = {"Chat": 0, "Split": 224, "Note": 200, "Boss": 448, "Boss Model": 400, "Sum": 560}
+    for name, x in places.items():
+        canvas[name]["position"] = [x, 224 if name in ("Boss Model", "Sum") else 0]
+    assert fix(canvas)
+    after = {node["name"]: node["position"][0] for node in canvas.json["nodes"]}
+    assert after == places | {"Chat": -448, "Split": -224, "Note": -248, LOOP: 0, "One Item": 224}
+    assert canvas["Note"]["parameters"]["width"] == 600 + 448
+
+
+def test_a_new_specialist_needs_a_new_caller_only_if_it_has_tools():
+    canvas = team(generation=2)
+    canvas.generation = 3
+    canvas.specialist("Bare", "Boss")
+    canvas.tool("Sum", canvas.specialist("Equipped", "Boss"))
+    assert found("specialist-too-new", canvas) == {"Equipped": "error"}
+
+
 def test_a_wall_on_the_run_index_is_an_error_only_in_a_batch_or_a_loop():
     def finding(canvas, wall=None):
         return found("wall-counts-all-items", canvas, wall or walled("a"))

@@ -151,6 +151,13 @@ def test_a_guarded_ping_pong_leads_with_its_cause_in_the_user_s_words(name):
             assert words not in text, shape
 
 
+@pytest.mark.parametrize("shape", ["v2-tool", "v2-workflow"])
+def test_agent_2_s_batch_names_only_the_item_whose_task_was_swapped(shape):
+    (finding,) = traced("batches", shape).findings
+    assert (finding.rule, list(finding.items)) == ("mixed-items", [2])
+    assert "Batch Size to 1" in finding.fix
+
+
 def test_the_items_that_agent_3_mixed_are_numbered():
     run = traced("one-item-cut")
     assert [turn.mishap for turn in run.tree] == ["mixed_items", None, "mixed_items", "mixed_items"]

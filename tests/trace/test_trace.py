@@ -47,7 +47,7 @@ def test_every_diagnosis_is_planted_on_both_versions(version):
         if shape.version == version
     )
     planted = {rule for scenario, shape in shapes for rule in scenario.expected(shape)}
-    assert set(RULES) - planted == ({"mixed-items"} if version == 2 else set())
+    assert set(RULES) <= planted
     assert not any(
         scenario.rules or scenario.guarded or scenario.by_version for scenario in HEALTHY
     )

@@ -239,9 +239,15 @@ _MIXED = {3: "mixed-items"}
 FAULTY = (
     *(
         Scenario(
-            name, {"Triage": _by_ticket}, "", "", _TICKETS, {"extra": extra}, by_version=_MIXED
+            name,
+            {"Triage": _by_ticket},
+            rules,
+            rules,
+            _TICKETS,
+            {"extra": extra},
+            by_version=_MIXED,
         )
-        for name, extra in (("items", ""), ("batches", "batches"))
+        for name, extra, rules in (("items", "", ""), ("batches", "batches", "mixed-items"))
     ),
     Scenario(
         "memory",

@@ -4,6 +4,7 @@ from functools import partial
 from hardwall.lint.rule import ERROR, TOOLS, WARNING, Defect, Subject, rule
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.editing import set_parameter
+from hardwall.n8n.workflows.from_ai import arguments_under
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 
 _SMALLER_BATCH = "Set Options > Batch Processing > Batch Size to 1."
@@ -47,6 +48,10 @@ def check(subject: Subject) -> Iterator[Defect]:
             continue
         is_mixing = is_new and not _is_kept_apart(graph, agent)
         is_batching = not is_new and agent.version >= 2 and (agents.batch_size(agent) or 1) > 1
+        # AI Agent 2 mixes up only what a tool reads with `$fromAI`.
+        is_batching = is_batching and any(
+            arguments_under(t.node.get()) for t in subject.tools[agent]
+        )
         if not (is_cloud or is_mixing or is_batching):
             continue
         flow = subject.system.items(graph)

@@ -61,8 +61,8 @@ class Scenario:
     shape: Mapping[str, Any] = field(default_factory=dict)
     mechanisms: tuple[str, ...] = ("tool", "workflow")
     versions: tuple[int, ...] = (2, 3)
-    by_version: Mapping[int, str] = field(default_factory=dict)
-    """The findings where an agent's version has others. They go for a guard's runs too."""
+    by_version: Mapping[int | tuple[int, str], str] = field(default_factory=dict)
+    """The findings where a version or its mechanism has others, with a guard or without."""
     on_retry: Mapping[str, Script] | None = None
     """The scripts for a retry of the failed execution, which is then recorded after it."""
 
@@ -76,8 +76,9 @@ class Scenario:
             yield Shape(version, mechanism, guarded, **self.shape)
 
     def expected(self, shape: Shape) -> list[str]:
-        if shape.version in self.by_version:
-            return sorted(self.by_version[shape.version].split())
+        for key in (shape.version, shape.mechanism), shape.version:
+            if key in self.by_version:
+                return sorted(self.by_version[key].split())
         return sorted(((self.guarded or "") if shape.guarded else self.rules).split())
 
 
@@ -173,20 +174,6 @@ HEALTHY = (
         mechanisms=_TOOL,
     ),
     Scenario(
-        "third-level",
-        {
-            "Triage": steps([BILLING, ask("Billing", "Check the invoice address.")], "Done."),
-            "Billing": lambda prompt: steps(
-                [ask("Ledger", f"Read {n} for: {prompt.task[:20]}") for n in ("debits", "credits")],
-                look("Billing"),
-                contract("resolved"),
-            )(prompt),
-            "Ledger": steps(contract("resolved")),
-        },
-        guarded="",
-        shape={"extra": "third level"},
-    ),
-    Scenario(
         "chain",
         _TWO | {"Polish": steps("Dear customer.")},
         shape={"extra": "chain"},
@@ -248,6 +235,21 @@ FAULTY = (
             by_version=_MIXED,
         )
         for name, extra, rules in (("items", "", ""), ("batches", "batches", "mixed-items"))
+    ),
+    Scenario(
+        "third-level",
+        {
+            "Triage": steps([BILLING, ask("Billing", "Check the invoice address.")], "Done."),
+            "Billing": lambda prompt: steps(
+                [ask("Ledger", f"Read {n} for: {prompt.task[:20]}") for n in ("debits", "credits")],
+                look("Billing"),
+                contract("resolved"),
+            )(prompt),
+            "Ledger": steps(contract("resolved")),
+        },
+        guarded="",
+        shape={"extra": "third level"},
+        by_version={(2, "tool"): "mixed-items"},
     ),
     Scenario(
         "memory",

@@ -167,3 +167,15 @@ def test_a_live_orchestrator_is_not_linked_to_a_workflow_that_cannot_run(n8n):
     waiting = f'It is published, and would fail until "Pushed sub {other}" can run.'
     assert actions(n8n.client, [sub, top])[-1] == ("kept", waiting)
     assert "One" in live_text(n8n, ids[-1])
+
+
+def test_a_time_zone_that_was_changed_in_n8n_is_not_called_unchanged(n8n):
+    workflows = pair(uuid.uuid4().hex)
+    workflows[-1]["settings"]["timezone"] = "Europe/Madrid"
+    top = n8n.client.workflow(pushed(n8n.client, workflows)[-1].id)
+    assert actions(n8n.client, workflows)[-1] == ("unchanged", None)
+    n8n.client.update_workflow(top["id"], top | {"settings": {"timezone": "Asia/Tokyo"}})
+    kept = "kept", "Its Timezone was changed in n8n. Use force."
+    assert actions(n8n.client, workflows)[-1] == kept
+    assert actions(n8n.client, workflows, force=True)[-1] == ("updated", None)
+    assert n8n.client.workflow(top["id"])["settings"]["timezone"] == "Europe/Madrid"

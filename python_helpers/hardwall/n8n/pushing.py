@@ -40,7 +40,7 @@ class Pushed(NamedTuple):
     id: str
     action: Action
     fault: str | None
-    """What keeps the workflow from running."""
+    """What keeps the workflow from running as its file says."""
 
 
 def push(
@@ -77,7 +77,7 @@ def push(
             fault = f"Move {apart} to its project in n8n, and push again. It cannot call them now."
         else:
             if key not in kept:
-                stored = _store(client, linked(workflow, ids), target)
+                stored = _store(client, linked(workflow, ids), target, force)
                 action = "unchanged" if stored is target else "updated"
             if unknown := credentials_unknown_to_n8n(stored):
                 names = ", ".join(f'"{name}"' for name in unknown)
@@ -90,6 +90,8 @@ def push(
                     fault = _refusal(error, advice)
         if waiting or (fault and not target.get("active")):
             unready[key] = waiting[0] if waiting else workflow["name"]
+        if action == "unchanged" and not fault and (label := _changed_setting(workflow, target)):
+            action, fault = "kept", f"Its {label} was changed in n8n. {advice.edited}"
         yield Pushed(workflow["name"], target["id"], "created" if key in created else action, fault)
 
 
@@ -166,14 +168,24 @@ def _create(client: Client, workflow: Json) -> Json:
     return client.workflow(client.create_workflow(stamped(workflow, stamp)))
 
 
-def _store(client: Client, workflow: Json, target: Json) -> Json:
+def _changed_setting(workflow: Json, target: Json) -> str | None:
+    """A stamp leaves these out, since they are the user's to set where the file has none."""
+    held = target.get("settings") or {}
+    for key, label in ("errorWorkflow", "Error Workflow"), ("timezone", "Timezone"):
+        if (workflow["settings"].get(key) or "DEFAULT") not in ("DEFAULT", held.get(key)):
+            return label
+    return None
+
+
+def _store(client: Client, workflow: Json, target: Json, force: bool) -> Json:
     """What n8n holds afterwards, which is `target` itself if nothing had to be written."""
     stored, built, earlier = target, fingerprint(workflow), stamp_of(target)
     stamp = Stamp(workflow["id"], target["id"], built, fingerprint(target))
     is_sent = (
         earlier and earlier.built == built and earlier.stored in (stamp.stored, outline(target))
     )
-    if not is_sent or credentials_unknown_to_n8n(target):
+    is_reset = force and _changed_setting(workflow, target)
+    if not is_sent or is_reset or credentials_unknown_to_n8n(target):
         draft = stamped(keeping_choices(workflow, target), stamp._replace(stored=outline(workflow)))
         stored = client.update_workflow(target["id"], draft)
     # n8n fills in ids as it stores a workflow, so only its answer shows what counts as unedited.

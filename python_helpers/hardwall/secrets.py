@@ -170,7 +170,9 @@ class Mask:
                     yield match.end(1), (done := match.end())
 
 
+@lru_cache(maxsize=256)
 def _spellings_of(secret: str) -> tuple[str, ...]:
+    """Cached, since every run of a workflow repeats its credentials and most of its headers."""
     escaped = secret if _is_plain(secret) else json.dumps(secret)[1:-1]
     return secret, escaped, quote(secret, errors="replace")
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -58,13 +57,16 @@ def _written_in(steps: Sequence[Step]) -> list[Any]:
         if step.usage:
             values += [step.error] if step.error else ()
             continue
-        values += step.task, step.error, step.reply, step.arguments
+        values += step.task, step.error, step.reply
+        if step.arguments:
+            values += step.arguments
+            values += step.arguments.values()
         if step.contract.status:
             values += step.contract.summary, *step.contract.missing
         if step.guard:
             values.append(step.guard.topic)
     texts = {value for value in values if type(value) is str}
-    return [*texts, *(value for value in values if value and type(value) is not str)]
+    return [*texts, *[value for value in values if value and type(value) is not str]]
 
 
 def without_content(steps: Sequence[Step]) -> Copies:
@@ -78,8 +80,7 @@ def _copies(steps: Sequence[Step], change: Callable[[Any], Any]) -> Copies:
     for step in reversed(steps):
         guard, contract = step.guard, step.contract
         missing = change(list(contract.missing)) or ()
-        copies[step] = replace(
-            step,
+        copies[step] = step.but(
             task=change(step.task),
             arguments=change(step.arguments),
             reply=change(step.reply),

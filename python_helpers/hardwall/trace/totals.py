@@ -57,7 +57,7 @@ class Totals:
     def count_tokens(self) -> tuple[int | None, bool, bool]:
         """The tokens, whether none is missing, and whether any are an estimate."""
         total, has_all, is_estimate = 0, not self.has_gap, False
-        has_any = self.model_calls == 0
+        has_any = not (self.models or self.has_gap)
         for model in self.models:
             if (used := model.input_tokens) is None:
                 has_all &= model.has_failed  # A request that the provider refused used none.
@@ -97,14 +97,14 @@ class Totals:
 
 
 def totals_under(steps: Sequence[Step]) -> Totals:
-    totals, pending = Totals(), list(steps)
+    has_gap, models, pending = False, [], list(steps)
     for step in pending:
         if step.usage:
-            totals.models.append(step.usage)
+            models.append(step.usage)
         else:
-            totals.has_gap |= step.has_gap
+            has_gap |= step.has_gap
             pending += step.children
-    return totals
+    return Totals(0, 0, None, has_gap, models)
 
 
 def totals_by_agent(steps: Sequence[Step]) -> dict[AgentKey, Totals]:

@@ -7,7 +7,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise, zip_longest
 from operator import itemgetter
 
@@ -82,7 +81,7 @@ def as_shown(made: Made, last_prompt: str) -> Made:
         # The calls of a turn's last iteration may never have been shown.
         for (place, step), result in zip(steps, shown[values], strict=False):
             if result.strip() in _EMPTY and (step.error or step.reply):
-                made[place] = made[place][0], replace(step, mishap="lost_result")
+                made[place] = made[place][0], step.but(mishap="lost_result")
     return sorted([*made, *unknown], key=itemgetter(0)) if unknown else made
 
 

@@ -1,7 +1,8 @@
 """What happened in an execution, as a tree that no longer depends on how n8n stored it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, Final, Literal, NamedTuple
 
 from hardwall.n8n import Json
@@ -138,6 +139,11 @@ class Step:
     is_delegation: bool = False
     contract: Contract = NO_CONTRACT
 
+    def but(self, **changes: Any) -> "Step":
+        """A copy with other values in some fields. `dataclasses.replace` takes twice as long."""
+        values: Iterable[Any] = map(changes.get, _FIELDS, _values_of(self))
+        return Step(*values)
+
     @property
     def status(self) -> str | None:
         return self.contract.status
@@ -185,6 +191,10 @@ class Step:
     @property
     def seconds(self) -> float | None:
         return None if self.start is None or self.end is None else (self.end - self.start) / 1000
+
+
+_FIELDS = [each.name for each in fields(Step)]
+_values_of = attrgetter(*_FIELDS)
 
 
 def walk(steps: Sequence[Step]) -> list[Step]:

@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from operator import itemgetter
 
 from hardwall.n8n import Json
@@ -58,6 +57,10 @@ class _Reader:
                 if type(caller := source_of(run).get("previousNode")) is not str:
                     caller = self._holder(name, next(iter(given)), "")
                 self._callees.setdefault(caller, []).append((name, index, run))
+        if on_model_port:
+            self._file_model_runs(on_model_port)
+
+    def _file_model_runs(self, on_model_port: list[SourcedRun]) -> None:
         relays = {node.name for node in self._graph.of_kind(kinds.RELAYS)}
         if not self._graph.nodes:
             relays = {name for name, _, _, _ in on_model_port}
@@ -97,9 +100,12 @@ class _Reader:
         names = [*self._model_runs, *self._callees]
         names += [node.name for node in nodes if node.name in self._runs]
         names += [name for name, _ in self._started]
-        on_main = (name for name in dict.fromkeys(names) if name not in self._sub_nodes)
-        calls = (call for name in on_main for own in self._calls_of(name).values() for call in own)
-        if len(steps := sorted(calls, key=BY_ORDER)) > 1:
+        steps: list[Step] = []
+        for name in dict.fromkeys(names):
+            for calls in () if name in self._sub_nodes else self._calls_of(name).values():
+                steps += calls
+        if len(steps) > 1:
+            steps.sort(key=BY_ORDER)
             number_items(steps)
         return steps
 
@@ -119,8 +125,7 @@ class _Reader:
                 found.setdefault(index, []).append(call)
         return self._calls[name]
 
-    def _kind(self, name: str, index: int, run: Json) -> Kind:
-        node = self._graph.node(name)
+    def _kind(self, name: str, node: GraphNode | None, index: int, run: Json) -> Kind:
         if node.kind in kinds.AGENTS if node else name in self._model_runs:
             return "agent"
         if node and node.kind in kinds.MESSAGED_AGENTS:
@@ -132,7 +137,8 @@ class _Reader:
     def _turns(
         self, name: str, runs: dict[int, Json], called: _Called
     ) -> Iterator[tuple[int, Step]]:
-        node, kind = self._graph.node(name), self._kind(name, 0, runs.get(0, {}))
+        node = self._graph.node(name)
+        kind = self._kind(name, node, 0, runs.get(0, {}))
         agent = node if kind == "agent" else None
         turns = turns_of(self._execution, name, kind, runs, self._model_runs.get(name, {}))
         limit = agents.max_iterations(agent) if agent else None
@@ -214,7 +220,7 @@ class _Reader:
                 # Retry On Fail leaves a run for each try. The guard judged the last.
                 call = self._guarded(name, run, inner.pop() if inner else None)
             else:
-                call = self._call(name, index, run, [] if is_wrapper else inner)
+                call = self._call(name, node, index, run, [] if is_wrapper else inner)
             if is_wrapper:
                 yield from ((index, each) for each in inner)
             # A memory, parser or vector store that called no model is no step.
@@ -227,8 +233,10 @@ class _Reader:
             ):
                 yield index, call
 
-    def _call(self, name: str, index: int, run: Json, inner: list[Step]) -> Step:
-        node, kind = self._graph.node(name), self._kind(name, index, run)
+    def _call(
+        self, name: str, node: GraphNode | None, index: int, run: Json, inner: list[Step]
+    ) -> Step:
+        kind = self._kind(name, node, index, run)
         ending = node_runs.ending_of(run, kind, self._execution)
         arguments = node_runs.arguments_in(run)
         task = task_in(arguments) if arguments and kind != "tool" else None
@@ -284,8 +292,8 @@ class _Reader:
             own = node_runs.ending_of(run, "tool", self._execution)
             state = own.state if not entry else "not-run" if entry.get("run") is None else "unknown"
             order, ending = _placed(run, Ending(state, None, own.error, own.start, own.end), ())
-            kind, workflow_id = self._kind(tool, -1, run), self._execution.workflow_id
-            call = Step(kind, tool, order, *ending, workflow_id=workflow_id)
+            kind = self._kind(tool, self._graph.node(tool), -1, run)
+            call = Step(kind, tool, order, *ending, workflow_id=self._execution.workflow_id)
         has_task = call.kind != "tool" or entry.get("mode") == "specialists"
         task = task_in(arguments, entry.get("taskArgument")) if has_task else None
         order = call.order[0], run.get("executionIndex", 0)
@@ -293,8 +301,8 @@ class _Reader:
         if guard and guard.decision == "passed" and call.state == "failed":
             # A passed answer may only look like an error, as "HTTP 404 means that…" does.
             reply = node_runs.unwrap(entry["result"])
-            call = replace(call, state="finished", reply=reply, error=None)
-        return replace(call, order=order, arguments=arguments, task=task or call.task, guard=guard)
+            call = call.but(state="finished", reply=reply, error=None)
+        return call.but(order=order, arguments=arguments, task=task or call.task, guard=guard)
 
 
 def _behind_guard(

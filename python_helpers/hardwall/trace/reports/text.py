@@ -15,10 +15,11 @@ from hardwall.trace.tracing import Trace
 
 Detail = Literal["brief", "normal", "full"]
 
-_SHOWN = {"brief": (4, 0), "normal": (10, 4)}
-"""How many of a long list of steps are shown from its start, and from its end."""
+_SHOWN = {"brief": (4, 0), "normal": (10, 4), "full": (0, 0)}
+"""How many of a long list of steps are shown from its start, and from its end. 0 is all."""
 _TOP, _MIDDLE, _LAST = ("", ""), ("├─ ", "│  "), ("└─ ", "   ")
 """What stands before a step, and before the lines under it."""
+_LABELS = "task", "topic", "reply", "error"
 _EXCERPT = 100
 _MOST_OUTCOMES = 10
 
@@ -28,20 +29,19 @@ def excerpt(value: object, most: int = _EXCERPT) -> str:
     return text if text.isprintable() else plain(" ".join(text.split()))
 
 
-def table(rows: Sequence[Sequence[str]], paint: Paint) -> Iterator[str]:
+def table(rows: Sequence[Sequence[str]], paint: Paint) -> list[str]:
     """The first row is the heading, and the first column is text."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for number, (name, *cells) in enumerate(rows):
-        figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        line = "  ".join([name.ljust(widths[0]), *figures])
-        yield line if number else paint(line, "dim")
+    layout = f"%-{widths[0]}s" + "".join([f"  %{width}s" for width in widths[1:]])
+    heading, *lines = [layout % tuple(row) for row in rows]
+    return [paint(heading, "dim"), *lines]
 
 
 def trace_text(
     trace: Trace, prices: Prices | None = None, detail: Detail = "normal", paint: Paint = unpainted
 ) -> str:
     """`brief` shows only the specialists, and each finding in one line."""
-    return "\n".join(_TraceWriter(prices or {}, detail, paint).lines(trace)) + "\n"
+    return "\n".join([*_TraceWriter(prices or {}, detail, paint).lines(trace), ""])
 
 
 class _TraceWriter:
@@ -49,18 +49,21 @@ class _TraceWriter:
         self._prices, self._detail, self._paint = prices, detail, paint
         self._repeats: set[Step] = set()
         self._lost: set[Step] = set()
-        self._tree: list[str] = []
+        self._lines: list[str] = []
+        self._labels = {name: paint(f"{name}:", "dim") for name in _LABELS}
+        self._model = paint("model", "dim")
+        self._shown = _SHOWN[detail]
         self._most = MAX_CHARACTERS if detail == "full" else _EXCERPT
 
-    def lines(self, trace: Trace) -> Iterator[str]:
-        paint, is_brief = self._paint, self._detail == "brief"
-        yield self._heading(trace)
+    def lines(self, trace: Trace) -> list[str]:
+        paint, is_brief, lines = self._paint, self._detail == "brief", self._lines
+        lines.append(self._heading(trace))
         self._lost = {
             s for each in trace.findings if each.rule == "lost-result" for s in each.evidence
         }
         self._add_steps(trace.tree, "", is_top=True)
-        yield from self._tree
-        yield from self._outcomes(trace.outcomes)
+        if trace.outcomes:
+            lines += self._outcomes(trace.outcomes)
         if not is_brief and len(agents := trace.agents) > 1 and trace.totals.models:
             rows = [["Agent", "Turns", "Model calls", "Tool calls", "Tokens", "Time", "Cost"]]
             for key, totals in agents.items():
@@ -72,16 +75,15 @@ class _TraceWriter:
                         f"{totals.tool_calls:,}",
                         wording.tokens_of(totals),
                         wording.duration(totals.seconds),
-                        wording.cost_of(totals, self._prices),
+                        wording.cost_of(totals, self._prices) if self._prices else "",
                     ]
                 )
-            yield ""
-            yield from table([row if self._prices else row[:-1] for row in rows], paint)
+            lines += "", *table(rows if self._prices else [row[:-1] for row in rows], paint)
         if not is_brief and (trace.findings or trace.notes):
-            yield ""
+            lines.append("")
         for finding in trace.findings:
-            yield from self._finding(finding)
-        yield from (paint("note    ", "dim") + plain(note) for note in trace.notes)
+            lines += self._finding(finding)
+        return lines + [paint("note    ", "dim") + plain(note) for note in trace.notes]
 
     def _heading(self, trace: Trace) -> str:
         title = (
@@ -106,11 +108,11 @@ class _TraceWriter:
             yield paint(f"… {counted(others, 'item')} handled", "dim")
 
     def _add_steps(self, steps: Sequence[Step], stem: str, *, is_top: bool = False) -> None:
-        shown: list[Step | int] = list(steps)
-        first, last = _SHOWN.get(self._detail, (len(steps), 0))
-        if len(steps) > first + last + 1:
-            shown[first : len(steps) - last] = [len(steps) - first - last]
-        add = self._tree.append
+        shown: Sequence[Step | int] = steps
+        first, last = self._shown
+        if first and len(steps) > first + last + 1:
+            shown = [*steps[:first], len(steps) - first - last, *steps[len(steps) - last :]]
+        add = self._lines.append
         for step in shown:
             joint, below = _TOP if is_top else _LAST if step is shown[-1] else _MIDDLE
             if isinstance(step, int):
@@ -118,11 +120,11 @@ class _TraceWriter:
                 hint = " (--full shows them)" if self._detail == "normal" else ""
                 add(stem + joint + self._paint(more + hint, "dim"))
             elif step.usage:
-                add(stem + joint + self._model_line(step, step.usage))
+                add(f"{stem}{joint}{self._model_line(step, step.usage)}")
                 if step.error:
-                    add(stem + below + self._quote("error", step.error))
+                    self._add_quote(stem + below, "error", step.error)
             else:
-                add(stem + joint + self._line(step))
+                add(f"{stem}{joint}{self._line(step)}")
                 self._add_under(step, stem + below)
 
     def _model_line(self, step: Step, usage: ModelUsage) -> str:
@@ -133,12 +135,12 @@ class _TraceWriter:
             facts = f"{plain(usage.model)} · {facts}"
         is_plain = step.state == "finished" and not (usage.hit_token_limit or step.model_guard)
         badges = "" if is_plain else self._badges(step)
-        return f"{paint('model', 'dim')}{badges}  {paint(facts, 'dim')}"
+        return f"{self._model}{badges}  {paint(facts, 'dim')}"
 
     def _badges(self, step: Step) -> str:
         line = ""
         for words, tone in wording.badges(step):
-            line += "  " + self._paint(plain(words), tone)
+            line = f"{line}  {self._paint(plain(words), tone)}"
         return line
 
     def _line(self, step: Step) -> str:
@@ -154,23 +156,23 @@ class _TraceWriter:
             inner = [call for holder in holders for call in holder.children if call.is_delegation]
             self._add_steps(inner, stem)
             return
-        add, bar = self._tree.append, stem + ("│ " if step.children else "")
+        bar = stem + "│ " if step.children else stem
         # A sub-workflow's agent mostly repeats the task and the reply of the call above it.
         is_repeat = step in self._repeats and self._detail != "full"
         is_relay = step.kind == "workflow" and len(step.children) == 1
         if is_relay and step.task and not step.contract.refusal and step not in self._lost:
             self._repeats.update(step.children)
         if step.task and not is_repeat and (step.kind != "tool" or step.is_delegation):
-            add(bar + self._quote("task", step.task))
+            self._add_quote(bar, "task", step.task)
         if step.guard and (topic := wording.topic_of(step)):
-            add(bar + self._quote("topic", topic))
+            self._add_quote(bar, "topic", topic)
         if not is_repeat and (ending := wording.ending_of(step)):
-            add(bar + self._quote("error" if step.error else "reply", ending))
+            self._add_quote(bar, "error" if step.error else "reply", ending)
         if step.children:
             self._add_steps(step.children, stem)
 
-    def _quote(self, label: str, value: object) -> str:
-        return f"{self._paint(label + ':', 'dim')} {excerpt(value, self._most)}"
+    def _add_quote(self, stem: str, label: str, value: object) -> None:
+        self._lines.append(f"{stem}{self._labels[label]} {excerpt(value, self._most)}")
 
     def _finding(self, finding: Diagnosis) -> Iterator[str]:
         label = self._paint(f"{finding.severity:8}", wording.tone(finding.severity))
@@ -179,5 +181,6 @@ class _TraceWriter:
             return
         for step in finding.evidence[:3]:
             if words := wording.evidence_in(finding, step):
-                yield f"        {self._quote(plain(wording.name_of(step)), words)}"
+                name = self._paint(f"{plain(wording.name_of(step))}:", "dim")
+                yield f"        {name} {excerpt(words, self._most)}"
         yield f"        Stop condition: {finding.stop_condition}. {finding.fix}"

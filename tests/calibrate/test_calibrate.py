@@ -69,6 +69,18 @@ def test_bounces_count_cases_and_give_samples(tmp_path, redact):
     ]
 
 
+@pytest.mark.parametrize("scenario", ["redirected", "two-topics"])
+def test_no_report_or_page_quotes_a_key(tmp_path, scenario):
+    key, page = "sk-" + "a1B2" * 6, tmp_path / "page.html"
+    run = json.loads(json.dumps(executions(scenario)).replace("4521", f"4521 with {key}"))
+    folder = saved(tmp_path, run)
+    written = json.dumps(report(folder))
+    assert ("[hidden]" in written) == (scenario == "redirected")
+    calibrate(folder, "--html", page)
+    assert "[hidden]" in page.read_text("utf-8")
+    assert key not in written + page.read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("scenario", "shape", "expected"),
     [

@@ -14,7 +14,7 @@ from hardwall.cli.terminal import (
     print_json,
     print_patch,
 )
-from hardwall.cli.trace import run_options
+from hardwall.cli.trace import run_options, seldom_collecting
 from hardwall.display import plain
 
 _USUAL_COUNT = 100
@@ -52,13 +52,14 @@ def calibrate(
     from hardwall.files.writing import refuse_all_but_a_page
     from hardwall.trace.sources import Sources
 
-    with exit_on_unusable_input():
+    with exit_on_unusable_input(), seldom_collecting():
         if diff and not apply:
             raise ValueError("--diff needs --apply, with the workflow file to compare.")
         runs, targets = Sources(sources, url, workflow, last), Targets(apply)
         refuse_all_but_a_page(html, [*(file.path for file in runs.files), *targets.files])
         evidence = Evidence(keeps_samples=bool(html))
-        for trace in output.with_progress(runs.traces(redact=redact, usual_count=_USUAL_COUNT)):
+        traces = runs.traces(redact=redact, usual_count=_USUAL_COUNT, are_shown=bool(html))
+        for trace in output.with_progress(traces):
             evidence.add(trace)
         output.print_skipped(runs)
         # Limits taken from part of the evidence could be too low.

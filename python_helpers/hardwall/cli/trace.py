@@ -1,7 +1,9 @@
 """`hardwall trace`: its arguments. The work is imported only when the command runs."""
 
+import gc
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -34,6 +36,17 @@ def run_options(command: options.Command) -> options.Command:
     for option in reversed(shared):
         command = option(command)
     return command
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Parsed JSON holds no reference cycle, and searching it for one takes a tenth of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @click.command()
@@ -94,7 +107,7 @@ def trace(
                 evidence.add(each)
             yield each
 
-    with exit_on_unusable_input():
+    with exit_on_unusable_input(), seldom_collecting():
         prices, runs = read_prices(price), Sources(sources, url, workflow, last, since)
         refuse_all_but_a_page(html, (file.path for file in runs.files))
         traces = noted(runs.traces(redact=redact, usual_count=1))

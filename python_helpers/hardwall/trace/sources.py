@@ -1,6 +1,5 @@
 """Traces the runs in files, on standard input, or in a live n8n."""
 
-import gc
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -65,24 +64,20 @@ class Sources:
     def has_failed(self) -> bool:
         return any(entry.is_failure for entry in self.skipped)
 
-    def traces(self, *, redact: bool, usual_count: int) -> Iterator[Trace]:
-        """One at a time. `usual_count` stands in for --last."""
-        self._redact, has_any, has_data = redact, False, False
+    def traces(self, *, redact: bool, usual_count: int, are_shown: bool = True) -> Iterator[Trace]:
+        """One at a time. `usual_count` stands in for --last. `trace_family` explains the rest."""
+        self._redact, self._are_shown, has_any, has_data = redact, are_shown, False, False
         stored = StoredExecutions()
         parts, last = [self._from_files(stored)], self._last or usual_count
         parts += [self._live(url, [], last) for url in self._urls]
         if self._url and (self._ids or self._workflow or not (self._paths or self._urls)):
             parts.append(self._live(self._url, self._ids, last))
-        # Parsed JSON holds no reference cycle, and searching it for one takes a tenth of the time.
-        thresholds = gc.get_threshold()
-        gc.set_threshold(100_000)
         try:
             for trace in chain(*parts):
                 has_any, has_data = True, has_data or trace.has_data
                 yield trace
         finally:
             stored.close()
-            gc.set_threshold(*thresholds)
         if not (has_data or self.has_failed or self._since):
             reason = _NO_DATA if has_any else "there is no execution in it"
             self._fail(", ".join(self._paths) or "that n8n", reason)
@@ -123,7 +118,7 @@ class Sources:
 
     def _trace(self, execution: Execution, subs: SubExecutions) -> Iterator[Trace]:
         try:
-            yield trace_family(execution, subs, redact=self._redact)
+            yield trace_family(execution, subs, redact=self._redact, is_shown=self._are_shown)
         except ValueError as error:
             self._fail(f"execution {execution.id or 'with no id'}", error)
 

@@ -137,12 +137,15 @@ def trace_execution(
     return trace_family(Execution(execution), others, redact=redact)
 
 
-def trace_family(execution: Execution, others: SubExecutions, *, redact: bool = False) -> Trace:
+def trace_family(
+    execution: Execution, others: SubExecutions, *, redact: bool = False, is_shown: bool = True
+) -> Trace:
+    """Unless `is_shown`, only its bounces may be quoted: a run with none keeps its secrets."""
     try:
         family = family_of(execution, others)
         tree = tree_of(family)
         executions, steps = [member.execution for member in family.members()], walk(tree)
-        diagnosed = _diagnosed(tree, steps, executions, redact)
+        diagnosed = _diagnosed(tree, steps, executions, redact, is_shown)
         outcomes = list(outcomes_of(execution))
     except DAMAGE as error:
         raise ValueError("its runs are not laid out as n8n stores them") from error
@@ -174,15 +177,17 @@ def trace_output(output: Json, *, redact: bool = False) -> Trace:
         tree = [read_copied_output(output)]
     except DAMAGE as error:
         raise ValueError("its intermediateSteps are not laid out as n8n writes them") from error
-    return Trace(*_diagnosed(tree, walk(tree), [], redact), [_COPIED])
+    return Trace(*_diagnosed(tree, walk(tree), [], redact, True), [_COPIED])
 
 
 def _diagnosed(
-    tree: list[Step], steps: list[Step], executions: list[Execution], redact: bool
+    tree: list[Step], steps: list[Step], executions: list[Execution], redact: bool, is_shown: bool
 ) -> tuple[list[Step], list[Diagnosis], list[tuple[Step, Step]]]:
     run = Survey(executions, tree, steps)
     findings = diagnose(run)
     passed_on = [pair for made in run.delegations.values() for pair in bounces(made)]
+    if not (is_shown or passed_on):
+        return tree, findings, passed_on
     # The rules have read the steps as they were, so what is hidden changes no finding.
     if not (shown := without_content(steps) if redact else without_secrets(steps, executions)):
         return tree, findings, passed_on

@@ -25,6 +25,7 @@ from hardwall.core.schema.branches import (
 from hardwall.core.schema.faults import (
     MAX_VALUE_LEVELS,
     MAX_VIOLATIONS,
+    Rule,
     new_rule,
     written_path,
     written_wants,
@@ -126,8 +127,17 @@ def compile_whole(schema: Any, formats: bool) -> Part:
 
 def violation_lister(whole: Part, root: str) -> SchemaCheck:
     check, memo = whole["job"]["check"], whole["job"]["memo"]
-    # The words of the rules that were broken before.
-    written: dict[Any, str] = {}
+    # The words for rules and places that were at fault before, as replies repeat their mistakes.
+    written: dict[Any, Any] = {}
+
+    def path_and_opening(steps: tuple[Any, ...], rule: Rule) -> tuple[str, str]:
+        if len(written) > 10 * MAX_VIOLATIONS:
+            written.clear()
+        path, (keyword, wants, _) = written_path(root, steps), rule
+        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+        wanted = written[wants] = written.get(wants) or written_wants(wants)
+        words = written[steps, rule] = path, f"{subject} {wanted}, but "
+        return words
 
     def violations(value: Any) -> list[dict[str, str]]:
         try:
@@ -139,18 +149,14 @@ def violation_lister(whole: Part, root: str) -> SchemaCheck:
                 memo.clear()
         if not faults:
             return []
-        listed = {}
-        for steps, (keyword, wants, found), actual in faults[:MAX_VIOLATIONS]:
-            path = written_path(root, steps)
-            subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-            if not (wanted := written.get(wants)):
-                if len(written) > MAX_VIOLATIONS:
-                    written.clear()
-                wanted = written[wants] = written_wants(wants)
-            message = f"{subject} {wanted}, but {found(actual)}."
-            if len(faults) == 1:
-                return [{"path": path, "keyword": keyword, "message": message}]
-            listed[message] = {"path": path, "keyword": keyword, "message": message}
+        is_alone, listed = len(faults) == 1, {}
+        for steps, rule, actual in faults if is_alone else faults[:MAX_VIOLATIONS]:
+            path, opening = written.get((steps, rule)) or path_and_opening(steps, rule)
+            message = f"{opening}{rule[2](actual)}."
+            violation = {"path": path, "keyword": rule[0], "message": message}
+            if is_alone:
+                return [violation]
+            listed[message] = violation
         return [*listed.values()]
 
     return violations

@@ -32,7 +32,6 @@ def json_kind(value: Any) -> str:
 
 
 FOUND_WORDS = {
-    "string": "the text ",
     "object": "the object ",
     "array": "the list ",
     "integer": "the number ",
@@ -43,8 +42,11 @@ FOUND_WORDS = {
 def it_is(value: Any) -> str:
     if value is None:
         return "it is null"
-    kind = "string" if isinstance(value, str) else json_kind(value)
-    return f"it is {FOUND_WORDS.get(kind, '')}{show(value)}"
+    if isinstance(value, str):
+        return f"it is the text {show(value)}"
+    if isinstance(value, int) and value is not True and value is not False:
+        return f"it is the number {show(value)}"
+    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -63,7 +65,7 @@ def new_rule(keyword: str, wanted: Callable[[], str], found: Callable[[Any], str
 def faults_under(step: Any, faults: Faults) -> Faults:
     if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
         [(steps, rule, value)] = faults
-        return (((step, *steps) if steps else (step,), rule, value),)
+        return (((step,) + steps, rule, value),)  # noqa: RUF005  Unpacking is slower.
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
 
 

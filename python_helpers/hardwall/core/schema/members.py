@@ -51,21 +51,25 @@ def walk_fields(part: Part, children: dict[str, Part]) -> None:
     def walker(others: list[Check], not_an_object: Check) -> Check:
         unlisted = part.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
         required, needed = part.get("required"), {*schema.get("required", ())}
-        # With no stray field, an object with `complete` fields cannot lack a required one.
-        closed = "unlisted" in part and schema["additionalProperties"] is False
-        complete = len(fields) if closed and fields.keys() >= needed else -1
+        # An object with all the listed fields cannot lack a required one that is among them.
+        complete = len(fields) if fields.keys() >= needed else float("inf")
 
         def check(value: Any) -> Faults:
             if not isinstance(value, dict):
                 return not_an_object(value)
             faults: Faults = ()
-            for name, member in value.items():
-                passes, check_member = fields.get(name, unlisted)
-                if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+            enough = complete
+            for name in value:  # Quicker than items() on objects of a usual size.
+                if name in fields:
+                    passes, check_member = fields[name]
+                else:
+                    (passes, check_member), enough = unlisted, enough + 1
+                member = value[name]
+                if not isinstance(member, passes) and (found := check_member(member)):
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         return faults
-            if required and (faults or len(value) != complete) and not value.keys() >= needed:
+            if required and len(value) < enough and not value.keys() >= needed:
                 faults = required(value) + faults
             if others:
                 for other in others:
@@ -145,7 +149,7 @@ def walk_later_items(part: Part, keyword: str, start: int) -> None:
                     faults += other(value)
             index = start  # Counting by hand is quicker than enumerate() on short lists.
             for member in value[start:] if start else value:
-                if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+                if not isinstance(member, passes) and (found := check_member(member)):
                     faults += faults_under(index, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         break

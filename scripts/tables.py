@@ -38,7 +38,7 @@ def tables_module() -> str:
     blocks = [
         textwrap.fill(table["description"], WIDTH, initial_indent="# ", subsequent_indent="# ")
         + "\n"
-        + assignment(name.upper(), table["value"])
+        + assignment(name.upper(), table["value"], joins_words=True)
         for name, table in tables.items()
         if name not in ONLY_FOR_THE_NODES
     ]

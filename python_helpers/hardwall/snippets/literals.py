@@ -6,6 +6,7 @@ from typing import Any
 
 WIDTH = 100
 INDENT = "    "
+_FEWEST_JOINED = 8
 
 
 def quoted(text: str) -> str:
@@ -14,8 +15,14 @@ def quoted(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in escaped)
 
 
-def assignment(name: str, value: Any, write_text: Callable[[str], str] = quoted) -> str:
-    """`name = value`, on as few lines as fit the width."""
+def assignment(
+    name: str, value: Any, write_text: Callable[[str], str] = quoted, *, joins_words: bool = False
+) -> str:
+    """`name = value`, on as few lines as fit the width.
+
+    `joins_words` writes a long list of words as one text to split. n8n's runner walks every
+    literal of a Code node on each run, and one is quicker than many.
+    """
 
     def flat(value: Any) -> str:
         if isinstance(value, dict):
@@ -26,6 +33,8 @@ def assignment(name: str, value: Any, write_text: Callable[[str], str] = quoted)
         return write_text(value) if isinstance(value, str) else repr(value)
 
     def lines(head: str, value: Any, tail: str, indent: str) -> list[str]:
+        if joins_words and _are_words(value):
+            return _joined_words(indent + head, value, tail, indent + INDENT)
         line = indent + head + flat(value) + tail
         if len(line) <= WIDTH or not value or not isinstance(value, dict | list):
             return [line]
@@ -47,6 +56,21 @@ def assignment(name: str, value: Any, write_text: Callable[[str], str] = quoted)
         return [indent + head + opener, *body, indent + closer + tail]
 
     return "\n".join(lines(f"{name} = ", value, "", ""))
+
+
+def _are_words(value: Any) -> bool:
+    is_long = isinstance(value, list) and len(value) >= _FEWEST_JOINED
+    return is_long and all(isinstance(word, str) and "," not in word for word in value)
+
+
+def _joined_words(head: str, words: list[str], tail: str, indent: str) -> list[str]:
+    *others, last = [quoted(word)[1:-1] for word in words]
+    rows = [f'{head}("']
+    for piece in [*(f"{word}, " for word in others), f'{last}").split(", "){tail}']:
+        if len(rows[-1] + piece) >= WIDTH:
+            rows[-1:] = f'{rows[-1]}"', f'{indent}"'
+        rows[-1] += piece
+    return rows
 
 
 def _filled(lines: list[str]) -> list[str]:

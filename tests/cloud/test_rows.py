@@ -16,6 +16,7 @@ CODE = {
     for node in guard_workflow()["nodes"] + outcome_clipboard()["nodes"]
     if "pythonCode" in node["parameters"]
 }
+WHOLE = "Check reply and data"
 CALL = {"topic": "fee", "turn": "1", "at": 0, "serial": True, "items": 1}
 
 
@@ -33,7 +34,7 @@ def delegate(rows, output, beside=(), **fields):
     """Adds the call's row, as the workflow does, and gives its log entry."""
     made = decide(rows, **fields)
     if made["next"] != "answer":
-        node = "Check reply and data" if made["step"]["settings"]["dataSchema"] else "Check reply"
+        node = WHOLE if made["step"]["settings"]["dataSchema"] else "Check reply"
         made = step(node, {"reply": [{"output": output, **dict(beside)}]} | made)
     row = {"id": len(rows) + 1, "turn": "1", "state": "done", "ended": 1}
     kept = {"delegation": made["delegation"], "verdict": made["verdict"]}
@@ -189,13 +190,13 @@ def test_a_broken_schema_is_named_before_there_is_a_reply(schema, message):
     made = decide(data_schema=schema)
     assert made["next"] == "vet"
     with pytest.raises(CodeFailedError, match=f"data_schema cannot be used.*{message}"):
-        step("Check reply and data", made)
+        step(WHOLE, made)
 
 
 def test_a_schema_is_vetted_again_when_it_or_formats_changes():
     schema = {"type": "object"}
     first = decide(data_schema=schema)
-    assert step("Check reply and data", first) == {"next": "run"}
+    assert step(WHOLE, first) == {"next": "run"}
     assert decide(data_schema=schema, task="Other")["schema"] == first["schema"]
     assert decide(data_schema=schema, options={"formats": True})["schema"] != first["schema"]
     assert decide(data_schema={"type": "objet"})["schema"] != first["schema"]
@@ -230,3 +231,30 @@ def test_the_files_use_only_built_in_nodes(name):
     pasted = json.loads((ROOT / "python_helpers/paste" / name).read_bytes())
     packages = {node["type"].rpartition(".")[0] for node in pasted["nodes"]}
     assert set() < packages <= {"n8n-nodes-base", "@n8n/n8n-nodes-langchain"}
+
+
+def test_the_short_check_gives_what_the_whole_one_does_or_passes_the_reply_on():
+    usual = contract("resolved", data={"days": 3})
+    judged = [
+        usual,
+        f"```json\n{usual}\n```",
+        f"<think>Three.</think>{usual}",
+        json.loads(usual),
+        usual[:-1] + ",}",
+        contract("resolved", data={"days": "soon"}),
+        contract("out_of_scope"),
+        "It takes three days.",
+    ]
+    passed_on = [f"Here it is: {usual}", usual + usual, usual.replace("resolved", 're"solved')]
+    for reply in judged + passed_on:
+        run = decide(data_example={"days": 1}) | {"reply": [{"output": reply}]}
+        whole = run | {"next": "reread"} if reply in passed_on else step(WHOLE, run)
+        assert step("Check usual reply", run) == whole
+
+
+@pytest.mark.parametrize("field", [{"pattern": "^a"}, {"$ref": "#"}, {"format": "date"}])
+def test_the_short_check_passes_on_a_schema_that_it_cannot_check(field):
+    schema = {"properties": {"day": field}}
+    reply = contract("resolved", data={"day": "soon"})
+    run = decide(data_schema=schema, options={"formats": True}) | {"reply": [{"output": reply}]}
+    assert step("Check usual reply", run) == run | {"next": "reread"}

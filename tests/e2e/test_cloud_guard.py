@@ -206,9 +206,23 @@ def test_a_broken_schema_runs_no_specialist_and_a_sound_one_is_vetted_once(n8n, 
     run = desk('{"type": "objet"}').run(plan(*[ask("Billing", "Refund")] * 2))
     assert run.count("Billing") == 0
     assert all("data_schema cannot be used" in text for text in run.texts)
-    run = desk('{"maxProperties": 7}').run(plan(ask("Billing", "One"), ask("Billing", "Two")))
+    run = desk('{"not": false}').run(plan(ask("Billing", "One"), ask("Billing", "Two")))
     assert run.decisions() == ["allowed"] * 2
     assert [len(call["Check reply and data"]) for call in run.guard_runs()] == [2, 1]
+
+
+def test_only_an_unusual_reply_goes_on_to_the_whole_check(n8n):
+    rig = CloudRig(n8n, VERSIONS[0])
+    row = {"name": "Billing", "dataSchema": '{"type": "object"}'}
+    rig.agent_tool("Billing", rig.guard({"specialist": [row]}))
+    team, usual = rig.deploy(n8n), contract("resolved")
+    team.run(plan(ask("Billing", "Vet the schema")))
+    for reply, decision in (usual, "allowed"), (f"Here it is: {usual}", "repaired"):
+        run = team.run(plan(ask("Billing", "Refund")), Billing=lambda _, reply=reply: reply)
+        assert run.decisions() == [decision]
+        (nodes,) = run.guard_runs()
+        assert "Check usual reply" in nodes
+        assert ("Check reply and data" in nodes) == (reply != usual)
 
 
 def test_a_batch_runs_nothing_and_is_told_to_loop(reported):

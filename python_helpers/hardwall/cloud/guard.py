@@ -7,6 +7,7 @@ from hardwall.cloud.python import guard_step
 from hardwall.cloud.steps import code, configured
 from hardwall.cloud.table import TABLE, Condition, Values, on_rows, open_table, rows_of
 from hardwall.cloud.tool import FIELDS, GUARD_NAME, call_text
+from hardwall.cloud.usual import LEFT_OUT, RARE_KEYWORDS
 from hardwall.core.ledger.admission import RULE_SETTINGS, guard_settings
 from hardwall.n8n import Json
 from hardwall.n8n.builders import nodes
@@ -59,6 +60,12 @@ _OWN_ROW: Condition = "id", "eq", code(f"{_ROW}.id")
 _RECENT: Condition = "id", "gt", code(f"{_ROW}.id - {ROWS_SEARCHED}")
 _IN_TURN: list[Condition] = [_RECENT, ("turn", "eq", code(f"{_ROW}.turn"))]
 _JSON_FIELDS = "call", "data_schema", "data_example", "inputs", "options"
+# A field may be named like a rare keyword. Its reply then only takes longer.
+_WHICH_CHECK = (
+    "(({ dataSchema, formats }) => !dataSchema ? 'no schema' : formats"
+    f" || JSON.stringify(dataSchema).split('\"').some(word => {RARE_KEYWORDS}.includes(word))"
+    " ? 'whole' : 'usual')($json.step.settings)"
+)
 
 
 def _parsed(field: str) -> str:
@@ -111,7 +118,7 @@ def _add_decision(canvas: Workflow, read: Node, failure: Node) -> Node:
         f" row: {_ROW}.id, rows: {rows_of(read)}.sort((a, b) => a.id - b.id) }}",
     )
     decide = guard_step("Decide", "Decides whether a specialist may run.", "decide_on_rows(fields)")
-    route = steps.switch_on("What next?", "next", ["run", "read", "answer", "vet", "wait"])
+    route = steps.switch_on("What next?", "$json.next", ["run", "read", "answer", "vet", "wait"])
     _row(canvas, 1, 2, read, due, question, decide, route)
 
     patient = nodes.if_true("Keep waiting?", code(f"$runIndex < {MAX_WAITS}"))
@@ -149,9 +156,17 @@ def _add_run(canvas: Workflow, table: Node, route: Node, log: Node, failure: Nod
     task = steps.set_item("Task", f"{_ADMITTED}.input")
     specialist = steps.run_workflow("Specialist", code(f"{_ADMITTED}.workflow"))
     items = f"$('{specialist.name}').all().map(item => item.json)"
-    reply = steps.set_item("Reply", f"{{ ...{_ADMITTED}, input: null, reply: {items} }}")
-    # n8n parses a Code node on every run, so only a reply with a schema pays for the validator.
-    has_schema = nodes.if_true("Data Schema?", code("!!$json.step.settings.dataSchema"))
+    # A Python node that cannot run passes its item on, which must then not say "run" again.
+    fields = f"{{ ...{_ADMITTED}, next: 'read', input: null, reply: {items} }}"
+    reply = steps.set_item("Reply", fields)
+    # n8n parses a Code node on every run, so a reply goes to the shortest that can judge it.
+    which = steps.switch_on("Which check?", _WHICH_CHECK, ["no schema", "usual", "whole"])
+    usual = guard_step(
+        "Check usual reply",
+        "Checks a usual reply against a usual Data Schema, and passes any other on.",
+        "conclude_if_usual(fields)",
+        LEFT_OUT,
+    )
     with_schema = guard_step(
         "Check reply and data",
         "Checks the Data Schema, and a specialist's reply against it.",
@@ -162,17 +177,18 @@ def _add_run(canvas: Workflow, table: Node, route: Node, log: Node, failure: Nod
         "Reads a specialist's reply.",
         'conclude_on_reply(fields, plain_reader(fields["step"]["settings"]))',
     )
-    checked = steps.switch_on("Checked?", "next", ["run", "answer"])
-    running = count, has_replies, forget, task, specialist, reply
-    _row(canvas, 2.7, 0, *running, has_schema, with_schema, checked)
-    _row(canvas, 3.3, 7, without)
+    checked = steps.switch_on("Checked?", "$json.next", ["answer", "run", "reread"])
+    _row(canvas, 2.7, 0, count, has_replies, forget, task, specialist, reply, which)
     canvas.connect(has_replies, task, output=nodes.FALSE)
-    canvas.connect(has_schema, without, output=nodes.FALSE)
-    canvas.connect(without, checked)
+    canvas.add(checked, (208 * 8, 778))
+    for output, check in enumerate([without, usual, with_schema]):
+        canvas.add(check, (208 * 7, 618 + 160 * output))
+        canvas.connect(which, check, output=output)
+        canvas.connect(check, checked)
     vet, vetted = _add_vetting(canvas, table, with_schema, count)
-    for output, target in enumerate([count, has_schema, log, vet]):
+    for output, target in enumerate([count, which, log, vet]):
         canvas.connect(route, target, output=output)
-    for output, target in enumerate([vetted, log, failure]):
+    for output, target in enumerate([log, vetted, with_schema, failure]):
         canvas.connect(checked, target, output=output)
 
 

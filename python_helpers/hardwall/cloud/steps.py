@@ -35,29 +35,14 @@ def set_item(name: str, javascript: str) -> Node:
     return Node(name, "n8n-nodes-base.set", 3.4, parameters, settings={"executeOnce": True})
 
 
-def switch_on(name: str, field: str, values: Sequence[str]) -> Node:
-    """An output for each value of the field, and a last one for any other item."""
-    options = {"caseSensitive": True, "leftValue": "", "typeValidation": "loose", "version": 2}
-    test = {
-        "leftValue": code(f"$json.{field}"),
-        "operator": {"type": "string", "operation": "equals"},
-    }
-    rules = [
-        {
-            "conditions": {
-                "options": options,
-                "conditions": [{"id": value, "rightValue": value, **test}],
-                "combinator": "and",
-            },
-            "renameOutput": True,
-            "outputKey": value,
-        }
-        for value in values
-    ]
-    fallback = {"fallbackOutput": "extra", "renameFallbackOutput": "failed"}
-    return Node(
-        name, "n8n-nodes-base.switch", 3.2, {"rules": {"values": rules}, "options": fallback}
-    )
+def switch_on(name: str, javascript: str, values: Sequence[str]) -> Node:
+    """An output for each value that `javascript` may give, and a last one for any other.
+
+    Rules would label the outputs, but n8n evaluates every rule's expression, and more than once.
+    """
+    output = code(f"(value => [...{[*values]}, value].indexOf(value))({javascript})")
+    parameters = {"mode": "expression", "numberOutputs": len(values) + 1, "output": output}
+    return Node(name, "n8n-nodes-base.switch", 3.2, parameters)
 
 
 def pause(name: str, seconds: Expression) -> Node:

@@ -26,12 +26,18 @@ class Definition:
     is_function: bool
 
 
-def link(code: str, keywords: Collection[str] | None = None) -> list[Definition]:
+def link(
+    code: str, keywords: Collection[str] | None = None, left_out: Collection[str] = ()
+) -> list[Definition]:
     """What `code` reaches, each definition after those it needs.
 
-    With `keywords`, the validator keeps only those keywords and formats.
+    With `keywords`, the validator keeps only those keywords and formats. A function that is
+    `left_out` raises `NotImplementedError`, and what only it needs is left out too.
     """
     definitions = dict(_definitions())
+    for name in left_out:
+        stand_in = f"def {name}(*_):\n    raise NotImplementedError"
+        definitions[name] = replace(definitions[name], source=stand_in)
     if keywords is not None:
         for name in SCHEMA_TABLES:
             definitions[name] = _with_entries(definitions[name], keywords)

@@ -33,9 +33,9 @@ MAX_ENCODINGS = 8
 # How much of the original text a refusal keeps.
 MAX_RAW_CHARACTERS = 2000
 # The keys under which n8n and the providers put a reply.
-WRAPPER_KEYS = ["output", "response", "text", "content", "message", "choices", "candidates",
-    "parts", "output_text", "completion", "generations", "kwargs", "result", "json", "body",
-    "generated_text", "answer", "value", "final_answer", "action_input"]
+WRAPPER_KEYS = ("output, response, text, content, message, choices, candidates, parts, "
+    "output_text, completion, generations, kwargs, result, json, body, generated_text, answer, "
+    "value, final_answer, action_input").split(", ")
 # The keys under which an envelope may nest the report of how a reply ended.
 METADATA_KEYS = ["response_metadata", "generationInfo", "additional_kwargs", "metadata",
     "promptFeedback"]
@@ -44,9 +44,9 @@ PASSED_OVER = {
     "type": {
         "reasoning": ["reasoning", "thinking", "redacted_thinking", "reasoning_text",
             "summary_text"],
-        "other": ["tool_result", "function_call_output", "web_search_call", "file_search_call",
-            "code_interpreter_call", "mcp_call", "server_tool_use", "web_search_tool_result",
-            "mcp_tool_use", "mcp_tool_result", "input_text", "human", "tool", "system"],
+        "other": ("tool_result, function_call_output, web_search_call, file_search_call, "
+            "code_interpreter_call, mcp_call, server_tool_use, web_search_tool_result, "
+            "mcp_tool_use, mcp_tool_result, input_text, human, tool, system").split(", "),
     },
     "thought": {"reasoning": ["true"]},
     "role": {"other": ["user", "system", "developer", "tool", "function"]},
@@ -57,10 +57,10 @@ ENDING_KEYS = ["finish_reason", "finishReason", "stop_reason", "stopReason", "do
     "stop_type"]
 # What those keys may say, in lower case. Any other ending counts as a cut.
 ENDINGS = {
-    "finished": ["", "stop", "end_turn", "endturn", "stop_sequence", "stopsequence", "eos",
-        "eos_token", "end", "complete", "completed", "word"],
-    "declined": ["content_filter", "content-filter", "content_filtered", "refusal", "safety",
-        "recitation", "blocklist", "prohibited_content", "spii", "guardrail_intervened"],
+    "finished": (", stop, end_turn, endturn, stop_sequence, stopsequence, eos, eos_token, end, "
+        "complete, completed, word").split(", "),
+    "declined": ("content_filter, content-filter, content_filtered, refusal, safety, recitation, "
+        "blocklist, prohibited_content, spii, guardrail_intervened").split(", "),
     "tool_call": ["tool_calls", "tool-calls", "tool_use", "function_call",
         "malformed_function_call"],
     "max_iterations": ["max-iterations"],
@@ -120,87 +120,81 @@ TOOL_CALL_MARKS = [["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, r
 # Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],
-    "agent_error": ["there was an error: \"", "error during node execution", "error executing tool",
-        "error in sub-node", "problem in node", "failed to parse. text:",
-        "could not parse llm output", "doesn't fit required format", "tool input did not match",
-        "workflow did not return a response"],
+    "agent_error": ("there was an error: \", error during node execution, error executing tool, "
+        "error in sub-node, problem in node, failed to parse. text:, could not parse llm output, "
+        "doesn't fit required format, tool input did not match, "
+        "workflow did not return a response").split(", "),
 }
 # How a text with no JSON in it begins when it is an error, in lower case.
 ERROR_OPENINGS = ["error: ", "there was an error"]
 # The words that bear on a value, by class. ^ and $ bound a sentence, and | is a comma or colon.
 CUES = {
-    "example": ["example", "sample", "a draft", "mock", "dummy", "fake", "hypothetical",
-        "simulated", "invented", "fictional", "illustrate", "illustration", "placeholder",
-        "made up", "not real", "would return", "would look", "would give", "the shape", "ejemplo",
-        "una muestra", "de muestra", "un borrador", "hipotético", "simulado", "ficticio",
-        "ficticios"],
-    "showing": ["for example", "for instance", "e.g", "typical", "like $", "like this", "like so",
-        "such as $", "this format", "^ expected", "^ observation", "user input $", "^ modelo",
-        "este aspecto", "pasted", "quoted", "forwarded", "my previous", "wrong", "incorrect",
-        "instead of $", "now on", "see $", "^ source", "references", "por ejemplo", "este formato",
-        "use this", "this pattern", "será $", "algo así", "pegó", "incorrecto", "^ fuente",
-        "ver $"],
-    "shape": ["format", "structure", "schema", "template", "draft", "formato", "estructura",
-        "plantilla"],
-    "hedge": ["would", "i'd", "you'd", "should", "might", "could", "must", "i need to", "needs to",
-        "going to", "plan", "maybe", "tentative", "ideally", "suppose", "supposing", "assuming",
-        "provided the", "once", "when", "after i", "as soon", "^ had", "^ were", "^ pending",
-        "on success", "best case", "in theory", "let's say", "will be $", "will be in", "wrote",
-        "said", "says", "told", "asked me", "me to", "claims", "reported $", "attached",
-        "i received", "sent this", "customer sent", "contains", "returned $", "tool result $",
-        "tool output $", "ticket $", "history $", "sería", "quedaría", "tendría", "debería",
-        "podría", "habría", "haber", "vería", "devolvería", "respondería", "responderé", "enviaré",
-        "devolveré", "tengo que", "debo", "debe", "suponiendo", "cuando", "una vez", "en cuanto",
-        "escribió", "dijo", "dice", "envió $", "me pide", "devolvió $"],
-    "source": ["customer", "user", "email", "message", "previous", "last", "cliente", "usuario"],
-    "retraction": ["disregard", "ignore", "ignoring", "scratch", "correction", "^ wait |",
-        "but wait", "hold on", "^ actually", "oops", "hmm", "^ edit |", "never mind",
-        "second thought", "that back", "retract", "my mistake", "a mistake", "mistaken",
-        "^ update |", "void", "only if", "replace the", "let me", "first i", "what i'll",
-        "what i'd", "not yet $", "the $", "ignora", "olvida", "corrección", "retiro lo",
-        "en realidad", "equivoqué", "^ espera |", "primero voy", "solo si", "sería la", "está mal",
-        "es falso", "la $"],
-    "failure": ["failed", "failure", "unsuccessful", "error", "errored", "errors |", "traceback",
-        "exception", "broken", "timeout", "timed", "declined", "rejected", "denied", "refuse",
-        "refused", "invalid", "unable", "unavailable", "unreachable", "forbidden", "offline",
-        "is down", "went wrong", "is wrong", "no actual", "not really", "could not",
-        "unfortunately", "injection", "still pending", "| pending info", "| needs human",
-        "is needs human", "a human", "escalate", "no such", "not what", "no access", "not found",
-        "not possible", "not true", "not correct", "is missing", "^ calling", "please provide",
-        "please send", "send me", "tell me", "give me", "i need the", "still need", "^ which",
-        "^ what is", "falló", "fallo", "fallado", "fallido", "rechazó", "rechazado", "rechazada",
-        "caído", "sigue pendiente", "lamentablemente", "falta", "necesito", "dime", "indícame",
-        "^ cuál"],
+    "example": ("example, sample, a draft, mock, dummy, fake, hypothetical, simulated, invented, "
+        "fictional, illustrate, illustration, placeholder, made up, not real, would return, "
+        "would look, would give, the shape, ejemplo, una muestra, de muestra, un borrador, "
+        "hipotético, simulado, ficticio, ficticios").split(", "),
+    "showing": ("for example, for instance, e.g, typical, like $, like this, like so, such as $, "
+        "this format, ^ expected, ^ observation, user input $, ^ modelo, este aspecto, pasted, "
+        "quoted, forwarded, my previous, wrong, incorrect, instead of $, now on, see $, ^ source, "
+        "references, por ejemplo, este formato, use this, this pattern, será $, algo así, pegó, "
+        "incorrecto, ^ fuente, ver $").split(", "),
+    "shape": ("format, structure, schema, template, draft, formato, estructura, "
+        "plantilla").split(", "),
+    "hedge": ("would, i'd, you'd, should, might, could, must, i need to, needs to, going to, plan, "
+        "maybe, tentative, ideally, suppose, supposing, assuming, provided the, once, when, "
+        "after i, as soon, ^ had, ^ were, ^ pending, on success, best case, in theory, let's say, "
+        "will be $, will be in, wrote, said, says, told, asked me, me to, claims, reported $, "
+        "attached, i received, sent this, customer sent, contains, returned $, tool result $, "
+        "tool output $, ticket $, history $, sería, quedaría, tendría, debería, podría, habría, "
+        "haber, vería, devolvería, respondería, responderé, enviaré, devolveré, tengo que, debo, "
+        "debe, suponiendo, cuando, una vez, en cuanto, escribió, dijo, dice, envió $, me pide, "
+        "devolvió $").split(", "),
+    "source": ("customer, user, email, message, previous, last, cliente, usuario").split(", "),
+    "retraction": ("disregard, ignore, ignoring, scratch, correction, ^ wait |, but wait, hold on, "
+        "^ actually, oops, hmm, ^ edit |, never mind, second thought, that back, retract, "
+        "my mistake, a mistake, mistaken, ^ update |, void, only if, replace the, let me, first i, "
+        "what i'll, what i'd, not yet $, the $, ignora, olvida, corrección, retiro lo, "
+        "en realidad, equivoqué, ^ espera |, primero voy, solo si, sería la, está mal, es falso, "
+        "la $").split(", "),
+    "failure": ("failed, failure, unsuccessful, error, errored, errors |, traceback, exception, "
+        "broken, timeout, timed, declined, rejected, denied, refuse, refused, invalid, unable, "
+        "unavailable, unreachable, forbidden, offline, is down, went wrong, is wrong, no actual, "
+        "not really, could not, unfortunately, injection, still pending, | pending info, "
+        "| needs human, is needs human, a human, escalate, no such, not what, no access, "
+        "not found, not possible, not true, not correct, is missing, ^ calling, please provide, "
+        "please send, send me, tell me, give me, i need the, still need, ^ which, ^ what is, "
+        "falló, fallo, fallado, fallido, rechazó, rechazado, rechazada, caído, sigue pendiente, "
+        "lamentablemente, falta, necesito, dime, indícame, ^ cuál").split(", "),
     "negation": ["not", "cannot", "no", "nothing", "none", "nunca", "nada"],
-    "own negation": ["did not", "was not", "never", "were not", "not been", "not yet been", "no he",
-        "no conseguí", "no se ha", "no se pudo", "no fue", "no es cierto", "no es correcto"],
+    "own negation": ("did not, was not, never, were not, not been, not yet been, no he, "
+        "no conseguí, no se ha, no se pudo, no fue, no es cierto, no es correcto").split(", "),
     "hedge retraction": ["^ assuming", "then i"],
     "future": ["will", "i'll"],
     "condition": ["if", "should you", "in case", "tell me if", "si", "dime si"],
-    "own": ["i", "i'm", "tool", "system", "puedo", "pude", "tengo", "dispongo", "herramienta"],
-    "claim": ["i have", "i've", "i did", "i got", "i sent", "i made", "he", "hice"],
-    "work": ["done", "made", "sent", "issued", "processed", "complete", "completed", "confirmed",
-        "finished", "happen", "through", "now", "all set", "thanks", "so $", "hecho", "hizo",
-        "realizado", "listo", "ya", "gracias"],
-    "success": ["worked", "succeeded", "succeed", "successful", "successfully", "fixed",
-        "corregido", "went through", "went ahead", "retried", "i used", "i found", "looked again",
-        "funcionó", "éxito", "correctamente", "reintenté", "usé", "encontré"],
+    "own": ("i, i'm, tool, system, puedo, pude, tengo, dispongo, herramienta").split(", "),
+    "claim": ("i have, i've, i did, i got, i sent, i made, he, hice").split(", "),
+    "work": ("done, made, sent, issued, processed, complete, completed, confirmed, finished, "
+        "happen, through, now, all set, thanks, so $, hecho, hizo, realizado, listo, ya, "
+        "gracias").split(", "),
+    "success": ("worked, succeeded, succeed, successful, successfully, fixed, corregido, "
+        "went through, went ahead, retried, i used, i found, looked again, funcionó, éxito, "
+        "correctamente, reintenté, usé, encontré").split(", "),
     "presenting": ["here", "here's", "below", "aquí", "continuación"],
-    "label": ["say", "send", "return", "reply", "respond", "answer", "output", "use", "result",
-        "response", "json", "details", "responder", "devolver", "resultado", "respuesta", "datos"],
+    "label": ("say, send, return, reply, respond, answer, output, use, result, response, json, "
+        "details, responder, devolver, resultado, respuesta, datos").split(", "),
     "manner": ["in", "per", "your", "using", "following the", "en", "según"],
     "aside": ["^ you", "| you", "at first", "initially", "puedes", "al principio"],
-    "excuse": ["else", "other", "further", "no need", "not need", "needed", "necessary", "required",
-        "touched", "guarantee", "promise", "wait", "happier", "any problem", "any problems",
-        "any issues", "any errors", "no errors", "sorry for", "apologize for", "garantizar",
-        "hace falta", "hizo falta", "necesario", "más", "disculpas por"],
-    "pause": ["|", "and", "but", "that", "so", "because", "y", "pero", "porque", "así que"],
-    "filler": ["been", "yet", "missing", "se", "ha", "would like", "you'd like", "you would",
-        "let me know", "once again", "when i", "found no", "no problem", "no trouble", "we never",
-        "made up of", "^ json format", "^ calling the", "^ message $", "sin problema"],
+    "excuse": ("else, other, further, no need, not need, needed, necessary, required, touched, "
+        "guarantee, promise, wait, happier, any problem, any problems, any issues, any errors, "
+        "no errors, sorry for, apologize for, garantizar, hace falta, hizo falta, necesario, más, "
+        "disculpas por").split(", "),
+    "pause": ("|, and, but, that, so, because, y, pero, porque, así que").split(", "),
+    "filler": ("been, yet, missing, se, ha, would like, you'd like, you would, let me know, "
+        "once again, when i, found no, no problem, no trouble, we never, made up of, "
+        "^ json format, ^ calling the, ^ message $, sin problema").split(", "),
 }
 # Words that may run into a value with no colon, and still present it as the answer.
-LINKING_WORDS = ["is", "are", "json", "result", "answer", "es", "son", "resultado", "respuesta"]
+LINKING_WORDS = ("is, are, json, result, answer, es, son, resultado, respuesta").split(", ")
 # Marks that comment out, strike out or quote what stands between them.
 ENCLOSURES = {
     "<!--": "-->", "/*": "*/", "«": "»", "<del>": "</del>", "<s>": "</s>", "<strike>": "</strike>",
@@ -211,22 +205,21 @@ ARTICLE_LENGTH = 500
 # Words with which a value says that the prose beside it is the work.
 ARTICLE_POINTERS = [" above", " below", " arriba", " abajo", " a continuación"]
 # A text of these words alone is what a template shows in place of a value.
-PLACEHOLDER_WORDS = ["...", "…", "string", "summary", "description", "explanation", "text",
-    "placeholder", "todo", "tbd", "n/a", "a", "the", "your", "brief", "short", "of", "outcome",
-    "result", "insert", "goes", "here", "resumen", "descripción", "breve", "tu", "el", "del",
-    "resultado", "va", "aquí"]
+PLACEHOLDER_WORDS = ("..., …, string, summary, description, explanation, text, placeholder, todo, "
+    "tbd, n/a, a, the, your, brief, short, of, outcome, result, insert, goes, here, resumen, "
+    "descripción, breve, tu, el, del, resultado, va, aquí").split(", ")
 # Parts of a summary that is only the prompt's description of one.
-PLACEHOLDER_PHRASES = ["what you found or did", "describe what", "one or two sentences",
-    "description of what", "summary of what", "lorem ipsum", "lo que encontraste o hiciste",
-    "una o dos frases"]
+PLACEHOLDER_PHRASES = ("what you found or did, describe what, one or two sentences, "
+    "description of what, summary of what, lorem ipsum, lo que encontraste o hiciste, "
+    "una o dos frases").split(", ")
 # The first or last word of a slot that was left unfilled, as in [ORDER_ID] or <your name>.
-SLOT_WORDS = ["id", "number", "name", "amount", "date", "day", "address", "here", "insert", "your",
-    "número", "nombre", "importe", "monto", "fecha", "aquí"]
+SLOT_WORDS = ("id, number, name, amount, date, day, address, here, insert, your, número, nombre, "
+    "importe, monto, fecha, aquí").split(", ")
 # Keys beside the contract's own that deny a resolved. Those under when_set are parts of a key.
 CONTRADICTING_KEYS = {
     "when_false": ["success", "successful", "ok", "resolved", "completed", "done", "éxito"],
-    "when_set": ["error", "exception", "fail", "missing", "needshuman", "requireshuman", "escalat",
-        "pendinginfo", "falta"],
+    "when_set": ("error, exception, fail, missing, needshuman, requireshuman, escalat, "
+        "pendinginfo, falta").split(", "),
     "when_failed": ["outcome", "result", "state", "finalstatus", "estado", "resultado"],
 }
 # The drafts that can be checked, by their address without its scheme.
@@ -236,14 +229,15 @@ SCHEMA_DRAFTS = {
 # Keywords that the named draft would ignore, which is never what an author meant.
 OTHER_DRAFTS_KEYWORDS = {
     "2020-12": ["additionalItems"],
-    "7": ["prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
-        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef"],
+    "7": ("prefixItems, minContains, maxContains, dependentRequired, dependentSchemas, "
+        "unevaluatedItems, unevaluatedProperties, $anchor, $dynamicAnchor, "
+        "$dynamicRef").split(", "),
 }
 # Keywords of older drafts.
 RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
 # Keywords that describe and check nothing.
-ANNOTATION_KEYWORDS = ["title", "description", "default", "examples", "deprecated", "readOnly",
-    "writeOnly", "contentEncoding", "contentMediaType", "contentSchema"]
+ANNOTATION_KEYWORDS = ("title, description, default, examples, deprecated, readOnly, writeOnly, "
+    "contentEncoding, contentMediaType, contentSchema").split(", ")
 # The keys under which providers wrap a schema.
 SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 # Why a reply was refused, by language and reason code, and how each ends.
@@ -837,7 +831,6 @@ def json_kind(value):
     return "array" if isinstance(value, list) else "not JSON"
 
 FOUND_WORDS = {
-    "string": "the text ",
     "object": "the object ",
     "array": "the list ",
     "integer": "the number ",
@@ -847,8 +840,11 @@ FOUND_WORDS = {
 def it_is(value):
     if value is None:
         return "it is null"
-    kind = "string" if isinstance(value, str) else json_kind(value)
-    return f"it is {FOUND_WORDS.get(kind, '')}{show(value)}"
+    if isinstance(value, str):
+        return f"it is the text {show(value)}"
+    if isinstance(value, int) and value is not True and value is not False:
+        return f"it is the number {show(value)}"
+    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
 
 def counted(count, noun):
     return f"{show(count)} {noun}{'' if count == 1 else 's'}"
@@ -863,7 +859,7 @@ def new_rule(keyword, wanted, found=it_is):
 def faults_under(step, faults):
     if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
         [(steps, rule, value)] = faults
-        return (((step, *steps) if steps else (step,), rule, value),)
+        return (((step,) + steps, rule, value),)  # noqa: RUF005  Unpacking is slower.
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
 
 def member_faults(value, checks):
@@ -2450,21 +2446,25 @@ def walk_fields(part, children):
     def walker(others, not_an_object):
         unlisted = part.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
         required, needed = part.get("required"), {*schema.get("required", ())}
-        # With no stray field, an object with `complete` fields cannot lack a required one.
-        closed = "unlisted" in part and schema["additionalProperties"] is False
-        complete = len(fields) if closed and fields.keys() >= needed else -1
+        # An object with all the listed fields cannot lack a required one that is among them.
+        complete = len(fields) if fields.keys() >= needed else float("inf")
 
         def check(value):
             if not isinstance(value, dict):
                 return not_an_object(value)
             faults = ()
-            for name, member in value.items():
-                passes, check_member = fields.get(name, unlisted)
-                if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+            enough = complete
+            for name in value:  # Quicker than items() on objects of a usual size.
+                if name in fields:
+                    passes, check_member = fields[name]
+                else:
+                    (passes, check_member), enough = unlisted, enough + 1
+                member = value[name]
+                if not isinstance(member, passes) and (found := check_member(member)):
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         return faults
-            if required and (faults or len(value) != complete) and not value.keys() >= needed:
+            if required and len(value) < enough and not value.keys() >= needed:
                 faults = required(value) + faults
             if others:
                 for other in others:
@@ -2538,7 +2538,7 @@ def walk_later_items(part, keyword, start):
                     faults += other(value)
             index = start  # Counting by hand is quicker than enumerate() on short lists.
             for member in value[start:] if start else value:
-                if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+                if not isinstance(member, passes) and (found := check_member(member)):
                     faults += faults_under(index, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         break
@@ -3239,8 +3239,17 @@ def compile_whole(schema, formats):
 
 def violation_lister(whole, root):
     check, memo = whole["job"]["check"], whole["job"]["memo"]
-    # The words of the rules that were broken before.
+    # The words for rules and places that were at fault before, as replies repeat their mistakes.
     written = {}
+
+    def path_and_opening(steps, rule):
+        if len(written) > 10 * MAX_VIOLATIONS:
+            written.clear()
+        path, (keyword, wants, _) = written_path(root, steps), rule
+        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+        wanted = written[wants] = written.get(wants) or written_wants(wants)
+        words = written[steps, rule] = path, f"{subject} {wanted}, but "
+        return words
 
     def violations(value):
         try:
@@ -3252,18 +3261,14 @@ def violation_lister(whole, root):
                 memo.clear()
         if not faults:
             return []
-        listed = {}
-        for steps, (keyword, wants, found), actual in faults[:MAX_VIOLATIONS]:
-            path = written_path(root, steps)
-            subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-            if not (wanted := written.get(wants)):
-                if len(written) > MAX_VIOLATIONS:
-                    written.clear()
-                wanted = written[wants] = written_wants(wants)
-            message = f"{subject} {wanted}, but {found(actual)}."
-            if len(faults) == 1:
-                return [{"path": path, "keyword": keyword, "message": message}]
-            listed[message] = {"path": path, "keyword": keyword, "message": message}
+        is_alone, listed = len(faults) == 1, {}
+        for steps, rule, actual in faults if is_alone else faults[:MAX_VIOLATIONS]:
+            path, opening = written.get((steps, rule)) or path_and_opening(steps, rule)
+            message = f"{opening}{rule[2](actual)}."
+            violation = {"path": path, "keyword": rule[0], "message": message}
+            if is_alone:
+                return [violation]
+            listed[message] = violation
         return [*listed.values()]
 
     return violations

@@ -41,14 +41,15 @@ SCHEMA_DRAFTS = {
 # Keywords that the named draft would ignore, which is never what an author meant.
 OTHER_DRAFTS_KEYWORDS = {
     "2020-12": ["additionalItems"],
-    "7": ["prefixItems", "minContains", "maxContains", "dependentRequired", "dependentSchemas",
-        "unevaluatedItems", "unevaluatedProperties", "$anchor", "$dynamicAnchor", "$dynamicRef"],
+    "7": ("prefixItems, minContains, maxContains, dependentRequired, dependentSchemas, "
+        "unevaluatedItems, unevaluatedProperties, $anchor, $dynamicAnchor, "
+        "$dynamicRef").split(", "),
 }
 # Keywords of older drafts.
 RETIRED_KEYWORDS = ["id", "extends", "disallow", "divisibleBy", "$recursiveRef"]
 # Keywords that describe and check nothing.
-ANNOTATION_KEYWORDS = ["title", "description", "default", "examples", "deprecated", "readOnly",
-    "writeOnly", "contentEncoding", "contentMediaType", "contentSchema"]
+ANNOTATION_KEYWORDS = ("title, description, default, examples, deprecated, readOnly, writeOnly, "
+    "contentEncoding, contentMediaType, contentSchema").split(", ")
 # The keys under which providers wrap a schema.
 SCHEMA_HOLDERS = ["schema", "json_schema", "parameters", "input_schema"]
 
@@ -357,7 +358,6 @@ def json_kind(value):
     return "array" if isinstance(value, list) else "not JSON"
 
 FOUND_WORDS = {
-    "string": "the text ",
     "object": "the object ",
     "array": "the list ",
     "integer": "the number ",
@@ -367,8 +367,11 @@ FOUND_WORDS = {
 def it_is(value):
     if value is None:
         return "it is null"
-    kind = "string" if isinstance(value, str) else json_kind(value)
-    return f"it is {FOUND_WORDS.get(kind, '')}{show(value)}"
+    if isinstance(value, str):
+        return f"it is the text {show(value)}"
+    if isinstance(value, int) and value is not True and value is not False:
+        return f"it is the number {show(value)}"
+    return f"it is {FOUND_WORDS.get(json_kind(value), '')}{show(value)}"
 
 def counted(count, noun):
     return f"{show(count)} {noun}{'' if count == 1 else 's'}"
@@ -383,7 +386,7 @@ def new_rule(keyword, wanted, found=it_is):
 def faults_under(step, faults):
     if len(faults) == 1:  # One fault is the usual case, and needs no comprehension.
         [(steps, rule, value)] = faults
-        return (((step, *steps) if steps else (step,), rule, value),)
+        return (((step,) + steps, rule, value),)  # noqa: RUF005  Unpacking is slower.
     return tuple([((step, *steps), rule, value) for steps, rule, value in faults])
 
 def member_faults(value, checks):
@@ -1150,21 +1153,25 @@ def walk_fields(part, children):
     def walker(others, not_an_object):
         unlisted = part.get("unlisted", ((str, int, float, dict, list), lambda _: ()))
         required, needed = part.get("required"), {*schema.get("required", ())}
-        # With no stray field, an object with `complete` fields cannot lack a required one.
-        closed = "unlisted" in part and schema["additionalProperties"] is False
-        complete = len(fields) if closed and fields.keys() >= needed else -1
+        # An object with all the listed fields cannot lack a required one that is among them.
+        complete = len(fields) if fields.keys() >= needed else float("inf")
 
         def check(value):
             if not isinstance(value, dict):
                 return not_an_object(value)
             faults = ()
-            for name, member in value.items():
-                passes, check_member = fields.get(name, unlisted)
-                if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+            enough = complete
+            for name in value:  # Quicker than items() on objects of a usual size.
+                if name in fields:
+                    passes, check_member = fields[name]
+                else:
+                    (passes, check_member), enough = unlisted, enough + 1
+                member = value[name]
+                if not isinstance(member, passes) and (found := check_member(member)):
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         return faults
-            if required and (faults or len(value) != complete) and not value.keys() >= needed:
+            if required and len(value) < enough and not value.keys() >= needed:
                 faults = required(value) + faults
             if others:
                 for other in others:
@@ -1238,7 +1245,7 @@ def walk_later_items(part, keyword, start):
                     faults += other(value)
             index = start  # Counting by hand is quicker than enumerate() on short lists.
             for member in value[start:] if start else value:
-                if not (passes and isinstance(member, passes)) and (found := check_member(member)):
+                if not isinstance(member, passes) and (found := check_member(member)):
                     faults += faults_under(index, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         break
@@ -1783,8 +1790,17 @@ def compile_whole(schema, formats):
 
 def violation_lister(whole, root):
     check, memo = whole["job"]["check"], whole["job"]["memo"]
-    # The words of the rules that were broken before.
+    # The words for rules and places that were at fault before, as replies repeat their mistakes.
     written = {}
+
+    def path_and_opening(steps, rule):
+        if len(written) > 10 * MAX_VIOLATIONS:
+            written.clear()
+        path, (keyword, wants, _) = written_path(root, steps), rule
+        subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
+        wanted = written[wants] = written.get(wants) or written_wants(wants)
+        words = written[steps, rule] = path, f"{subject} {wanted}, but "
+        return words
 
     def violations(value):
         try:
@@ -1796,18 +1812,14 @@ def violation_lister(whole, root):
                 memo.clear()
         if not faults:
             return []
-        listed = {}
-        for steps, (keyword, wants, found), actual in faults[:MAX_VIOLATIONS]:
-            path = written_path(root, steps)
-            subject = f"The name of {path}" if keyword == "propertyNames" else path or "The value"
-            if not (wanted := written.get(wants)):
-                if len(written) > MAX_VIOLATIONS:
-                    written.clear()
-                wanted = written[wants] = written_wants(wants)
-            message = f"{subject} {wanted}, but {found(actual)}."
-            if len(faults) == 1:
-                return [{"path": path, "keyword": keyword, "message": message}]
-            listed[message] = {"path": path, "keyword": keyword, "message": message}
+        is_alone, listed = len(faults) == 1, {}
+        for steps, rule, actual in faults if is_alone else faults[:MAX_VIOLATIONS]:
+            path, opening = written.get((steps, rule)) or path_and_opening(steps, rule)
+            message = f"{opening}{rule[2](actual)}."
+            violation = {"path": path, "keyword": rule[0], "message": message}
+            if is_alone:
+                return [violation]
+            listed[message] = violation
         return [*listed.values()]
 
     return violations

@@ -166,3 +166,11 @@ def conclude_with_schema(run: dict[str, Any]) -> dict[str, Any]:
     except ValueError as fault:
         raise ValueError(f"The tool's field data_schema cannot be used. {fault}") from None
     return conclude_on_reply(run, read) if "reply" in run else {"next": "run"}
+
+
+def conclude_if_usual(run: dict[str, Any]) -> dict[str, Any]:
+    """As `conclude_with_schema`, in a node that has left out what few replies need."""
+    try:
+        return conclude_with_schema(run)
+    except NotImplementedError:
+        return run | {"next": "reread"}

@@ -1155,6 +1155,7 @@ def walk_fields(part, children):
         required, needed = part.get("required"), {*schema.get("required", ())}
         # An object with all the listed fields cannot lack a required one that is among them.
         complete = len(fields) if fields.keys() >= needed else float("inf")
+        needs_all = fields.keys() == needed
 
         def check(value):
             if not isinstance(value, dict):
@@ -1165,13 +1166,14 @@ def walk_fields(part, children):
                 if name in fields:
                     passes, check_member = fields[name]
                 else:
-                    (passes, check_member), enough = unlisted, enough + 1
+                    passes, check_member = unlisted
+                    enough += 1
                 member = value[name]
                 if not isinstance(member, passes) and (found := check_member(member)):
                     faults += faults_under(name, found)
                     if len(faults) >= MAX_VIOLATIONS:
                         return faults
-            if required and len(value) < enough and not value.keys() >= needed:
+            if required and len(value) < enough and (needs_all or not value.keys() >= needed):
                 faults = required(value) + faults
             if others:
                 for other in others:

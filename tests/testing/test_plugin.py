@@ -73,6 +73,9 @@ def test_an_unused_plugin_imports_nothing_and_claims_only_its_own_names(tmp_path
         (node("X", f"{BASE}merge", mode="combineBySql"), "main"),
         (node("X", f"{AI}agent", agent="sqlAgent"), "main"),
         (node("X", f"{AI}openAi"), "main"),
+        (node("X", f"{AI}chainSummarization", 2.1), "main"),
+        (node("X", f"{AI}chainSummarization", 1, type="map_reduce"), "main"),
+        (node("X", f"{BASE}code", language="python", pythonCode="import requests"), "main"),
         (node("X", f"{AI}code"), "main"),
         (node("X", "CUSTOM.set"), "main"),
         (node("X", "n8n-nodes-other.set"), "main"),
@@ -106,6 +109,22 @@ def test_a_node_that_could_reach_the_outside_needs_a_decision(risky, port):
         check(team, stub_unsafe=True)
     with pytest.raises(FoundSafeError):
         check(assistant(({**risky, "disabled": True}, port)))
+
+
+def test_what_only_resembles_a_request_needs_no_decision():
+    options = {"summarizationMethodAndPrompts": {"values": {"summarizationMethod": "stuff"}}}
+    summary = node("Sum up", f"{AI}chainSummarization", 2.1, options=options)
+    code = node("Parse", f"{BASE}code", language="python", pythonCode="import json")
+    with pytest.raises(FoundSafeError):
+        check(assistant((summary, "main"), (code, "main")))
+
+
+def test_a_guard_that_was_edited_to_load_a_url_is_not_trusted():
+    guard, *_ = team = behind_the_guard()
+    [call] = [each for each in guard["nodes"] if each["name"] == "Specialist"]
+    call["parameters"]["source"] = "url"
+    with pytest.raises(UnsafeWorkflowError, match="Hardwall guard/Specialist"):
+        check(team)
 
 
 @pytest.mark.parametrize("is_inline", [True, False])

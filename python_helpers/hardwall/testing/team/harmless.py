@@ -39,6 +39,10 @@ _REQUEST = re.compile(
     r"\bhttpRequest|\bhelpers\s*(?:\??\.(?!\w*[Bb]inary)\w|\[)|(?:\.|=\s*)helpers\b(?!\.)"
     r"|\b(?:require|import|fetch)\("
 )
+# n8n 1 runs its older Python in Pyodide, which downloads packages and can make requests.
+_PYODIDE_REQUEST = re.compile(
+    r"\b(?:import|from)\s+(?:requests|urllib3?|httpx?|aiohttp|js|pyodide|micropip)\b"
+)
 # The two helpers are all that n8n's runner gives to code for reaching the network.
 _DISARM = (
     "globalThis.helpers.httpRequest = globalThis.helpers.request = () => { throw new Error("
@@ -55,6 +59,10 @@ def risk(node: GraphNode) -> str | None:
         return "it queries a database"
     if node.kind == "merge" and node.text("mode") == "combineBySql":
         return "its SQL can name files and URLs"
+    if node.kind == "chainSummarization" and _summary_method(node) not in ("stuff", "refine"):
+        return "its Map Reduce method downloads a tokenizer"
+    if node.text("language") == "python" and _PYODIDE_REQUEST.search(node.text("pythonCode")):
+        return "its code imports a module that can make requests"
     # The editor keeps the code of the language that is not selected.
     code = "" if node.text("language").startswith("python") else node.text("jsCode")
     if code.startswith("="):
@@ -62,6 +70,12 @@ def risk(node: GraphNode) -> str | None:
     if request := _REQUEST.search(code):
         return f"its code can make requests ({request[0].strip('.=([ ')}...)"
     return None
+
+
+def _summary_method(chain: GraphNode) -> str:
+    if chain.version < 2:
+        return chain.text("type")
+    return chain.text("options", "summarizationMethodAndPrompts", "values", "summarizationMethod")
 
 
 def is_on_the_ledger(graph: Graph, node: GraphNode) -> bool:

@@ -239,7 +239,7 @@ class _Copier:
         if kept.get("type") in _LINK_TYPES:
             # The guard calls what a tool names, and each tool is made to name a copy.
             is_guard = self._is_called and self._isolation.library.is_guard(self._graph)
-            if is_guard and node.name == "Specialist":
+            if is_guard and node.name == "Specialist" and node.text("source") in ("", "database"):
                 return kept
             target = self._callee(node)
             if isinstance(target, Graph):

@@ -206,6 +206,23 @@ def test_a_request_that_writes_runs_once_by_default(tool, holder):
     assert after(built(shop(billing={"tools": [tool]}))[0], "Act", "ai_tool") == [holder]
 
 
+@pytest.mark.parametrize(
+    ("enforcement", "once", "is_warned"),
+    [
+        ("python", None, True),
+        ("prompt", None, True),
+        ("python", False, False),
+        ("guard", None, False),
+    ],
+)
+def test_a_build_names_the_requests_that_can_repeat(enforcement, once, is_warned, tmp_path):
+    source = team(enforcement)
+    source["specialists"][0]["tools"][0]["once"] = once
+    (tmp_path / "team.yaml").write_text(json.dumps(source))
+    result = CliRunner().invoke(app, ["build", str(tmp_path)])
+    assert (result.exit_code, 'twice with "Refund". ' in result.stderr) == (0, is_warned)
+
+
 def test_copied_steps_that_get_a_number_still_read_each_other():
     steps = wired(posting(URL, "Orders"), posting(URL, value="={{ $('Orders').item.json.id }}"))
     steps["nodes"][0]["onError"] = "continueRegularOutput"
@@ -213,6 +230,15 @@ def test_copied_steps_that_get_a_number_still_read_each_other():
     assert after(workflow, "Reply") == ["Orders1", "Response"]
     assert node(workflow, "Orders1")["onError"] == "continueRegularOutput"
     assert "$('Orders1')" in json.dumps(node(workflow, "Publish"))
+
+
+def test_a_delivery_never_reads_a_tool_in_place_of_the_answer():
+    source = team(deliver=posting(URL, value="={{ $('Reply').item.json.output }}"))
+    source["specialists"][0]["tools"][0]["name"] = "Reply"
+    with pytest.raises(TeamFileError, match='It reads "Reply", the name of a specialist or a tool'):
+        built(source)
+    (workflow,) = built(source | {"deliver": posting(URL)})
+    assert after(workflow, "Reply1") == ["Publish", "Response"]
 
 
 def test_a_specialist_may_be_named_like_a_node_of_the_cloud_outcome():

@@ -38,6 +38,7 @@ def build(
     from hardwall.team.document import TeamFileError
     from hardwall.team.output import plan_output
     from hardwall.team.reading import read_team_file
+    from hardwall.team.tools import repeat_warning
 
     with exit_on_unusable_input():
         if push != bool(url) or (check and (push or force)):
@@ -62,6 +63,8 @@ def build(
             click.echo(f"{'Left over' if check else 'Removed'} {plain(str(path))}")
         for name in () if check else output.replaced:
             click.echo(plain(f'This replaced the build of "{name}". Two teams need an --out each.'))
+        if not check and (warning := repeat_warning(team)):
+            click.secho(plain(warning), fg="yellow", err=True)
         failed = _push(client, team, list(workflows.values()), force) if client else False
     if failed or (check and (output.stale or output.left_over)):
         raise SystemExit(FINDINGS)

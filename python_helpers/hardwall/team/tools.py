@@ -55,6 +55,20 @@ def tools_of(canvas: Canvas, team: TeamFile, agent: Orchestrator | Specialist) -
     return Tools(trees, [names[name] for name in demanded])
 
 
+def repeat_warning(team: TeamFile) -> str | None:
+    """For the tools that would run once by default, where no guard node can see to that."""
+    agents: list[Orchestrator | Specialist] = [team.orchestrator, *team.specialists]
+    tools = (tool for agent in agents for tool in agent.tools if not tool.approval)
+    names = ", ".join(dict.fromkeys(f'"{name_of(tool)}"' for tool in tools if _runs_once(tool)))
+    if team.enforcement == "guard" or not names:
+        return None
+    return (
+        f"Under {team.enforcement}, nothing keeps a model from sending the same request twice "
+        f"with {names}. Set enforcement to guard, or have your API refuse a repeat and give the "
+        "tool once: false."
+    )
+
+
 def _runs_once(tool: Tool) -> bool:
     if tool.once is not None or tool.workflow:
         return bool(tool.once)

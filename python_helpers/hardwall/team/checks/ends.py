@@ -3,13 +3,14 @@
 import re
 import zoneinfo
 
-from hardwall.n8n.builders.copied import nodes_named_in, read_trigger
+from hardwall.n8n.builders.copied import nodes_named_in, nodes_read_by, read_trigger
 from hardwall.n8n.workflows.agents import tool_name_of
 from hardwall.n8n.workflows.graph import texts_in
 from hardwall.team.checks.tools import copy_faults
 from hardwall.team.document import Objections
 from hardwall.team.model import TeamFile, Trigger
 from hardwall.team.names import MESSAGE, NEEDS_ATTENTION, REPLY, entry_names, trigger_names
+from hardwall.team.tools import name_of
 
 _COPIED = "copied"
 _ONLY_FOR = {
@@ -98,6 +99,10 @@ def _copied(team: TeamFile) -> Objections:
 
 def ending_faults(team: TeamFile) -> Objections:
     attention, entries = team.needs_attention, entry_names(team, team.orchestrator)
+    beside = [member for member in team.specialists if team.mechanism_of(member) == "agent_tool"]
+    tools = [*team.orchestrator.tools, *(tool for member in beside for tool in member.tools)]
+    taken = {member.name for member in team.specialists}
+    taken |= {name_of(tool) for tool in tools if tool.name or tool.node}.difference(entries)
     for place, clipboard, before in (
         (("deliver",), team.deliver, REPLY),
         (("needs_attention", "notify"), attention.notify, NEEDS_ATTENTION),
@@ -105,6 +110,8 @@ def ending_faults(team: TeamFile) -> Objections:
         if clipboard:
             advice = f"It can read {', '.join(entries)}, and the answer in $('{before}')."
             yield from copy_faults(clipboard, place, [*entries, before], advice)
+            for name in nodes_read_by(clipboard) & taken & {*entries, before}:
+                yield place, f'It reads "{name}", the name of a specialist or a tool. Rename that.'
     if team.enforcement == "prompt" and attention.model_dump(exclude_none=True):
         advice = "Set enforcement to guard or python."
         yield ("needs_attention",), f"Under prompt, nothing knows what was left undone. {advice}"

@@ -14,7 +14,7 @@ from hardwall.team.releases import PUSH_ADVICE, release_at
 from hardwall.testing import Deployed
 from tests.support.databases import serving_postgres
 from tests.support.older_n8n import IS_EARLY, IS_N8N_1, LACKS_AGENT_3_1, RELEASE
-from tests.support.team_files import node, team
+from tests.support.team_files import copy_of, node, team, wired
 from tests.support.team_rig import contract, delegating, scripts, serving_shop, using
 
 # n8n 1 has no publishing of sub-workflows, and runs them as saved.
@@ -39,6 +39,7 @@ def source(n8n, credential):
     with serving_shop() as shop:
         source = team("python", shop=shop.url, name=path, trigger={"type": "webhook", "path": path})
         source["orchestrator"] = {"model": model("Triage")}
+        source["specialists"][0]["tools"][0]["once"] = False
         source["agent_version"] = 2 if LACKS_AGENT_3_1 else 3
         for member in source["specialists"]:
             member["model"] = model(member["name"])
@@ -117,6 +118,18 @@ def test_a_push_keeps_settings_chosen_in_the_editor(n8n, source, push):
     assert push(source | {"timeout": 100}).actions[-1] == "Updated"
     settings = n8n.client.workflow(orchestrator)["settings"]
     assert (settings["timezone"], settings["executionTimeout"]) == ("Europe/Madrid", 100)
+
+
+def test_a_setting_that_left_the_file_leaves_n8n(n8n, source, push):
+    handler = wired(copy_of("Failed", "errorTrigger")) | {"name": "On error", "settings": {}}
+    chosen = {"error_workflow": n8n.deploy(handler).id}
+    source["trigger"] = {"type": "schedule", "cron": "0 0 1 1 *", "message": "Hi"}
+    chosen["trigger"] = source["trigger"] | {"timezone": "Europe/Madrid"}
+    orchestrator, keys = push(source | chosen).ids[-1], {"errorWorkflow", "timezone"}
+    assert keys <= n8n.client.workflow(orchestrator)["settings"].keys()
+    assert push(source).actions[-1] == "Updated"
+    assert keys.isdisjoint(n8n.client.workflow(orchestrator)["settings"])
+    assert push(source).actions == ["Unchanged"] * 4
 
 
 def test_an_edit_in_n8n_stops_the_whole_push(n8n, source, push):

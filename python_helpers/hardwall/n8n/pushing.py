@@ -9,7 +9,15 @@ from typing import Literal, NamedTuple
 from hardwall.n8n import Json
 from hardwall.n8n.builders.providers import credentials_unknown_to_n8n
 from hardwall.n8n.client import ApiError, Client
-from hardwall.n8n.stamp import Stamp, fingerprint, keeping_choices, outline, stamp_of, stamped
+from hardwall.n8n.stamp import (
+    Stamp,
+    fingerprint,
+    keeping_choices,
+    outline,
+    resetting_dropped,
+    stamp_of,
+    stamped,
+)
 from hardwall.n8n.workflows.editing import called_ids, linked
 
 _NEW = "new"
@@ -186,7 +194,8 @@ def _store(client: Client, workflow: Json, target: Json, force: bool) -> Json:
     )
     is_reset = force and _changed_setting(workflow, target)
     if not is_sent or is_reset or credentials_unknown_to_n8n(target):
-        draft = stamped(keeping_choices(workflow, target), stamp._replace(stored=outline(workflow)))
+        draft = resetting_dropped(keeping_choices(workflow, target), target)
+        draft = stamped(draft, stamp._replace(stored=outline(workflow)))
         stored = client.update_workflow(target["id"], draft)
     # n8n fills in ids as it stores a workflow, so only its answer shows what counts as unedited.
     stamp = stamp._replace(stored=fingerprint(stored))

@@ -8,10 +8,12 @@ import orjson
 
 from hardwall.core.tables import STATUSES
 from hardwall.n8n import Json
-from hardwall.n8n.executions.execution import Execution, outputs_of, span_of
+from hardwall.n8n.executions.execution import Execution, outputs_of, source_of, span_of
 from hardwall.n8n.executions.steps import GuardDecision, Kind, State
 from hardwall.n8n.task import find_task
-from hardwall.n8n.workflows.graph import TOOL, embedded
+from hardwall.n8n.workflows import kinds
+from hardwall.n8n.workflows.agents import tool_name
+from hardwall.n8n.workflows.graph import TOOL, GraphNode, embedded
 
 SILENT_CUT_OFF = "Agent stopped due to max iterations."
 """AI Agent 1 and 2 return this as if it were their answer."""
@@ -114,6 +116,30 @@ def arguments_in(run: Json) -> Json | None:
     """None for a run that is no tool call."""
     given = run.get("inputOverride", {}).get(TOOL)
     return as_arguments(given[0][0]["json"]) if given and given[0] else None
+
+
+def restore_paused_calls(execution: Execution) -> None:
+    """n8n empties the input of a tool whose sub-workflow waited, but its caller still has it."""
+    for tool in execution.graph.of_kind((kinds.WORKFLOW_TOOL,)):
+        runs = execution.runs.get(tool.name, ())
+        for index, run in enumerate(runs):
+            if run and run.get("inputOverride") == {}:
+                callers = execution.runs.get(source_of(run).get("previousNode", ""), ())
+                asked = [call for each in callers if each for call in _asked_of(tool, each)]
+                arguments = asked[index] if len(asked) == len(runs) else {}
+                run["inputOverride"] = {TOOL: [[{"json": arguments}]]}
+
+
+def _asked_of(tool: GraphNode, caller: Json) -> list[Json]:
+    """The arguments of each call that one run of AI Agent 3, or of a guard, made to `tool`."""
+    state = (caller.get("metadata") or {}).get("subNodeExecutionData") or {}
+    before = (state.get("metadata") or {}).get("previousRequests") or ()
+    earlier = (step["action"] for step in before)
+    last = (step["action"] for step in state.get("actions") or () if step["nodeName"] == tool.name)
+    return [
+        *(call["toolInput"] for call in earlier if call["tool"] == tool_name(tool)),
+        *(call["input"] for call in last),
+    ]
 
 
 def as_arguments(written: Any) -> Json:

@@ -46,6 +46,7 @@ class _Reader:
         self._callees: dict[str, list[tuple[str, int, Json]]] = {}
         """The runs of the other sub-nodes, by the caller's name."""
         on_model_port: list[SourcedRun] = []
+        node_runs.restore_paused_calls(self._execution)
         for name, runs in self._runs.items():
             for index, run in enumerate(runs):
                 if not run or not (given := run.get("inputOverride")) or MAIN in given:

@@ -10,6 +10,7 @@ from hardwall.testing import HttpError, ToolCall, contract
 from tests.support.plugin_canvas import AI, BASE, assistant, behind_the_guard, node, workflow
 from tests.support.recorded_runs import executions
 from tests.support.recorded_tests import run_file, written
+from tests.support.team_files import built, telegram_team
 
 
 def replayed(teams, folder):
@@ -65,6 +66,61 @@ def test_a_changed_workflow_fails_where_it_changed(hardwall_team, tmp_path):
         current.write_text(text.replace(old, new))
         with pytest.raises(AssertionError, match=said):
             run_file(test, hardwall_team)
+
+
+def test_an_edit_that_no_recorded_turn_shows_is_found_too(hardwall_team, tmp_path):
+    shop = built(telegram_team("guard"))
+    message = {"message": {"text": "Where is my parcel?", "chat": {"id": 42}}}
+    team = hardwall_team(shop, models={"Triage Agent": "On Friday."}, stub_unsafe=True)
+    current = tmp_path / "current.json"
+    current.write_text(text := json.dumps(shop))
+    test = written(tmp_path, team.run(message).execution, "--workflows", current)
+    assert 'assert run.input_of("Send") == "On Friday."' in test.read_text()
+    run_file(test, hardwall_team)
+    for old, new, said in [
+        ("$json.message.text", "$json.message.chat.id", 'no longer told "Where is my parcel'),
+        ('"={{ $json.output }}"', '"={{ $json.text }}"', r"'Send' was edited at \['text'\]"),
+        ("{ output: $json.output }", "{ output: 'Hello' }", None),
+    ]:
+        assert old in text
+        current.write_text(text.replace(old, new))
+        with pytest.raises(AssertionError, match=said):
+            run_file(test, hardwall_team)
+
+
+def test_a_later_message_of_a_chat_replays_green(hardwall_team, tmp_path):
+    memory = node("Memory", f"{AI}memoryBufferWindow", 1.3)
+    clock = node("Clock", f"{AI}toolCode", 1.3, description="Tells the time.", jsCode="return '9'")
+    team = hardwall_team(assistant((memory, "ai_memory"), (clock, "ai_tool")))
+    for text in "What time is it?", "And what time is it now?":
+        turns = [ToolCall("Clock", {"input": text}), f"Nine. {text}"]
+        run = team.run(text, models={"Agent": turns}, session="same")
+    assert "Nine. What" in json.dumps(run.model.calls()[0].prompt.messages)
+    test = written(tmp_path, run.execution)
+    assert 'run.output == "Nine. And what time is it now?"' in test.read_text()
+    run_file(test, hardwall_team)
+
+
+@pytest.mark.parametrize("shape", ["v3-tool-guard", "v3-workflow-guard"])
+@pytest.mark.parametrize("scenario", ["items", "batches"])
+def test_items_that_0_1_0_mixed_up_are_kept_apart_today(hardwall_team, tmp_path, scenario, shape):
+    test = written(tmp_path, executions(scenario, shape))
+    assert 'run.findings == ["mixed-items"]' in test.read_text()
+    run = replayed(hardwall_team, tmp_path)
+    run.assert_replayed()
+    run.assert_no_findings()
+
+
+@pytest.mark.parametrize("shape", ["v2-tool-guard", "v2-workflow-guard"])
+def test_a_batch_that_agent_2_mixed_up_is_refused_today(hardwall_team, tmp_path, shape):
+    test = written(tmp_path, executions("batches", shape))
+    # The run only looks healthy: n8n gave Billing the task of ticket A in place of B's.
+    [data] = tmp_path.glob("tests/*/recording.json")
+    agents = json.loads(data.read_bytes())["agents"]
+    tasks = agents.get("Billing") or agents["Billing/Billing"]
+    assert [task["task"].split()[4] for task in tasks] == [*"AAAC"]
+    with pytest.raises(AssertionError, match="Set Batch Size to 1"):
+        run_file(test, hardwall_team)
 
 
 def test_a_run_on_the_cloud_path_is_recorded_from_a_live_n8n(

@@ -3,6 +3,7 @@
 import json
 import threading
 import uuid
+from itertools import takewhile
 
 import pytest
 from playwright.sync_api import expect
@@ -17,6 +18,7 @@ from hardwall.team.wording import ENGLISH
 from hardwall.testing import ToolCall
 from hardwall.testing.server.waiting import wait_for
 from tests.support.guard_server import BROWSER, serving
+from tests.support.recorded_tests import run_file, written
 from tests.support.team_files import (
     AWKWARD,
     built,
@@ -144,9 +146,9 @@ def test_each_item_of_a_batch_gets_its_own_work(n8n, shop, enforcement, version)
     _, call = calling(n8n, source)
     with n8n.model.play(agents(Editor=editor, Writer=lambda p: p.task[:3] + ARTICLE)):
         answers = call("One", "Hello", "Two").json()
-    written = [f"One{ARTICLE}", "Fine.", f"Two{ARTICLE}"]
-    assert answers == [{"output": text} for text in written]
-    assert posted(shop, "/articles") == [{"text": text} for text in written]
+    articles = [f"One{ARTICLE}", "Fine.", f"Two{ARTICLE}"]
+    assert answers == [{"output": text} for text in articles]
+    assert posted(shop, "/articles") == [{"text": text} for text in articles]
 
 
 @pytest.mark.parametrize("enforcement", GUARDS)
@@ -310,13 +312,25 @@ def with_approval(source, approval):
     return scripts(saying(ask("Billing", **ORDER), "Refunded."), using("Refund", gated))
 
 
-@pytest.mark.parametrize("enforcement", GUARDS)
-def test_a_tool_waits_for_its_approval(n8n, shop, enforcement):
-    source = team(enforcement, shop=shop.url, trigger="webhook", deliver=posting(f"{shop.url}/out"))
+@pytest.mark.parametrize(
+    ("enforcement", "mechanism", "is_approved"),
+    [
+        ("guard", "agent_tool", True),
+        ("guard", "sub_workflow", True),
+        ("python", "sub_workflow", True),
+        ("prompt", "agent_tool", False),
+    ],
+)
+def test_a_tool_waits_for_its_approval_and_the_run_replays(
+    n8n, shop, hardwall_team, tmp_path, enforcement, mechanism, is_approved
+):
+    ends = {"trigger": "webhook", "deliver": posting(f"{shop.url}/out")}
+    source = team(enforcement, mechanism, shop=shop.url, **ends)
     with serving() as telegram:
         bot = {"accessToken": "none", "baseUrl": telegram.url}
         n8n.client.create_credential(name := uuid.uuid4().hex[:8], "telegramApi", bot)
         approval = copy_of("Ask", "telegramHitlTool", 1.2, chatId="1", message="May I?")
+        approval["parameters"]["approvalOptions"] = {"values": {"approvalType": "double"}}
         approval |= {"credentials": {"telegramApi": {"name": name}}, "webhookId": "f00d"}
         with n8n.model.play(with_approval(source, approval)):
             workflow = n8n.deploy(*built(source))
@@ -327,10 +341,17 @@ def test_a_tool_waits_for_its_approval(n8n, shop, enforcement):
 
             wait_for("the pause", is_waiting, n8n.process, 20)
             assert shop.seen == []
-            approve = telegram.messages[0]["reply_markup"]["inline_keyboard"][0][-1]["url"]
-            assert n8n.http.get(approve, headers=BROWSER, timeout=60).ok
+            button = telegram.messages[0]["reply_markup"]["inline_keyboard"][0][is_approved]
+            assert n8n.http.get(button["url"], headers=BROWSER, timeout=60).ok
             answers = wait_for("the answer", lambda: posted(shop, "/out"), n8n.process, 20)
-    assert (posted(shop, "/refunds"), answers) == ([ORDER], [{"text": "Refunded."}])
+    assert (posted(shop, "/refunds"), answers) == ([ORDER] * is_approved, [{"text": "Refunded."}])
+    wait_for("its end", lambda: n8n.last_execution(workflow)["finished"], n8n.process, 20)
+    first = int(n8n.last_execution(workflow)["id"])
+    runs = takewhile(lambda run: int(run["id"]) >= first, n8n.client.executions(page_size=5))
+    test, seen = written(tmp_path, list(runs)), len(shop.seen)
+    assert 'run.assert_delegated("Billing", times=1)' in test.read_text()
+    run_file(test, hardwall_team)
+    assert len(shop.seen) == seen
 
 
 def test_a_chat_asks_for_its_approval_and_then_answers(n8n, shop, page):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.testing import Prompt, ToolCall, each_task
+from hardwall.testing.recording.hiding import hidden_parameters, hidden_recording
 from hardwall.testing.recording.python_text import literal
 from hardwall.testing.recording.replay import Replay
 from hardwall.testing.team.items import SampleItems
@@ -106,7 +107,63 @@ def test_a_saved_workflow_loses_its_secrets_and_keeps_its_code(tmp_path):
         assert kept in everything_in(tmp_path)
     [saved] = tmp_path.glob("tests/*/workflows/*")
     shape = Graph(json.loads(saved.read_bytes())).node("Shape").text("jsonOutput")
-    assert json.loads(shape) == {"headers": "[hidden]", "n": 1}
+    assert json.loads(shape) == {"headers": {"api-key": "[hidden]"}, "n": 1}
+
+
+SCHEMA = '{"properties": {"headers": {"type": "array"}, "token": {"type": "string"}}}'
+
+
+@pytest.mark.parametrize(
+    ("key", "written", "saved"),
+    [
+        (
+            "jsonOutput",
+            '={"headers": {"X-Shop": "PLANTED", "Accept": "a/b", "Id": "{{ $json["a"] }}"}}',
+            '={"headers": {"X-Shop": "[hidden]", "Accept": "a/b", "Id": "{{ $json["a"] }}"}}',
+        ),
+        (
+            "jsonOutput",
+            '={ "headers": { "Authorization": "Key PLANTED{{ $json.a }}" }, "n": {{ 1 }} }',
+            '={ "headers": { "Authorization": "[hidden]{{ $json.a }}" }, "n": {{ 1 }} }',
+        ),
+        (
+            "jsCode",
+            """read('{"headers": {"X-Shop": "PLANTED"}}'); f({headers: {'X-A': `PLANTED`}})""",
+            """read('{"headers": {"X-Shop": "[hidden]"}}'); f({headers: {'X-A': `[hidden]`}})""",
+        ),
+        ("text", "=Send headers: { X-Shop: PLANTED } {{ 1 }}", "=Send headers: [hidden] {{ 1 }}"),
+        (
+            "authorization",
+            "=Basic {{ Buffer.from('ana:PLANTED').toString('base64') }}",
+            "=Basic {{ Buffer.from('[hidden]').toString('base64') }}",
+        ),
+        ("apiKey", "={{ $env.KEY || 'PLANTED123' }}", "={{ $env.KEY || '[hidden]' }}"),
+        ("apiKey", "={{ $('Configuration').item.json['shop_account'] }}", None),
+        ("jsCode", "const headers = { title: 'Title', day: 'Day' };", None),
+        ("inputSchema", SCHEMA, None),
+    ],
+)
+def test_a_parameter_loses_its_secret_and_keeps_its_form(key, written, saved):
+    graph = Graph(workflow("W", [node("N", f"{BASE}set", **{key: written})]))
+    assert hidden_parameters(graph.node("N"), ()) == {key: saved or written}
+
+
+def test_an_inline_sub_workflow_loses_its_secrets(tmp_path):
+    [execution] = executions("greeting")
+    rows = {"parameters": [{"name": "X-Shop", "value": "PLANTED-1"}]}
+    inner = workflow("Inner", [node("Get", f"{BASE}httpRequest", headerParameters=rows)])
+    inner["pinData"] = {"Get": [{"json": {"a": "PLANTED-2"}}]}
+    inline = node("Run", f"{BASE}executeWorkflow", workflowJson=json.dumps(inner))
+    execution["workflowData"]["nodes"].append(inline)
+    written(tmp_path, execution)
+    assert "PLANTED" not in everything_in(tmp_path)
+    assert "X-Shop" in everything_in(tmp_path)
+
+
+def test_a_hidden_value_keeps_its_type_for_the_parser_and_the_code_that_read_it():
+    item = {"headers": ["Why", "How"], "token": {"id": 7, "is_new": True}}
+    hidden = hidden_recording({"items": [item], "agents": {}, "results": {}}, ())
+    assert hidden["items"] == [{"headers": ["[hidden]"] * 2, "token": {"id": 0, "is_new": True}}]
 
 
 def test_nothing_is_overwritten_unasked(tmp_path):
@@ -150,15 +207,34 @@ def test_unusable_input_is_named_and_nothing_is_written(tmp_path, source, said):
 
 def test_a_replay_gives_each_task_its_own_turns_in_any_order():
     tasks = [{"task": f"Find order {n} at 09:30", "turns": [{"text": str(n)}]} for n in range(3)]
-    replay = Replay({"waits_at": [], "agents": {"A": tasks}, "results": {}})
+    replay = Replay({"items": [], "agents": {"A": tasks}, "results": {}})
     script = replay.scripts({"A": ["A"]})["A"]
     assert [script(prompt(f"Find order {n} at 17:45")).text for n in (2, 0)] == ["2", "0"]
-    assert [*replay.unplayed()] == [
+    assert [*replay.differences()] == [
         "'A' took 0 of its 1 recorded turns for the task \"Find order 1 at 09:30\"."
     ]
     script(prompt("Find order 1"))
     with pytest.raises(AssertionError, match=r"'A' called its model .*More.* all its 3"):
         script(prompt("More"))
+
+
+@pytest.mark.parametrize(
+    ("asked", "is_lost"),
+    [("Sunday 2027-01-03, answer: Where is my lamp?", False), ("Answer:", True)],
+)
+def test_a_prompt_may_be_reworded_but_must_keep_its_data(asked, is_lost):
+    item = {"text": "Where is my lamp?", "date": "2027-01-02", "day": "Saturday"}
+    task = {"task": "Saturday 2027-01-02. Reply to: Where is my lamp?", "turns": [{"text": "Hi"}]}
+    replay = Replay({"items": [item], "agents": {"A": [task]}, "results": {}})
+    replay.scripts({"A": ["A"]})["A"](prompt(asked))
+    lost = """'A' is no longer told "Where is my lamp?", only "Answer:"."""
+    assert [*replay.differences()] == [lost] * is_lost
+
+
+def test_a_new_note_does_not_make_one_task_look_like_another():
+    tasks = [{"task": f"Close ticket {n}", "turns": [{"text": n}]} for n in "AB"]
+    script = Replay({"items": [], "agents": {"A": tasks}, "results": {}}).scripts({"A": ["A"]})["A"]
+    assert script(prompt("Close ticket B (A note)")).text == "B"
 
 
 def test_each_task_starts_again():

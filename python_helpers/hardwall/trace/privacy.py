@@ -95,11 +95,14 @@ def _copies(steps: Sequence[Step], change: Callable[[Any], Any]) -> Copies:
     return copies
 
 
-def masked(value: Any, mask: Callable[[str], str]) -> Any:
+def masked(
+    value: Any, mask: Callable[[str], str], hide: Callable[[Any], Any] = lambda _: HIDDEN
+) -> Any:
+    """`hide` gives what stands in place of a value whose name says that it is a secret."""
     if isinstance(value, str):
         return mask(value)
     if isinstance(value, list):
-        return [masked(member, mask) for member in value]
+        return [masked(member, mask, hide) for member in value]
     if not isinstance(value, dict):
         return value
     named = (
@@ -108,7 +111,9 @@ def masked(value: Any, mask: Callable[[str], str]) -> Any:
         else None
     )
     return {
-        mask(key): HIDDEN if key == named or _holds_secrets(key, member) else masked(member, mask)
+        mask(key): hide(member)
+        if key == named or _holds_secrets(key, member)
+        else masked(member, mask, hide)
         for key, member in value.items()
     }
 

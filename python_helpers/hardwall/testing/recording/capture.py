@@ -10,7 +10,7 @@ from typing import Any
 
 from hardwall.n8n import Json
 from hardwall.n8n.executions import node_runs
-from hardwall.n8n.executions.execution import Execution, item_index, items_of, outputs_of, source_of
+from hardwall.n8n.executions.execution import Execution, item_index, items_of, outputs_of
 from hardwall.n8n.executions.family import Family
 from hardwall.n8n.executions.prompts import message_in
 from hardwall.n8n.executions.steps import Step
@@ -22,6 +22,7 @@ from hardwall.n8n.workflows.library import Library
 from hardwall.testing.recording.replay import FORMAT, start_of
 from hardwall.testing.team.automatic import needs_a_stub, places_to_stub, stand_in
 from hardwall.testing.team.isolation import Choices, Place
+from hardwall.testing.team.run import input_of
 from hardwall.testing.team.sources import full_name, named, names_of, shortest_name
 from hardwall.testing.team.stubs import offered_name
 
@@ -103,15 +104,18 @@ class _Reader:
             if call and not (call.error and following and following.name == call.name)
         ]
         turns = [self._turn(call, step.prompt) for call in asked]
-        by_iteration = {call.iteration: turn for call, turn in zip(asked, turns, strict=True)}
-        for call in step.calls if turns else ():
-            tool = graph.node(call.name)
-            # A replay grants each approval, and calls the tool behind it.
-            if not (tool and tool.kind == kinds.APPROVAL) and call.kind != "chain":
-                name = offered_name(tool) if tool else call.name
-                made: Json = {"tool": name, "arguments": call.arguments or {}}
-                made |= {"failed": True} if call.state in ("failed", "not-run") else {}
-                by_iteration.get(call.iteration, turns[-1]).setdefault("calls", []).append(made)
+        held: list[Json] = []
+        for call in (call for call in step.calls if turns and call.kind != "chain"):
+            tool, turn = graph.node(call.name), turns[_asker(step, asked, call)]
+            if tool and tool.kind == kinds.APPROVAL:
+                held.append(turn)
+                continue
+            name = offered_name(tool) if tool else call.name
+            made: Json = {"tool": name, "arguments": call.arguments or {}}
+            made |= {"failed": True} if call.state in ("failed", "not-run") else {}
+            turn.setdefault("calls", []).append(made)
+        # A replay asks nobody. It makes a call that was approved, and skips one that was declined.
+        turns = [turn for turn in turns if "calls" in turn or all(turn is not t for t in held)]
         is_parsed = graph.sources(node, PARSER) and step.kind == "agent" and step.reply is not None
         if is_parsed and turns and turns[-1].keys() <= {"tokens"}:
             turns[-1]["parsed"] = step.reply
@@ -139,6 +143,13 @@ class _Reader:
                     for run in (run for run in runs if run.get("startTime")):
                         found[name] += _results_of(execution, node, run)
         return dict(found)
+
+
+def _asker(agent: Step, asked: list[Step], call: Step) -> int:
+    """The index of the model call that asked for `call`. An approval repeats an iteration."""
+    before = agent.children[: agent.children.index(call)]
+    own = [n for n, each in enumerate(asked) if each.iteration == call.iteration]
+    return ([n for n in own if asked[n] in before] or own or [-1])[-1]
 
 
 def _prompt_of(run: Json) -> str:
@@ -169,7 +180,7 @@ def _results_of(execution: Execution, node: GraphNode, run: Json) -> Iterator[Js
             given[item_index(item)].append(item["json"])
         # With On Error set to use the error output, a failed item leaves by the last one.
         failed = {item_index(i): i["json"].get("error") for out in others for i in out or ()}
-        count = 1 if node.raw.get("executeOnce") else len(_input_of(execution, run))
+        count = 1 if node.raw.get("executeOnce") else len(input_of(execution, run))
         for index in sorted({*range(count), *given, *failed}):
             # A sub-workflow that runs once for each item sees each as its first.
             seen_as = 0 if node.kind in kinds.LINKS and node.text("mode") == "each" else index
@@ -177,11 +188,3 @@ def _results_of(execution: Execution, node: GraphNode, run: Json) -> Iterator[Js
                 yield {"item": seen_as, "error": node_runs.failure(failed[index], None, None).error}
             else:
                 yield {"item": seen_as, "result": given[index]}
-
-
-def _input_of(execution: Execution, run: Json) -> list[Json]:
-    source = source_of(run)
-    before = execution.runs.get(source.get("previousNode", ""), ())
-    earlier = before[source.get("previousNodeRun") or 0] if before else None
-    outputs = outputs_of(earlier or {})[source.get("previousNodeOutput") or 0 :]
-    return (outputs[0] if outputs else None) or []

@@ -7,11 +7,14 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import pairwise
 from threading import Lock
 from typing import Any
 
 from hardwall.n8n import Json
+from hardwall.n8n.stamp import digest
+from hardwall.n8n.workflows.graph import texts_in
 from hardwall.n8n.workflows.library import Library
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.scripts.samples import PARSER_TOOL
@@ -20,11 +23,13 @@ from hardwall.testing.team.automatic import needs_a_stub, places_to_stub, stand_
 from hardwall.testing.team.isolation import Choices, Place
 from hardwall.testing.team.run import shown
 from hardwall.testing.team.sources import Start, find_start, named, names_of
-from hardwall.testing.team.stubs import ByCall, StubCall
+from hardwall.testing.team.stubs import ByCall, StubCall, leaves
 
 FORMAT = 1
 _ADVICE = "If the change is meant, record a new run."
 _SHOWN_CHARACTERS = 200
+# A shorter text, such as a date or "September", may have come from the clock or the prompt itself.
+_TELLING = re.compile(r"(?:[\W\d_]*+[^\W\d_]){10}")
 
 
 class RecordingMismatchError(AssertionError):
@@ -45,8 +50,10 @@ def start_of(recording: Json, library: Library) -> Start:
 
 
 def _words(value: Any) -> frozenset[str]:
+    """Also in pairs, since the word that tells two tasks apart may recur in a note after them."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return frozenset([text, *re.findall(r"\w+", text)])
+    words = re.findall(r"\w+", text)
+    return frozenset([text, *words, *map(" ".join, pairwise(words))])
 
 
 def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
@@ -77,7 +84,8 @@ class Replay:
     """The state of one playing of `recording`."""
 
     def __init__(self, recording: Json) -> None:
-        self._waits_at, self._lock = recording["waits_at"], Lock()
+        self._recording, self._lock = recording, Lock()
+        self._changes: list[str] = []
         self._tasks = [
             _Task(agent, task["task"], task["turns"], _words(task["task"]))
             for agent, tasks in recording["agents"].items()
@@ -93,9 +101,10 @@ class Replay:
             )
 
         def is_replayed(place: Place) -> bool:
-            is_last = place.node.kind == "wait" and place.node.name in self._waits_at
+            is_last = place.node.kind == "wait" and place.node.name in self._recording["waits_at"]
             return not is_last and (needs_a_stub(place) or recorded_as(place) is not None)
 
+        self._changes += self._edits(library)
         return {
             name: stand_in(place) or ByCall(partial(self._result, recorded_as(place) or name))
             for name, place in places_to_stub(library, start, choices, is_replayed).items()
@@ -110,8 +119,9 @@ class Replay:
             for script, names in agents.items()
         }
 
-    def unplayed(self) -> Iterator[str]:
-        """A sentence for each part of the recording that nothing asked for."""
+    def differences(self) -> Iterator[str]:
+        """A sentence for each change, and each part of the recording that nothing asked for."""
+        yield from self._changes
         for task in self._tasks:
             if task.played < len(task.turns):
                 yield (
@@ -122,6 +132,33 @@ class Replay:
             if left:
                 count = len(self._recorded[name])
                 yield f"{name!r} got {count - len(left)} of its {count} recorded calls."
+
+    def _edits(self, library: Library) -> Iterator[str]:
+        """A stub gives its result whatever its node now says, so no run would show an edit.
+
+        A parameter that only one side has is no edit, since the editor leaves out defaults.
+        """
+        for name, checksums in self._recording["checksums"].items():
+            if not (found := named(library, name)):
+                yield f"The node {name!r} is gone. {_ADVICE}"
+            for _, node in found:
+                now = ((path, digest(value)) for path, value in leaves(node.get()))
+                if edited := [path for path, each in now if checksums.get(path, each) != each]:
+                    yield f"{name!r} was edited at {edited}, and a replay cannot run it. {_ADVICE}"
+
+    @cached_property
+    def _passed_on(self) -> list[str]:
+        """The texts that could reach an agent: of the input, of tool calls and of results."""
+        calls = [turn.get("calls") for task in self._tasks for turn in task.turns]
+        texts = texts_in([self._recording["items"], calls, self._recorded])
+        given = (text for _, key, text in texts if key != "tool")
+        return list(filter(_TELLING.match, dict.fromkeys(given)))
+
+    def _losses(self, task: _Task, asked: str) -> Iterator[str]:
+        """A prompt may be reworded, but a model that lacks its data would answer otherwise."""
+        for text in self._passed_on if asked != task.text else ():
+            if text in task.text and text not in asked:
+                yield f"{task.agent!r} is no longer told {_brief(text)}, only {_brief(asked)}."
 
     def _result(self, name: str, call: StubCall) -> Any:
         words = _words(call.arguments)
@@ -153,6 +190,7 @@ class Replay:
                     f"but {had}."
                 )
             task = max(waiting, key=lambda each: each.fit(words, result_count))
+            self._changes += () if task.played else self._losses(task, prompt.task)
             task.words, task.played = words, min(task.played + 1, len(task.turns))
             turn, where = task.turns[task.played - 1], f"in turn {task.played}, {task.agent!r}"
             task.calls_made += len(turn.get("calls", ()))

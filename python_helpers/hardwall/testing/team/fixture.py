@@ -184,7 +184,7 @@ class Teams:
         request = triggers.driver_request(items)
         if is_chat:
             request = triggers.request(start.trigger, items[0], None)
-        return replace(team._run(request, scripts, is_chat), unplayed=list(replay.unplayed()))
+        return replace(team._run(request, scripts, is_chat), differences=list(replay.differences()))
 
     def _team(
         self,

@@ -10,7 +10,7 @@ import requests
 from hardwall import normalize
 from hardwall.display import plain
 from hardwall.n8n import Json
-from hardwall.n8n.executions.execution import Execution
+from hardwall.n8n.executions.execution import Execution, outputs_of, source_of
 from hardwall.n8n.executions.node_runs import unwrap
 from hardwall.testing.errors import HarnessError
 from hardwall.testing.scripts.model import Recording
@@ -35,8 +35,8 @@ class Run:
     stub_calls: Sequence[StubCall]
     stub_names: Collection[str]
     specialists: Collection[str]
-    unplayed: Sequence[str] | None = None
-    """After a replay, a sentence for each part of the recording that nothing asked for."""
+    differences: Sequence[str] | None = None
+    """After a replay, a sentence for each way in which the run did not fit the recording."""
 
     def __repr__(self) -> str:
         return f"<run: {self.trace.status}, {self.trace.model_calls} model calls>"
@@ -85,22 +85,26 @@ class Run:
             self._fail(f"The run did not reach {missed}.")
 
     def assert_replayed(self) -> None:
-        """Every turn and every result of the recording was asked for."""
+        """The whole recording was played, to agents and nodes that it still fits."""
         __tracebackhide__ = True
-        if self.unplayed is None:
+        if self.differences is None:
             raise HarnessError("This run is no replay. Start one with hardwall_team.replay.")
-        if self.unplayed:
+        if self.differences:
             lines = [
-                *self.unplayed[:_SHOWN_LINES],
-                *(["..."] if self.unplayed[_SHOWN_LINES:] else []),
+                *self.differences[:_SHOWN_LINES],
+                *(["..."] if self.differences[_SHOWN_LINES:] else []),
             ]
-            self._fail("\n  ".join(["The run did less than the recorded one:", *lines]))
+            self._fail("\n  ".join(["The run differs from the recorded one:", *lines]))
 
     def calls_to(self, stub: str) -> list[Json]:
         """The arguments of each call to a stub, in order."""
         if stub not in self.stub_names:
             raise HarnessError(f"{stub!r} is not among the stubs {sorted(self.stub_names)}.")
         return [call.arguments for call in self.stub_calls if call.name == stub]
+
+    def input_of(self, step: str) -> Any:
+        """What a step of the first workflow was given in its last run, unwrapped as `output` is."""
+        return last_input(Execution(self.execution), step)
 
     def assert_delegated(self, specialist: str, *, times: int = 1) -> None:
         """The specialist, in upper or lower case, ran this often. A guard's refusal is no run."""
@@ -161,6 +165,21 @@ def final_output(execution: Json) -> Any:
     outputs = ((runs[-1] or {}).get("data") or {}).get("main", []) if runs else []
     items = [item["json"] for output in outputs for item in output or ()]
     return unwrap(items) if items else None
+
+
+def last_input(execution: Execution, step: str) -> Any:
+    runs = execution.runs.get(step) or [None]
+    items = [item["json"] for item in input_of(execution, runs[-1] or {})]
+    return unwrap(items) if items else None
+
+
+def input_of(execution: Execution, run: Json) -> list[Json]:
+    """The items at the first input of a step's run."""
+    source = source_of(run)
+    before = execution.runs.get(source.get("previousNode", ""), ())
+    earlier = before[source.get("previousNodeRun") or 0] if before else None
+    outputs = outputs_of(earlier or {})[source.get("previousNodeOutput") or 0 :]
+    return (outputs[0] if outputs else None) or []
 
 
 def assert_contract(

@@ -108,7 +108,7 @@ def step_stub(node: GraphNode | None, url: str) -> Json:
     url = f"={url}?item={{{{ $itemIndex }}}}"
     if node is None or node.kind in kinds.CODE:
         return _request(_HTTP, url, _WHOLE_ITEM)
-    return _request(_HTTP, url, _fields(dict(_leaves(node.raw.get("parameters"), ""))))
+    return _request(_HTTP, url, _fields(dict(leaves(node.get()))))
 
 
 def tool_stub(node: GraphNode, url: str) -> Json:
@@ -169,12 +169,13 @@ def _fields(values: Json) -> Json:
     return {"bodyParameters": {"parameters": rows}}
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each single value among a node's parameters, after its path."""
     if isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
             # Pagination is written in variables that exist only between two pages.
             if key not in ("__rl", "pagination"):
-                yield from _leaves(member, f"{path}.{key}" if path else str(key))
+                yield from leaves(member, f"{path}.{key}" if path else str(key))
     elif path:
         yield path, value
 

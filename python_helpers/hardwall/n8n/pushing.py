@@ -10,6 +10,7 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders.providers import credentials_unknown_to_n8n
 from hardwall.n8n.client import ApiError, Client
 from hardwall.n8n.stamp import (
+    CHOSEN_SETTINGS,
     Stamp,
     fingerprint,
     keeping_choices,
@@ -179,7 +180,7 @@ def _create(client: Client, workflow: Json) -> Json:
 def _changed_setting(workflow: Json, target: Json) -> str | None:
     """A stamp leaves these out, since they are the user's to set where the file has none."""
     held = target.get("settings") or {}
-    for key, label in ("errorWorkflow", "Error Workflow"), ("timezone", "Timezone"):
+    for key, label in CHOSEN_SETTINGS.items():
         if (workflow["settings"].get(key) or "DEFAULT") not in ("DEFAULT", held.get(key)):
             return label
     return None

@@ -15,8 +15,8 @@ from hardwall.n8n.workflows import kinds
 _MARK = re.compile(r"(Built|Converted) by Hardwall\.")
 _STAMP = re.compile(r"\n\n`hardwall ([\w-]+) ([\w-]+) (\w+) (\w+)`")
 _OWN_SETTINGS = ("executionOrder", "executionTimeout")
-_NOTED_SETTINGS = ("errorWorkflow", "timezone")
-"""A build that sets one of these gives its value in the note. Any other value is the user's."""
+CHOSEN_SETTINGS = {"errorWorkflow": "Error Workflow", "timezone": "Timezone"}
+"""With their labels. A build's note gives each value that it set, and any other is the user's."""
 _FILLED_IN = ("id", "credentials", "webhookId")
 """The keys of a node that n8n may add or change as it stores a workflow."""
 
@@ -97,7 +97,7 @@ def keeping_choices(workflow: Json, stored: Json) -> Json:
 def resetting_dropped(workflow: Json, stored: Json) -> Json:
     """With each setting that only the earlier build had put back, since n8n merges settings."""
     note, earlier = (own_note(stored) or {}).get("content", ""), stored.get("settings") or {}
-    dropped = {key: "DEFAULT" for key in _NOTED_SETTINGS if f"** to `{earlier.get(key)}`" in note}
+    dropped = {key: "DEFAULT" for key in CHOSEN_SETTINGS if f"** to `{earlier.get(key)}`" in note}
     return workflow | {"settings": dropped | workflow["settings"]}
 
 

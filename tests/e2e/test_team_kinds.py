@@ -143,6 +143,7 @@ def test_each_item_of_a_batch_gets_its_own_work(n8n, shop, enforcement, version)
 
     source = pipeline(enforcement, shop.url, trigger="sub_workflow", agent_version=version)
     source["specialists"][0] |= {"tools": [], "must_call": None}
+    del source["orchestrator"]["must_call"]
     _, call = calling(n8n, source)
     with n8n.model.play(agents(Editor=editor, Writer=lambda p: p.task[:3] + ARTICLE)):
         answers = call("One", "Hello", "Two").json()
@@ -164,6 +165,7 @@ def test_stop_publishes_no_apology_and_loses_no_other_item(n8n, shop, enforcemen
     attention = {"answer": "stop", "notify": notify}
     source = pipeline(enforcement, shop.url, trigger="sub_workflow", needs_attention=attention)
     source["specialists"][0] |= {"tools": [], "must_call": None}
+    del source["orchestrator"]["must_call"]
     workflow, call = calling(n8n, source)
     with n8n.model.play(agents(Editor=editor, Writer=writer)):
         assert call("Bad", "Lazy", "Good").status_code == 500

@@ -1651,10 +1651,14 @@ def the_one_contract(answers, reading):
     report = contract_report(first.get("hardwall"), contract["status"], repairs)
     return contract | {"hardwall": with_text(report, reading)}
 
+def refused_contract(report, language):
+    said = REFUSALS_BY_LANGUAGE[language]
+    contract = {"status": "needs_human", "summary": said[report["reason"]] + said["ending"]}
+    return contract | {"data": {}, "missing": [], "hardwall": report}
+
 def contract_reader(language, read=read_value, find=read_answers, settle=the_one_contract):
     """A function that turns a reply into the contract."""
     check_language(language)
-    said = REFUSALS_BY_LANGUAGE[language]
     target = {
         "kind_of": contract_kind,
         "is_complete": has_every_field,
@@ -1668,10 +1672,7 @@ def contract_reader(language, read=read_value, find=read_answers, settle=the_one
         try:
             return settle(find(reply, reading), reading)
         except ValueError as refusal:
-            report = refusal_report(refusal, reply, reading)
-        summary = said[report["reason"]] + said["ending"]
-        contract = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
-        return contract | {"hardwall": report}
+            return refused_contract(refusal_report(refusal, reply, reading), language)
 
     return normalize_reply
 

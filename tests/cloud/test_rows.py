@@ -7,6 +7,7 @@ import pytest
 from hardwall.cloud.guard import SETTINGS, guard_workflow
 from hardwall.cloud.outcome import outcome_clipboard
 from hardwall.cloud.tool import FIELDS, call_text
+from hardwall.core.ledger.rows import LOOP_ADVICE
 from hardwall.snippets.sandbox import CodeFailedError, execute
 from tests.support.guard_rig import contract
 from tests.support.replies import ROOT
@@ -59,7 +60,7 @@ def test_a_specialist_is_named_by_its_id_or_its_address(address):
     [
         ({"specialist": None}, "address of the specialist's workflow"),
         ({"call": "{{ broken"}, "field call must hold"),
-        ({"call": CALL | {"items": 3}}, "3 items at once.*Loop Over Items"),
+        ({"call": CALL | {"items": 3}}, "several items at once.*Loop Over Items"),
         ({"data_schema": "{not JSON"}, "data_schema must be empty or hold a JSON object"),
         ({"data_schema": {"type": "object"}, "data_example": {"a": 1}}, "not both"),
         ({"options": {"contrat": "required"}}, "no setting 'contrat'"),
@@ -258,3 +259,71 @@ def test_the_short_check_passes_on_a_schema_that_it_cannot_check(field):
     reply = contract("resolved", data={"day": "soon"})
     run = decide(data_schema=schema, options={"formats": True}) | {"reply": [{"output": reply}]}
     assert step("Check usual reply", run) == run | {"next": "reread"}
+
+
+def test_a_turns_first_call_decides_whether_it_is_a_batch():
+    rows = []
+    delegate(rows, "Done.")
+    assert decide(rows, task="Track", call=CALL | {"items": 3})["next"] == "run"
+    verdict = {"error": f"{LOOP_ADVICE} [line 9]"}
+    with pytest.raises(CodeFailedError, match="Loop Over Items"):
+        decide([{"id": 1, "state": "failed", "ended": 1, "delegation": None, "verdict": verdict}])
+
+
+def test_a_row_holds_no_key_address_or_short_task_that_can_be_read_back():
+    rows, secrets = [], ["pin 4711", "tok-9f8e7d6c", "jo@shop.example"]
+    delegate(rows, "Done.", task=secrets[0], inputs={"token": secrets[1], "to": secrets[2]})
+    delegate(rows, "Done.", task=secrets[0])
+    for secret in secrets:
+        assert secret not in str(rows)
+        assert secret.encode().hex() not in str(rows)
+
+
+def test_an_input_that_names_both_orders_does_not_make_them_one_case():
+    rows, inputs = [], {"message": "Where are ML-1042 and ML-2077?"}
+    delegate(rows, contract("needs_human"), task="Trace ML-1042", inputs=inputs)
+    assert delegate(rows, "Lost.", task="Find ML-1042", inputs=inputs)["rule"] == "nothing_new"
+    assert delegate(rows, "In Lugo.", task="Trace ML-2077", inputs=inputs)["decision"] == "passed"
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"options": {"contract": "required"}}, {"data_schema": {"type": "object"}}]
+)
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("\n\nHowever, the refund", "needs_human"),
+        (" However,", "needs_human"),
+        ("\nAll set. It is on its way, but the bank", "needs_human"),
+        ("\nPlease note that your", "needs_human"),
+        ("\nSin embargo, el pago", "needs_human"),
+        ("\nHowever, refunds take five days.", "resolved"),
+        ("\nHope this helps", "resolved"),
+        ("\nBest regards,\nBilling", "resolved"),
+        ("\nButter makes it better", "resolved"),
+        ("\nSmall but mighty", "resolved"),
+        ("\n- Plan A", "resolved"),
+        ("\nhttps://shop.example/a", "resolved"),
+    ],
+)
+def test_no_resolved_stands_before_words_that_break_off(fields, words, status):
+    text = contract("resolved") + words
+    result = delegate([], text, **fields)["result"]
+    assert result["status"] == status
+    assert words.strip() in result["hardwall"]["text"]
+    assert result["hardwall"].get("reason", "truncated") == "truncated"
+
+
+def test_an_input_named_like_a_task_field_arrives_and_hides_no_task():
+    rows, inputs = [], {"task": "translate", "chatInput": "Hola"}
+    given = decide(inputs=inputs, options={"note": False})["input"]
+    assert given == inputs | {"query": "Refund"}
+    delegate(rows, "One.", task="Uno", inputs=inputs)
+    assert delegate(rows, "Two.", task="Dos", inputs=inputs)["result"] == [{"output": "Two."}]
+
+
+def test_two_tools_that_run_one_workflow_are_two_specialists():
+    rows = []
+    delegate(rows, contract("out_of_scope"), call=CALL | {"node": "a"}, inputs={"as": "Billing"})
+    log = delegate(rows, "Mine.", call=CALL | {"node": "b"}, inputs={"as": "Orders"})
+    assert (log["decision"], log["attempt"]) == ("passed", 2)

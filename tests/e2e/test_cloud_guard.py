@@ -11,16 +11,25 @@ from functools import cache
 import pytest
 
 from hardwall.cloud.guard import ROWS_SEARCHED, guard_workflow
+from hardwall.cloud.steps import code
+from hardwall.cloud.tool import specialist_tool
 from hardwall.core.tables import GUARD_TEXTS
+from hardwall.n8n.builders import nodes
+from hardwall.n8n.builders.workflow import Node
+from hardwall.n8n.workflows.connections import Edge, connect
+from hardwall.n8n.workflows.editing import redirect_input
+from hardwall.n8n.workflows.graph import Graph
 from hardwall.testing import HttpError, Reply
 from tests.support.cloud_rig import (
     CloudRig,
+    CloudTeam,
     cloud_team,
     deploy_specialists,
     ledger_table,
     shared_guard,
 )
 from tests.support.guard_rig import (
+    AI,
     BOUNCING,
     SPECIALISTS,
     VERSIONS,
@@ -29,9 +38,11 @@ from tests.support.guard_rig import (
     ask,
     bounce,
     contract,
+    in_turn,
     plan,
     thinks_forever,
 )
+from tests.support.lint_canvas import Canvas, guard_tool_parameters
 
 SCHEMA = {"type": "object", "required": ["refund_id"]}
 PROSE = 'It ships on Monday. ={{ 6 * 7 }} $& "é"'
@@ -180,7 +191,7 @@ def test_a_cut_contract_needs_a_person_and_a_cut_article_arrives_as_without_the_
     half, article, more = (json.loads(text)[0] for text in run.texts)
     assert (half["status"], half["hardwall"]["reason"]) == ("needs_human", "truncated")
     assert article == {"output": texts["Article"]}
-    assert "However, the refund" in str(more)
+    assert (more["status"], more["hardwall"]["text"]) == ("needs_human", texts["Disowned"])
 
 
 def test_only_the_orchestrator_streams_to_the_customer(n8n, version):
@@ -230,6 +241,99 @@ def test_a_batch_runs_nothing_and_is_told_to_loop(reported):
     assert run.count("Billing") == 0
     assert "Put a Loop Over Items node before the agent" in run.texts[0]
     assert [item["hardwall"]["ok"] for item in run.response.json()] == [False, False]
+
+
+def test_only_the_output_that_feeds_the_agent_makes_a_batch(n8n, version, guard, specialists):
+    rig = Rig(version)
+    rig.add(nodes.if_true("Spam?", code("$json.text === 'Spam'")))
+    for name, workflow in specialists.items():
+        rig.plug(
+            specialist_tool(name, description=name, specialist=workflow, guard_id=guard), rig.triage
+        )
+    workflow = rig.canvas.to_json("Sorted")
+    redirect_input(Graph(workflow), "Triage", "Spam?")
+    connect(workflow["connections"], Edge("Spam?", "main", nodes.FALSE, "Triage"))
+    team, twice = (
+        CloudTeam(n8n, n8n.deploy(workflow), guard),
+        plan(*asks(("Billing", "Pay"), ("Billing", "Ship"))),
+    )
+    spam, help = {"text": "Spam"}, {"text": "Help"}
+    assert team.run(twice, [spam, spam, help]).count("Billing") == 2
+    assert team.run(twice, [help, help]).count("Billing") == 0
+
+
+def test_two_unnamed_tools_may_run_one_workflow(n8n, version, guard, specialists):
+    rig = Rig(version)
+    for role in "Billing", "Orders":
+        about = {"specialist": specialists["Billing"], "guard_id": guard}
+        tool = specialist_tool(role, description=role, inputs={"role": repr(role)}, **about)
+        del tool.parameters["workflowInputs"]["value"]["name"]
+        rig.plug(tool, rig.triage)
+    team = CloudTeam(n8n, n8n.deploy(rig.canvas.to_json("Roles")), guard)
+    calls = asks(("Billing", "Track", "parcel"), ("Orders", "Track", "parcel"))
+    run = team.run(plan(*calls), Billing=in_turn(contract("out_of_scope"), "In Lugo."))
+    assert run.decisions() == ["allowed", "passed"]
+
+
+def test_an_item_with_a_field_tool_call_id_still_has_parallel_calls(n8n, guard):
+    team = cloud_team(n8n, Rig(2.2), guard, deploy_specialists(n8n, 2.2))
+    calls = [ask("Billing", "Refund", "refund")] * 2
+    run = team.run(plan(calls), [{"text": "Help", "toolCallId": "from-a-voice-call"}])
+    assert [result["status"] for result in run.contracts] == ["resolved"] * 2
+    assert run.count("Billing") == 1
+
+
+def test_an_agent_2_shares_no_turn_with_the_agent_3_before_it(n8n, guard):
+    canvas = Canvas(generation=3)
+    canvas.agent("Boss", canvas.chat())
+    canvas.generation = 2
+    canvas.agent("Second", "Boss")
+    parameters = guard_tool_parameters("Billing", deploy_specialists(n8n, 3.1)["Billing"])
+    parameters["workflowId"]["value"] = guard
+    canvas.wire(
+        canvas.tool("Billing", "Boss", f"{AI}.toolWorkflow", parameters, 2.2), "Second", "ai_tool"
+    )
+    scripts = dict.fromkeys(["Boss", "Second"], plan(ask("Billing", "Read the balance")))
+    with n8n.model.play(scripts | {"Billing": answers("resolved")}) as recording:
+        n8n.chat(n8n.deploy(canvas.json), "Hi")
+    assert len(recording.calls("Billing")) == 2
+
+
+def test_the_clients_of_an_mcp_server_share_no_ledger(n8n, guard):
+    rig, path = Rig(3.1), "cloud-guarded"
+    server = rig.add(
+        Node("Server", f"{AI}.mcpTrigger", 2, {"path": path}, settings={"webhookId": path})
+    )
+    about = {"specialist": deploy_specialists(n8n, 3.1)["Billing"], "guard_id": guard}
+    rig.plug(specialist_tool("Billing", description="Bills.", **about), server)
+    rig.deploy(n8n)
+
+    def ask_as_a_new_client():
+        headers = {"Accept": "application/json, text/event-stream"}
+
+        def send(method, params):
+            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            return n8n.http.post(f"{n8n.url}/mcp/{path}", json=request, headers=headers, timeout=20)
+
+        hello = {"protocolVersion": "2025-03-26", "capabilities": {}}
+        opened = send("initialize", hello | {"clientInfo": {"name": "Test", "version": "1"}})
+        headers["mcp-session-id"] = opened.headers["mcp-session-id"]
+        send("tools/call", {"name": "Billing", "arguments": {"task": "Open a ticket"}})
+
+    with n8n.model.play({"Billing": lambda _: "Opened."}) as recording:
+        for _ in range(2):
+            ask_as_a_new_client()
+    assert len(recording.calls("Billing")) == 2
+
+
+def test_each_customer_of_a_loop_gets_an_outcome_of_their_own(n8n, version, guard, specialists):
+    team = cloud_team(n8n, Rig(version, loop=True), guard, specialists, outcome=True)
+    run = team.run(
+        plan(ask("Billing", "Refund", "refund")),
+        [{"text": name} for name in ("Ada", "Bo", "Cy")],
+        Billing=in_turn(*map(contract, ["resolved", "needs_human", "resolved"])),
+    )
+    assert [item["hardwall"]["ok"] for item in run.response.json()] == [True, False, True]
 
 
 def test_the_outcome_reports_a_turn_and_takes_its_rows(reported, table):

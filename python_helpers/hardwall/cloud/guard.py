@@ -153,7 +153,7 @@ def _add_run(canvas: Workflow, table: Node, route: Node, log: Node, failure: Nod
     has_replies = nodes.if_true("Earlier replies?", code(f"{_ADMITTED}.ledger.length > 1"))
     earlier: list[Condition] = [("id", "lt", code(f"{_ROW}.id")), ("result", "neq", "")]
     forget = on_rows("Forget replies", table, "update", *_IN_TURN, *earlier, values={"result": ""})
-    task = steps.set_item("Task", f"{_ADMITTED}.input")
+    task = steps.set_item("Task", f"{_ADMITTED}.input", undefined=f"{_ADMITTED}.absent")
     specialist = steps.run_workflow("Specialist", code(f"{_ADMITTED}.workflow"))
     items = f"$('{specialist.name}').all().map(item => item.json)"
     # A Python node that cannot run passes its item on, which must then not say "run" again.

@@ -29,9 +29,17 @@ def set_values(name: str, values: Mapping[str, object], kind: str | None = None)
     return Node(name, "n8n-nodes-base.set", 3.4, parameters, settings={"executeOnce": True})
 
 
-def set_item(name: str, javascript: str) -> Node:
-    """An Edit Fields node whose one item is the object that `javascript` gives."""
-    parameters = {"mode": "raw", "jsonOutput": code(javascript), "options": {}}
+def set_item(name: str, javascript: str, *, undefined: str = "") -> Node:
+    """An Edit Fields node whose one item is the object that `javascript` gives.
+
+    `undefined` gives the names of fields to hand on with that value, which JSON cannot hold.
+    """
+    parameters: Json = {"mode": "raw", "jsonOutput": code(javascript)}
+    if undefined:
+        # n8n copies a selected field even if the incoming item lacks it.
+        names = code(f"{undefined}.filter(name => $json[name] === undefined).join()")
+        parameters |= {"includeOtherFields": True, "include": "selected", "includeFields": names}
+    parameters["options"] = {"dotNotation": False}
     return Node(name, "n8n-nodes-base.set", 3.4, parameters, settings={"executeOnce": True})
 
 

@@ -9,7 +9,7 @@ from hardwall.core.validator import compile_schema
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import workflow_tool
 from hardwall.n8n.builders.nodes import FieldType
-from hardwall.n8n.builders.parameters import Expression, from_ai_call
+from hardwall.n8n.builders.parameters import Expression, from_ai_call, string_literal
 from hardwall.n8n.builders.workflow import Node, Workflow
 from hardwall.n8n.workflows.guard_tools import UNCHOSEN
 
@@ -32,14 +32,20 @@ def call_text(language: str = "en", *, with_task: bool = False) -> Expression:
     topic = from_ai_call("topic", GUARD_TEXTS["topic_argument"][language])[:-1] + ', "")'
     # Under AI Agent 3 the node before a tool is its agent, and the item names the node before
     # that. Under AI Agent 2 a tool has its agent's input. Each pass of a loop is a new run of both.
+    source = "$json.toolCallId && $input.item.pairedItem?.sourceOverwrite"
     items = (
         "(from => from ? $(from.previousNode).all(from.previousNodeOutput, from.previousNodeRun)"
-        " : $input.all())($json.toolCallId && $input.item.pairedItem?.sourceOverwrite).length"
+        f" : $input.all())({source}).length"
+    )
+    # An MCP client's call has no execution and no node before it, so it is a turn of its own.
+    # The last part keeps an AI Agent 3 apart from an AI Agent 2 that follows it.
+    turn = (
+        "[$execution.id, $prevNode.name ?? Math.random(), $prevNode.outputIndex,"
+        " $prevNode.runIndex, !$json.toolCallId]"
     )
     return code(
-        f"JSON.stringify({{ {task}topic: {topic}, execution: $execution.id, turn: [$execution.id,"
-        " $prevNode.name, $prevNode.outputIndex, $prevNode.runIndex].join(' '), at: Date.now(),"
-        f" serial: !!$json.toolCallId, items: {items} }})"
+        f"JSON.stringify({{ {task}topic: {topic}, execution: $execution.id, turn: {turn}.join(' '),"
+        f" node: $nodeId, at: Date.now(), serial: !!({source}), items: {items} }})"
     )
 
 
@@ -67,7 +73,7 @@ def specialist_tool(
     values: dict[str, str | Expression] = {"specialist": specialist, "task": task}
     values |= {"call": call_text(language), "name": name}
     if inputs:
-        members = ", ".join(f"{json.dumps(field)}: {value}" for field, value in inputs.items())
+        members = ", ".join(f"{string_literal(field)}: {value}" for field, value in inputs.items())
         values["inputs"] = code(f"JSON.stringify({{ {members} }})")
     as_json = {"data_schema": data_schema, "data_example": data_example, "options": options}
     for field, value in as_json.items():

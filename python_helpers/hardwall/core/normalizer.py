@@ -100,6 +100,12 @@ def the_one_contract(answers: list[Any], reading: Reading) -> dict[str, Any]:
     return contract | {"hardwall": with_text(report, reading)}
 
 
+def refused_contract(report: dict[str, Any], language: str) -> dict[str, Any]:
+    said = REFUSALS_BY_LANGUAGE[language]
+    contract = {"status": "needs_human", "summary": said[report["reason"]] + said["ending"]}
+    return contract | {"data": {}, "missing": [], "hardwall": report}
+
+
 def contract_reader(
     language: str,
     read: ValueReader = read_value,
@@ -108,7 +114,6 @@ def contract_reader(
 ) -> Callable[[Any], dict[str, Any]]:
     """A function that turns a reply into the contract."""
     check_language(language)
-    said = REFUSALS_BY_LANGUAGE[language]
     target: Target = {
         "kind_of": contract_kind,
         "is_complete": has_every_field,
@@ -122,10 +127,7 @@ def contract_reader(
         try:
             return settle(find(reply, reading), reading)
         except ValueError as refusal:
-            report = refusal_report(refusal, reply, reading)
-        summary = said[report["reason"]] + said["ending"]
-        contract = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
-        return contract | {"hardwall": report}
+            return refused_contract(refusal_report(refusal, reply, reading), language)
 
     return normalize_reply
 

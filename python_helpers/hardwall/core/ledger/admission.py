@@ -16,6 +16,7 @@ from hardwall.core.settings import check_language
 from hardwall.core.tables import GUARD_DEFAULTS, MAX_RAW_CHARACTERS
 
 MAX_TOPIC_CHARACTERS = 200
+LARGE_PRIME = 2**448 - 2**224 - 1
 GUARD_LIMITS = ("maxAttemptsPerTopic", "maxDelegations", "maxOutOfScope")
 RULE_SETTINGS = {name: GUARD_DEFAULTS[name] for name in ("contract", "language", *GUARD_LIMITS)}
 SPECIALIST_DEFAULTS: dict[str, Any] = {
@@ -68,8 +69,9 @@ def as_identical(value: Any) -> Any:
 
 
 def fingerprint(value: Any) -> str:
-    """Tells two tasks apart, so that a ledger need not hold them. The sandbox has no hashlib."""
-    return hex(int.from_bytes(repr(value).encode(), "big") % 3**100)
+    """Tells two values apart, so that a ledger need not hold them. The sandbox has no hashlib."""
+    # A short text could be read back from a plain remainder, or from the whole of this power.
+    return hex(pow(int.from_bytes(repr(value).encode(), "big"), 65537, LARGE_PRIME) % 2**128)
 
 
 def words_in(value: Any) -> str:
@@ -77,6 +79,15 @@ def words_in(value: Any) -> str:
     if isinstance(value, (dict, list)):
         return "\n".join(map(words_in, value.values() if isinstance(value, dict) else value))
     return "" if value is None else str(value)
+
+
+def hidden_identifiers(arguments: dict[str, Any]) -> list[list[str]]:
+    """A key or an address looks like any identifier, so the ledger holds only fingerprints."""
+    found = identifiers_in(words_in(arguments))
+    # An input with the customer's whole message must not make its two orders one case.
+    if len(arguments) > 1:
+        found |= {(f"task {kind}", word) for kind, word in identifiers_in(arguments["task"])}
+    return sorted([kind, fingerprint(word)] for kind, word in found)
 
 
 def briefed_task(task: str, rejections: Ledger, settings: dict[str, Any]) -> str:
@@ -146,7 +157,8 @@ def check_delegation(
     Otherwise give the orchestrator the `result`. Parallel calls share a `message`.
     """
     settings = guard_settings(settings or {})
-    arguments = {"task": task} | (inputs or {})
+    # An input may itself be named "task".
+    arguments = {"task": task} | {f"with {name}": value for name, value in (inputs or {}).items()}
     step = {"tool": tool, "contract": settings["contract"], "settings": settings}
     step |= dict.fromkeys(["topic", "case", "attempt", "proof", "doubt"])
     step["given"] = words_in(arguments)
@@ -162,7 +174,7 @@ def check_delegation(
         "wording": fingerprint(sorted(map(repr, plain.values()))),
         "round": f"call {len(ledger)}" if message is None else message,
         "topic": topic.strip()[:MAX_TOPIC_CHARACTERS] if isinstance(topic, str) else "",
-        "identifiers": sorted(map(list, identifiers_in(words_in(plain)))),
+        "identifiers": hidden_identifiers(plain),
         "required": settings["contract"] == "required",
         "otherCalls": other_calls,
     }

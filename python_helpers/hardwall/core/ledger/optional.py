@@ -13,10 +13,10 @@ from hardwall.core.ledger.faults import (
     strict_json,
     without_reasoning,
 )
-from hardwall.core.normalizer import contract_reader, the_one_contract
+from hardwall.core.normalizer import contract_reader, refused_contract, the_one_contract
 from hardwall.core.reader import Reading
 from hardwall.core.standing import doubt_about
-from hardwall.core.tables import AGENT_MESSAGE_KEYS, CONTRACT_FIELDS, REFUSALS_BY_LANGUAGE, STATUSES
+from hardwall.core.tables import AGENT_MESSAGE_KEYS, CONTRACT_FIELDS, STATUSES
 from hardwall.core.values import show
 
 # What the reader says of a reply that set out to be the contract and is not one.
@@ -150,9 +150,7 @@ def read_optional(reply: Any, language: str) -> dict[str, Any] | None:
     if report["ok"]:
         return None if holds_more(answer, contract) else contract
     if reason := evident_fault(answer, report["reason"]):
-        summary = REFUSALS_BY_LANGUAGE[language][reason] + REFUSALS_BY_LANGUAGE[language]["ending"]
-        refusal = {"status": "needs_human", "summary": summary, "data": {}, "missing": []}
-        return refusal | {"hardwall": report | {"reason": reason, "violations": []}}
+        return refused_contract(report | {"reason": reason, "violations": []}, language)
     if isinstance(answer, dict) and isinstance(answer.get("hardwall"), dict) and "status" in answer:
         return contract
     # A field at fault is evidence. Words that only seem to disown the contract go on with it.

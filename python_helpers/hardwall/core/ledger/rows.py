@@ -4,6 +4,7 @@ from typing import Any
 
 from hardwall.core.ledger.admission import GUARD_LIMITS, check_delegation, fingerprint, listed_names
 from hardwall.core.ledger.cases import Ledger
+from hardwall.core.ledger.cuts import refusing_cuts
 from hardwall.core.ledger.replies import ReplyReader, schema_reader, settle_reply
 from hardwall.core.schema.examples import schema_from_example
 from hardwall.core.tables import MAX_RAW_CHARACTERS
@@ -12,8 +13,8 @@ from hardwall.core.wall import check_attempt
 Row = dict[str, Any]
 
 LOOP_ADVICE = (
-    "The agent was given {0} items at once, and n8n does not tell a tool which one it serves. "
-    "Put a Loop Over Items node before the agent."
+    "The agent was given several items at once, and n8n does not tell a tool which one it serves. "
+    "Put a Loop Over Items node before the agent, and a No Operation node between the two."
 )
 LOST_ENDING = {"status": "needs_human", "failure": "agent_error", "summary": "", "missing": []}
 LOGGED_KEYS = ("tool", "contract", "topic", "case", "attempt", "proof", "doubt", "decision", "rule")
@@ -64,14 +65,16 @@ def specialist_id(address: Any) -> str:
     return found
 
 
-def checked_call(call: Any) -> dict[str, Any]:
+def checked_call(call: Any, rows: list[Row]) -> dict[str, Any]:
     if not isinstance(call, dict) or not call.get("turn"):
         raise ValueError(
             "The tool's field call must hold the text from the note on the guard's canvas, "
             "pasted as it is."
         )
-    if call["items"] > 1:
-        raise ValueError(LOOP_ADVICE.replace("{0}", str(call["items"])))
+    # After a tool call AI Agent 3 counts the items of a wrong output, so the first call decides.
+    is_batch = call["items"] > 1 and not any(row["delegation"] for row in rows)
+    if is_batch or any(LOOP_ADVICE in (row["verdict"] or {}).get("error", "") for row in rows):
+        raise ValueError(LOOP_ADVICE)
     return call
 
 
@@ -113,18 +116,21 @@ def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
     `question` has the tool's `request`, the `settings`, the turn's `rows` and the call's `row`.
     """
     request, rows = question["request"], question["rows"]
-    call, workflow = checked_call(request["call"]), specialist_id(request["specialist"])
+    call, workflow = checked_call(request["call"], rows), specialist_id(request["specialist"])
     inputs = object_field(request, "inputs")
     settings = question["settings"] | object_field(request, "options")
     if schema := data_schema_in(request):
         settings["dataSchema"] = schema
     task_fields = listed_names(settings.pop("taskFields"))
     required = listed_names(settings.pop("requiredFields", []))
+    absent = [name for name in listed_names(settings.pop("inputFields", [])) if name not in inputs]
     del settings["keepHours"]
     ledger = ledger_in(rows, call["serial"])
     name = str(request["name"] or "").strip() or f"Specialist {workflow}"
-    if any(sent["tool"] == name and sent["workflow"] != workflow for sent in ledger):
-        name = f"{name} ({workflow})"  # A copied tool that was not renamed is another specialist.
+    # A copied tool that was not renamed is another specialist, even if it runs the same workflow.
+    node = call.get("node") or workflow
+    if any(sent["tool"] == name and sent["node"] != node for sent in ledger):
+        name = f"{name} ({node})"
     message = message_of(rows, question["row"], call)
     task, topic = request["task"] or call.get("task"), call.get("topic")
     step = check_delegation(
@@ -134,7 +140,7 @@ def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
         return {"next": "wait", "running": sum(row["state"] == "running" for row in rows)}
     if step["decision"] != "run":
         return concluded(step, workflow, None)
-    ledger[-1]["workflow"] = workflow
+    ledger[-1]["node"] = node
     for sent in ledger:
         (sent["ending"] or {}).pop("result", None)
     # The ledger has counted the attempt, so the wall reads none from the task's own words.
@@ -142,8 +148,9 @@ def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
     walled = check_attempt(
         inputs | {"task": name, "attempt": 1}, required=required, language=language
     )
-    given = inputs | dict.fromkeys(task_fields, step.pop("task"))
+    given = dict.fromkeys(task_fields, step.pop("task")) | inputs
     admitted = {"next": "run", "workflow": workflow, "input": given, "step": step, "ledger": ledger}
+    admitted["absent"] = absent
     if not walled["hardwall"]["ok"]:
         walled["hardwall"]["raw"] = str(task)[:MAX_RAW_CHARACTERS]
         return admitted | {"next": "read", "reply": [walled]}
@@ -155,6 +162,7 @@ def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
 
 def conclude_on_reply(run: dict[str, Any], read: ReplyReader) -> dict[str, Any]:
     """`run` is what `decide_on_rows` gave, with the specialist's items as its `reply`."""
+    read = refusing_cuts(read, run["step"]["settings"]["language"])
     step = settle_reply(run["ledger"], run["step"], run["reply"], read)
     return concluded(step, run["workflow"], run["ledger"][step["index"]])
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Set
 from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.connections import Edge, connect, entries_from
-from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, embedded
+from hardwall.n8n.workflows.graph import MAIN, MODEL, TOOL, Graph, GraphNode, embedded
 
 
 def set_parameter(node: GraphNode, *path: str, value: object) -> None:
@@ -52,6 +52,14 @@ def remove_nodes(graph: Graph, names: Set[str], *, emptied: Set[str]) -> None:
     for source, port, output, entry in list(entries_from(raw["connections"], raw["connections"])):
         if entry["node"] in names or entry["node"] in emptied:
             raw["connections"][source][port][output].remove(entry)
+
+
+def redirect_input(graph: Graph, old: str, new: str) -> None:
+    """Whatever fed the node `old` feeds `new` instead."""
+    connections = graph.raw["connections"]
+    for _, port, _, entry in entries_from(connections, list(connections)):
+        if (port, entry["node"]) == (MAIN, old):
+            entry["node"] = new
 
 
 def connect_tool(graph: Graph, tool: str, holder: str) -> None:

@@ -138,3 +138,9 @@ def test_a_guard_that_the_user_has_is_linked_and_left_as_it_is():
     team_file = Graph(json.loads(files()["team.json"]))
     assert next(push_converted(client, [team_file], force=True))[1:] == ("live", "kept", None)
     assert (client.update_workflow.called, client.publish.called) == (False, False)
+
+
+def test_the_new_files_are_as_private_as_the_teams():
+    Path("team.json").chmod(0o600)
+    run("team.json")
+    assert {Path(name).stat().st_mode & 0o777 for name in WRITTEN} == {0o600}

@@ -9,9 +9,11 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from hardwall.cli.main import app
+from hardwall.n8n.workflows.editing import called_ids
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.testing import Deployed, ToolCall, contract
 from hardwall.testing.server.deploying import rewire, trigger_path
+from hardwall.testing.server.waiting import wait_for
 from tests.support.conversion import Converted
 from tests.support.editor import field, on_canvas, paste, publish
 from tests.support.lint_canvas import TASK, Canvas, sub_workflow, team
@@ -91,6 +93,7 @@ def test_prompts_inputs_memory_and_answers_are_the_same(hardwall_team, generatio
 def test_a_workflow_tools_specialist_gets_the_same_item(hardwall_team, generation):
     canvas, inputs = team(generation=generation), {"request": TASK, "attempt": "3"}
     inputs |= {"who": "=Chat {{ $json.chatInput }}{{ $json.no.such }}"}
+    inputs |= {"coupon": "={{ $json.coupon }}", "shop.city": "Lugo", "{{ a }}": "b"}
     canvas.workflow_tool("Billing", "Boss", "a", inputs)
     canvas.workflow_tool("Free", "Boss", "b", {})
     specialists = [sub_workflow(id, generation=generation) for id in "ab"]
@@ -105,7 +108,13 @@ def test_a_workflow_tools_specialist_gets_the_same_item(hardwall_team, generatio
     result = Converted(canvas, *specialists)
     assert result.notes.count("Sent") == 2
     assert hardwall_team(result.workflows, models=models).run("Hi").answer == before
-    item = {"request": "Refund.", "attempt": 3, "who": "Chat Hi"}
+    item = {
+        "request": "Refund.",
+        "attempt": 3,
+        "who": "Chat Hi",
+        "shop.city": "Lugo",
+        "{{ a }}": "b",
+    }
     assert [json.loads(got["output"]) for (got,) in json.loads(before)] == [
         item,
         {"query": "Track."},
@@ -128,6 +137,17 @@ def test_each_item_of_a_batch_is_served_with_its_own_data(hardwall_team, generat
     assert run.answer == '[[{"output": "Hi Ada"}]],[[{"output": "Hi Bo"}]]'
 
 
+def test_two_agents_on_one_output_each_get_an_answer_of_their_own(n8n):
+    canvas = team(3, generation=2)
+    canvas.wire("S1", canvas.agent("Second", "Chat"), "ai_tool")
+    top, *called = Converted(canvas).workflows
+    scripts = dict.fromkeys(["Boss", "Second"], asking(ToolCall("S1", {"task": "Draw."})))
+    with n8n.model.play(scripts | {"S1": lambda _: "Drawn."}) as recording:
+        n8n.chat(n8n.deploy(*called, top), "Hi")
+    agents = [call.prompt.agent for call in recording.calls()]
+    assert agents == ["Boss", "S1", "Boss", "Second", "S1", "Second"]
+
+
 def test_only_the_orchestrator_streams(n8n):
     canvas = team(3)
     canvas["Chat"]["parameters"]["options"] = {"responseMode": "streaming"}
@@ -145,10 +165,11 @@ def test_only_the_orchestrator_streams(n8n):
 
 
 @pytest.fixture
-def live_team(n8n, tmp_path):
+def live_team(n8n, tmp_path, request):
     """A published team and its download, with the command that converts and pushes that."""
     canvas = team(3, 3)
     canvas.json["name"] = uuid.uuid4().hex
+    canvas.json["settings"] |= getattr(request, "param", {})
     workflow = rewire(canvas.json, n8n.credential_id)
     workflow_id = n8n.client.create_workflow(workflow)
     n8n.client.publish(workflow_id)
@@ -182,6 +203,22 @@ def test_a_push_puts_a_live_team_behind_the_guard_and_stops_its_ping_pong(n8n, l
     with n8n.model.play({"Boss": passing_on, **declining}) as recording:
         assert n8n.chat(deployed, "Hi").json() == {"output": "A person will answer."}
     assert len(recording.calls()) == 5
+
+
+@pytest.mark.parametrize("live_team", [{"saveDataSuccessExecution": "none"}], indirect=True)
+def test_a_team_that_saves_no_runs_leaves_none_in_its_guard(n8n, live_team):
+    deployed, push = live_team
+    assert push().actions == ["Created"] * 3 + ["Updated"]
+    scripts = {"Boss": asking(ToolCall("S1", {"task": "Go."})), "S1": lambda _: "Private."}
+    with n8n.model.play(scripts):
+        assert "Private." in n8n.chat(deployed, "Hi").text
+    called = set(called_ids(n8n.client.workflow(deployed.id)))
+
+    def none_kept():
+        return not any(next(n8n.client.executions(each), None) for each in called)
+
+    assert len(called) == 3
+    wait_for("n8n to drop the runs", none_kept, n8n.process, 5)
 
 
 def test_a_team_that_was_edited_since_its_download_needs_force(n8n, live_team):

@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hardwall.lint.fixes.cloud.moving import MOST_NODES
+from hardwall.lint.fixes.cloud.new_workflows import GUARD_ID
 from hardwall.n8n.workflows import agents
+from hardwall.n8n.workflows.editing import called_ids
 from hardwall.n8n.workflows.from_ai import arguments_under
 from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph
 from tests.support.conversion import Converted
@@ -31,7 +33,8 @@ def test_a_specialist_moves_with_all_that_is_plugged_into_it(generation, version
     canvas.fallback("S1")
     canvas.tool("Off", "S1", disabled=True)
     canvas["S1"].update(id="one", retryOnFail=True, notes="Mine")
-    canvas.json["settings"] |= {"timezone": "Europe/Madrid", "errorWorkflow": "alarm"}
+    shared = {"timezone": "Europe/Madrid", "credentialResolverId": "staff"}
+    canvas.json["settings"] |= shared | {"errorWorkflow": "alarm"}
     result = Converted(canvas)
     assert names(result.team) == {"Chat", "Boss", "Boss Model", "S1"}
     assert canvas.json["connections"].keys() == {"Chat", "Boss Model", "S1"}
@@ -45,7 +48,7 @@ def test_a_specialist_moves_with_all_that_is_plugged_into_it(generation, version
     assert (agents.max_iterations(agent), agent.get("options", "enableStreaming")) == (7, False)
     models = {edge.source: edge.input for edge in moved.edges() if edge.port == MODEL}
     assert models == {"S1 Model": 0, "S1 Fallback": 1}
-    assert moved.settings == {"executionOrder": "v1", "timezone": "Europe/Madrid"}
+    assert moved.settings == {"executionOrder": "v1", **shared}
 
 
 def test_a_shared_sub_node_is_copied_and_stays_while_it_is_used():
@@ -61,6 +64,7 @@ def test_a_shared_sub_node_is_copied_and_stays_while_it_is_used():
     assert names(result.team) & {"Sum1", "Sum2"} == {"Sum2"}
     assert [edge.target for edge in result.team.edges() if edge.source == "Sum2"] == ["Boss"]
     assert canvas.json["pinData"] == {"Chat": []}
+    assert result.specialist("S1").raw["pinData"] == {"Sum1": []}
     assert canvas.json["nodeGroups"] == [{"nodeIds": ["other"]}]
 
 
@@ -204,12 +208,39 @@ def test_a_raised_limit_and_spanish_carry_over_and_a_parser_gets_no_note():
     assert [result.options(tool)["note"] for tool in ("S1", "S2")] == [True, False]
 
 
-def test_a_team_that_saves_no_runs_passes_that_on_and_is_told_of_the_guards():
-    canvas = team(3)
-    canvas.json["settings"]["saveDataSuccessExecution"] = "none"
+@pytest.mark.parametrize(
+    "private",
+    [
+        {"saveDataSuccessExecution": "none", "saveDataErrorExecution": "none"},
+        {"saveManualExecutions": False},
+        {"redactionPolicy": "all"},
+    ],
+)
+def test_no_new_workflow_keeps_runs_that_its_team_does_not(private):
+    canvas, usual = team(3), team(3)
+    canvas.specialist("Deep", "S1")
+    canvas.json["settings"] |= private
+    usual.json |= {"name": "Usual", "settings": {"saveDataSuccessExecution": "all"}}
+    result = Converted(canvas, usual)
+    by_id = {workflow.get("id"): workflow for workflow in result.workflows}
+    own = {key: by_id[key] for key in by_id if by_id[key]["name"].startswith("Team: ")}
+    assert all(workflow["settings"].items() >= private.items() for workflow in own.values())
+    called = {key for each in (canvas.json, *own.values()) for key in called_ids(each)}
+    assert (len(own), called & by_id.keys()) == (3, own.keys())
+    assert GUARD_ID in called_ids(usual.json)
+    assert result.notes.count('a guard of its own, "Team: Hardwall guard"') == 1
+
+
+@pytest.mark.parametrize(
+    ("generation", "prompt", "before"),
+    [(2, "", "Own Turn1"), (3, "", "Chat"), (2, "=From {{ $prevNode.name }}", "Chat")],
+)
+def test_agents_on_one_output_get_a_turn_each_where_that_is_harmless(generation, prompt, before):
+    canvas = team(3, generation=generation)
+    canvas.wire("S1", canvas.agent("Second", "Chat", prompt=prompt), TOOL)
     result = Converted(canvas)
-    assert result.specialist("S1").settings["saveDataSuccessExecution"] == "none"
-    assert "saves no successful runs" in result.notes
+    (source,) = result.team.sources(result.team.node("Second"))
+    assert (source.name, "share the guard's limits" in result.notes) == (before, bool(prompt))
 
 
 def test_only_an_agent_that_may_get_several_items_gets_a_loop():

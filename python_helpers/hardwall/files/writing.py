@@ -14,10 +14,13 @@ def write_file(path: Path, data: bytes, *, inputs: Inputs = ()) -> None:
     write_files({path: data}, inputs=inputs)
 
 
-def write_files(contents: Mapping[Path, bytes], *, inputs: Inputs = ()) -> None:
+def write_files(
+    contents: Mapping[Path, bytes], *, inputs: Inputs = (), like: Path | None = None
+) -> None:
     """Write all of the files, or none if one does not fit. None may be one of the `inputs`.
 
-    A file that is replaced keeps its owner and mode, and a link keeps leading to it.
+    A file that is replaced keeps its owner and mode, and a link keeps leading to it. A new
+    one gets those of the file `like`.
     """
     refuse_inputs(contents, inputs)
     with ExitStack() as cleanup:
@@ -27,7 +30,7 @@ def write_files(contents: Mapping[Path, bytes], *, inputs: Inputs = ()) -> None:
                 if path.exists() and not path.is_file():
                     path.write_bytes(data)  # A pipe or a device cannot be replaced.
                 else:
-                    drafts[path.resolve()] = _draft(path.resolve(), data, cleanup)
+                    drafts[path.resolve()] = _draft(path.resolve(), data, like, cleanup)
             except OSError as error:
                 raise OSError(error.errno, error.strerror, str(path)) from None
         for target, draft in drafts.items():
@@ -59,7 +62,7 @@ def refuse_all_but_a_page(path: Path | None, inputs: Inputs) -> None:
         )
 
 
-def _draft(target: Path, data: bytes, cleanup: ExitStack) -> Path:
+def _draft(target: Path, data: bytes, like: Path | None, cleanup: ExitStack) -> Path:
     """A complete copy on the target's own disk, from where a rename is atomic."""
     if target.exists() and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
@@ -71,8 +74,8 @@ def _draft(target: Path, data: bytes, cleanup: ExitStack) -> Path:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    if target.exists():
-        old = target.stat()
+    if model := target if target.exists() else like:
+        old = model.stat()
         # Only root may give a file away, but its owner may keep its group. Windows has neither.
         with suppress(PermissionError, AttributeError):
             os.chown(draft, -1, old.st_gid)

@@ -18,9 +18,11 @@ from hardwall.n8n.workflows.workflow_file import WorkflowFile, save_files
 _HOW_TO_IMPORT = """\
 To put this in n8n, run the command again with --push and --url. Without an API key:
   1. Import hardwall-guard.json into a new workflow and publish it, unless your n8n has the guard.
+     If the team was given a guard of its own above, use that one here and in step 3.
   2. Do the same with each specialist's file, in the order above, and keep its address.
   3. Import the team's file. Open each tool that is named above, choose "Hardwall guard" under
-     Workflow, and paste its specialist's address into the field "specialist".\
+     Workflow, and paste its specialist's address into the field "specialist".
+  4. An import drops a workflow's settings, such as which runs it saves. Set them again.\
 """
 
 

@@ -10,7 +10,8 @@ from hardwall.n8n.builders.nodes import if_true, no_op
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows import agents, kinds
-from hardwall.n8n.workflows.connections import Edge, connect, entries_from
+from hardwall.n8n.workflows.connections import Edge, connect
+from hardwall.n8n.workflows.editing import redirect_input
 from hardwall.n8n.workflows.graph import MAIN, TOOL, Graph, GraphNode, texts_in
 from hardwall.n8n.workflows.items import ItemFlow
 from hardwall.n8n.workflows.traversal import nearest, reachable
@@ -112,9 +113,7 @@ def feed_one_at_a_time(graph: Graph, agent: GraphNode, placer: Placer) -> str:
     placer.open_columns(agent, 2)
     placer.add_near(loop, agent, 2, in_its_row=is_forked)
     connections = graph.raw["connections"]
-    for _, port, _, entry in entries_from(connections, list(connections)):
-        if (port, entry["node"]) == (MAIN, agent.name):
-            entry["node"] = name
+    redirect_input(graph, agent.name, name)
     if not isinstance(connections.get(agent.name), dict):
         connections[agent.name] = {}
     onward, last = connections[agent.name].pop(MAIN, None), name

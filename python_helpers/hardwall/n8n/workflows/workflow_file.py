@@ -54,4 +54,6 @@ def save_files(files: Mapping[Path, WorkflowFile], new: Mapping[Path, bytes] | N
     for path in edited:
         if path.read_bytes() != files[path].data:
             raise ValueError(f"{path} changed while it was being edited. Run the command again.")
-    write_files({**(new or {}), **edited})
+    # A new file holds nodes from the others, and with them any key that was typed into one.
+    most_private = min(edited, key=lambda path: path.stat().st_mode & 0o077, default=None)
+    write_files({**(new or {}), **edited}, like=most_private)

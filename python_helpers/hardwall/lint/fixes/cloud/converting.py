@@ -1,7 +1,7 @@
 """Decides which specialists go behind the guard workflow, and edits their teams."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from hardwall.lint.fixes.cloud.delegation import Delegation, ObstacleError, call
 from hardwall.lint.fixes.cloud.moving import Mover
 from hardwall.lint.fixes.cloud.new_workflows import NewWorkflows, add_note
 from hardwall.lint.fixes.cloud.routing import routed
+from hardwall.lint.fixes.cloud.turns import give_own_turn, sharing_a_turn
 from hardwall.lint.fixes.looping import feed_one_at_a_time, loop_obstacle
 from hardwall.lint.fixes.placing import Placer
 from hardwall.lint.system import System
@@ -109,11 +110,19 @@ class _Conversion:
         self.sentences: list[str] = []
         if self._convert(team):
             add_note(team.raw, _TEAM_NOTE)
-            if team.settings.get("saveDataSuccessExecution") == "none":
-                self.sentences.append(
-                    "This workflow saves no successful runs, but the guard's hold each task and "
-                    "reply. Turn that off in the guard's workflow settings too."
-                )
+
+    @cached_property
+    def _guard_id(self) -> str:
+        if (guard := self._new.private_guard(self._team)) is None:
+            return self._new.guard_id(self._team)
+        self.sentences.append(
+            f"Gave this team a guard of its own, {self._place_of(guard)}, which saves and shows no "
+            "more runs than the team does. Its Data Table keeps a turn's last reply for a day."
+        )
+        return str(guard.id)
+
+    def _place_of(self, added: Graph) -> str:
+        return Path(added.origin).name if added.origin != self._team.origin else f'"{added.name}"'
 
     def _convert(self, graph: Graph) -> bool:
         """Whether anything changed."""
@@ -133,13 +142,16 @@ class _Conversion:
         if not chosen:
             return False
         callers = dict.fromkeys(caller for group in chosen.values() for caller in group)
-        if batched := [agent for agent in callers if needs_a_loop(agent)]:
+        batched = [agent for agent in callers if needs_a_loop(agent)]
+        crowded = sharing_a_turn(graph, [agent for agent in callers if agent not in batched])
+        if batched or crowded:
             placer = Placer(graph)
             for agent in batched:
                 loop = feed_one_at_a_time(graph, agent, placer)
                 self.sentences.append(
                     f'Added "{loop}" round "{agent.name}": the guard takes one item at a time.'
                 )
+            self.sentences += (give_own_turn(graph, agent, placer) for agent in crowded)
             graph = Graph(graph.raw)
             same = {node.name: node for node in graph.nodes}
             chosen = {same[t.name]: [same[c.name] for c in group] for t, group in chosen.items()}
@@ -181,9 +193,8 @@ class _Conversion:
         calls = {tool: self._delegation(mover, tool, callers) for tool, callers in chosen.items()}
         names = {tool.name for tool in chosen}
         remove_nodes(graph, mover.only_under(names), emptied=names)
-        guard_id = self._new.guard_id(self._team)
         for tool, callers in chosen.items():
-            call_the_guard(tool, calls[tool], guard_id, _options(callers))
+            call_the_guard(tool, calls[tool], self._guard_id, _options(callers))
 
     def _delegation(self, mover: Mover, tool: GraphNode, callers: list[GraphNode]) -> Delegation:
         if tool.kind == kinds.WORKFLOW_TOOL:
@@ -194,9 +205,8 @@ class _Conversion:
         if (key := digest(workflow)) not in self._placed:
             self._convert(Graph(workflow))
             add_note(workflow, _SPECIALIST_NOTE)
-            placed = self._placed[key] = self._new.add_specialist(workflow, tool.name, self._team)
-            is_file = placed.origin != self._team.origin
-            place = Path(placed.origin).name if is_file else f'"{placed.name}"'
+            self._placed[key] = self._new.add(workflow, tool.name, self._team)
+            place = self._place_of(self._placed[key])
             effect = " A short note on how to decline will follow its task."
             effect = effect if delegation.options["note"] else ""
             self.sentences.append(f'Moved "{tool.name}" to {place}, behind the guard.{effect}')

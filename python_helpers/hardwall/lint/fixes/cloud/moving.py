@@ -9,6 +9,7 @@ from itertools import count
 from hardwall.lint import tasks
 from hardwall.lint.fixes.cloud.delegation import RETRY_KEYS, Delegation, ObstacleError, waits
 from hardwall.lint.fixes.cloud.expressions import Inputs, as_text, fixed_text, nodes_read_in
+from hardwall.lint.fixes.cloud.new_workflows import PRIVATE_SETTINGS
 from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT
 from hardwall.n8n.builders.parameters import string_literal
@@ -22,10 +23,7 @@ MOST_NODES = 200
 """Under one specialist. Shared ones are copied, so without a limit the files could be huge."""
 
 _SIMPLE_MEMORY = "memoryBufferWindow"
-_SHARED_SETTINGS = (
-    *("timezone", "binaryMode", "saveDataSuccessExecution", "saveDataErrorExecution"),
-    *("saveManualExecutions", "redactionPolicy"),
-)
+_SHARED_SETTINGS = "timezone", "binaryMode", "credentialResolverId", *PRIVATE_SETTINGS
 _COLUMN, _ROW = 208, 224
 
 
@@ -74,6 +72,9 @@ class Mover:
             "connections": to_connections(edges),
             "settings": {"executionOrder": "v1", **settings},
         }
+        pinned = embedded(self._graph.raw.get("pinData"), dict)
+        if pinned := {name: pinned[name] for name in below if name in pinned and name != tool.name}:
+            workflow["pinData"] = pinned
         description = tool.text("toolDescription")
         description = description if description.strip() else agents.DEFAULT_DESCRIPTION
         return workflow, Delegation("", description, as_text(prompt), fields, options)

@@ -19,6 +19,13 @@ from hardwall.n8n.workflows.layout import position_of
 ID_PREFIX = "Hardwall"
 GUARD_ID = f"{ID_PREFIX}Guard001"
 GUARD_FILE = "hardwall-guard.json"
+PRIVATE_SETTINGS = {
+    "saveDataSuccessExecution": ("none",),
+    "saveDataErrorExecution": ("none",),
+    "saveManualExecutions": (False,),
+    "redactionPolicy": ("all", "non-manual", "manual-only"),
+}
+"""The workflow settings, each with the values that keep a run from being saved or shown."""
 _NOTE_HEIGHT = 128
 
 
@@ -59,7 +66,7 @@ class NewWorkflows:
         """Each one's `origin` is the file to write, unless its team came from no file."""
         return list(self._places.values())
 
-    def add_specialist(self, workflow: Json, name: str, team: Graph) -> Graph:
+    def add(self, workflow: Json, name: str, team: Graph) -> Graph:
         """The workflow under a name that no other has, beside its team."""
         # n8n takes a name of 128 characters at most.
         wanted = " ".join(f"{team_name(team)[:60]}: {name[:60]}".split())
@@ -73,6 +80,17 @@ class NewWorkflows:
                 self._by_name[name] = named
                 return graph
         raise AssertionError
+
+    def private_guard(self, team: Graph) -> Graph | None:
+        """A guard for this team alone, if the shared one would keep runs that the team does not."""
+        private = {k: v for k, v in team.settings.items() if v in PRIVATE_SETTINGS.get(k, ())}
+        if not private:
+            return None
+        guard = guard_workflow()
+        del guard["name"]
+        guard["settings"] |= private
+        add_note(guard, "Built by Hardwall. It saves and shows no more runs than its team does.")
+        return self.add(guard, GUARD_NAME, team)
 
     def guard_id(self, team: Graph) -> str:
         """That of a guard which is among the input or beside the team, or else of a new one."""

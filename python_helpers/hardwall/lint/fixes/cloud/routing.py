@@ -46,6 +46,10 @@ def routed(tool: GraphNode) -> Delegation:
     task = values.pop(task_fields[0]) if task_fields else encode(tool.name, in_tool=True)
     inputs = {field: _typed(value, types.get(field, "")) for field, value in values.items()}
     options = {"note": False, "taskFields": task_fields}
+    # A trigger turns a field that is left out into null, unless it arrives as undefined.
+    codes = {field: sole_code(str(value)) for field, value in values.items()}
+    if computed := [field for field, code in codes.items() if code and not sole_argument(code)]:
+        options["inputFields"] = computed
     return Delegation(specialist, description, task, inputs, options)
 
 

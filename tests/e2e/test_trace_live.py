@@ -157,6 +157,34 @@ def test_calibrated_limits_serve_the_same_20_runs_under_a_lower_ceiling(
     assert calls_after == calls
 
 
+def test_a_calibrated_guard_workflow_serves_the_same_and_stops_a_runaway(n8n, hardwall, tmp_path):
+    workflows = team(Shape(3, "cloud"))
+    paths = [tmp_path / f"{workflow['name']}.json" for workflow in workflows]
+    for path, workflow in zip(paths, workflows, strict=True):
+        path.write_text(json.dumps(workflow, indent=2))
+
+    def refunding(prompt):
+        orders = [ask("Billing", f"Refund order {n}") for n in range(int(prompt.task))]
+        return steps(orders, "Done.")(prompt)
+
+    def refunds(*messages):
+        deployed = n8n.deploy(*(json.loads(path.read_text()) for path in paths))
+        with n8n.model.play(
+            {"Triage": refunding, "Billing": steps(contract("resolved"))}
+        ) as played:
+            for text in messages:
+                assert n8n.post(deployed, {"items": [{"text": text}]}).json() == [
+                    {"output": "Done."}
+                ]
+        n8n.last_execution(deployed)
+        return deployed, len(played.calls("Billing"))
+
+    deployed, _ = refunds(*"1" * 20)
+    done = hardwall("calibrate", "--url", n8n.url, "--workflow", deployed.id, "--apply", tmp_path)
+    assert "Settings: Max Delegations 24 → 3" in done.stderr
+    assert refunds("1", "5")[1] == 1 + 3
+
+
 def test_calibrated_budgets_serve_the_same_runs_and_stop_a_runaway(n8n, hardwall, tmp_path):
     shape = Shape(2, "tool", budget=(("inputPrice", 10), ("outputPrice", 100)))
     (path := tmp_path / "support.json").write_text(json.dumps(team(shape)[0]))

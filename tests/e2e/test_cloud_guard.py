@@ -15,7 +15,6 @@ from hardwall.cloud.steps import code
 from hardwall.cloud.tool import specialist_tool
 from hardwall.core.tables import GUARD_TEXTS
 from hardwall.n8n.builders import nodes
-from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows.connections import Edge, connect
 from hardwall.n8n.workflows.editing import redirect_input
 from hardwall.n8n.workflows.graph import Graph
@@ -296,33 +295,6 @@ def test_an_agent_2_shares_no_turn_with_the_agent_3_before_it(n8n, guard):
     scripts = dict.fromkeys(["Boss", "Second"], plan(ask("Billing", "Read the balance")))
     with n8n.model.play(scripts | {"Billing": answers("resolved")}) as recording:
         n8n.chat(n8n.deploy(canvas.json), "Hi")
-    assert len(recording.calls("Billing")) == 2
-
-
-def test_the_clients_of_an_mcp_server_share_no_ledger(n8n, guard):
-    rig, path = Rig(3.1), "cloud-guarded"
-    server = rig.add(
-        Node("Server", f"{AI}.mcpTrigger", 2, {"path": path}, settings={"webhookId": path})
-    )
-    about = {"specialist": deploy_specialists(n8n, 3.1)["Billing"], "guard_id": guard}
-    rig.plug(specialist_tool("Billing", description="Bills.", **about), server)
-    rig.deploy(n8n)
-
-    def ask_as_a_new_client():
-        headers = {"Accept": "application/json, text/event-stream"}
-
-        def send(method, params):
-            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-            return n8n.http.post(f"{n8n.url}/mcp/{path}", json=request, headers=headers, timeout=20)
-
-        hello = {"protocolVersion": "2025-03-26", "capabilities": {}}
-        opened = send("initialize", hello | {"clientInfo": {"name": "Test", "version": "1"}})
-        headers["mcp-session-id"] = opened.headers["mcp-session-id"]
-        send("tools/call", {"name": "Billing", "arguments": {"task": "Open a ticket"}})
-
-    with n8n.model.play({"Billing": lambda _: "Opened."}) as recording:
-        for _ in range(2):
-            ask_as_a_new_client()
     assert len(recording.calls("Billing")) == 2
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 import hardwall
 
 BENCHMARKS = (
-    "validation normalizing scaling commands linting trace growth gate guard teams"
+    "validation normalizing scaling ledger commands linting trace growth gate guard teams"
     " cloud first_tests"
 )
 

@@ -22,6 +22,9 @@ def cases() -> Iterator[Case]:
         yield "lint --fix --add-guard --diff", make.__name__, make, 500
     for make in large_inputs.RESULTS:
         yield "trace --html run.html", make.__name__, make, 1_000
+        yield "record --out tests", make.__name__, make, 1_000
+    for command in ("lint --add-guard --cloud --diff", "record --out tests"):
+        yield command, "specialists", large_inputs.specialists, 100
     for shape in ("v2-tool", "v3-tool", "v3-workflow-guard"):
         for command in ("trace", "calibrate"):
             yield command, shape, partial(large_inputs.repeated, "ping-pong", shape), 50

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import pytest
+import requests
 
 from hardwall.cloud.guard import ROWS_SEARCHED, guard_workflow
 from hardwall.cloud.steps import code
 from hardwall.cloud.tool import specialist_tool
 from hardwall.core.tables import GUARD_TEXTS
 from hardwall.n8n.builders import nodes
+from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows.connections import Edge, connect
 from hardwall.n8n.workflows.editing import redirect_input
 from hardwall.n8n.workflows.graph import Graph
@@ -296,6 +298,36 @@ def test_an_agent_2_shares_no_turn_with_the_agent_3_before_it(n8n, guard):
     with n8n.model.play(scripts | {"Billing": answers("resolved")}) as recording:
         n8n.chat(n8n.deploy(canvas.json), "Hi")
     assert len(recording.calls("Billing")) == 2
+
+
+def test_the_clients_of_an_mcp_server_share_no_ledger(n8n, guard):
+    rig, path = Rig(3.1), "cloud-guarded"
+    server = rig.add(
+        Node("Server", f"{AI}.mcpTrigger", 2, {"path": path}, settings={"webhookId": path})
+    )
+    about = {"specialist": deploy_specialists(n8n, 3.1)["Billing"], "guard_id": guard}
+    rig.plug(specialist_tool("Billing", description="Bills.", **about), server)
+    rig.deploy(n8n)
+
+    def ask_as_a_new_client():
+        headers = {"Accept": "application/json, text/event-stream"}
+
+        def send(method, params):
+            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            # n8n answers 400 to the request that follows an MCP reply on the same connection.
+            with requests.Session() as http:
+                http.trust_env = False
+                return http.post(f"{n8n.url}/mcp/{path}", json=request, headers=headers, timeout=20)
+
+        hello = {"protocolVersion": "2025-03-26", "capabilities": {}}
+        opened = send("initialize", hello | {"clientInfo": {"name": "Test", "version": "1"}})
+        headers["mcp-session-id"] = opened.headers["mcp-session-id"]
+        return send("tools/call", {"name": "Billing", "arguments": {"task": "Open a ticket"}}).text
+
+    with n8n.model.play({"Billing": in_turn("Ticket one.", "Ticket two.")}):
+        first, second = ask_as_a_new_client(), ask_as_a_new_client()
+    assert "Ticket one." in first, first
+    assert "Ticket two." in second, second
 
 
 def test_each_customer_of_a_loop_gets_an_outcome_of_their_own(n8n, version, guard, specialists):

@@ -143,7 +143,7 @@ def test_each_item_of_a_batch_gets_its_own_work(n8n, shop, enforcement, version)
 
     source = pipeline(enforcement, shop.url, trigger="sub_workflow", agent_version=version)
     source["specialists"][0] |= {"tools": [], "must_call": None}
-    del source["orchestrator"]["must_call"]
+    source["orchestrator"]["must_call"] = []
     _, call = calling(n8n, source)
     with n8n.model.play(agents(Editor=editor, Writer=lambda p: p.task[:3] + ARTICLE)):
         answers = call("One", "Hello", "Two").json()
@@ -165,7 +165,7 @@ def test_stop_publishes_no_apology_and_loses_no_other_item(n8n, shop, enforcemen
     attention = {"answer": "stop", "notify": notify}
     source = pipeline(enforcement, shop.url, trigger="sub_workflow", needs_attention=attention)
     source["specialists"][0] |= {"tools": [], "must_call": None}
-    del source["orchestrator"]["must_call"]
+    source["orchestrator"]["must_call"] = []
     workflow, call = calling(n8n, source)
     with n8n.model.play(agents(Editor=editor, Writer=writer)):
         assert call("Bad", "Lazy", "Good").status_code == 500
@@ -263,6 +263,18 @@ def test_work_that_skipped_a_specialist_is_not_passed_on(n8n, enforcement):
             answer = n8n.chat(workflow, "Hi").json()["output"]
         assert answer.endswith(told)
         assert ("The article." in answer) == (told != LEFT_UNDONE)
+
+
+@pytest.mark.parametrize("version", [3, 2])
+@pytest.mark.parametrize("enforcement", GUARDS)
+def test_work_is_passed_on_when_the_orchestrator_then_says_nothing(n8n, enforcement, version):
+    source = team(enforcement, orchestrator={"pass_on": "Orders"}, agent_version=version)
+    source["specialists"][1]["answer"] = "text"
+    workflow = n8n.deploy(*built(source))
+    with n8n.model.play(scripts(saying(ask("Orders", **ORDER), ""), None, saying(ARTICLE))):
+        answer = n8n.chat(workflow, "Hi").json()["output"]
+    # A Model Guard winds the silent agent down, which needs attention.
+    assert answer == (ARTICLE if enforcement == "python" else f"{ARTICLE}\n\n{LEFT_UNDONE}")
 
 
 def test_the_users_sentence_can_be_appended(n8n):

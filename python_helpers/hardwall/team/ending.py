@@ -137,6 +137,9 @@ def _answer(team: TeamFile) -> str:
     answered = f"isText($json.output) && $json.output !== {fallback}"
     if team.orchestrator.output_schema:
         answered = "typeof $json.output === 'object' && $json.output !== null"
+    if pass_on:
+        # Told not to copy the work, a model may well say nothing after it.
+        answered = f"({answered}) || (stands.length > 0 && ['', {fallback}].includes($json.output))"
     # Work that lacks a step is not passed on.
     stands = "lacking ? [] : results.slice(-1).filter(isText)"
     if not pass_on:

@@ -237,6 +237,25 @@ def test_only_an_unusual_reply_goes_on_to_the_whole_check(n8n):
         assert ("Check reply and data" in nodes) == (reply != usual)
 
 
+@pytest.mark.parametrize(
+    ("broken", "schema"),
+    [("Check reply", None), ("Check usual reply", SCHEMA), ("Check reply and data", SCHEMA)],
+)
+def test_a_check_that_cannot_run_fails_the_call_and_reruns_nothing(n8n, guard, broken, schema):
+    specialists = deploy_specialists(n8n, VERSIONS[0])
+    once = plan(ask("Billing", "Refund"))
+    # A sound guard vets the schema first, so that the broken one gets as far as the specialist.
+    cloud_team(n8n, Rig(VERSIONS[0]), guard, specialists, data_schema=schema).run(once)
+    workflow = guard_workflow()
+    # A disabled node passes its item on, as a Python node does whose runner is gone.
+    Graph(workflow).node(broken).raw["disabled"] = True
+    guard = n8n.deploy(workflow).id
+    team = cloud_team(n8n, Rig(VERSIONS[0]), guard, specialists, data_schema=schema)
+    run = team.run(once, Billing=lambda _: f"Here it is: {contract('resolved')}")
+    assert run.count("Billing") == 1
+    assert "A Python node did not run" in run.texts[0]
+
+
 def test_a_batch_runs_nothing_and_is_told_to_loop(reported):
     run = reported.run(plan(ask("Billing", "Refund")), [{"text": "One"}, {"text": "Two"}])
     assert run.count("Billing") == 0

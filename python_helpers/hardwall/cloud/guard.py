@@ -177,7 +177,11 @@ def _add_run(canvas: Workflow, table: Node, route: Node, log: Node, failure: Nod
         "Reads a specialist's reply.",
         'conclude_on_reply(fields, plain_reader(fields["step"]["settings"]))',
     )
-    checked = steps.switch_on("Checked?", "$json.next", ["answer", "run", "reread"])
+    # If the whole check cannot run, its item still says "reread" and would go round for ever.
+    is_stuck = f"$json.next === 'reread' && $prevNode.name !== '{usual.name}'"
+    checked = steps.switch_on(
+        "Checked?", f"{is_stuck} ? 'failed' : $json.next", ["answer", "run", "reread"]
+    )
     _row(canvas, 2.7, 0, count, has_replies, forget, task, specialist, reply, which)
     canvas.connect(has_replies, task, output=nodes.FALSE)
     canvas.add(checked, (208 * 8, 778))

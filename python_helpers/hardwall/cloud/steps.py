@@ -50,7 +50,8 @@ def switch_on(name: str, javascript: str, values: Sequence[str]) -> Node:
     """
     output = code(f"(value => [...{[*values]}, value].indexOf(value))({javascript})")
     parameters = {"mode": "expression", "numberOutputs": len(values) + 1, "output": output}
-    return Node(name, "n8n-nodes-base.switch", 3.2, parameters)
+    outputs = ", ".join(f"{number}: {value}" for number, value in enumerate([*values, "failed"]))
+    return Node(name, "n8n-nodes-base.switch", 3.2, parameters, settings={"notes": outputs})
 
 
 def pause(name: str, seconds: Expression) -> Node:

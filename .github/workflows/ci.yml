@@ -31,5 +31,5 @@ jobs:
         with:
           path: ~/.cache/hardwall
           key: n8n-${{ hashFiles('python_helpers/hardwall/testing/server/pinned/package-lock.json') }}
-      - run: sudo apt-get update && sudo apt-get install -y postgresql redis-server
+      - run: sudo apt-get update && sudo apt-get install -y postgresql redis-server poppler-utils
       - run: make test

@@ -7,11 +7,12 @@ from evals import judging, teams
 from evals.judging import Case
 from evals.relay import Exchange, Model, Relay
 from evals.world import Deed, World
+from hardwall.n8n.workflows.agents import SILENT_CUT_OFF
 from hardwall.team.names import NEEDS_ATTENTION
 from hardwall.testing import HarnessError, N8n
 from hardwall.testing.server.chat_models import store_credential
 
-_NO_ANSWERS = "", "Agent stopped due to max iterations."
+_NO_ANSWERS = "", SILENT_CUT_OFF
 
 
 @dataclass(frozen=True)

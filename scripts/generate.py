@@ -73,16 +73,6 @@ def trace_reference() -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def _reference(head: str, rules: dict[str, tuple[str, str]]) -> str:
-    """Each rule has its cells in the table, and a section whose first line sums it up."""
-    rows = [
-        f"| [{name}](#{name}) | {cells} | {text.splitlines()[0]} |"
-        for name, (cells, text) in rules.items()
-    ]
-    sections = [f"\n## {name}\n\n{text}" for name, (_, text) in rules.items()]
-    return "\n".join([head, *rows, *sections]) + "\n"
-
-
 if __name__ == "__main__":
     for path, text in {
         **default_snippets(),

@@ -11,7 +11,7 @@ from hardwall.n8n.builders.copied import read_actions, read_steps
 from hardwall.n8n.builders.parameters import string_literal
 from hardwall.n8n.builders.workflow import Node, Position, Workflow
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.agents import tool_name_of
+from hardwall.n8n.workflows.agents import SILENT_CUT_OFF, tool_name_of
 from hardwall.team import prompts
 from hardwall.team.canvas import STEP, Canvas
 from hardwall.team.entry import Entry, answers_by_node
@@ -19,8 +19,6 @@ from hardwall.team.model import TeamFile
 from hardwall.team.names import NEEDS_ATTENTION, REPLY
 
 _ABOVE = 208
-# At its limit AI Agent 3 fails, but AI Agent 2 gives this sentence as if it were the answer.
-_AT_ITS_LIMIT = "Agent stopped due to max iterations."
 # The text of each answer that the guard let stand, and '' for a call that brought none. What is
 # no JSON is a replay or a doubted answer of AI Agent 2, or an error.
 _RESULTS = """\
@@ -150,8 +148,9 @@ def _answer(team: TeamFile) -> str:
         no_work = string_literal(f"{pass_on} gave no work to pass on.")
         cause = f"({cause}) || (stands.length ? '' : {no_work})"
     output = "stands[0] || $json.output" if pass_on else "$json.output"
+    no_answers = f"'', '{SILENT_CUT_OFF}'"
     return f"""(() => {{
-  const isText = text => typeof text === 'string' && !['', '{_AT_ITS_LIMIT}'].includes(text.trim());
+  const isText = text => typeof text === 'string' && ![{no_answers}].includes(text.trim());
 {_RESULTS.format(resolved=resolved)}  const results = resultsOf({tools});
   const lacking = {needed}.find(tool => !resultsOf([tool]).some(isText));
   const stands = {stands};

@@ -9,13 +9,13 @@ from hardwall.lint.fixes.placing import Placer
 from hardwall.n8n.builders.nodes import if_true, no_op
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
-from hardwall.n8n.workflows import agents, kinds
+from hardwall.n8n.workflows import agents
 from hardwall.n8n.workflows.connections import Edge, connect
 from hardwall.n8n.workflows.editing import redirect_input
 from hardwall.n8n.workflows.graph import MAIN, TOOL, Graph, GraphNode, texts_in
 from hardwall.n8n.workflows.items import ItemFlow
 from hardwall.n8n.workflows.traversal import nearest, reachable
-from hardwall.n8n.workflows.walls import pasted_snippet
+from hardwall.n8n.workflows.walls import is_outcome
 
 _DONE, _LOOP = 0, 1
 # These find an item by its place among the others, which in a loop is always the first.
@@ -65,7 +65,7 @@ def _survey(graph: Graph) -> tuple[dict[str, list[_Text]], dict[GraphNode, Graph
         for holder, key, text in texts_in(node.get()):
             for name in set(map(_name_in, _READING.finditer(text))):
                 readers.setdefault(name, []).append((node, holder, key))
-    return readers, nearest(filter(_is_outcome, graph.nodes), graph.sources)
+    return readers, nearest(filter(is_outcome, graph.nodes), graph.sources)
 
 
 def _tool_texts(graph: Graph, agent: GraphNode) -> Iterator[_Text]:
@@ -86,11 +86,6 @@ def _earlier_items(graph: Graph, text: str) -> Iterator[str]:
 def _only_source(graph: Graph, agent: GraphNode) -> str | None:
     sources = graph.sources(agent)
     return sources[0].name if len(sources) == 1 else None
-
-
-def _is_outcome(node: GraphNode) -> bool:
-    pasted = pasted_snippet(node)
-    return node.kind == kinds.OUTCOME or bool(pasted and pasted.name.startswith("Outcome"))
 
 
 def _name_in(reading: re.Match[str]) -> str:

@@ -12,11 +12,9 @@ from hardwall.n8n.executions.execution import Execution, outputs_of, source_of, 
 from hardwall.n8n.executions.steps import GuardDecision, Kind, State
 from hardwall.n8n.task import find_task
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.agents import tool_name
+from hardwall.n8n.workflows.agents import SILENT_CUT_OFF, tool_name
 from hardwall.n8n.workflows.graph import TOOL, GraphNode, embedded
 
-SILENT_CUT_OFF = "Agent stopped due to max iterations."
-"""AI Agent 1 and 2 return this as if it were their answer."""
 INVALID_ARGUMENTS = "Received tool input did not match expected schema"
 TOO_DEEP = "[nested too deeply]"
 _JSON = itemgetter("json")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hardwall.n8n.executions.execution import Execution, item_index, items_of
 from hardwall.n8n.workflows import kinds, walls
-from hardwall.n8n.workflows.graph import GraphNode, embedded
+from hardwall.n8n.workflows.graph import embedded
 
 
 class Unhandled(NamedTuple):
@@ -25,14 +25,8 @@ class Outcome(NamedTuple):
     unhandled: Sequence[Unhandled]
 
 
-def _is_outcome(node: GraphNode) -> bool:
-    """The community node, or the Python that stands for it on n8n Cloud."""
-    pasted = walls.pasted_snippet(node)
-    return pasted.name.startswith("Outcome") if pasted else node.kind == kinds.OUTCOME
-
-
 def outcomes_of(execution: Execution) -> Iterator[Outcome]:
-    for node in filter(_is_outcome, execution.graph.of_kind((kinds.OUTCOME, "code"))):
+    for node in filter(walls.is_outcome, execution.graph.of_kind((kinds.OUTCOME, "code"))):
         runs = filter(None, execution.runs.get(node.name, ()))
         items = (item for run in runs for item in sorted(items_of(run), key=item_index))
         for number, item in enumerate(items):

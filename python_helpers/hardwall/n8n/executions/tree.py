@@ -156,7 +156,7 @@ class _Reader:
                 prompt, entry = model_runs[0].prompt, model_runs[-1].entry
                 task = task or prompts.message_in(prompt)
                 # An orchestrator may pass on the very words of a specialist that was cut off.
-                if ending.reply == node_runs.SILENT_CUT_OFF == model_runs[-1].reply:
+                if ending.reply == agents.SILENT_CUT_OFF == model_runs[-1].reply:
                     ending = ending._replace(state="finished")
                 if kind == "agent" and (len(model_runs) > 1 or ending.error or retry_of):
                     made = self._completed(agent, run, turn, made)

@@ -14,6 +14,8 @@ from hardwall.n8n.workflows.graph import MODEL, TOOL, Graph, GraphNode, as_numbe
 from hardwall.n8n.workflows.traversal import reachable
 
 DEFAULT_MAX_ITERATIONS = 10
+SILENT_CUT_OFF = "Agent stopped due to max iterations."
+"""AI Agent 1 and 2 return this as if it were their answer."""
 MESSAGED_AGENT_ITERATIONS = 30
 _DEFAULT_VENDOR_ITERATIONS = 15
 DEFAULT_DESCRIPTION = "AI Agent that can call other tools"

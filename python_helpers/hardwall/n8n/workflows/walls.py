@@ -39,6 +39,12 @@ def pasted_snippet(node: GraphNode) -> Pasted | None:
     return Pasted(*match.groups()) if match else None
 
 
+def is_outcome(node: GraphNode) -> bool:
+    """The community node, or the Python that stands for it on n8n Cloud."""
+    pasted = pasted_snippet(node)
+    return pasted.name.startswith("Outcome") if pasted else node.kind == kinds.OUTCOME
+
+
 def is_wall(node: GraphNode) -> bool:
     """Ours, or a Code node that answers `needs_human` once an attempt counter is too high."""
     if node.kind != "code":

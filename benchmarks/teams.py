@@ -3,7 +3,8 @@
 Two runs are the same if they have one ending and one answer, make the same calls to the outside
 with the same arguments, give each agent every line of its task, and show it the same results. Only
 the contract may be rewrapped, and a tool's failure reworded. Apart from that, the requests to the
-models are compared with and without the Model Guards.
+models are compared with and without the Model Guards. Each green run in which no tool failed is also
+traced, since a finding there may be a false one.
 
 HARDWALL_WORKFLOWS is a folder of exported workflows, such as a clone of
 ScraperNode/awesome-n8n-templates. To work in slices, name a folder for the finished runs in
@@ -30,6 +31,7 @@ from hardwall.n8n import Json
 from hardwall.n8n.builders.ai_nodes import AGENT_TOOL
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import TOOL, Graph
+from hardwall.trace import trace_execution
 
 VERSIONS = 3.1, 2.2
 Stage = Callable[[Json], Staged | None]
@@ -48,6 +50,8 @@ class Tally:
     counts: Counter[tuple[float, str, str]] = field(default_factory=Counter)
     """By agent version, style and column."""
     remarks: list[str] = field(default_factory=list)
+    traced: Counter[str] = field(default_factory=Counter)
+    """The green runs in which no tool failed, by what `trace` finds in them."""
 
 
 def guarded(workflow: Json) -> Json:
@@ -102,6 +106,7 @@ def compare(runner: Runner, label: str, workflow: Json, tally: Tally) -> None:
         sides = stage(imported), stage(without_model_guards(imported)), stage(guarded(imported))
         runs = (runner.outcomes(side) for side in sides if side)
         for style, before, bare, after in zip(STYLES, *runs, strict=True):
+            run = f"{label}, Agent {version}, {style.name}"
             changed = list(differences(before, after))
             fails = any(is_failure(text) for *_, text in before.results)
             guards = after.guard_runs > 0, after.model_guard_runs > 0
@@ -110,13 +115,24 @@ def compare(runner: Runner, label: str, workflow: Json, tally: Tally) -> None:
             marks = True, *guards, *greens, fails, not changed, is_sent_alike
             for column, mark in zip(_COLUMNS, marks, strict=True):
                 tally.counts[version, style.name, column] += mark
+            for side, outcome in ("before", before), ("after", after):
+                if _is_green(outcome) and not fails:
+                    rules = _findings(outcome)
+                    tally.traced[rules or "no finding"] += 1
+                    if rules:
+                        tally.remarks.append(f"trace {side}: {run}: {rules}")
             if changed := changed + ([] if is_sent_alike else ["requests"]):
-                tally.remarks.append(f"differs: {label}, Agent {version}, {style.name}: {changed}")
+                tally.remarks.append(f"differs: {run}: {changed}")
     tally.entries[entry] += 1
 
 
 def _is_green(outcome: Outcome) -> bool:
     return outcome.status == "success"
+
+
+def _findings(outcome: Outcome) -> str:
+    top, *others = outcome.executions
+    return ", ".join(sorted({each.rule for each in trace_execution(top, others).findings}))
 
 
 def report(tally: Tally, total: int) -> None:
@@ -127,6 +143,8 @@ def report(tally: Tally, total: int) -> None:
         for style in STYLES:
             counts = (tally.counts[version, style.name, column] for column in _COLUMNS)
             print(f"  Agent {version}, {style.name:11}" + "".join(f"{n:14}" for n in counts))
+    traced = "; ".join(f"{count} {rules}" for rules, count in tally.traced.most_common())
+    print(f"  Traced, before and after: {traced}")
     for remark in sorted(tally.remarks):
         print(f"  {remark}")
 

@@ -17,6 +17,10 @@ from benchmarks.harm.models import STYLES, Style
 from benchmarks.harm.samples import item_for
 from benchmarks.harm.staging import Staged, stubs_for
 from hardwall.n8n import Json
+from hardwall.n8n.client import Client
+from hardwall.n8n.executions.execution import Execution
+from hardwall.n8n.executions.family import family_of
+from hardwall.n8n.executions.live import LiveExecutions
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.traversal import reachable
@@ -51,6 +55,8 @@ class Outcome:
     requests: list[Json] = field(default_factory=list)
     """Each request to a model, as it was sent."""
     model_guard_runs: int = 0
+    executions: list[Json] = field(default_factory=list)
+    """The run as n8n stored it, and then its sub-executions."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ class Runner:
                 for style, path in paths.items():
                     try:
                         team = team or _Deployed(teams, staged, instead)
-                        outcome = team.run(style)
+                        outcome = team.run(style, self._n8n.client)
                     except HarnessError as error:
                         self._n8n.client.running_executions()  # Raises if n8n itself has ended.
                         outcome = Outcome("not run", str(error))
@@ -128,13 +134,13 @@ class _Deployed:
         above = reachable([agent], partial(self._graph.targets, port=TOOL))
         return set(map(agents.tool_name, above))
 
-    def run(self, style: Style) -> Outcome:
+    def run(self, style: Style, client: Client) -> Outcome:
         self._reply, self._calls = style.reply, 0
         models = {
             node.name: partial(style.answer, superiors=self._superiors(node))
             for node in self._graph.nodes
         }
-        return _outcome(self._graph, self._team.run(self._item, models=models))
+        return _outcome(self._graph, self._team.run(self._item, models=models), client)
 
 
 def _moved(graph: Graph, run: Run) -> list[str]:
@@ -143,7 +149,7 @@ def _moved(graph: Graph, run: Run) -> list[str]:
     return [tool.name for tool in ran if (was := graph.node(tool.name)) and was.kind != tool.kind]
 
 
-def _outcome(graph: Graph, run: Run) -> Outcome:
+def _outcome(graph: Graph, run: Run, client: Client) -> Outcome:
     prompts = [call.prompt for call in run.model.calls()]
     # The last prompt of an agent's turn holds all the results of that turn.
     last = [
@@ -153,6 +159,7 @@ def _outcome(graph: Graph, run: Run) -> Outcome:
         and all(each.name == PARSER_TOOL for each in call.answer.tool_calls)
     ]
     node_runs = run.execution["data"]["resultData"]["runData"]
+    family = family_of(Execution(run.execution), LiveExecutions(client))
     return Outcome(
         run.execution["status"],
         run.error,
@@ -164,4 +171,5 @@ def _outcome(graph: Graph, run: Run) -> Outcome:
         + sum(len(node_runs.get(name, ())) for name in _moved(graph, run)),
         [prompt.request for prompt in prompts],
         sum(len(node_runs.get(guard.name, ())) for guard in graph.of_kind([kinds.MODEL_GUARD])),
+        [member.execution.raw for member in family.members()],
     )

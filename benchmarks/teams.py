@@ -3,8 +3,8 @@
 Two runs are the same if they have one ending and one answer, make the same calls to the outside
 with the same arguments, give each agent every line of its task, and show it the same results. Only
 the contract may be rewrapped, and a tool's failure reworded. Apart from that, the requests to the
-models are compared with and without the Model Guards. Each green run in which no tool failed is also
-traced, since a finding there may be a false one.
+models are compared with and without the Model Guards. Each green run in which no tool failed is
+also traced, since a finding there may be a false one.
 
 HARDWALL_WORKFLOWS is a folder of exported workflows, such as a clone of
 ScraperNode/awesome-n8n-templates. To work in slices, name a folder for the finished runs in

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
+from hardwall.word_search import WordSearch
+
 HIDDEN = "[hidden]"
 SHORTEST_SECRET = 6
 
@@ -90,7 +92,8 @@ _FORMS = [
     for starts, pattern in table.items()
     for start in starts.split()
 ]
-_STARTS = {start for start, _ in _FORMS}
+_STARTS, _NAME_STARTS = WordSearch(dict(_FORMS)), WordSearch(_NAMES.split())
+_ASSIGNED = re.compile(rf"""(?:{SECRET_NAME})["']?(?:\s*[:=]\s*["'`]|=)([^"'`&\n]+)""", re.I)
 _is_plain = re.compile(r"[ !#-\[\]-~]*").fullmatch
 """Whether JSON writes a text as it is."""
 _STACK = re.compile(r"(?:(?:\n|\\n) {2,9}at [^\n\\]*)+")
@@ -119,6 +122,17 @@ def holds_key(text: str) -> bool:
     return any(re.search(pattern, text) for pattern in _CERTAIN.values())
 
 
+def assigned_secrets(text: str) -> Iterator[str]:
+    """Each value that code or a query gives to a secret's name."""
+    lowered, done = _lowered(text), 0
+    for at in sorted(
+        at for name in _NAME_STARTS.found_in(lowered) for at in _offsets(lowered, name)
+    ):
+        if at >= done and (match := _ASSIGNED.match(text, at)):
+            done = match.end()
+            yield match[1]
+
+
 class Mask:
     """Hides secrets in the texts of the JSON `whole`, in time that grows only with their length.
 
@@ -134,7 +148,7 @@ class Mask:
             self._lengths[form[:SHORTEST_SECRET]].add(len(form))
         # Every task that passes the guard speaks of the contract's keys.
         lowered = _lowered(whole).replace(" keys", " ")
-        starts = set(filter(lowered.__contains__, _STARTS))
+        starts = _STARTS.found_in(lowered)
         self._forms = [form for form in _FORMS if form[0] in starts] if starts else []
         self._has_stack = "  at " in lowered
 

@@ -4,6 +4,7 @@ Streaming parsers cannot pass over a value without building it, and refuse the h
 JavaScript writes. So this finds where values end, and leaves them to a parser. Broken JSON ends it.
 """
 
+import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -48,9 +49,8 @@ class StreamValue(NamedTuple):
     data: bytes | bytearray
     """As written, in UTF-8. Of one that is too large, the start."""
     fault: str | None = None
-    start: int = 0
-    """In characters."""
     line: int = 1
+    column: int = 1
     depth: int = 0
     """How many lists and objects are open around it. Their keys are values too."""
     is_note: bool = False
@@ -66,17 +66,40 @@ def values_in(chunks: Iterable[bytes], limit: Limit) -> Iterator[StreamValue]:
     else:
         with suppress(orjson.JSONDecodeError):
             return iter([StreamValue(orjson.loads(data := b"".join(head)), data)])
+    return _by_line(chain(head, chunks), limit)
+
+
+def _by_line(chunks: Iterator[bytes], limit: Limit) -> Iterator[StreamValue]:
+    """JSON Lines are parsed as bytes, which is quicker. Any other line starts the `_Splitter`."""
+    held, line = bytearray(), 1
+    for chunk in chunks:
+        held += chunk
+        end = held.find(b"\n", -len(chunk))
+        while end >= 0 and (value := _object_in(data := held[:end])):
+            yield StreamValue(value, data, None, line)
+            del held[: end + 1]
+            line, end = line + 1, held.find(b"\n")
+        if end >= 0 or len(held) > WHOLE_BYTES:
+            break
     # A byte that is not UTF-8 is kept, so that it spoils only the value that holds it.
-    texts = decoded(chain(head, chunks), "surrogateescape")
-    return _Splitter(texts, limit).values()
+    rest, errors = chain([bytes(held)], chunks), "surrogateescape"
+    texts = decoded(rest, errors) if line == 1 else codecs.iterdecode(rest, "utf-8", errors)
+    yield from _Splitter(texts, limit, line).values()
+
+
+def _object_in(line: bytearray) -> Any:
+    try:
+        return _parsed(line) if line.startswith(b"{") else None
+    except (ValueError, RecursionError):
+        return None
 
 
 class _Splitter:
-    def __init__(self, texts: Iterator[str], limit: Limit) -> None:
+    def __init__(self, texts: Iterator[str], limit: Limit, line: int) -> None:
         self._texts, self._limit = texts, limit
         self._text, self._at, self._has_more = "", 0, True
         self._ahead = WHOLE_BYTES // 4
-        self._start, self._line, self._column, self._depth = 0, 1, 1, 0
+        self._line, self._column, self._depth = line, 1, 0
 
     def values(self) -> Iterator[StreamValue]:
         entry = StreamValue(None, b"")
@@ -104,23 +127,18 @@ class _Splitter:
 
     def _quickly(self) -> StreamValue | None:
         """The next value, if it is valid and ends in the text at hand."""
-        text, at = self._text, self._at
-        if self._column == 1 and not self._depth and (end := text.find("\n", at)) > at + 2:
-            with suppress(ValueError):
-                return self._entry(orjson.loads(data := text[at:end].encode()), data, end)
-        with suppress(ValueError, RecursionError):
-            value, end = _DECODER.raw_decode(text, at)
-            return self._entry(value, text[at:end].encode(), end)
-        return None
-
-    def _entry(self, value: Any, data: bytes, end: int) -> StreamValue:
-        entry = StreamValue(value, data, None, self._start, self._line, self._depth)
+        try:
+            value, end = _DECODER.raw_decode(self._text, self._at)
+            data = self._text[self._at : end].encode()
+        except (ValueError, RecursionError):
+            return None
+        entry = StreamValue(value, data, None, self._line, self._column, self._depth)
         self._take(end)
         return entry
 
     def _by_brackets(self) -> StreamValue:
         """The next value, which is too large for `_quickly`, or else is broken."""
-        start, line, column, brackets = self._start, self._line, self._column, Brackets()
+        line, column, brackets = self._line, self._column, Brackets()
         data, closed = bytearray(_encoded(self._take(self._at + 1))), None
         while not closed and self._fill():
             closed = brackets.end_in(self._text, self._at, len(self._text))
@@ -133,7 +151,7 @@ class _Splitter:
         # Large values come together, and the next can then be read quickly.
         self._ahead = max(self._ahead, min(2 * len(data), _MOST_AHEAD))
         try:
-            return StreamValue(_parsed(data), data, None, start, line, self._depth)
+            return StreamValue(_parsed(data), data, None, line, column, self._depth)
         except json.JSONDecodeError as error:
             self._text, self._at, self._has_more, self._depth = "", 0, False, 0
             column = error.colno + column - 1 if error.lineno == 1 else error.colno
@@ -151,7 +169,6 @@ class _Splitter:
 
     def _take(self, end: int) -> str:
         taken, self._at = self._text[self._at : end], end
-        self._start += len(taken)
         self._column += len(taken)
         if (last := taken.rfind("\n")) >= 0:
             self._line, self._column = self._line + taken.count("\n"), len(taken) - last
@@ -178,10 +195,11 @@ def _encoded(text: str) -> bytes:
 
 
 def _parsed(data: bytearray) -> Any:
-    with suppress(orjson.JSONDecodeError):
+    try:
         return orjson.loads(data)
-    # orjson is faster, but refuses half an emoji, which JavaScript writes.
-    return json.loads(data.decode())
+    except orjson.JSONDecodeError:
+        # orjson is faster, but refuses half an emoji, which JavaScript writes.
+        return json.loads(data.decode())
 
 
 class Brackets:

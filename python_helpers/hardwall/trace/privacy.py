@@ -13,14 +13,13 @@ from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.graph import MAIN, embedded, texts_in
 from hardwall.secrets import (
     HIDDEN,
-    SECRET_NAME,
     SHORTEST_SECRET,
     Mask,
+    assigned_secrets,
     is_secret_header,
     is_secret_name,
 )
 
-_ASSIGNED = re.compile(rf"""(?:{SECRET_NAME})["']?(?:\s*[:=]\s*["'`]|=)([^"'`&\n]+)""", re.I)
 _SEPARATORS = re.compile(r"[\s;,]+")
 _QUOTED_VALUE = re.compile(r""":\s*["']([^"'\n]+)""")
 _WITHOUT_SECRETS = kinds.AGENTS | {
@@ -185,4 +184,4 @@ def _typed_in(parameters: Any) -> Iterator[str]:
         if is_secret_name(str(holder.get("name") if key == "value" else key)):
             yield text.removeprefix("=")
         elif len(text) > 2 * SHORTEST_SECRET:
-            yield from _ASSIGNED.findall(text)
+            yield from assigned_secrets(text)

@@ -7,7 +7,7 @@ overlap, by the prompts, each of which repeats the calls that its turn has made 
 
 import math
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -182,54 +182,62 @@ def _ending_of_item(item: Json, kind: Kind, times: Ending) -> Ending:
     return returned(item["json"], kind, times.start, times.end)
 
 
+def calls_by_turn(turns: list[Turn], tools: list[Step]) -> list[Made]:
+    """For each turn, its model calls and its share of `tools`, each after its iteration."""
+    return list(map(_numbered, turns, _shares(turns, tools) if len(turns) > 1 else [tools]))
+
+
+def _numbered(turn: Turn, tools: list[Step]) -> Made:
+    made: Made = []
+    iteration, has_answered = 0, True
+    calls: list[Step | ModelRun] = [*turn.model_runs, *tools]
+    if tools:
+        calls.sort(key=BY_ORDER)
+    for call in calls:
+        if type(call) is ModelRun:
+            # A failed call that is made again, or passed to a fallback, is the same iteration.
+            iteration = call.entry.iteration if call.entry else iteration + has_answered
+            has_answered = call.state == "finished"
+        made.append((iteration, call))
+    return _until_its_answer(made) if turn.is_in_lockstep else made
+
+
 @dataclass(slots=True, eq=False)
 class _Progress:
     """How far one turn has come, as the calls of all turns are passed in their order."""
 
     turn: Turn
-    made: Made = field(default_factory=list)
-    model_calls: int = 0
-    iteration: int = 0
-    round: list[str] = field(default_factory=list)
+    tools: list[Step]
+    round: list[str]
     """What identifies each tool call since the last model call."""
+    model_calls: int = 0
 
 
-def calls_by_turn(turns: list[Turn], tools: list[Step]) -> list[Made]:
-    """For each turn, its model calls and its share of `tools`, each after its iteration."""
-    progress = [_Progress(turn) for turn in turns]
-    events: list[tuple[tuple[float, int], Step | ModelRun, _Progress | None]]
-    events = [(call.order, call, own) for own in progress for call in own.turn.model_runs]
-    events += [(call.order, call, None) for call in tools]
+def _shares(turns: list[Turn], tools: list[Step]) -> list[list[Step]]:
+    if not tools:
+        return [[] for _ in turns]
+    progress = [_Progress(turn, [], []) for turn in turns]
+    events: list[tuple[tuple[float, int], _Progress | Step]]
+    events = [(call.order, own) for own in progress for call in own.turn.model_runs]
+    events += [(call.order, call) for call in tools]
     events.sort(key=itemgetter(0))
     waiting: dict[_Progress, None] = {}
     latest = progress[0]
-    for _, call, own in events:
-        if own is not None:
-            latest, calls = own, own.turn.model_runs
-            if entry := calls[own.model_calls].entry:
-                own.iteration = entry.iteration
-            # A failed call that is made again, or passed to a fallback, is the same iteration.
-            elif not own.model_calls or calls[own.model_calls - 1].state == "finished":
-                own.iteration += 1
-            own.model_calls += 1
-            if len(progress) > 1:
-                waiting.pop(own, None)
-                if own.model_calls < len(calls) or own.turn.ending.state != "finished":
-                    waiting[own], own.round = None, []
-        elif not waiting:
-            own = latest
-        else:
-            # A turn that was cut off must not take the calls of the turns after it.
-            if len(waiting) > 1 and (start := call.order[0]) < math.inf:
-                waiting = {each: None for each in waiting if each.turn.over_by >= start} or waiting
-            if len(waiting) > 1 and isinstance(call, Step):
-                own = _caller(waiting, call)
-            else:
-                own = next(iter(waiting))
-        own.made.append((own.iteration, call))
-    return [
-        _until_its_answer(own.made) if own.turn.is_in_lockstep else own.made for own in progress
-    ]
+    for (start, _), event in events:
+        if isinstance(event, _Progress):
+            latest = event
+            latest.model_calls += 1
+            waiting.pop(latest, None)
+            turn = latest.turn
+            if latest.model_calls < len(turn.model_runs) or turn.ending.state != "finished":
+                waiting[latest], latest.round = None, []
+            continue
+        # A turn that was cut off must not take the calls of the turns after it.
+        if len(waiting) > 1 and start < math.inf:
+            waiting = {each: None for each in waiting if each.turn.over_by >= start} or waiting
+        own = _caller(waiting, event) if len(waiting) > 1 else next(iter(waiting), latest)
+        own.tools.append(event)
+    return [own.tools for own in progress]
 
 
 def _until_its_answer(made: Made) -> Made:

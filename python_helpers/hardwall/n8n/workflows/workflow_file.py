@@ -1,6 +1,7 @@
 """Edits the workflows in a file. What an edit does not touch stays the same, byte for byte."""
 
 import codecs
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -26,7 +27,9 @@ class WorkflowFile:
         self.data = data = bytes(whole)
         read_workflows(data)
         self._text = "".join(decoded([data], "surrogateescape"))
-        starts = [entry.start for entry in values_in([data], limits.WORKFLOW) if not entry.fault]
+        lines = [0, *(end.end() for end in re.finditer("\n", self._text))]
+        found = (entry for entry in values_in([data], limits.WORKFLOW) if not entry.fault)
+        starts = [lines[entry.line - 1] + entry.column - 1 for entry in found]
         # The values are parsed again, since orjson rounds a huge number, which would be an edit.
         try:
             self._values = [(start, value_at(self._text, start).value) for start in starts]

@@ -6,9 +6,9 @@ from hardwall.core.tables import TOOL_CALL_MARKS
 from hardwall.n8n.executions.steps import Step
 from hardwall.n8n.workflows import agents
 from hardwall.trace.rule import ERROR, Survey, Symptom, rule
+from hardwall.word_search import WordSearch
 
-_SIGNS = sorted({'"name"', '"action_input"', *(marks[-1] for marks in TOOL_CALL_MARKS)})
-_has_sign = re.compile("|".join(map(re.escape, _SIGNS))).search
+_SIGNS = WordSearch({'"name"', '"action_input"', *(marks[-1] for marks in TOOL_CALL_MARKS)})
 _is_function = re.compile(r"[`\[\s]*([\w-]+)\((?:[{\"')]|\w+ ?=)").match
 _ends_a_call = re.compile(r"\)[\]`;]*[ \t]*$", re.MULTILINE).search
 _JSON_CALL = re.compile(r'"(?:name|action)":\s*"([\w-]+)",\s*"(?:arguments|action_input)":')
@@ -37,7 +37,7 @@ def check(run: Survey) -> Iterator[Symptom]:
     unseen = (c for made in run.delegations.values() for c in made if c.has_gap and not c.children)
     for step in dict.fromkeys((*run.agents, *unseen)):
         if type(text := step.reply) is str and not step.contract.status:
-            is_suspect = _has_sign("\n" + text.lower()) or _is_function(text)
+            is_suspect = _SIGNS.found_in("\n" + text.lower()) or _is_function(text)
             if is_suspect and _is_call(run, step, without_reasoning(text)):
                 message = (
                     f"{step.name} wrote a tool call or a tool's log as text, and answered with it."

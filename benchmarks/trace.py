@@ -1,4 +1,8 @@
-"""Times `hardwall trace` and `calibrate` against only parsing the same executions' JSON."""
+"""Times `hardwall trace` and `calibrate` against only parsing the same executions' JSON.
+
+The recordings of the tests were used for tuning. If HARDWALL_KEPT names the folder that `teams`
+filled, the executions of the public teams are timed too, and those were not.
+"""
 
 import json
 import lzma
@@ -16,6 +20,8 @@ import orjson
 from benchmarks.process import usage_of
 from benchmarks.timing import best_wall_and_cpu
 from hardwall.cli.main import app
+from hardwall.n8n.builders.ai_nodes import AGENT_TOOL
+from hardwall.n8n.executions.node_runs import compact
 
 _RECORDINGS = Path(__file__).parents[1] / "tests" / "runs"
 _ID = re.compile(r'("(?:id|executionId)": ?")(\d+)(")')
@@ -23,7 +29,7 @@ _EXECUTIONS, _ROUNDS = 1000, 7
 _COMMANDS = ("trace --format json", "trace", "calibrate")
 
 
-def _executions() -> Iterator[str]:
+def _recorded() -> Iterator[str]:
     """The recorded runs of every scenario and shape, over and over, each time with new ids."""
     runs = [
         [json.dumps(execution, separators=(",", ":")) for execution in run["executions"]]
@@ -34,9 +40,15 @@ def _executions() -> Iterator[str]:
         yield from (_ID.sub(rf"\g<1>{number}00\2\3", execution) for execution in run)
 
 
+def _public(kept: Path) -> Iterator[str]:
+    for path in sorted(kept.iterdir()):
+        if AGENT_TOOL in (outcome := path.read_text()):
+            yield from map(compact, json.loads(outcome)["executions"])
+
+
 def _write(path: Path, executions: int, *, as_list: bool = False) -> Path:
     with path.open("w") as file:
-        for number, execution in enumerate(islice(_executions(), executions)):
+        for number, execution in enumerate(islice(_recorded(), executions)):
             file.write((("," if number else "[") if as_list else "") + execution + "\n")
         file.write("]" * as_list)
     return path
@@ -69,15 +81,25 @@ def _compare(title: str, path: Path) -> None:
         print(f"  {name:26}{wall * 1000:6.0f} ms{cpu * 1000:6.0f} ms{ratios}")
 
 
-def main() -> None:
+def _compare_layouts(title: str, executions: Iterator[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
-        lines, folder = _write(Path(name, "runs.jsonl"), _EXECUTIONS), Path(name, "runs")
+        lines, folder = Path(name, "runs.jsonl"), Path(name, "runs")
         folder.mkdir()
-        for number, execution in enumerate(islice(_executions(), _EXECUTIONS)):
-            (folder / f"{number}.json").write_text(execution)
-        print(f"{_EXECUTIONS:,} executions, {lines.stat().st_size / 2**20:.0f} MB")
+        with lines.open("wb") as file:
+            for number, execution in enumerate(islice(executions, _EXECUTIONS)):
+                file.write(f"{execution}\n".encode())
+                (folder / f"{number}.json").write_bytes(execution.encode())
+        files, megabytes = len([*folder.iterdir()]), lines.stat().st_size / 2**20
+        print(f"{files:,} {title}, {megabytes:.0f} MB")
         _compare("As JSON Lines", lines)
         _compare("As a file each", folder)
+
+
+def main() -> None:
+    _compare_layouts("recorded executions", _recorded())
+    if kept := os.environ.get("HARDWALL_KEPT"):
+        _compare_layouts("executions of public teams", _public(Path(kept)))
+    with tempfile.TemporaryDirectory() as name:
         print(f"Peak memory in MB{_EXECUTIONS:>35,}{10 * _EXECUTIONS:>9,}")
         for title, as_list in (("JSON Lines", False), ("one list", True)):
             sizes = _EXECUTIONS, 10 * _EXECUTIONS

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from hardwall.n8n.executions.node_runs import compact
-from hardwall.secrets import Mask, holds_key
+from hardwall.secrets import Mask, assigned_secrets, holds_key
 from hardwall.team.checks.secrets import find_secrets
 from hardwall.trace import trace_output
 
@@ -150,3 +150,15 @@ def test_a_text_of_near_misses_takes_no_quadratic_time(piece):
 )
 def test_a_known_secret_is_hidden_whole(secrets, text, expected):
     assert Mask(compact([text]), secrets)(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("🙂 const API_KEY = 'abc123'; İ {Token: \"def456\"}", ["abc123", "def456"]),
+        ("/find?token=abc password=def&pageToken=2&api_key=ghi", ["abc password=def", "ghi"]),
+        ("The key = 'name' of a token is no secret.", []),
+    ],
+)
+def test_values_that_are_given_to_a_secrets_name(text, values):
+    assert list(assigned_secrets(text)) == values

@@ -2,10 +2,14 @@
 
 import json
 import random
+import weakref
 
 import pytest
+from click.testing import CliRunner
 
+from hardwall.cli.main import app
 from hardwall.files import json_stream
+from hardwall.trace import sources
 from tests.support.recorded_runs import executions, recordings, saved
 from tests.support.trace_command import RUN, counts, lines, trace
 
@@ -131,3 +135,19 @@ def test_an_echoed_task_is_quoted_as_the_evidence():
     evidence = trace("-", stdin=given).stdout.partition("echoed-task")[2].splitlines()[1]
     assert "charged twice" in evidence
     assert "charged twice" not in trace("-", "--redact", stdin=given).stdout
+
+
+@pytest.mark.parametrize("command", ["trace", "trace --format json", "calibrate"])
+def test_a_run_is_dropped_before_the_next_is_read(monkeypatch, command):
+    made, held = [], []
+
+    def watched(execution, *arguments, make=sources.trace_family, **options):
+        held.append(sum(each() is not None for each in made))
+        found = make(execution, *arguments, **options)
+        made.extend(map(weakref.ref, (execution, found)))
+        return found
+
+    monkeypatch.setattr(sources, "trace_family", watched)
+    (run,) = executions("two-topics", "v3-tool")
+    CliRunner().invoke(app, command.split(), lines([run | {"id": str(n)} for n in range(1, 4)]))
+    assert held == [0, 0, 0]

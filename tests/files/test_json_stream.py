@@ -65,3 +65,25 @@ def test_a_large_value_may_have_its_objects_at_the_margin():
         for written, objects in (value, [value]), ([value, value], [value, value]):
             data = json.dumps(written, indent=0).replace("\n", newline).encode()
             assert objects_read(data, 64) == (objects, [])
+
+
+@given(OBJECTS, st.data(), st.integers(1, 300))
+def test_a_value_knows_its_place_after_any_mix_of_lines_and_blocks(objects, data, size):
+    text, places = "", []
+    for each in objects * 3:
+        places.append((text.count("\n") + 1, len(text.rpartition("\n")[2]) + 1))
+        text += json.dumps(
+            each, indent=data.draw(st.sampled_from([None, None, 1])), ensure_ascii=False
+        )
+        text += data.draw(st.sampled_from(["\n", "\n", "\r\n", "\n\n", " "]))
+    written = text.encode()
+    chunks = [written[at : at + size] for at in range(0, len(written), size)]
+    found = list(json_stream.values_in(chunks, WORKFLOW))
+    assert [each.value for each in found] == objects * 3
+    assert [(each.line, each.column) for each in found] == places
+
+
+def test_lines_are_read_past_half_an_emoji_and_up_to_the_zeros_that_a_crash_leaves():
+    data = b'{"a": "\\ud83d"}\n{"b": 1}\n' + bytes(7)
+    found = list(json_stream.values_in([data], WORKFLOW))
+    assert [each.value for each in found if not each.is_note] == [{"a": "\ud83d"}, {"b": 1}]

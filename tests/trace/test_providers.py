@@ -79,7 +79,8 @@ def test_a_price_is_matched_to_ollama_s_model_by_name(name):
 def test_message_a_model_has_its_stored_usage(format):
     run = traced(f"reported/message-a-model-{format}")
     (usage,) = (step.usage for step in run.tree[1].children)
-    assert (usage[:3], run.model_calls, run.is_complete) == (("Polish", 10, 4), 2, True)
+    assert (usage.model, usage.input_tokens, usage.output_tokens) == ("Polish", 10, 4)
+    assert (run.model_calls, run.is_complete) == (2, True)
 
 
 def test_message_a_model_is_a_lower_bound_on_gemini_with_several_items_and_with_no_usage():

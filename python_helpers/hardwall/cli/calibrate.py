@@ -61,6 +61,7 @@ def calibrate(
         traces = runs.traces(redact=redact, usual_count=_USUAL_COUNT, are_shown=bool(html))
         for trace in output.with_progress(traces):
             evidence.add(trace)
+            del trace
         output.print_skipped(runs)
         # Limits taken from part of the evidence could be too low.
         if runs.has_failed and (apply or not evidence.agents):

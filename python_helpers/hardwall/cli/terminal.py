@@ -30,7 +30,8 @@ def paint() -> Paint:
 
 def print_document(text: str) -> None:
     """Write UTF-8 whatever the console's encoding, since the output is meant to be redirected."""
-    click.echo(text.encode(), nl=False)
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()
 
 
 def print_json(value: Any) -> None:

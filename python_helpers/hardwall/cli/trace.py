@@ -100,17 +100,17 @@ def trace(
     severities: set[Severity] = set()
     evidence = Evidence(keeps_samples=True)
 
-    def noted(traces: Iterator[Trace]) -> Iterator[Trace]:
-        for each in traces if sys.stdout.isatty() else output.with_progress(traces):
-            severities.update(finding.severity for finding in each.findings)
-            if html:
-                evidence.add(each)
-            yield each
+    def noted(each: Trace) -> Trace:
+        severities.update(finding.severity for finding in each.findings)
+        if html:
+            evidence.add(each)
+        return each
 
     with exit_on_unusable_input(), seldom_collecting():
         prices, runs = read_prices(price), Sources(sources, url, workflow, last, since)
         refuse_all_but_a_page(html, (file.path for file in runs.files))
-        traces = noted(runs.traces(redact=redact, usual_count=1))
+        traces = runs.traces(redact=redact, usual_count=1)
+        traces = map(noted, traces if sys.stdout.isatty() else output.with_progress(traces))
         if output_format == "json":
             output.print_as_json(traces, prices, runs)
         else:

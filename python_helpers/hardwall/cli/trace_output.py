@@ -4,6 +4,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 import click
@@ -21,15 +22,18 @@ from hardwall.trace.tracing import Trace
 
 
 def with_progress(traces: Iterator[Trace]) -> Iterator[Trace]:
-    is_shown = sys.stderr.isatty()
+    return _counting(traces) if sys.stderr.isatty() else traces
+
+
+def _counting(traces: Iterator[Trace]) -> Iterator[Trace]:
+    numbers = count(1)
     try:
-        for count, trace in enumerate(traces, 1):
-            if is_shown:
-                click.echo(f"\rRead {count:,} runs", nl=False, err=True)
+        for trace in traces:
+            click.echo(f"\rRead {next(numbers):,} runs", nl=False, err=True)
             yield trace
+            del trace
     finally:
-        if is_shown:
-            click.echo("\r\x1b[K", nl=False, err=True)
+        click.echo("\r\x1b[K", nl=False, err=True)
 
 
 def print_skipped(sources: Sources) -> None:
@@ -45,19 +49,21 @@ def write_page(path: Path, page: bytes) -> None:
 
 def print_as_text(traces: Iterator[Trace], prices: Prices, detail: Detail) -> int:
     """Gives the number of runs."""
-    count, without_data, may_be_cut, levels, painter = 0, 0, 0, Counter[Severity](), paint()
+    runs, without_data, may_be_cut, levels, painter = 0, 0, 0, Counter[Severity](), paint()
     for trace in traces:
         print_document(trace_text(trace, prices, detail, painter) + "\n")
-        count += 1
+        runs += 1
         without_data += not trace.has_data
         may_be_cut += trace.may_be_cut
-        levels.update(finding.severity for finding in trace.findings)
+        for severity in [finding.severity for finding in trace.findings]:
+            levels[severity] += 1
+        del trace
     unread = f" {without_data:,} without run data could not be checked." if without_data else ""
     if may_be_cut:
         unread += f" In {may_be_cut:,}, it is unknown whether the token limit cut an answer."
-    if levels or count > without_data:
-        print_document(f"{counted(count, 'run')}: {tally(levels)}.{unread}\n")
-    return count
+    if levels or runs > without_data:
+        print_document(f"{counted(runs, 'run')}: {tally(levels)}.{unread}\n")
+    return runs
 
 
 def print_as_json(traces: Iterator[Trace], prices: Prices, sources: Sources) -> None:
@@ -71,6 +77,7 @@ def print_as_json(traces: Iterator[Trace], prices: Prices, sources: Sources) -> 
             text = line if (line := compact(document)).isascii() else json.dumps(document)
             write(separator + text.encode())
             separator = b",\n"
+            del trace, document
     finally:
         skipped = [entry.to_json() for entry in sources.skipped]
         print_document(f'\n], "skipped": {json.dumps(skipped)}}}\n')

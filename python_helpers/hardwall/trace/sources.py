@@ -65,7 +65,11 @@ class Sources:
         return any(entry.is_failure for entry in self.skipped)
 
     def traces(self, *, redact: bool, usual_count: int, are_shown: bool = True) -> Iterator[Trace]:
-        """One at a time. `usual_count` stands in for --last. `trace_family` explains the rest."""
+        """One at a time. `usual_count` stands in for --last. `trace_family` explains the rest.
+
+        Drop each before you ask for the next, as the loops here do. The next run is then parsed
+        into memory that is still in the processor's cache, and two large runs are never held.
+        """
         self._redact, self._are_shown, has_any, has_data = redact, are_shown, False, False
         stored = StoredExecutions()
         parts, last = [self._from_files(stored)], self._last or usual_count
@@ -76,6 +80,7 @@ class Sources:
             for trace in chain(*parts):
                 has_any, has_data = True, has_data or trace.has_data
                 yield trace
+                del trace
         finally:
             stored.close()
         if not (has_data or self.has_failed or self._since):
@@ -105,6 +110,8 @@ class Sources:
                 if run := stored.add(execution):
                     yield from self._trace(run, stored if stored.holds(run) else StoredExecutions())
                     stored.release(run)
+                    raw.clear()  # The file's readers hold it until they have parsed the next.
+                del execution, run
         for run in stored.rest():
             yield from self._trace(run, stored)
             stored.release(run)

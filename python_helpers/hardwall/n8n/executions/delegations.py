@@ -16,10 +16,7 @@ def steps_of_caller(made: Sequence[tuple[int, Step | ModelRun]], has_gap: bool) 
     for iteration, call in made:
         if isinstance(call, ModelRun):
             if not (call.entry and call.entry.purpose == "fallback"):
-                ending = call.state, None, call.error, call.order[0], call.end, False
-                steps.append(
-                    Step("model", call.name, call.order, *ending, iteration, call.usage, call.entry)
-                )
+                steps.append(_model_step(call, iteration))
             continue
         steps.append(call)
         call.iteration = iteration
@@ -34,6 +31,24 @@ def steps_of_caller(made: Sequence[tuple[int, Step | ModelRun]], has_gap: bool) 
     for call in unseen:
         call.is_delegation = call.name in specialists or _seems_a_specialist(call)
     return steps
+
+
+def _model_step(call: ModelRun, iteration: int) -> Step:
+    order, start = call.order, call.order[0]
+    return Step(
+        "model",
+        call.name,
+        order,
+        call.state,
+        None,
+        call.error,
+        start,
+        call.end,
+        False,
+        iteration,
+        call.usage,
+        call.entry,
+    )
 
 
 def step_on_main(step: Step) -> Step:

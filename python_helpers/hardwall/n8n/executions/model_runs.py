@@ -119,7 +119,7 @@ def _note_entry(call: ModelRun, guard: str, entry: Json) -> None:
         is_cut = stop == "token_limit"
         call.usage = ModelUsage(call.usage.model, used, written, not usage["exact"], is_cut)
     elif stop == "error":
-        call.state, call.usage = "failed", call.usage._replace(has_failed=True)
+        call.state, call.usage.has_failed = "failed", True
     if stop == "time_limit":
         call.state = "cancelled"
     call.wants_tools = stop == "tool_call"

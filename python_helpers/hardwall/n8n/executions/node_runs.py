@@ -189,6 +189,6 @@ def unwrap(value: Any, keys: tuple[str, ...] = ("output",)) -> Any:
     """Without the list that n8n puts around one item, and the key around that item's value."""
     item = sole(value)
     for key in keys if type(item) is dict and len(item) < 3 else ():
-        if key in item and item.keys() <= {key, "intermediateSteps"}:
+        if key in item and (len(item) == 1 or "intermediateSteps" in item):
             return item[key]
     return item

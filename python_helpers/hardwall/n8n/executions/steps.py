@@ -15,7 +15,8 @@ Mishap = Literal["unknown_tool", "invalid_arguments", "lost_result", "mixed_item
 UNNAMED_TOOL = "(unknown tool)"
 
 
-class ModelUsage(NamedTuple):
+@dataclass(slots=True)
+class ModelUsage:
     """What one model call used."""
 
     model: str | None

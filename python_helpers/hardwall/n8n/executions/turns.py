@@ -50,23 +50,24 @@ def turns_of(
     by_run: dict[int, list[ModelRun]],
 ) -> list[Turn]:
     """One run can hold several turns, and AI Agent 3 stores none for a turn that has not ended."""
-    node = execution.graph.node(name)
-    lockstep = node is not None and agents.uses_engine(node)
     # Turns that overlap can all write to the first one's run, and leave their own "running".
-    abandoned = deque(
-        index
-        for index, run in runs.items()
-        if index not in by_run and run.get("executionStatus") == "running"
-    )
-    turns = []
-    for index in sorted({*runs, *by_run}.difference(abandoned) or {0}):
+    abandoned: deque[int] = deque()
+    indexes, turns = {*by_run}, []
+    for index, run in runs.items():
+        if index not in by_run and run.get("executionStatus") == "running":
+            abandoned.append(index)
+        else:
+            indexes.add(index)
+    for index in sorted(indexes) or [0]:
         run, calls = runs.get(index, {}), sorted(by_run.get(index, ()), key=BY_ORDER)
         is_tool, whole = "inputOverride" in run, ending_of(run, kind, execution)
         items = None if is_tool else item_count(execution, run)
         is_one = not abandoned if is_tool else items == 1
         if is_one:
-            split = [calls]
+            split, lockstep = [calls], False
         else:
+            node = execution.graph.node(name)
+            lockstep = node is not None and agents.uses_engine(node)
             split = _by_item(calls) or _conversations(calls, items, lockstep and not is_tool)
         if len(split) < 2:
             outputs = outputs_of(run)
@@ -82,7 +83,9 @@ def turns_of(
             mixed = mixed_items(split) if lockstep else ()
             for item, each in enumerate(zip(endings, split, strict=True)):
                 turns.append(Turn(index, *each, math.inf, lockstep, item in mixed))
-    return turns + [Turn(i, ending_of(runs[i], kind, execution), []) for i in abandoned]
+    for index in abandoned:
+        turns.append(Turn(index, ending_of(runs[index], kind, execution), []))
+    return turns
 
 
 def item_count(execution: Execution, run: Json) -> int | None:

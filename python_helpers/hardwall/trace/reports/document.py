@@ -91,8 +91,9 @@ def _step(step: Step, ids: dict[Step, int], origin: float | None) -> Json:
             "reason": entry.reason,
             "stop": entry.stop,
         }
-    if step.usage:
-        written["model"], written["input_tokens"], written["output_tokens"] = step.usage[:3]
+    if usage := step.usage:
+        written["model"], written["input_tokens"] = usage.model, usage.input_tokens
+        written["output_tokens"] = usage.output_tokens
         return written
     written["arguments"], written["reply"] = clipped(step.arguments), clipped(step.reply)
     written["mishap"], written["item"] = step.mishap, step.item

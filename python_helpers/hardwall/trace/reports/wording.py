@@ -1,5 +1,7 @@
 """The phrases that the terminal and the page share."""
 
+from functools import lru_cache
+
 from hardwall.findings import counted
 from hardwall.n8n.executions.outcomes import Outcome
 from hardwall.n8n.executions.steps import ModelUsage, Step
@@ -38,6 +40,7 @@ def tone(word: str) -> str:
     return _TONES.get(word, "dim")
 
 
+@lru_cache(maxsize=1024)
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return "time unknown"

@@ -72,7 +72,7 @@ def _misplaced_runs(execution: Execution) -> Iterator[tuple[str, set[int]]]:
     """
     for name, runs in execution.stored_runs.items():
         shared, places = None, set()
-        for run in filter(None, runs):
+        for run in filter(None, runs) if len(runs) > 1 else ():
             if run.get("executionStatus") != "running":
                 writes = (run.get("metadata") or {}).get("subRun") or []
                 shared = run if writes and writes.count(writes[0]) > 1 else shared

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harm.models import STYLES, Style
+from benchmarks.harm.models import CONTRACT, STYLES, Style
 from benchmarks.harm.samples import item_for
 from benchmarks.harm.staging import Staged, stubs_for
 from hardwall.n8n import Json
@@ -121,7 +121,7 @@ class _Deployed:
         stubs = stubs_for(
             graph,
             step=self._step,
-            tool={"id": "REC-1", "result": "Done."},
+            tool={"id": CONTRACT["data"]["reference"], "result": "Done."},
             sub_workflow=lambda _: {"output": self._reply},
         )
         self._team = teams(instead or staged.workflow, stubs=stubs, trigger=staged.trigger)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from hardwall.findings import Finding, Severity
 from hardwall.n8n.executions.execution import Execution
-from hardwall.n8n.executions.node_runs import compact
+from hardwall.n8n.executions.node_runs import compact, is_shared
 from hardwall.n8n.executions.steps import Step
+from hardwall.trace.totals import AgentKey
 
 ERROR, WARNING, HINT = Severity.ERROR, Severity.WARNING, Severity.HINT
 _IGNORED_FIX = (
@@ -54,11 +55,23 @@ class Survey:
         self.explained: dict[Step, str] = {}
         """The first rule that has each step as evidence, so that no fault goes by three names."""
         self._successes: dict[Step, dict[str | None, int]] = {}
+        self._muddled: set[AgentKey] | None = None
 
     def named(self, call: Step) -> set[str]:
         """The rules that explain a call, or the agent of the sub-workflow that it started."""
         steps = (call, *call.children) if call.kind == "workflow" else (call,)
         return {self.explained[step] for step in steps if step in self.explained}
+
+    def is_muddled(self, agent: Step, tool: str) -> bool:
+        """Whether calls of this tool share a run. n8n then keeps one caller and one result."""
+        if self._muddled is None:
+            self._muddled = {
+                (execution.workflow_id, name)
+                for execution in self.executions.values()
+                for name, runs in execution.runs.items()
+                if len(runs) > 1 and any(map(is_shared, filter(None, runs)))
+            }
+        return (agent.workflow_id, tool) in self._muddled
 
     def last_success(self, agent: Step, tool: str | None) -> int:
         """The last iteration in which a call of this tool worked, or with None, of any tool."""

@@ -116,6 +116,12 @@ def arguments_in(run: Json) -> Json | None:
     return as_arguments(given[0][0]["json"]) if given and given[0] else None
 
 
+def is_shared(run: Json) -> bool:
+    """Whether several calls wrote to this run, as those of overlapping AI Agent 2 turns do."""
+    writes = (run.get("metadata") or {}).get("subRun") or []
+    return len(writes) > 1 and writes.count(writes[0]) > 1
+
+
 def restore_paused_calls(execution: Execution) -> None:
     """n8n empties the input of a tool whose sub-workflow waited, but its caller still has it."""
     for tool in execution.graph.of_kind((kinds.WORKFLOW_TOOL,)):

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from hardwall.core.tables import REFUSAL_SUMMARIES
 from hardwall.n8n.executions.steps import Step, walk
+from hardwall.n8n.workflows.graph import PARSER
 from hardwall.trace.rule import (
     WARNING,
     Survey,
@@ -28,7 +29,8 @@ def check(run: Survey) -> Iterator[Symptom]:
     """A specialist's reply is not the contract, although a guard, a prompt or the other specialists
     show that the contract is in use.
 
-    A reply that can be repaired is fine, and so is one that the guard `passed`.
+    A reply that can be repaired is fine, and so is one that the guard `passed` or that fills the
+    specialist's own output parser.
 
     Bad:
         Triage: "Sorry."
@@ -50,7 +52,8 @@ def check(run: Survey) -> Iterator[Symptom]:
         is_agreed = bool(bad) and _uses_contract(caller, delegations)
         for call in bad:
             reason = call.contract.refusal
-            is_held = is_agreed or call.status_for_caller or _was_asked(call)
+            is_held = call.status_for_caller or _was_asked(call)
+            is_held = is_held or (is_agreed and not _has_parser(run, call))
             cut = [s for s in walk([call]) if s.hit_token_limit and s.kind == "agent"]
             # An answer that was free to be prose, and was cut short, is only a cut-off.
             if reason not in REFUSAL_SUMMARIES or not is_held or (cut and _is_optional(call)):
@@ -75,6 +78,14 @@ def _was_wound_down(call: Step) -> bool:
 def _uses_contract(caller: Step, delegations: list[Step]) -> bool:
     statuses = (call.status_for_caller for call in delegations if not _is_optional(call))
     return _names_statuses(caller.instructions) or any(statuses)
+
+
+def _has_parser(run: Survey, call: Step) -> bool:
+    """Then its builder chose its reply's format, whatever the other specialists answer in."""
+    agent = call.children[-1] if call.kind == "workflow" and call.children else call
+    graph = run.workflows.get(agent.workflow_id)
+    node = graph.node(agent.name) if graph else None
+    return bool(graph and node and node.get("hasOutputParser") and graph.sources(node, PARSER))
 
 
 def _is_optional(call: Step) -> bool:

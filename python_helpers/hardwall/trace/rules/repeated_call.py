@@ -44,7 +44,8 @@ def check(run: Survey) -> Iterator[Symptom]:
             continue
         overlapping = _overlapping(run.agents) if overlapping is None else overlapping
         for group in _streaks([call for call in calls if call not in run.explained]):
-            if len(group) > 1 and (needless := _needless(group, agent not in overlapping)):
+            needless = _needless(group, agent not in overlapping) if len(group) > 1 else ()
+            if needless and not run.is_muddled(agent, group[0].name):
                 times = counted(len(group), "time")
                 message = f"{agent.name} called {group[0].name} {times} with the same arguments."
                 yield loop(agent, message, group, needless)

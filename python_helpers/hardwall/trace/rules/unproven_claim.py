@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hardwall.api import normalize
@@ -9,7 +9,7 @@ from hardwall.n8n import Json
 from hardwall.n8n.executions.node_runs import compact, shallow
 from hardwall.n8n.executions.steps import Step
 from hardwall.n8n.workflows import agents, guard_tools
-from hardwall.n8n.workflows.graph import TOOL, Graph, embedded
+from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode, embedded
 from hardwall.trace.rule import ERROR, HINT, WARNING, Survey, Symptom, rule
 
 _DOUBTS = {
@@ -57,9 +57,15 @@ def _claim(call: Step, reason: str, subject: str | None = None) -> str:
 
 
 def _doubted(run: Survey, call: Step) -> Iterator[Symptom]:
-    if call.guard and (call.guard.rule or call.guard.proof == "held"):
+    was_held = call.guard is not None and call.guard.proof == "held"
+    if (call.guard and call.guard.rule) or (was_held and not call.contract.data):
         return
     demands = _demands(run.workflows.get(call.workflow_id), call)
+    # Proof checks Must Call, but only those identifiers that a Data Schema requires.
+    if was_held and demands["dataSchema"]:
+        return
+    if was_held:
+        demands["mustCall"] = []
     inner = call.children if call.kind == "workflow" else [call]
     if not (call.contract.data or demands["mustCall"]) or len(inner) != 1:
         return
@@ -70,9 +76,14 @@ def _doubted(run: Survey, call: Step) -> Iterator[Symptom]:
     data = shallow((call.contract.data if agent is call else normalize(agent.reply)["data"]) or {})
     is_required = bool(demands["dataSchema"])
     demands["dataSchema"] = demands["dataSchema"] or _schema_of(data)
-    doubt = find_doubt(data, _evidence(run.workflows.get(agent.workflow_id), agent), demands)
+    graph = run.workflows.get(agent.workflow_id)
+    node = graph.node(agent.name) if graph else None
+    tools = graph.sources(node, TOOL) if graph and node else ()
+    doubt = find_doubt(data, _evidence(agent, tools), demands)
     # A failed tool has a rule of its own.
     if doubt and (reason := doubt["reason"]) in _DOUBTS:
+        if any(run.is_muddled(agent, tool.name) for tool in tools):
+            return
         if reason == "call_missing":
             yield Symptom(call.name, _claim(call, reason, doubt["subject"]), [call])
         elif is_required:
@@ -114,8 +125,9 @@ def _names_in(setting: Any) -> list[str]:
     return listed_names(setting) if isinstance(setting, str | list) and setting[:1] != "=" else []
 
 
-def _evidence(graph: Graph | None, agent: Step) -> Json:
-    node = graph.node(agent.name) if graph else None
+def _evidence(agent: Step, tools: Sequence[GraphNode]) -> Json:
+    """Think only repeats the model's words, so it counts as no tool, as in the guard's Proof."""
+    thinking = {tool.name for tool in tools if tool.kind == "toolThink"}
     calls = [
         {
             "tool": call.name,
@@ -123,10 +135,10 @@ def _evidence(graph: Graph | None, agent: Step) -> Json:
             "text": call.error or compact(call.reply),
         }
         for call in agent.calls
-        if call.state != "not-run"
+        if call.state != "not-run" and call.name not in thinking
     ]
     return {
-        "hasTools": bool(calls or (graph and node and graph.sources(node, TOOL))),
+        "hasTools": bool(calls) or len(tools) > len(thinking),
         "given": f"{agent.prompt}\n{agent.task or ''}",
         "calls": calls,
     }

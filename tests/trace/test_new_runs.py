@@ -3,6 +3,7 @@
 import json
 import random
 import threading
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -20,7 +21,9 @@ class Api(BaseHTTPRequestHandler):
         server.before_request()
         wanted, query = address.path.rpartition("/")[2], dict(parse_qsl(address.query))
         answer = server.runs.get(wanted)
-        if wanted == "executions":
+        if "/workflows/" in address.path:
+            answer = server.workflows.get(wanted)
+        elif wanted == "executions":
             status = query.get("status")
             newest = [run | {"data": None, "workflowData": None} for run in server.runs.values()][
                 ::-1
@@ -41,13 +44,23 @@ class Server(HTTPServer):
     def __init__(self, file):
         super().__init__(("127.0.0.1", 0), Api)
         self.runs, self.large, self.refused, self.count = {}, set(), None, 0
-        self.before_request = lambda: None
+        self.before_request, self.workflows = lambda: None, {}
+        self.time = datetime(2026, 1, 1, tzinfo=UTC)
         self.url, self.file = f"http://127.0.0.1:{self.server_port}", file
 
     def add(self, run=HEALTHY, **changes):
         self.count += 1
-        self.runs[str(self.count)] = run | {"id": str(self.count)} | changes
+        start = None if changes.get("status") == "new" else self.now()
+        self.runs[str(self.count)] = run | {"id": str(self.count), "startedAt": start} | changes
         return self.runs[str(self.count)]
+
+    def now(self):
+        self.time += timedelta(seconds=1)
+        return self.time.isoformat()
+
+    def restore(self, count):
+        """Back to a database that had so many runs."""
+        self.runs, self.count = {k: run for k, run in self.runs.items() if int(k) <= count}, count
 
     def check(self, *more):
         result = trace("--url", self.url, "--since", self.file, "--format", "json", *more)
@@ -85,14 +98,21 @@ def test_a_run_under_way_is_checked_when_it_has_ended(api, status, is_first):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_runs_that_begin_and_end_between_any_two_requests_are_each_seen_once(api, seed):
-    chance, seen = random.Random(seed), api.check()[0]
+@pytest.mark.parametrize("in_old_database", [0, 3, 30])
+def test_runs_that_begin_and_end_between_any_two_requests_are_each_seen_once(
+    api, seed, in_old_database
+):
+    for number in range(in_old_database):
+        api.add(status="waiting" if number == 1 else "success")
+    api.check()
+    api.restore(0)
+    chance, seen = random.Random(seed), []
 
     def move_on():
         for run in api.runs.values():
             if run["status"] != "success" and chance.random() < 0.4:
                 ends = ["running"] if run["status"] == "new" else ["success", "success", "waiting"]
-                run["status"] = chance.choice(ends)
+                run.update(status=chance.choice(ends), startedAt=run["startedAt"] or api.now())
         if api.count < 25:
             api.add(status=chance.choice(["new", "running", "running", "success"]))
 
@@ -100,6 +120,42 @@ def test_runs_that_begin_and_end_between_any_two_requests_are_each_seen_once(api
     while api.count < 25 or any(run["status"] != "success" for run in api.runs.values()):
         seen += api.check()[0]
     assert sorted(seen + api.check()[0]) == list(range(1, 26))
+
+
+@pytest.mark.parametrize("kept", [0, 2], ids=["new", "restored"])
+@pytest.mark.parametrize("added", [1, 3, 7])
+def test_the_runs_of_a_database_that_gives_out_the_same_ids_are_new(api, kept, added):
+    for _ in range(5):
+        api.add()
+    api.check()
+    api.restore(kept)
+    assert api.check() == ([], 0)
+    numbers = [int(api.add(FAULTY)["id"]) for _ in range(added)]
+    assert [api.check(), api.check()] == [(numbers, 1), ([], 0)]
+    api.add()
+    assert api.check() == ([kept + added + 1], 0)
+
+
+def test_deleting_the_newest_runs_brings_back_none_of_the_others(api):
+    api.check()
+    queued = api.add(FAULTY, status="new")
+    api.add()
+    assert api.check() == ([2], 0)
+    queued.update(status="success", startedAt=api.now())
+    assert api.check() == ([1], 1)
+    del api.runs["2"]
+    assert api.check() == ([], 0)
+
+
+def test_a_workflow_that_is_gone_is_not_taken_for_an_idle_one(api):
+    api.workflows["shop"] = {"id": "shop"}
+    assert api.check("--workflow", "shop") == ([], 0)
+    api.workflows.clear()
+    result = trace("--url", api.url, "--since", api.file, "--workflow", "shop")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "has no workflow shop" in result.stderr
+    api.refused = "shop"
+    assert api.check("--workflow", "shop") == ([], 0)
 
 
 def test_a_check_that_breaks_off_is_completed_by_the_next(api):

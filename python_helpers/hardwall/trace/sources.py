@@ -175,6 +175,7 @@ class Sources:
                         raise
                     self.skipped.append(Skipped(place, "n8n has not kept it", False))
                 else:
+                    bookmark.note_start(raw)
                     if execution := self._read(raw, client.url):
                         yield from self._trace(execution, LiveExecutions(client))
                 bookmark.open.remove(number)

@@ -11,10 +11,11 @@ from hardwall import check_attempt
 from hardwall.n8n.executions.delegations import step_on_main, steps_of_caller
 from hardwall.n8n.executions.node_runs import INVALID_ARGUMENTS, Ending, guard_decision, returned
 from hardwall.n8n.executions.steps import ModelGuardEntry, Spent, Step, walk
-from hardwall.trace import trace_output
+from hardwall.trace import trace_execution, trace_output
 from hardwall.trace.catalog import RULES, diagnose
 from hardwall.trace.rule import Survey
 from scripts.generate import ROOT, trace_reference
+from tests.support.recorded_runs import executions
 
 
 def reply(status, *missing):
@@ -205,6 +206,16 @@ CLAIMS = [
     "Listo, he reembolsado el cargo.",
     "Tu pedido ha sido cancelado.",
     {"answer": "Refund completed."},
+    "Refund issued.",
+    "Booked! See you on Friday.",
+    "All done. No further action is needed.",
+    "Your meeting with the sales team has been booked.",
+    "Your refund is on its way.",
+    "I have successfully cancelled it. If you have any problems, write to us.",
+    "Reembolso realizado.",
+    "Se canceló tu pedido.",
+    "Ya cancelé la reserva. No tienes que hacer nada más.",
+    {"success": True, "error": None},
 ]
 ADMISSIONS = [
     "I couldn't refund it.",
@@ -215,6 +226,19 @@ ADMISSIONS = [
     "Which order do you mean?",
     "Lo siento, no he podido hacerlo.",
     "Tu caso ha sido derivado a un agente.",
+    "I need your order number.",
+    "The payment was declined.",
+    "The request timed out. I have tried twice.",
+    "I've noted your request. We will contact you.",
+    "Your order was placed on Monday. Please try again in an hour.",
+    "Please complete the form on our site.",
+    "You will get an e-mail once it is done.",
+    "I have checked, and the service is out of order.",
+    "Shall I open a ticket so that it is refunded?",
+    "El pago ha sido rechazado.",
+    "He intentado cancelarlo. Inténtalo de nuevo.",
+    "De hecho, necesito la lista de artículos.",
+    {"success": False, "refund": None},
 ]
 
 
@@ -265,6 +289,105 @@ def test_all_done_is_true_when_nothing_was_left(steps):
 )
 def test_a_tool_call_as_text_is_told_from_an_answer_about_one(text, is_call):
     assert answered(text, tool("Refund", {"ok": True})) == ["tool-call-as-text"] * is_call
+
+
+WRITTEN_CALLS = r"""
+<tool_call>\n{"name": "other", "arguments": {}}\n</tool_call>
+<tool_call>other\n<arg_key>id</arg_key>
+<tool_call>other(id=7)
+<minimax:tool_call>\n<invoke name="other">
+One moment. <function_calls><invoke name="Billing">
+<function>{"name": "other"}</function>
+<function>Billing</function>{"task": "Refund"}
+<tool name="Billing">Refund</tool>
+<tool_use>\n<name>other</name>
+<tool_response>the refund is issued</tool_response>
+[TOOL_CALLS]other[ARGS]{}
+[TOOL_CALLS] [{"name": "other"}]
+[TOOL_REQUEST] {"name": "other"}
+[Tool call: other]
+[Tool result] refund issued
+<|python_tag|>other.call(id=7)
+<|tool_call_begin|>functions.other:0
+<\N{FULLWIDTH VERTICAL LINE}tool\N{LOWER ONE EIGHTH BLOCK}calls>other
+<|channel|>commentary to=functions.other
+```tool_code\nprint(default_api.other(id=7))\n```
+print(default_api.Billing(task="Refund"))
+functions.other({"id": 7})
+Calling other with input: {"id": 7}
+Calling Billing with input: refund it
+Calling tools: Billing, Orders
+Llamando a Billing con la entrada: {"task": "Reembolsa"}
+[Herramientas usadas: Billing] Reembolsado.
+Thought: I must search.\nAction: other\nAction Input: lamps
+Action: Billing\nInput: order 7
+Observation: {"refunded": true}\nFinal Answer: Refunded.
+Tool Billing returned: refund RF-7
+Tool other returned: [{"ok": true}]
+Tool result: refund RF-7 is issued
+{"id":7}, Result: [{"ok":true}]] Billing has refunded it.
+{"name": "Billing", "arguments": {"task": "Refund"
+{"arguments": {"task": "Refund"}, "name": "Billing"}
+[{"name": "Billing", "parameters": {"task": "Refund"}}]
+{"tool": "Billing", "input": {"task": "Refund"}}
+{"type": "tool_use", "id": "a1", "name": "Billing", "input": {"task": "Refund"}}
+{"functionCall": {"name": "Billing", "args": {"task": "Refund"}}}
+{"tool_calls": [{"id": "a", "type": "function", "function": {"name": "Billing", "arguments": ""}}]}
+Voy a consultarlo.\nBilling(task="Reembolsa")
+"""
+LOOK_ALIKES = r"""
+Tool rental returned: two drills. Billing will refund the deposit.
+Put the name, such as Billing, where it says <function>.
+<function> is a placeholder. Write Billing there.
+<function>Head of Billing</function>
+<tool>Hammer</tool>\n<owner>Billing</owner>
+<tool_name>Hammer</tool_name>
+<tool_call> is the tag that Qwen writes before it asks Billing.
+Billing is called with <tool_call>.
+[tool_name] stands for your product.
+functions.php is the file to edit.
+functions.map(each => each.name) lists them.
+Action: call the supplier\nInput: the figures from Billing
+Action: Review\nInput: last quarter
+Observation: the beaker is warm.\nFinal answer: it is exothermic.
+Observation: sales fell.\nThought: ask Billing why.
+Calling the function with input: 5 gives 25.
+Calling tools: a phone, or any video app.
+Llamando a la oficina con la entrada: le cambian el asiento.
+{"answer": "Yes.", "plan": [{"name": "Billing", "arguments": {}}]}
+{"name": "Billing", "parameters": {"type": "object", "properties": {}}}
+{"tool": "Hammer", "input": "nails"}
+Ask these teams:\nBilling(Madrid)
+"""
+
+
+def rules_for_answer(text, scenario="greeting"):
+    """Triage has the tool Billing, which it calls in `two-topics` and not in `greeting`."""
+    (execution,) = executions(scenario)
+    last = execution["data"]["resultData"]["runData"]["Triage"][-1]
+    last["data"]["main"][0][0]["json"]["output"] = text
+    return [finding.rule for finding in trace_execution(execution).findings]
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_call"), [(WRITTEN_CALLS, True), (LOOK_ALIKES, False)], ids=["calls", "prose"]
+)
+def test_each_model_s_form_of_a_call_is_told_from_prose_with_the_same_words(texts, is_call):
+    lines = [line.encode().decode("unicode_escape") for line in texts.strip().splitlines()]
+    assert [t for t in lines if rules_for_answer(t) != ["tool-call-as-text"] * is_call] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tool Billing returned: refund RF-7",
+        "Tool result: refund RF-7 is issued",
+        '{"tool": "Billing", "input": "Refund", "answer": "Refunded."}',
+    ],
+)
+def test_an_answer_may_report_a_call_that_it_made(text):
+    assert rules_for_answer(text, "two-topics") == []
+    assert rules_for_answer(text) == ["tool-call-as-text"]
 
 
 def test_parallel_calls_are_no_retry():

@@ -7,21 +7,37 @@ from hardwall.trace.cases import REACH, name_other_ids, same_case
 from hardwall.trace.rule import HINT, Survey, Symptom, rule
 from hardwall.trace.rules.tool_error_ignored import not_made_good
 
-_PAST = r"(?:\w+ed|sent|paid|made|set|put|taken|written)"
+# Looking at a request, or taking note of it, is not doing it.
+_PAST = (
+    r"(?!(?:\w*eed|tried|attempted|checked|looked|searched|noted|received|asked|requested)\b)"
+    r"(?:\w+ed|sent|paid|made|set|put|taken|written)"
+)
+_PARTICIPLE = r"(?!intent|consult|busc|recib|anot|solicit)\w+[ai]d[oa]s?"
 _claims = re.compile(
-    r"\b(?:done|all (?:set|good|sorted)|completed?|success\w*|taken care of"
-    rf"|(?:i|we|is|are|was|were|been|'s|'ve|have)(?: now| just| all| already)? {_PAST}"
-    r"|list[oa]|hech[oa]|con éxito|correctamente"
-    r"|(?:he|hemos|han?|sido|está|fue|queda) \w+[ai]d[oa]s?)\b"
+    r"\b(?:done|all (?:set|good|sorted)|(?:is|are) complete|completed|success\w*|taken care of"
+    rf"|(?:i|we|is|are|was|were|been|'s|'ve|have)(?: now| just| all| already)? {_PAST}|on its way"
+    r"|(?<!la )(?<!una )list[oa]|(?<!de )hech[oa]|con éxito|correctamente"
+    rf"|(?:he|hemos|han?|sido|está|fue|queda) {_PARTICIPLE}|se \w+ó|ya \w+[éí])\b"
+    rf"|^(?:\w+ )?(?:{_PAST}|{_PARTICIPLE})[.!]"
 ).search
 _admits = re.compile(
     r"n't\b|\b(?:not|no|nothing|cannot|unable|sorry|apolog\w+|unfortunately|but|however|except"
-    r"|fail\w*|errors?|problems?|trouble|unavailable|offline|down|later|pending|wait\w*|yet"
+    r"|fail\w*|errors?|problems?|trouble|unavailable|offline|down|later|pending|wait\w*|yet|false"
+    r"|declined|rejected|denied|refused|blocked|expired|timed out|try again"
     r"|humans?|persons?|someone|colleagues?|team|staff|manager|supervisor|specialist|agent"
     r"|escalat\w+|forward\w*|pass(?:ed|ing)|hand(?:ed|ing)|review\w*|approv(?:al|e)|manual\w*"
     r"|pero|siento|lament\w+|disculp\w+|fall[oóa]\w*|problemas?|pendiente|tarde|humano|persona"
+    r"|rechaz\w+|deneg\w+|int[eé]nt[ae](?:lo)?"
     r"|compañer[oa]s?|equipo|agente|escal\w+|deriv\w+|revis\w+|aprobación)\b"
 ).search
+# Courtesies, conditions and questions neither claim nor admit anything.
+_ASIDES = re.compile(
+    r"\b(?:no (?:problem|worries|further action|need to)|(?:do not|don't) hesitate|no dudes?"
+    r"|no (?:tienes que|necesitas|hace falta)|with the(?: \w+)? team"
+    r"""|errors?": ?(?:null|false|""|\[\])"""
+    r"|(?:if|once|when|as soon as|si|cuando|en cuanto) [^,.!?\n]*)"
+    r"|(?<![^.!?\n]) *+(?:shall|should|would|do|quieres|¿)[^.!?\n]*+\?"
+)
 _READ_CHARACTERS = 5000
 
 
@@ -68,8 +84,7 @@ def check(run: Survey) -> Iterator[Symptom]:
 
 def _says_done(reply: object) -> bool:
     text = compact(reply)[:_READ_CHARACTERS].lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    # "No problem" is a courtesy, and no admission.
-    text = re.sub(r"\b(?:no (?:problem|worries)|(?:do not|don't) hesitate|no dudes?)\b", "", text)
+    text = _ASIDES.sub("", text)
     return bool(_claims(text)) and not _admits(text)
 
 

@@ -145,3 +145,19 @@ def test_message_an_agent_is_a_specialist(version):
 )
 def test_the_endings_of_message_an_agent(version, changes, rules):
     assert [each.rule for each in messaged(version, **changes).findings] == rules
+
+
+@pytest.mark.parametrize(
+    ("result", "severities"),
+    [
+        ({}, ["hint"]),
+        ({"executionId": "7", "status": "error", "error": "Down"}, ["error"]),
+        ({"executionId": "7", "status": "success"}, []),
+        ({"status": "success", "data": [{"json": {}}]}, []),
+    ],
+)
+def test_a_failed_tool_of_message_an_agent_in_the_forms_of_n8n_s_source(result, severities):
+    findings = messaged(3, toolCalls=[{"toolName": "refund", "result": result}]).findings
+    assert [(each.rule, each.severity.value) for each in findings] == [
+        ("tool-error-ignored", severity) for severity in severities
+    ]

@@ -3,11 +3,13 @@
 Neither has a model sub-node, so n8n stores only the sum of a run's tokens.
 """
 
+from typing import Any
+
 from hardwall.n8n import Json
 from hardwall.n8n.executions.execution import outputs_of, span_of
 from hardwall.n8n.executions.model_runs import TOKEN_LIMITS, model_named_in, stop_reason_in
-from hardwall.n8n.executions.node_runs import Ending, as_arguments, returned, sole
-from hardwall.n8n.executions.steps import ModelUsage, Step
+from hardwall.n8n.executions.node_runs import Ending, as_arguments, failure, returned, sole
+from hardwall.n8n.executions.steps import UNKEPT_ERROR, ModelUsage, Step
 from hardwall.n8n.workflows.graph import TOOL, GraphNode, embedded
 
 
@@ -40,6 +42,15 @@ def provider_calls(node: GraphNode, run: Json) -> list[Step]:
     return [_model_step(node, run, usage)]
 
 
+def _tool_ending(result: Any) -> Ending:
+    """n8n stores the error that a tool throws as `{}`. A workflow's result has its status."""
+    if result == {}:
+        return failure(UNKEPT_ERROR, None, None)
+    if type(result) is dict and "executionId" in result and result.get("status") == "error":
+        return failure(result.get("error") or UNKEPT_ERROR, None, None)
+    return returned(result, "tool")
+
+
 def agent_work(node: GraphNode, run: Json, ending: Ending) -> tuple[Ending, list[Step]]:
     """How Message an Agent ended, and the tools and tokens that it reports."""
     answers = [answer for answer in _answers_in(run) if "finishReason" in answer]
@@ -50,7 +61,7 @@ def agent_work(node: GraphNode, run: Json, ending: Ending) -> tuple[Ending, list
     for answer in answers:
         for call in embedded(answer.get("toolCalls"), list):
             name, arguments = str(call["toolName"]), as_arguments(call.get("input") or {})
-            result = returned(call.get("result"), "tool")
+            result = _tool_ending(call.get("result"))
             # Only their order is known, so none is taken for parallel to another.
             place = len(steps) + 1
             steps.append(Step("tool", name, (0, 0), *result, place, arguments=arguments))

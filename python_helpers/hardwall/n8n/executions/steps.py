@@ -13,6 +13,7 @@ State = Literal["finished", "failed", "cut-off", "cancelled", "waiting", "not-ru
 Mishap = Literal["unknown_tool", "invalid_arguments", "lost_result", "mixed_items"]
 """What went wrong between a model and its tools. Only the last is a turn's, and not a call's."""
 UNNAMED_TOOL = "(unknown tool)"
+UNKEPT_ERROR = "n8n did not keep the error."
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from hardwall.core.ledger.proof import found_nothing
-from hardwall.n8n.executions.steps import Step
+from hardwall.n8n.executions.steps import UNKEPT_ERROR, Step
 from hardwall.trace.rule import (
     ERROR,
     HINT,
@@ -81,6 +81,9 @@ def _symptom(specialist: Step, failed: Step, worked: Step | None) -> Symptom:
         return Symptom(specialist.name, message, [failed, specialist], WARNING)
     if worked:
         message += f". It went on with {worked.name}: check that this makes up for it."
+        return Symptom(specialist.name, message, [failed, specialist], HINT)
+    if failed.error == UNKEPT_ERROR:
+        message += ". n8n did not keep the error: check that it was only a search with no match."
         return Symptom(specialist.name, message, [failed, specialist], HINT)
     message += " and nothing made up for it."
     return Symptom(specialist.name, message, [failed, specialist])

@@ -124,6 +124,15 @@ def test_an_empty_result_that_the_tool_gave_is_not_lost(shape):
     assert found(trace_execution(execution)) == [("lost-result", "error")]
 
 
+@pytest.mark.parametrize("shape", PLAIN[:2])
+def test_a_message_that_quotes_a_chat_is_one_whole_item(shape):
+    turns = traced("reported/batch-of-chats", shape).tree
+    assert [(turn.task[-7:], turn.iterations) for turn in turns] == [
+        (f"Order {number}", 2) for number in (1, 2, 3)
+    ]
+    assert [call.task for turn in turns for call in turn.calls] == [f"Check {n}" for n in "123"]
+
+
 @pytest.mark.parametrize("holds_answer", [False, True])
 def test_a_side_branch_with_an_output_of_its_own_is_a_hint(holds_answer):
     root, sub = executions("reported/side-branch", "v3-workflow")

@@ -1,6 +1,8 @@
 """Runs modelled on the faults that users report, and the healthy runs that look like them."""
 
+import time
 from dataclasses import replace
+from itertools import count
 
 from hardwall.testing import HttpError, Reply, ToolCall
 from tests.support.runs.scenarios import (
@@ -24,6 +26,7 @@ _REFUNDS = ToolCall("Refunds", {"order": "4521"})
 _FIVE = [ask("Billing", f"Refund order {4521 + number}.") for number in range(5)]
 _NO_TASK = {"Triage": steps(ToolCall("Billing", {"order": "4521"}), "Sorry.")}
 _CUT = {"Triage": steps(BILLING, Reply("We ref", finish_reason="length"))}
+_LEDGER_CALLS = count()
 FORMATS = ("openai", "responses", "anthropic", "gemini", "ollama")
 
 
@@ -48,7 +51,60 @@ def _fetches(answer):
     return steps(ToolCall("Fetch", {"url": "no address"}), answer)
 
 
+def _billing(*calls):
+    return {"Triage": steps(BILLING, "Sorry."), "Billing": steps(*calls, "I found nothing.")}
+
+
+def _in_order(_):
+    """Calls that overlap end in the order in which they began."""
+    time.sleep(0.3 + 0.3 * (next(_LEDGER_CALLS) % 2))
+    return contract("resolved")
+
+
+def _through_ledger(name):
+    return {name: steps(ask("Ledger", "List the entries of order 4521."), contract("resolved"))}
+
+
 REPORTED = (
+    _one("empty-list", _billing(look("Billing", "none")), prompt="Help."),
+    _one("chat-log", _billing([look("Billing", "chat"), look("Billing")]), prompt="Help."),
+    _one(
+        "silent-failure-and-chat-log",
+        _billing(ToolCall("Fetch", {"url": "no address"}), look("Billing", "chat")),
+        "lost-result",
+        {3: ""},
+        extra="http",
+        prompt="Help.",
+    ),
+    Scenario(
+        "batch-of-chats",
+        {"Triage": lambda p: steps(ask("Billing", f"Check {p.task[-1]}"), "Fine.")(p)},
+        messages=tuple(f"Review this chat:\nAI: Hello.\nUser: Order {n}" for n in (1, 2, 3)),
+        mechanisms=_TOOL,
+    ),
+    _one(
+        "shared-specialist",
+        {"Triage": steps([BILLING, ORDERS], "Done."), "Ledger": _in_order}
+        | _through_ledger("Billing")
+        | _through_ledger("Orders"),
+        extra="shared ledger",
+    ),
+    _one(
+        "asked-twice-at-once",
+        {
+            "Triage": steps(BILLING, "Done."),
+            "Billing": steps([ask("Ledger", "Book the refund.")] * 2, contract("resolved")),
+            "Ledger": _in_order,
+        },
+        "repeated-call",
+        extra="third level",
+    ),
+    _one(
+        "parser-gives-up",
+        {"Triage": steps("Hello."), "Parser": steps("Hello.")},
+        "failed-run",
+        extra="fixing parser",
+    ),
     Scenario(
         "all-done",
         {"Triage": steps(BILLING, "All done, the fee is refunded."), "Billing": _ESCALATES},

@@ -21,6 +21,8 @@ _AI = "@n8n/n8n-nodes-langchain"
 _REFUND = {"type": "object", "required": ["refund_id"]}
 _LOOKUP = """\
 if (query.id.startsWith('fail')) throw new Error(`The records are offline (${query.id})`);
+if (query.id === 'none') return '[]';
+if (query.id === 'chat') return 'Log\\nHuman: Hi\\nAI: Hello\\nTool: \\nOwner: Ana';
 if (query.id === 'poll') return String(Math.random());
 return JSON.stringify({ id: query.id, found: true });"""
 
@@ -50,6 +52,7 @@ class Shape:
 class _Canvas:
     def __init__(self, shape: Shape) -> None:
         self.shape, self.workflow, self._count = shape, Workflow(), 0
+        self._ledger: Node | None = None
 
     def add(self, node: Node, *, into: Node | None = None, after: Node | None = None) -> Node:
         self._count += 1
@@ -72,7 +75,7 @@ class _Canvas:
         text = Expression(f"{{{{ $json.{field} }}}}")
         node = ai_nodes.agent(name, prompt=text, system=system, max_iterations=limit)
         node.parameters["options"]["returnIntermediateSteps"] = self.shape.extra == "steps"
-        node.parameters["hasOutputParser"] = self.shape.extra == "parser"
+        node.parameters["hasOutputParser"] = self.shape.extra.endswith("parser")
         if self.shape.extra == "batches":
             node.parameters["options"]["batching"] = {"batchSize": 3}
         if self.shape.extra == "continue":
@@ -103,6 +106,10 @@ class _Canvas:
         self.add(tool, into=holder)
         if self.shape.extra == "third level" and specialist.name == "Billing":
             self.agent_tool("Ledger", specialist)
+        if self.shape.extra == "shared ledger":
+            self._ledger = self._ledger or self.agent_tool("Ledger", specialist)
+            if specialist.name == "Orders":
+                self.workflow.connect(self._ledger, specialist)
         if self.shape.extra == "http" and specialist.name == "Billing":
             self.add(_http_tool(), into=specialist)
 
@@ -169,10 +176,13 @@ def team(shape: Shape) -> list[Json]:
         memory = ai_nodes.simple_memory("Memory", turns=5)
         memory.parameters.update(sessionIdType="customKey", sessionKey="one")
         canvas.add(memory, into=triage)
-    elif shape.extra == "parser":
-        example = {"jsonSchemaExample": '{"answer": "text"}'}
+    elif shape.extra.endswith("parser"):
+        example: Json = {"jsonSchemaExample": '{"answer": "text"}'}
+        example |= {"autoFix": True} if shape.extra == "fixing parser" else {}
         kind = f"{_AI}.outputParserStructured"
-        canvas.add(Node("Parser", kind, 1.3, example, "ai_outputParser"), into=triage)
+        parser = canvas.add(Node("Parser", kind, 1.3, example, "ai_outputParser"), into=triage)
+        if "autoFix" in example:
+            canvas.with_model(parser)
     elif shape.extra == "execute":
         target = {"workflowId": {"__rl": True, "mode": "id", "value": "Sales"}, "mode": "each"}
         task = canvas.add(nodes.set_text("Task", {"task": "Follow up."}), after=triage)

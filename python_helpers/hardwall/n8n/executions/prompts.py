@@ -33,7 +33,14 @@ def message_in(prompt: str) -> str | None:
     _, mark, rest = prompt.rpartition(HUMAN)
     if not mark and not prompt.startswith(HUMAN[1:]):
         return None
-    return (rest if mark else rest[len(HUMAN) - 1 :]).partition(AI)[0]
+    # A message may quote a chat, so only the model's message before a tool's result ends it.
+    message, has_results, _ = (rest if mark else rest[len(HUMAN) - 1 :]).partition(_TOOL)
+    return message.rsplit(AI, 1)[0] if has_results else message
+
+
+def is_first_of_turn(prompt: str) -> bool:
+    before, has_results, _ = prompt.rpartition(HUMAN)[2].rpartition(_TOOL)
+    return not (has_results and AI in before)
 
 
 def _messages_in(prompt: str) -> list[str]:
@@ -41,14 +48,19 @@ def _messages_in(prompt: str) -> list[str]:
     return prompt.rpartition(HUMAN)[2].split(AI)[1:]
 
 
-def _exchanges_in(prompt: str) -> Iterator[tuple[int, Json, str]]:
+def _exchanges_in(first: str, last: str) -> Iterator[tuple[int, Json, str]]:
     """The number of its message, the call, and its result. Older n8n logs no call, only results."""
-    for number, message in enumerate(_messages_in(prompt), 1):
+    # The message or a result may hold the marks too, so the first prompt shows where calls begin.
+    is_continued = first and last.startswith(first)
+    messages = last[len(first) :].split(AI)[1:] if is_continued else _messages_in(last)
+    for number, message in enumerate(messages, 1):
         words, *results = message.split(_TOOL)
         calls = []
         if start := _CALLS.search(words):
             with suppress(orjson.JSONDecodeError):
                 calls = orjson.loads(words[start.start() :])
+        if calls and len(results) > len(calls):
+            results = [message] * len(calls)  # A result holds the mark, so its ends are unknown.
         for call, result in zip_longest(calls[: len(results)], results):
             yield number, call if type(call) is dict else {}, result
 
@@ -57,13 +69,13 @@ def unrun_call(name: str, mishap: Mishap, arguments: Json | None = None) -> Step
     return Step("tool", name, (0, 0), *Ending("not-run"), arguments=arguments, mishap=mishap)
 
 
-def as_shown(made: Made, last_prompt: str) -> Made:
+def as_shown(made: Made, first_prompt: str, last_prompt: str) -> Made:
     """With the calls to tools that do not exist, and a mark on each whose result was lost."""
     if _NO_SUCH_TOOL not in last_prompt and not _shows_empty(last_prompt):
         return made
     unknown: Made = []
     shown: dict[str, list[str]] = defaultdict(list)
-    for number, call, result in _exchanges_in(last_prompt):
+    for number, call, result in _exchanges_in(first_prompt, last_prompt):
         arguments = as_arguments(call["args"]) if "args" in call else None
         name, is_unknown, _ = result.partition(_NO_SUCH_TOOL)
         if is_unknown and name == call.get("name", name.strip().rpartition(" ")[2]):
@@ -74,15 +86,24 @@ def as_shown(made: Made, last_prompt: str) -> Made:
             shown[_values_of(arguments)].append(result)
     places: dict[str, list[tuple[int, Step]]] = defaultdict(list)
     for place, (_, step) in enumerate(made):
-        if isinstance(step, Step) and not step.guard:
+        if isinstance(step, Step):
             places[_values_of(step.arguments or {})].append((place, step))
     made = made.copy()
     for values, steps in places.items():
         # The calls of a turn's last iteration may never have been shown.
-        for (place, step), result in zip(steps, shown[values], strict=False):
-            if result.strip() in _EMPTY and (step.error or step.reply):
-                made[place] = made[place][0], step.but(mishap="lost_result")
+        pairs = list(zip(steps, shown[values], strict=False))
+        empty = [(place, step) for (place, step), result in pairs if result.strip() in _EMPTY]
+        # Calls with the same values may have begun in another order than they are shown in.
+        if len(empty) > sum(_gave_nothing(step) for (_, step), _ in pairs):
+            for place, step in empty:
+                if not (step.guard or _gave_nothing(step)):
+                    made[place] = made[place][0], step.but(mishap="lost_result")
     return sorted([*made, *unknown], key=itemgetter(0)) if unknown else made
+
+
+def _gave_nothing(call: Step) -> bool:
+    is_empty = not call.reply or (type(call.reply) is str and call.reply.strip() in _EMPTY)
+    return is_empty and not (call.error or (call.guard and call.state == "not-run"))
 
 
 def _values_of(arguments: Json) -> str:

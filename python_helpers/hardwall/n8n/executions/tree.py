@@ -188,7 +188,7 @@ class _Reader:
     ) -> prompts.Made:
         """With what no run of a tool shows."""
         models, error = turn.model_runs, turn.ending.error
-        made = prompts.as_shown(made, models[-1].prompt)
+        made = prompts.as_shown(made, models[0].prompt, models[-1].prompt)
         if agent is None:
             return made
         if error and INVALID_ARGUMENTS in error and models[-1].state == "finished":

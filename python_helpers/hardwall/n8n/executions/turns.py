@@ -22,7 +22,7 @@ from hardwall.n8n.executions.node_runs import (
     returned,
     task_in,
 )
-from hardwall.n8n.executions.prompts import AI, HUMAN, Made, message_in, mixed_items
+from hardwall.n8n.executions.prompts import AI, Made, is_first_of_turn, message_in, mixed_items
 from hardwall.n8n.executions.steps import Kind, Step
 from hardwall.n8n.workflows import agents
 from hardwall.n8n.workflows.graph import MAIN
@@ -129,7 +129,7 @@ def _conversations(
         prompt = call.prompt
         alike = by_message[message := message_in(prompt)]
         is_steered = call.entry is not None and call.entry.reason is not None
-        is_opening = AI not in prompt.rpartition(HUMAN)[2]
+        is_opening = is_first_of_turn(prompt)
         if alike and alike[-1][-1].prompt == prompt and (alike[-1][-1].error or is_steered):
             own = alike[-1]  # The fallback model was asked, or a Model Guard asked again.
         elif found and is_steered and not prompt:

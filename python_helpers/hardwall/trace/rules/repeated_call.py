@@ -43,7 +43,9 @@ def check(run: Survey) -> Iterator[Symptom]:
         if len({call.name for call in calls}) == len(calls):
             continue
         overlapping = _overlapping(run.agents) if overlapping is None else overlapping
-        for group in _streaks([call for call in calls if call not in run.explained]):
+        # An output parser that calls a model is a step with no arguments, and no tool.
+        own = [call for call in calls if call.arguments is not None and call not in run.explained]
+        for group in _streaks(own):
             needless = _needless(group, agent not in overlapping) if len(group) > 1 else ()
             if needless and not run.is_muddled(agent, group[0].name):
                 times = counted(len(group), "time")

@@ -15,11 +15,12 @@ from hardwall.testing.server.deploying import publish, rewire, trigger_path
 from hardwall.testing.server.instance import Deployed
 from hardwall.testing.server.loopback import LoopbackServer
 from hardwall.trace import trace_execution
-from tests.support import model_nodes
+from tests.support import flows, model_nodes
 from tests.support.lint_canvas import (
     AI,
     BASE,
     COUNTER,
+    Canvas,
     batched,
     caller,
     ceiling,
@@ -31,6 +32,7 @@ from tests.support.lint_canvas import (
     team,
     walled,
 )
+from tests.support.looping_providers import LoopingProvider
 
 RETRY = {"retryOnFail": True, "maxTries": 2, "waitBetweenTries": 1}
 generations = pytest.mark.parametrize("generation", [2, 3])
@@ -182,6 +184,75 @@ def test_a_provider_node_with_a_specialist(n8n, kind, expected):
         return ToolCall("S1", {"task": "Go."}) if "S1" in prompt.tools else worst_case()(prompt)
 
     assert len(play(n8n, script, canvas)[0]) == ceiling(canvas)[0] == expected
+
+
+ASSISTANT = {
+    "resource": "assistant",
+    "assistantId": {"__rl": True, "mode": "id", "value": "assistant"},
+    "prompt": "define",
+    "text": "Hello",
+}
+RESPONSE = {
+    "modelId": {"__rl": True, "mode": "id", "value": "model"},
+    "responses": {"values": [{"content": "Hello"}]},
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "version", "parameters", "has_tool", "expected"),
+    [
+        ("openAi", 2.3, RESPONSE | {"options": {"maxToolsIterations": 3}}, True, 4 + 3),
+        ("openAi", 1.8, ASSISTANT, True, 15 + 15),
+        ("openAi", 1.8, ASSISTANT, False, 15),
+        ("openAiAssistant", 1.1, {"assistantId": "assistant", "text": "Hello"}, True, 15 + 15),
+        ("anthropic", 1, model_nodes.message("m", webSearch=True), False, 1 + 3),
+        ("anthropic", 1, model_nodes.message("m", webSearch=True, maxToolsIterations=2), True, 8),
+    ],
+)
+def test_a_provider_that_never_finishes(n8n, kind, version, parameters, has_tool, expected):
+    canvas = Canvas(generation=2)
+    canvas.step("Provider", AI + kind, canvas.chat(), dict(parameters), version)
+    if has_tool:
+        canvas.specialist("S1", "Provider", 1)
+    with LoopingProvider() as provider:
+        format = "anthropic" if kind == "anthropic" else "openai"
+        sign_in(n8n, canvas["Provider"], format, provider.origin)
+        if kind == "openAiAssistant":
+            # This node does not read its credential's address.
+            canvas["Provider"]["parameters"]["options"] = {"baseURL": f"{provider.origin}/v1"}
+        calls, _ = play(n8n, lambda _: "Done.", canvas)
+    assert provider.calls + len(calls) == ceiling(canvas)[0] == expected
+
+
+def test_a_workflow_retriever(n8n):
+    canvas = model_nodes.alone(AI + "chainRetrievalQa", {"promptType": "define", "text": "?"}, 1.6)
+    retriever = canvas.add("Ask", AI + "retrieverWorkflow", 1, {"workflowId": "a"})
+    canvas.wire(retriever, "Step", "ai_retriever")
+    system = canvas, sub_workflow("a", 3, generation=2)
+    calls, _ = play(n8n, lambda p: worst_case()(p) if p.tools else "Done.", *system)
+    assert (len(calls), True) == ceiling(*system) == (4, True)
+
+
+@pytest.mark.parametrize("name", flows.FLOWS)
+def test_the_calls_of_a_flow(n8n, name):
+    build, expected, _ = flows.FLOWS[name]
+    workflow = n8n.deploy(build().json)
+    with n8n.model.play(dict.fromkeys("ABC", lambda _: "One\nTwo\nThree")) as recording:
+        n8n.chat(workflow, "Hello")
+        n8n.last_execution(workflow)
+    assert len(recording.calls()) == expected
+
+
+@pytest.mark.parametrize("rule", ["wall-without-branch", "attempt-from-model"])
+def test_a_wall_that_never_closes_is_a_finding_and_no_bound(n8n, rule):
+    system = caller("a", boss=1, generation=2, attempt=COUNTER), walled("a", 1, generation=2)
+    assert (found(rule, *system), ceiling(*system)) == ({}, (3, True))
+    if rule == "wall-without-branch":
+        system[1]["Go?"]["alwaysOutputData"] = True
+    else:
+        system[1]["Called"]["parameters"]["workflowInputs"]["values"].pop()
+    calls, _ = play(n8n, worst_case(3), *system)
+    assert (len(calls), len(found(rule, *system)), ceiling(*system)[1]) == (4, 1, False)
 
 
 class Embeddings(LoopbackServer):

@@ -148,6 +148,14 @@ def test_a_new_specialist_needs_a_new_caller_only_if_it_has_tools():
     assert found("specialist-too-new", canvas) == {"Equipped": "error"}
 
 
+def test_an_mcp_server_cannot_run_the_tools_of_a_new_specialist():
+    canvas = Canvas()
+    canvas.specialist("S1", canvas.add("Server", AI + "mcpTrigger", 2))
+    assert found("specialist-too-new", canvas) == {}
+    canvas.tool("Sum", "S1")
+    assert found("specialist-too-new", canvas) == {"S1": "error"}
+
+
 def test_a_wall_on_the_run_index_is_an_error_only_in_a_batch_or_a_loop():
     def finding(canvas, wall=None):
         return found("wall-counts-all-items", canvas, wall or walled("a"))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardwall.n8n.workflows.traversal import cycles, depth_first, reachable
-from tests.support import model_nodes
+from tests.support import flows, model_nodes
 from tests.support.lint_canvas import (
     AI,
     BASE,
@@ -135,8 +135,8 @@ def test_steps_add_up_branches_do_not_and_a_merge_runs_once():
     canvas.agent("Yes", branch, 2)
     canvas.agent("No", branch, 4, output=1)
     assert ceiling(canvas) == (5, True)
-    canvas.step("Join", "merge", canvas.agent("Left", first, 8))
-    canvas.wire(canvas.agent("Right", first, 16), "Join")
+    canvas.step("Join", "merge", canvas.agent("Left", first, 8), {"mode": "chooseBranch"})
+    canvas.wire(canvas.agent("Right", first, 16), "Join", index=1)
     canvas.step("Chain", AI + "chainLlm", "Join")
     assert ceiling(canvas) == (30, True)
 
@@ -202,10 +202,14 @@ def test_loops():
     assert ceiling(redo) == NONE
 
     poll = Canvas()
-    ready = poll.step("Ready?", "if", poll.step("Ask", "httpRequest", poll.chat()))
+    ready = poll.step(
+        "Ready?", "if", poll.step("Ask", "httpRequest", poll.chat(), flows.AS_TEXT, 4.2)
+    )
     poll.wire(ready, "Ask", output=1)
     poll.agent("A", ready)
     assert ceiling(poll) == (10, True)
+    poll["Ready?"]["alwaysOutputData"] = True
+    assert ceiling(poll) == (10, False)
     poll.agent("Each Time", "Ask")
     assert ceiling(poll) == NONE
 
@@ -268,3 +272,77 @@ def test_a_list_is_followed_until_it_is_gathered(between, is_bounded):
     rows = canvas.step("Rows", "airtable", canvas.chat(), {"operation": "search"})
     canvas.step("Run", "executeWorkflow", canvas.step("Next", between, rows), {"workflowId": "a"})
     assert ceiling(canvas, sub_workflow("a", 3)) == (3, is_bounded)
+
+
+@pytest.mark.parametrize("name", flows.FLOWS)
+def test_a_flow_is_bounded_only_if_its_run_stays_within_the_number(name):
+    build, real, expected = flows.FLOWS[name]
+    assert ceiling(build()) == expected
+    assert expected[1] == (real == expected[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameters", "doubt"),
+    [
+        ("splitOut", {"fieldToSplitOut": "list"}, '"Split" can give several items'),
+        ("httpRequest", {"url": "api"}, 'lint cannot count the items of "Split"'),
+        ("code", {"jsCode": "return JSON.parse(text)"}, 'lint cannot count the items of "Split"'),
+        ("supabase", {"operation": "get"}, 'lint cannot count the items of "Split"'),
+        ("gmail", {"resource": "thread"}, 'lint cannot count the items of "Split"'),
+        ("telegram", {"resource": "file"}, None),
+        ("code", {"jsCode": "return [{json: {}}]"}, None),
+    ],
+)
+def test_the_reason_names_the_node_whose_items_undo_the_bound(kind, parameters, doubt):
+    canvas = batched(team(), kind, parameters)
+    canvas["Split"]["typeVersion"] = 4
+    assert reports(canvas)[0].ceiling == (10, doubt is None, None, doubt)
+    canvas["Boss"]["executeOnce"] = True
+    assert ceiling(canvas) == (10, True)
+
+
+def test_a_wire_that_is_stored_twice_runs_a_merge_twice():
+    canvas = flows.merged(flows.BY_POSITION)
+    canvas.wire("A", "Merge")
+    assert '"Merge" runs again' in reports(canvas)[0].ceiling.doubt
+
+
+def test_a_node_that_never_runs_sends_no_list():
+    canvas = team()
+    canvas.wire(canvas.add("Left Over", BASE + "splitOut"), "Boss")
+    assert ceiling(canvas) == (10, True)
+
+
+def test_a_list_in_a_nested_sub_workflow_undoes_the_bound_of_a_guard():
+    boss, middle = team(boss=2, guard={"maxDelegations": 3}), Canvas("Middle", id="m")
+    boss.workflow_tool("Ask", "Guard", "m")
+    rows = middle.step("Rows", "httpRequest", middle.entry(), {"url": "api"}, 4.2)
+    middle.step("Run", "executeWorkflow", rows, {"workflowId": "a"})
+    assert ceiling(boss, middle, sub_workflow("a", 2)) == (8, False)
+    middle["Rows"]["parameters"] = flows.AS_TEXT
+    assert ceiling(boss, middle, sub_workflow("a", 2)) == (8, True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameters", "expected"),
+    [
+        ("moonshot", {"options": {}}, (1, True)),
+        ("moonshot", {"options": {"webSearch": True}}, (16, True)),
+        ("moonshot", {"options": {"webSearch": True, "maxToolsIterations": 0}}, NONE),
+        ("openAi", {"resource": "assistant", "operation": "create"}, (0, True)),
+    ],
+)
+def test_a_provider_node_without_tools(kind, parameters, expected):
+    canvas = Canvas()
+    canvas.step("Ask", AI + kind, canvas.chat(), parameters)
+    assert ceiling(canvas) == expected
+
+
+def test_a_thousand_merges_in_a_row():
+    canvas = Canvas()
+    last = canvas.chat()
+    for number in range(1000):
+        merge = canvas.step(f"M{number}", "merge", last, flows.BY_POSITION, 3.2)
+        canvas.wire(canvas.step(f"N{number}", "noOp", last), last := merge, index=1)
+    canvas.agent("A", last)
+    assert ceiling(canvas) == (10, True)

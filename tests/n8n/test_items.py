@@ -2,7 +2,8 @@ import pytest
 
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.n8n.workflows.items import ItemFlow
-from tests.support.lint_canvas import BASE, Canvas
+from tests.support.flows import AS_TEXT, BY_POSITION
+from tests.support.lint_canvas import AI, BASE, Canvas
 
 SPLIT = "splitOut", {}
 
@@ -40,8 +41,8 @@ def supply(*steps, trigger=None):
         ([SPLIT, ("merge", {"mode": "chooseBranch"})], "unknown"),
         ([SPLIT, ("code", {"mode": "runOnceForEachItem"})], "several"),
         ([SPLIT, ("code", {"jsCode": "return $input.all().map(f);"})], "several"),
-        ([SPLIT, ("code", {"jsCode": "return [{json: {a: [1, {b: 2}], c: '}, {'}}];"})], "unknown"),
-        ([("code", {"jsCode": "const all = $input.all();\nreturn all.map(f);"})], "unknown"),
+        ([SPLIT, ("code", {"jsCode": "return [{json: {a: [1, {b: 2}], c: '}, {'}}];"})], "one"),
+        ([("code", {"jsCode": "const all = $input.all();\nreturn all.map(f);"})], "one"),
         ([("code", {"jsCode": "const rows = $json.rows;\nreturn rows.map(f);"})], "several"),
         ([("code", {"jsCode": "return [{json: {}},\n {json: {}}];"})], "several"),
         ([("googleSheets", {"documentId": "a"})], "several"),
@@ -50,7 +51,14 @@ def supply(*steps, trigger=None):
         ([("dataTable", {"operation": "get", "filters": [{"keyName": "key"}]})], "unknown"),
         ([("dataTable", {"operation": "get", "filters": [{"keyName": "status"}]})], "several"),
         ([("gmail", {"operation": "getAll"})], "several"),
-        ([("gmail", {"operation": "getAll", "limit": 1})], "unknown"),
+        ([("gmail", {"operation": "getAll", "limit": 1})], "one"),
+        ([("httpRequest", AS_TEXT), ("telegram", {"text": "Wait."})], "one"),
+        ([SPLIT, ("slack", {"text": "Working."})], "several"),
+        ([("googleDrive", {"resource": "fileFolder"})], "unknown"),
+        ([("postgres", {"operation": "update"})], "unknown"),
+        ([("merge", BY_POSITION)], "one"),
+        ([("merge", {"mode": "combine", "joinMode": "keepEverything"})], "unknown"),
+        ([(AI + "openAi", {"options": {"n": 3}})], "unknown"),
     ],
 )
 def test_how_many_items_reach_an_agent(steps, expected):

@@ -49,7 +49,7 @@ def agent_with_fallback(generation):
     return canvas
 
 
-def _message(name, **options):
+def message(name, **options):
     model = {"__rl": True, "mode": "id", "value": name}
     messages = {"values": [{"content": "Hello", "role": "user"}]}
     return {"modelId": model, "messages": messages, "options": options}
@@ -57,13 +57,13 @@ def _message(name, **options):
 
 def provider_as_tool(generation):
     canvas = team(boss=3, generation=generation)
-    canvas.tool("Provider", "Boss", AI + "anthropicTool", _message("Provider"))
+    canvas.tool("Provider", "Boss", AI + "anthropicTool", message("Provider"))
     return canvas
 
 
 def provider_with_specialist(kind):
     model = "models/Provider" if kind == "googleGemini" else "Provider"
-    canvas, parameters = Canvas(generation=2), _message(model, maxToolsIterations=3)
+    canvas, parameters = Canvas(generation=2), message(model, maxToolsIterations=3)
     canvas.step("Provider", AI + kind, canvas.chat(), parameters, VENDORS[kind][0])
     canvas.tool("Sum", canvas.specialist("S1", "Provider", 2))
     return canvas

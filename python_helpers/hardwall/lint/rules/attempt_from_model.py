@@ -42,13 +42,20 @@ def check(subject: Subject) -> Iterator[Defect]:
         if not graph.targets(node, TOOL) or (member and member.is_guarded):
             continue
         name, value = walls.attempt_input(node) or ("", "")
+        workflow = member.workflow if member else None
         if arguments_in(value):
             yield Defect(node, _FILLED_IN.format(name))
+        elif name and workflow and workflow in walled and not walls.takes_field(workflow, name):
+            yield Defect(
+                node,
+                f'The trigger of its sub-workflow drops "{name}", so the wall never closes.',
+                fix=f'Add "{name}" to the fields of that trigger.',
+            )
         elif "{{" in value or member is None:
             continue
         elif keys := [a.key for a in tasks.arguments_of(node) if walls.names_the_attempt(a.key)]:
             yield Defect(node, _FILLED_IN.format(keys[0]))
-        elif member.workflow in walled:
+        elif workflow in walled:
             yield Defect(
                 node,
                 "Its sub-workflow has a wall, but nothing counts the attempts, so the wall "

@@ -33,7 +33,7 @@ def check(subject: Subject) -> Iterator[Defect]:
             HTTP Request Tool "Refund"
     """
     graph = subject.graph
-    if graph.is_fragment or graph.settings.get("executionOrder") == "v1":
+    if not graph.has_legacy_order:
         return
     repair = partial(set_setting, graph, "executionOrder", "v1")
     if new := [a for a in subject.tools if a.kind == kinds.AGENT and agents.uses_engine(a)]:

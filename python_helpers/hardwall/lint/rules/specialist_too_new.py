@@ -1,8 +1,11 @@
 from collections.abc import Iterator
 
 from hardwall.lint.rule import ERROR, Defect, Subject, rule
+from hardwall.lint.system import HOLDERS
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.graph import TOOL
+
+_CALLERS = HOLDERS | {kinds.MCP_TRIGGER, "openAiAssistant"}
 
 
 @rule(
@@ -11,10 +14,10 @@ from hardwall.n8n.workflows.graph import TOOL
     "Replace the node that calls it with a new agent, or move the specialist to a sub-workflow.",
 )
 def check(subject: Subject) -> Iterator[Defect]:
-    """An AI Agent Tool 3 that has tools is called by an older agent or a provider's node.
+    """An AI Agent Tool 3 that has tools is called by anything but a version 3 agent.
 
     It needs n8n's engine to run its tools, and only a version 3 agent hands that on. So it fails
-    as soon as it asks for one. This happens when you add a specialist to an older workflow.
+    as soon as it asks for one, under an older agent, a provider's node or MCP Server Trigger.
 
     Bad:
         AI Agent "Triage"
@@ -30,9 +33,9 @@ def check(subject: Subject) -> Iterator[Defect]:
     graph = subject.graph
     callers = {
         tool.node: caller
-        for caller, tools in subject.tools.items()
+        for caller in graph.of_kind(_CALLERS)
         if not agents.uses_engine(caller)
-        for tool in tools
+        for tool in agents.tools_of(graph, caller)
     }
     for node, caller in callers.items():
         if agents.uses_engine(node) and graph.sources(node, TOOL):

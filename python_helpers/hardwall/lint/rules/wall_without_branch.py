@@ -50,6 +50,25 @@ def check(subject: Subject) -> Iterator[Defect]:
                 f'Its refusal flows on into "{leaks[0].name}", so the model is called however '
                 "high the attempt is.",
             )
+        elif leaky := _letting_an_empty_item_on(graph, wall, agent_after):
+            yield Defect(
+                wall,
+                f'On a refusal "{leaky.name}" sends an empty item on to the agent, so the model '
+                "is called however high the attempt is.",
+                fix=f'Turn off Always Output Data in the settings of "{leaky.name}".',
+            )
+
+
+def _letting_an_empty_item_on(
+    graph: Graph, wall: GraphNode, agent_after: dict[GraphNode, GraphNode]
+) -> GraphNode | None:
+    """The branch that acts on the wall's verdict, if it has Always Output Data."""
+    for branch in [wall] if wall.kind == kinds.WALL else graph.targets(wall):
+        first = [node for output in graph.outputs(branch)[:1] for node in output]
+        is_branch = branch.enabled and branch.kind in kinds.BRANCHES
+        if is_branch and branch.always_outputs and any(node in agent_after for node in first):
+            return branch
+    return None
 
 
 def _agents_ahead(graph: Graph) -> dict[GraphNode, GraphNode]:

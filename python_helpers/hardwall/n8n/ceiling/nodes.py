@@ -14,7 +14,6 @@ from hardwall.n8n.ceiling.steps import models_tried, own_calls, resumed_calls, u
 from hardwall.n8n.workflows import agents, guard_tools, kinds, walls
 from hardwall.n8n.workflows.calls import CallGraph, Place
 from hardwall.n8n.workflows.graph import MODEL, PARSER, RETRIEVER, TOOL, Graph, GraphNode
-from hardwall.n8n.workflows.items import is_given_a_list
 
 _QUERIES, _DOCUMENTS = 3, 4
 
@@ -213,8 +212,6 @@ def cloud_limit(guard: Graph | str, tool: GraphNode) -> int | None:
 
 def _run_cost(graph: Graph, steps: dict[GraphNode, Cost], entry: GraphNode | None) -> Cost:
     cost, strangers = flow_cost(graph, steps, entry), unknown_nodes(graph)
-    if cost.bounded and cost.calls and is_given_a_list(graph, steps):
-        cost = cost._replace(bounded=False)
     return cost if strangers is FREE else total([cost, strangers])
 
 

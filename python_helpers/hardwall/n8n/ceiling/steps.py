@@ -36,6 +36,14 @@ def own_calls(graph: Graph, node: GraphNode) -> Cost:
             return Cost(agents.MESSAGED_AGENT_ITERATIONS, False, doubt=doubt)
         case "jinaAi" | "jinaAiTool":
             return Cost(1) if node.text("resource") == "research" else FREE
+        case "moonshot" | "moonshotTool" if node.get("options", "webSearch"):
+            # Moonshot asks for each search as a tool call, so the node loops with no tool wired.
+            rounds = agents.tool_rounds(node)
+            return Cost(rounds + 1) if rounds else unknown(f'"{node.name}" may search without end')
+        case "openAi" | "openAiTool" if agents.is_assistant(node):
+            # An assistant may ask for functions that are stored at OpenAI, with no tool wired.
+            is_asked = node.get("operation") in (None, "message")
+            return Cost(agents.ASSISTANT_ITERATIONS) if is_asked else FREE
     if node.text("resource") in _RESOURCES_WITHOUT_A_MODEL:
         return FREE
     return Cost(1 + resumed_calls(node))

@@ -17,6 +17,7 @@ DEFAULT_MAX_ITERATIONS = 10
 SILENT_CUT_OFF = "Agent stopped due to max iterations."
 """AI Agent 1 and 2 return this as if it were their answer."""
 MESSAGED_AGENT_ITERATIONS = 30
+ASSISTANT_ITERATIONS = 15
 _DEFAULT_VENDOR_ITERATIONS = 15
 DEFAULT_DESCRIPTION = "AI Agent that can call other tools"
 _DEFAULT_DESCRIPTIONS = DEFAULT_DESCRIPTION, "Send a message to a n8n agent"
@@ -95,7 +96,7 @@ def max_iterations(agent: GraphNode) -> int | None:
     if agent.kind in kinds.MESSAGED_AGENTS:
         return MESSAGED_AGENT_ITERATIONS
     if is_assistant(agent):
-        return _DEFAULT_VENDOR_ITERATIONS
+        return ASSISTANT_ITERATIONS
     if agent.kind in kinds.VENDORS:
         return _vendor_calls(agent)
     if _is_fixed(agent):
@@ -110,11 +111,15 @@ def is_assistant(node: GraphNode) -> bool:
     return node.kind == "openAiAssistant" or node.text("resource") == "assistant"
 
 
+def tool_rounds(node: GraphNode) -> int | None:
+    """The limit of a provider's node, or None if it has none. It takes zero for no limit."""
+    return as_count(node.get("options", "maxToolsIterations"), _DEFAULT_VENDOR_ITERATIONS) or None
+
+
 def _vendor_calls(node: GraphNode) -> int | None:
     if node.kind == "ollama":
         return 2
-    # A provider's node takes a limit of zero for no limit.
-    limit = as_count(node.get("options", "maxToolsIterations"), _DEFAULT_VENDOR_ITERATIONS)
+    limit = tool_rounds(node)
     if not limit or (node.kind == "openAi" and node.version < 1.5):
         return None
     # The others count the rounds of tools, and call the model once more.

@@ -103,7 +103,7 @@ def called_ids(workflow: Json) -> list[str]:
 def _links(workflow: Json) -> Iterator[tuple[GraphNode, tuple[str, ...]]]:
     """Each parameter that names a workflow."""
     for node in Graph(workflow).all_nodes:
-        if node.kind in kinds.LINKS:
+        if node.kind in kinds.CALLERS:
             is_wrapped = isinstance(node.get("workflowId"), dict)
             yield node, ("workflowId", "value") if is_wrapped else ("workflowId",)
             # A tool that calls the guard workflow names its specialist's workflow in a field.

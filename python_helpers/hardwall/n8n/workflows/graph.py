@@ -67,6 +67,11 @@ class GraphNode:
         return min(5, max(2, math.ceil(as_number(self.raw.get("maxTries")) or 3)))
 
     @property
+    def always_outputs(self) -> bool:
+        """Whether an empty item leaves by the first output when the real one takes another."""
+        return self.raw.get("alwaysOutputData") is True
+
+    @property
     def continues_on_error(self) -> bool:
         if "onError" not in self.raw:
             return self.raw.get("continueOnFail") is True
@@ -112,6 +117,10 @@ class Graph:
         """Nodes copied from a canvas, which take the settings of wherever they are pasted."""
         return "settings" not in self.raw and "name" not in self.raw
 
+    @property
+    def has_legacy_order(self) -> bool:
+        return not self.is_fragment and self.settings.get("executionOrder") != "v1"
+
     def node(self, name: str) -> GraphNode | None:
         """The node of that name, even if it is disabled."""
         return self._by_name.get(name)
@@ -140,6 +149,19 @@ class Graph:
 
     def targets(self, node: GraphNode, port: str = MAIN) -> list[GraphNode]:
         return [target for output in self.outputs(node, port) for target in output]
+
+    def inputs(self, source: GraphNode, target: GraphNode) -> dict[float, int]:
+        """For each input of `target`, the most wires from one output of `source`.
+
+        A file can hold the same wire twice, and n8n then sends the items twice.
+        """
+        entries = entries_from(embedded(self.raw.get("connections"), dict), [source.name])
+        wires = [
+            (as_number(entry.get("index")) or 0, output)
+            for _, _, output, entry in entries
+            if entry["node"] == target.name
+        ]
+        return dict(sorted((wire[0], wires.count(wire)) for wire in set(wires)))
 
     @cached_property
     def entry(self) -> GraphNode | None:

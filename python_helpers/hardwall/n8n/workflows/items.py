@@ -1,27 +1,15 @@
 """How many items one run of a node can get, as far as the workflow shows it."""
 
 import re
-from collections.abc import Iterable, Iterator
-from enum import Enum, auto
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number, texts_in
+from hardwall.n8n.workflows.code_items import code_gives
+from hardwall.n8n.workflows.gives import Gives
+from hardwall.n8n.workflows.graph import PARSER, Graph, GraphNode, as_number, texts_in
 from hardwall.n8n.workflows.traversal import reachable
-from hardwall.n8n.workflows.walls import code_of
-
-
-class Gives(Enum):
-    """What leaves a node by one of its outputs."""
-
-    ONE = auto()
-    SEVERAL = auto()
-    SAME = auto()
-    """No more than the items that came in."""
-    EACH = auto()
-    """An item for each that came in, and perhaps more."""
-    UNKNOWN = auto()
-
+from hardwall.n8n.workflows.walls import code_of, pasted_snippet
 
 POLLING_TRIGGERS = frozenset(
     f"{name}Trigger"
@@ -40,10 +28,29 @@ _ALWAYS_ONE = kinds.MESSAGE_TRIGGERS | {
 _ITEM_FOR_ITEM = {
     *("set", "noOp", "if", "filter", "sort", "removeDuplicates", "renameKeys", "executionData"),
     *("markdown", "dateTime", "crypto", "guardrails", "informationExtractor", "sentimentAnalysis"),
-    *(kinds.SWITCH, kinds.AGENT, kinds.CLASSIFIER, kinds.OUTCOME, kinds.WALL),
+    *("wait", "xml", "form", "chat", "respondToWebhook", "editImage", "emailSend", "functionItem"),
+    *("chainRetrievalQa", "evaluation", kinds.MESSAGE_AGENT, kinds.SWITCH, kinds.AGENT),
+    *(kinds.CLASSIFIER, kinds.OUTCOME, kinds.WALL, kinds.GATE),
 }
-_ONCE_FOR_EACH = kinds.VENDORS | {"httpRequest", "wait", "xml", "chainLlm", "chainRetrievalQa"}
-_SINGLE_OPERATIONS = {"get", "download", "create", "update", "append", "appendOrUpdate", "pdf"}
+_SINGLE_OPERATIONS = {"get", "download", "create", "update", "append", "appendOrUpdate"}
+_SINGLE_FILES = {"pdf", "text", "fromJson", "xml", "fromIcs", "binaryToPropery"}
+_ACTION = re.compile("send|post|reply|upload|copy|move|share|edit|add|mark|set|incr|mediaUrlGet")
+# The apps in which a single operation or an action gives one item. In a database, say, one update
+# can give many. Each has the resources whose default operation gives a list.
+_APPS = {
+    **dict.fromkeys(("telegram", "slack", "whatsApp", "twilio", "googleDocs", "wordpress"), ()),
+    **dict.fromkeys(("googleCalendar", "notion", "redis", "googleSheets"), ()),
+    "airtable": ("base",),
+    "discord": ("member",),
+    "gmail": ("label", "thread"),
+    "googleDrive": ("fileFolder",),
+    "microsoftOutlook": ("calendar", "contact", "event", "folderMessage"),
+}
+_PAIRING_MERGES = {
+    *("combineByPosition", "mergeByPosition", "mergeByIndex", "combineAll", "multiplex"),
+    *("chooseBranch", "passThrough", "wait"),
+}
+_ANSWER_COUNTS = "n", "candidateCount", "sampleCount"
 _LIST_OPERATIONS = {
     *("getAll", "getMany", "search", "select", "splitOutItems"),
     *("csv", "ods", "xls", "xlsx", "fromFile"),
@@ -60,9 +67,7 @@ _FILTER = re.compile("filter|where|query|search|^q$", re.IGNORECASE)
 _ITEM_VALUE = re.compile(r"\$json|\$\(|\$node|\$input")
 _COLUMN_KEYS = "keyName", "lookupColumn", "column"
 _UNIQUE_COLUMN = re.compile("key|id$|name|mail|number", re.IGNORECASE)
-_LAST_RETURN = re.compile(r".*^return\b\s*(.*)", re.DOTALL | re.MULTILINE)
-_MAPPED = re.compile(r"([\w$]+)((?:\??\.\w+(?:\([^()]*\))?)*?)\s*\.map\(")
-_QUOTED = re.compile(r"""(["'`])(?:\\.|(?!\1)[^\\])*+\1?|//[^\n]*""", re.DOTALL)
+_KEEPING_ONE = {Gives.SAME, Gives.ONE_FOR_ONE}
 
 
 class ItemFlow:
@@ -82,8 +87,8 @@ class ItemFlow:
 
     @cached_property
     def _getting_one(self) -> set[GraphNode]:
-        in_doubt = self._spread({Gives.SEVERAL, Gives.EACH, Gives.UNKNOWN}, {Gives.SAME})
-        return self._spread({Gives.ONE}, {Gives.SAME}).keys() - in_doubt.keys()
+        in_doubt = self._spread({Gives.SEVERAL, Gives.EACH, Gives.UNKNOWN}, _KEEPING_ONE)
+        return self._spread({Gives.ONE}, _KEEPING_ONE).keys() - in_doubt.keys()
 
     @cached_property
     def _origins(self) -> dict[GraphNode, GraphNode]:
@@ -109,42 +114,57 @@ class ItemFlow:
         return origins
 
 
-def is_given_a_list(graph: Graph, nodes: Iterable[GraphNode]) -> bool:
-    """Whether one of `nodes` is seen to run for each entry of a list.
+def list_before(
+    graph: Graph, nodes: Iterable[GraphNode], running: Container[GraphNode], met: set[GraphNode]
+) -> tuple[GraphNode, bool] | None:
+    """The nearest node that may send one of `nodes` several items, and whether it is seen to.
 
+    Only the `running` nodes send any, and two items can meet only at the Merge nodes in `met`.
     What a trigger collects is no list, since each of its items is a message. Unlike `ItemFlow`,
     this reads only the few nodes that stand before `nodes`.
     """
-    sent: dict[GraphNode, dict[GraphNode, Gives]] = {}
-
-    def before(node: GraphNode, *wanted: Gives) -> Iterator[GraphNode]:
+    pending = [node for node in nodes if node.raw.get("executeOnce") is not True]
+    visited = set(pending)
+    sent: dict[GraphNode, list[tuple[Gives, list[GraphNode]]]] = {}
+    for node in pending:
         for source in graph.sources(node):
+            if source not in running or kinds.is_trigger(source.kind):
+                continue
             if source not in sent:
-                sent[source] = {t: gives for gives, out in _wires(graph, source) for t in out}
-            if sent[source][node] in wanted:
-                yield source
-
-    starts = (node for node in nodes if node.raw.get("executeOnce") is not True)
-    return any(
-        not kinds.is_trigger(source.kind)
-        for node in reachable(starts, lambda node: before(node, Gives.SAME, Gives.EACH))
-        for source in before(node, Gives.SEVERAL)
-    )
+                sent[source] = _wires(graph, source)
+            for gives, targets in sent[source]:
+                if gives is Gives.ONE or (len(sent[source]) > 1 and node not in targets):
+                    continue
+                if source.kind == "merge" and gives is Gives.EACH:
+                    if source in met:
+                        return source, True
+                elif gives not in _KEEPING_ONE:
+                    return source, gives is Gives.SEVERAL
+                if source not in visited:
+                    visited.add(source)
+                    pending.append(source)
+    return None
 
 
 def _wires(graph: Graph, node: GraphNode) -> list[tuple[Gives, list[GraphNode]]]:
-    return [(_gives(node, output), targets) for output, targets in enumerate(graph.outputs(node))]
+    outputs = enumerate(graph.outputs(node))
+    return [(_gives(graph, node, output), targets) for output, targets in outputs]
 
 
-def _gives(node: GraphNode, output: int) -> Gives:
+def _gives(graph: Graph, node: GraphNode, output: int) -> Gives:
     if not node.enabled:
         return Gives.SAME
-    gives = _loop_gives(node, output) if node.kind == kinds.LOOP else _step_gives(node)
-    if node.raw.get("executeOnce") is True and gives in (Gives.SAME, Gives.EACH):
-        return Gives.ONE if gives is Gives.SAME else Gives.UNKNOWN
+    gives = _loop_gives(node, output) if node.kind == kinds.LOOP else _step_gives(graph, node)
     # An error output has at most the items that failed.
-    is_error = output == 1 and node.raw.get("onError") == "continueErrorOutput"
-    return Gives.UNKNOWN if is_error and gives is Gives.SEVERAL else gives
+    if output == 1 and node.raw.get("onError") == "continueErrorOutput" and _has_one_output(node):
+        gives = gives if gives is Gives.SAME else Gives.ONE_FOR_ONE
+    if node.raw.get("executeOnce") is True and gives not in (Gives.ONE, Gives.SEVERAL):
+        return Gives.ONE if gives in _KEEPING_ONE else Gives.UNKNOWN
+    return gives
+
+
+def _has_one_output(node: GraphNode) -> bool:
+    return node.kind not in (kinds.LOOP, "compareDatasets")
 
 
 def loop_output(loop: GraphNode) -> int:
@@ -160,7 +180,7 @@ def _loop_gives(loop: GraphNode, output: int) -> Gives:
     return Gives.UNKNOWN if number is None else Gives.ONE if number == 1 else Gives.SEVERAL
 
 
-def _step_gives(node: GraphNode) -> Gives:
+def _step_gives(graph: Graph, node: GraphNode) -> Gives:
     kind = node.kind
     if kind in _ITEM_FOR_ITEM:
         return Gives.SAME
@@ -168,26 +188,90 @@ def _step_gives(node: GraphNode) -> Gives:
         return Gives.ONE
     if kind in _ALWAYS_SEVERAL:
         return Gives.SEVERAL
-    if kind in _ONCE_FOR_EACH or (kind == kinds.EXECUTE_WORKFLOW and node.get("mode") == "each"):
+    if kind in kinds.VENDORS:
+        is_single = all(node.get("options", name) in (None, 1) for name in _ANSWER_COUNTS)
+        is_listing = node.text("operation").startswith("list")
+        return Gives.SAME if is_single and not is_listing else Gives.EACH
+    match kind:
+        case "code" if node.get("mode") == "runOnceForEachItem" or pasted_snippet(node):
+            return Gives.SAME
+        case "code" | "function":
+            return code_gives(code_of(node) or node.text("functionCode"))
+        case "httpRequest":
+            return _request_gives(node)
+        case "merge":
+            return _merge_gives(node)
+        case "chainLlm":
+            return _chain_gives(graph, node)
+        case "limit":
+            most = as_number(node.get("maxItems") or 1)
+            return Gives.UNKNOWN if most is None else Gives.ONE if most == 1 else Gives.SAME
+        case "summarize" if not node.get("fieldsToSplitBy"):
+            return Gives.ONE
+        case "convertToFile":
+            return Gives.ONE_FOR_ONE
+        case "html":
+            # It gives an item for each entry if the field that it extracts from holds a list.
+            return Gives.EACH if node.get("dataPropertyName") else Gives.ONE_FOR_ONE
+        case kinds.EXECUTE_WORKFLOW if node.get("mode") == "each":
+            return Gives.EACH
+    return _operation_gives(node)
+
+
+def _request_gives(node: GraphNode) -> Gives:
+    """n8n makes an item of each entry of a JSON list, and only the server knows if one comes."""
+    if node.get("options", "pagination", "pagination") is not None:
         return Gives.EACH
-    if kind == "code":
-        return Gives.SAME if node.get("mode") == "runOnceForEachItem" else _code_gives(node)
-    if kind == "limit":
-        most = as_number(node.get("maxItems") or 1)
-        return Gives.UNKNOWN if most is None else Gives.ONE if most == 1 else Gives.SAME
-    if kind == "merge":
-        return Gives.EACH if node.get("mode") in (None, "append") else Gives.UNKNOWN
+    if node.version < 3:
+        return Gives.EACH if node.get("options", "splitIntoItems") else Gives.SAME
+    response = "options", "response", "response"
+    is_whole = node.get(*response, "responseFormat") in ("file", "text")
+    return Gives.SAME if is_whole or node.get(*response, "fullResponse") is True else Gives.EACH
+
+
+def _merge_gives(node: GraphNode) -> Gives:
+    mode = node.text("mode") or "append"
+    if mode == "combine":
+        mode = node.text("combineBy") or node.text("combinationMode")
+    is_matching = not mode and node.get("joinMode") not in ("keepNonMatches", "keepEverything")
+    if is_matching or mode in _PAIRING_MERGES:
+        return Gives.ONE_FOR_ONE
+    return Gives.EACH if mode == "append" else Gives.UNKNOWN
+
+
+def _chain_gives(graph: Graph, chain: GraphNode) -> Gives:
+    """A chain makes an item of each entry if its parser gives a list."""
+    for parser in reachable(graph.sources(chain, PARSER), lambda p: graph.sources(p, PARSER)):
+        if parser.kind == "outputParserItemList" and parser.get("options", "numberOfItems") != 1:
+            return Gives.SEVERAL
+        if parser.kind == "outputParserStructured" and parser.version < 1.1:
+            return Gives.EACH
+    return Gives.SAME
+
+
+def _operation_gives(node: GraphNode) -> Gives:
     # Some shared workflows have lost all their parameters, and with them the operation.
-    operation = node.text("operation") or (_DEFAULT_OPERATIONS.get(kind) if node.get() else None)
+    if not node.get():
+        return Gives.UNKNOWN
+    kind = node.kind
+    operation = node.text("operation") or _DEFAULT_OPERATIONS.get(kind, "")
     if operation in _LIST_OPERATIONS or (kind, operation) in _OWN_LISTS:
+        if node.get("returnAll") is not True and as_number(node.get("limit")) == 1:
+            return Gives.ONE_FOR_ONE
         return Gives.UNKNOWN if _may_find_one(node) else Gives.SEVERAL
+    if kind == "extractFromFile" and operation in _SINGLE_FILES:
+        return Gives.SAME
+    if kind in _APPS and (
+        operation in _SINGLE_OPERATIONS
+        or _ACTION.match(operation)
+        or not (operation or node.get("resource") in _APPS[kind])
+    ):
+        return Gives.SAME
     return Gives.EACH if operation in _SINGLE_OPERATIONS else Gives.UNKNOWN
 
 
 def _may_find_one(node: GraphNode) -> bool:
-    """Whether a list is cut to one entry, or is a lookup by a key or by a value of the item."""
-    if node.get("returnAll") is not True and as_number(node.get("limit")) == 1:
-        return True
+    """Whether it is a lookup by a key or by a value of the item."""
     parameters = node.get() if isinstance(node.get(), dict) else {}
     filters = [value for name, value in parameters.items() if _FILTER.search(name)]
     is_lookup = any(
@@ -195,33 +279,3 @@ def _may_find_one(node: GraphNode) -> bool:
         for _, key, text in texts_in(filters)
     )
     return is_lookup or node.get("options", "returnFirstMatch") is True
-
-
-def _code_gives(node: GraphNode) -> Gives:
-    """Reads only the plainest last lines: a list written out, or one made by `map`."""
-    code = code_of(node)
-    last = _LAST_RETURN.match(code)
-    returned = last[1] if last else ""
-    if returned.startswith("["):
-        return Gives.SEVERAL if _lists_several(returned) else Gives.UNKNOWN
-    mapped = _MAPPED.match(returned)
-    if mapped is None:
-        return Gives.UNKNOWN
-    name, path = mapped.groups()
-    declared = re.search(rf"(?:const|let|var)\s+{re.escape(name)}\s*=\s*([^;\n]*)", code)
-    source = (declared[1].strip() if declared else name) + path
-    if source in ("items", "$input.all()"):
-        return Gives.EACH
-    may_be_items = re.search(r"\.all\(|\bitems\b(?!\[)|\.slice\(|\.filter\(|^\[", source)
-    return Gives.UNKNOWN if may_be_items else Gives.SEVERAL
-
-
-def _lists_several(literal: str) -> bool:
-    depth = 0
-    for sign in re.findall(r"[][{}()]|,\s*\{", _QUOTED.sub("", literal)):
-        if sign[0] == "," and depth == 1:
-            return True
-        depth += 1 if sign[-1] in "[{(" else -1
-        if not depth:
-            break
-    return False

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hardwall.core.tables import ATTEMPT_WORDS
 from hardwall.n8n.workflows import kinds
-from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number, texts_in
+from hardwall.n8n.workflows.graph import Graph, GraphNode, as_number, embedded, texts_in
 from hardwall.n8n.workflows.traversal import reachable
 
 RUN_COUNTER = "={{ $runIndex + 1 }}"
@@ -64,7 +64,7 @@ def needs_no_branch(node: GraphNode) -> bool:
         return False
     if leaving[1]:
         return not node.continues_on_error or node.raw.get("onError") == "continueErrorOutput"
-    return bool(leaving[2]) and node.raw.get("alwaysOutputData") is not True
+    return bool(leaving[2]) and not node.always_outputs
 
 
 def names_the_attempt(name: str) -> bool:
@@ -99,7 +99,19 @@ def calls_let_through(tool: GraphNode, workflow: Graph) -> int | None:
     refused = [node for output in workflow.outputs(branch)[1:] for node in output]
     leaks = any(node.kind in kinds.SPENDERS for node in reachable(refused, workflow.targets))
     is_sound = wall.enabled and branch.enabled and not (leaks or wall.continues_on_error)
+    is_sound = is_sound and not branch.always_outputs and takes_field(workflow, "attempt")
     return int(limit) if is_sound and limit is not None else None
+
+
+def takes_field(workflow: Graph, name: str) -> bool:
+    """A sub-workflow's trigger that lists its fields drops all others."""
+    entry = workflow.entry
+    if entry is None or entry.version < 1.1 or entry.get("inputSource") == "passthrough":
+        return True
+    if entry.get("inputSource") == "jsonExample":
+        return name in embedded(entry.get("jsonExample"), dict)
+    rows = embedded(entry.get("workflowInputs", "values"), list)
+    return not rows or any(isinstance(row, dict) and row.get("name") == name for row in rows)
 
 
 def _tests_the_verdict(node: GraphNode) -> bool:

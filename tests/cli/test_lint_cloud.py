@@ -136,7 +136,7 @@ def test_a_guard_that_the_user_has_is_linked_and_left_as_it_is():
     client = Mock(**{"workflows.return_value": [live]})
     client.workflow.return_value = {"id": "new"}
     team_file = Graph(json.loads(files()["team.json"]))
-    assert next(push_converted(client, [team_file], force=True))[1:] == ("live", "kept", None)
+    assert next(push_converted(client, [team_file], force=True))[1:4] == ("live", "kept", None)
     assert (client.update_workflow.called, client.publish.called) == (False, False)
 
 

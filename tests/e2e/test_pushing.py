@@ -169,13 +169,104 @@ def test_a_live_orchestrator_is_not_linked_to_a_workflow_that_cannot_run(n8n):
     assert "One" in live_text(n8n, ids[-1])
 
 
-def test_a_time_zone_that_was_changed_in_n8n_is_not_called_unchanged(n8n):
-    workflows = pair(uuid.uuid4().hex)
-    workflows[-1]["settings"]["timezone"] = "Europe/Madrid"
-    top = n8n.client.workflow(pushed(n8n.client, workflows)[-1].id)
-    assert actions(n8n.client, workflows)[-1] == ("unchanged", None)
-    n8n.client.update_workflow(top["id"], top | {"settings": {"timezone": "Asia/Tokyo"}})
-    kept = "kept", "Its Timezone was changed in n8n. Use force."
-    assert actions(n8n.client, workflows)[-1] == kept
+def with_settings(key, text="One", **settings):
+    workflows = pair(key, text)
+    workflows[-1]["settings"] |= settings
+    return workflows
+
+
+def set_in_n8n(n8n, workflow_id, **settings):
+    stored = n8n.client.workflow(workflow_id)
+    n8n.client.update_workflow(workflow_id, stored | {"settings": settings})
+
+
+@pytest.mark.parametrize(
+    ("setting", "in_file", "in_n8n"),
+    [
+        ("timezone", "Europe/Madrid", "Asia/Tokyo"),
+        ("errorWorkflow", "first", "DEFAULT"),
+        ("saveDataSuccessExecution", "all", "none"),
+    ],
+)
+def test_a_setting_that_was_changed_in_n8n_is_reset_only_by_force(n8n, setting, in_file, in_n8n):
+    key = uuid.uuid4().hex
+    top = pushed(n8n.client, with_settings(key, **{setting: in_file}))[-1].id
+    set_in_n8n(n8n, top, **{setting: in_n8n})
+    for text in "One", "Two":
+        with pytest.raises(ConflictError, match="was edited in n8n, under Settings"):
+            pushed(n8n.client, with_settings(key, text, **{setting: in_file}))
+    workflows = with_settings(key, **{setting: in_file})
     assert actions(n8n.client, workflows, force=True)[-1] == ("updated", None)
-    assert n8n.client.workflow(top["id"])["settings"]["timezone"] == "Europe/Madrid"
+    assert n8n.client.workflow(top)["settings"][setting] == in_file
+    assert actions(n8n.client, workflows)[-1] == ("unchanged", None)
+
+
+def test_settings_follow_the_file_until_someone_chooses_one_in_n8n(n8n):
+    key = uuid.uuid4().hex
+    first = {"timezone": "Europe/Madrid", "errorWorkflow": "first", "executionTimeout": 50}
+    first |= {"saveManualExecutions": False, "binaryMode": "combined"}
+    top = pushed(n8n.client, with_settings(key, **first))[-1].id
+    assert actions(n8n.client, with_settings(key, **first))[-1] == ("unchanged", None)
+    second = with_settings(key, **first | {"timezone": "Europe/Paris"})
+    assert actions(n8n.client, second)[-1] == ("updated", None)
+    assert n8n.client.workflow(top)["settings"]["timezone"] == "Europe/Paris"
+
+    set_in_n8n(n8n, top, errorWorkflow="mine")
+    left = "n8n keeps saveManualExecutions as last pushed. Reset that in its settings."
+    assert actions(n8n.client, pair(key))[-1] == ("updated", left)
+    held = n8n.client.workflow(top)["settings"]
+    assert (held["errorWorkflow"], held.get("executionTimeout", -1)) == ("mine", -1)
+    assert "timezone" not in held
+    with pytest.raises(ConflictError, match="Settings: Error Workflow"):
+        pushed(n8n.client, with_settings(key, errorWorkflow="second"))
+
+
+def test_a_setting_that_was_changed_since_a_download_is_not_reset(n8n):
+    workflow = pair(uuid.uuid4().hex)[0]
+    workflow["settings"] |= {"executionTimeout": 50, "timezone": "Europe/Madrid"}
+    download = n8n.client.workflow(n8n.client.create_workflow(workflow))
+    set_in_n8n(n8n, download["id"], executionTimeout=900, timezone="DEFAULT")
+    with pytest.raises(ConflictError, match="Settings: Timeout Workflow, Timezone"):
+        pushed(n8n.client, [download])
+
+
+def test_a_team_stays_live_when_its_new_trigger_cannot_start(n8n):
+    key, ids = live_pair(n8n)
+    workflows = pair(key, "Two")
+    rule = {"interval": [{"field": "cronExpression", "expression": "99 99 * * *"}]}
+    schedule = {"name": "Never", "type": "n8n-nodes-base.scheduleTrigger", "typeVersion": 1.2}
+    workflows[-1]["nodes"].append(schedule | {"position": [0, 0], "parameters": {"rule": rule}})
+    for _ in range(2):
+        with pytest.raises(ApiError, match=r'refused "Pushed top .* version stays published'):
+            pushed(n8n.client, workflows)
+        assert "One" in live_text(n8n, ids[-1])
+    assert actions(n8n.client, pair(key, "Two"))[-1] == ("updated", None)
+    assert "Two" in live_text(n8n, ids[-1])
+
+
+def change_state(n8n, workflow_id, verb):
+    n8n.client._request("POST", "workflows", workflow_id, verb)
+
+
+def test_a_sub_workflow_that_was_unpublished_archived_or_deleted_runs_again(n8n):
+    key, (sub, top) = live_pair(n8n)
+    for verb, action in ("unpublish", "published"), ("archive", "created"), (None, "created"):
+        change_state(n8n, sub, verb or "archive")
+        if not verb:
+            n8n.client._request("DELETE", "workflows", sub)
+        _, sub, done, fault, _ = pushed(n8n.client, pair(key))[0]
+        assert (done, fault, "One" in live_text(n8n, sub)) == (action, None, True)
+        assert sub in called_ids(n8n.client.workflow(top)["activeVersion"])
+
+
+def test_an_orchestrator_back_from_the_archive_does_not_displace_the_live_one(n8n, monkeypatch):
+    key, (_, old) = live_pair(n8n)
+    change_state(n8n, old, "archive")
+    new = pushed(n8n.client, pair(key))[-1]
+    assert (new.action, new.awaits_publishing) == ("created", True)
+    n8n.client.publish(new.id)
+    change_state(n8n, old, "unarchive")
+    listed = list(n8n.client.workflows())
+    for order in listed, listed[::-1]:
+        monkeypatch.setattr(Client, "workflows", lambda _, order=order: order)
+        assert pushed(n8n.client, pair(key))[-1][1:] == (new.id, "unchanged", None, False)

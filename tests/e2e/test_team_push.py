@@ -108,6 +108,8 @@ def test_publishing_in_the_editor_is_no_edit(n8n, page, source, push):
     with page.expect_response(lambda response: response.url.endswith(("/activate", "/publish"))):
         page.get_by_test_id("workflow-publish-button").click()
     assert n8n.client.workflow(orchestrator)["active"]
+    note = page.get_by_test_id("sticky").inner_text()
+    assert ("Built by Hardwall" in note, "[settings]" in note) == (True, False)
     assert push(source).actions == ["Unchanged"] * 4
 
 

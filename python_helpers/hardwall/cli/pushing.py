@@ -13,11 +13,13 @@ def report_push(url: str, progress: Iterable[Pushed], *, err: bool = False) -> b
     """Whether something is left for the user to put right."""
     failed = False
     try:
-        for name, workflow_id, action, fault in progress:
+        for name, workflow_id, action, fault, awaits_publishing in progress:
             click.echo(plain(f'{action.title()} "{name}" at {url}/workflow/{workflow_id}'), err=err)
             if fault:
                 print_errors([f"  {fault}"])
                 failed = True
+            elif awaits_publishing:
+                click.echo("  It is not published. To go live, publish it in n8n.", err=err)
     except ConflictError as error:
         print_errors([*error.reasons, "Nothing was pushed."])
         return True

@@ -119,20 +119,21 @@ class Client:
         body |= {"nodeGroups": groups} if (groups := workflow.get("nodeGroups")) else {}
         return self._request("PUT", "workflows", workflow_id, json=body)
 
-    def publish(self, workflow_id: str) -> bool:
-        """False for a sub-workflow in n8n 1, which runs it as last saved."""
+    def publish(self, workflow_id: str, version_id: str | None = None) -> bool:
+        """By default the newest version. False for a sub-workflow in n8n 1, which needs none."""
+        body = {"versionId": version_id} if version_id else {}
         try:
-            self._request("POST", "workflows", workflow_id, "publish", json={})
+            self._request("POST", "workflows", workflow_id, "publish", json=body)
         except ApiError as error:
             if error.status not in (404, 405):
                 raise
-            return self._activate(workflow_id)
+            return self._activate(workflow_id, body)
         return True
 
-    def _activate(self, workflow_id: str) -> bool:
+    def _activate(self, workflow_id: str, body: Json) -> bool:
         """The only way to publish in n8n 1 and early 2, and a deprecated one since."""
         try:
-            self._request("POST", "workflows", workflow_id, "activate", json={})
+            self._request("POST", "workflows", workflow_id, "activate", json=body)
         except ApiError as error:
             if "has no node to start the workflow" not in str(error):
                 raise

@@ -4,21 +4,14 @@ Each step is decided from what n8n holds, so the next push completes one that st
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from hardwall.n8n import Json
 from hardwall.n8n.builders.providers import credentials_unknown_to_n8n
 from hardwall.n8n.client import ApiError, Client
-from hardwall.n8n.stamp import (
-    CHOSEN_SETTINGS,
-    Stamp,
-    fingerprint,
-    keeping_choices,
-    outline,
-    resetting_dropped,
-    stamp_of,
-    stamped,
-)
+from hardwall.n8n.pushed_settings import changed_in_n8n, left_in_n8n, record_of, resetting_dropped
+from hardwall.n8n.stamp import Stamp, fingerprint, keeping_choices, outline, stamp_of, stamped
 from hardwall.n8n.workflows.editing import called_ids, linked
 
 _NEW = "new"
@@ -50,6 +43,8 @@ class Pushed(NamedTuple):
     action: Action
     fault: str | None
     """What keeps the workflow from running as its file says."""
+    awaits_publishing: bool = False
+    """Whether it is an entry that is not published, which a push leaves to the user."""
 
 
 def push(
@@ -86,22 +81,26 @@ def push(
             fault = f"Move {apart} to its project in n8n, and push again. It cannot call them now."
         else:
             if key not in kept:
-                stored = _store(client, linked(workflow, ids), target, force)
+                with _staying_published(client, target):
+                    stored = _store(client, linked(workflow, ids), target)
                 action = "unchanged" if stored is target else "updated"
             if unknown := credentials_unknown_to_n8n(stored):
                 names = ", ".join(f'"{name}"' for name in unknown)
                 fault = f"n8n has no single credential of the right type named {names}."
             elif _needs_publishing(stored, is_entry=key in entries, is_kept=key in kept):
                 try:
-                    if client.publish(stored["id"]) and stored is target:
-                        action = "published"
+                    with _staying_published(client, target):
+                        if client.publish(stored["id"]) and stored is target:
+                            action = "published"
                 except ApiError as error:
                     fault = _refusal(error, advice)
         if waiting or (fault and not target.get("active")):
             unready[key] = waiting[0] if waiting else workflow["name"]
-        if action == "unchanged" and not fault and (label := _changed_setting(workflow, target)):
-            action, fault = "kept", f"Its {label} was changed in n8n. {advice.edited}"
-        yield Pushed(workflow["name"], target["id"], "created" if key in created else action, fault)
+        if action == "updated" and not fault and (left := left_in_n8n(workflow, target)):
+            fault = f"n8n keeps {', '.join(left)} as last pushed. Reset that in its settings."
+        action = "created" if key in created else action
+        awaits_publishing = key in entries and not target.get("active")
+        yield Pushed(workflow["name"], target["id"], action, fault, awaits_publishing)
 
 
 def _targets(
@@ -124,7 +123,8 @@ def _targets(
         if other["id"] in downloads:
             own[other["id"]] = other
         elif stamp and stamp.key in keys and stamp.id in (other["id"], _NEW):
-            own[stamp.key] = other
+            # One that comes back from the archive must not displace the one that replaced it.
+            own[stamp.key] = max(other, own.get(stamp.key, other), key=_standing)
         elif other["name"] in names:
             foreign[other["name"]] = other
     reasons, kept = [], set()
@@ -147,8 +147,14 @@ def _targets(
     return own, kept
 
 
+def _standing(stored: Json) -> tuple[bool, str]:
+    return bool(stored.get("active")), stored.get("createdAt", "")
+
+
 def _objection(workflow: Json, target: Json, advice: Advice) -> str | None:
     """Why `workflow` must not replace `target`, if it must not."""
+    if changed := changed_in_n8n(workflow, target):
+        return f"was edited in n8n, under Settings: {', '.join(changed)}. {advice.edited}"
     stamp = stamp_of(target)
     if stamp and stamp.stored in (_NEW, fingerprint(target), outline(target)):
         return None
@@ -173,28 +179,42 @@ def _in_another_project(workflow: Json, targets: dict[str, Json]) -> str:
 
 
 def _create(client: Client, workflow: Json) -> Json:
-    stamp = Stamp(workflow["id"], _NEW, fingerprint(workflow), outline(workflow))
+    stamp = Stamp(
+        workflow["id"], _NEW, fingerprint(workflow), outline(workflow), record_of(workflow)
+    )
     return client.workflow(client.create_workflow(stamped(workflow, stamp)))
 
 
-def _changed_setting(workflow: Json, target: Json) -> str | None:
-    """A stamp leaves these out, since they are the user's to set where the file has none."""
-    held = target.get("settings") or {}
-    for key, label in CHOSEN_SETTINGS.items():
-        if (workflow["settings"].get(key) or "DEFAULT") not in ("DEFAULT", held.get(key)):
-            return label
-    return None
+@contextmanager
+def _staying_published(client: Client, target: Json) -> Iterator[None]:
+    """n8n can unpublish a workflow whose new trigger fails to start, so its old version goes back.
+
+    Otherwise the team would be down, and the next push would leave its entry unpublished.
+    """
+    try:
+        yield
+    except ApiError as error:
+        if error.status != 400 or not (live := target.get("activeVersionId")):
+            raise
+        try:
+            if not client.workflow(target["id"]).get("active"):
+                client.publish(target["id"], live)
+            state = "Its earlier version stays published."
+        except ApiError:
+            state = "It may no longer be published, so check that in n8n."
+        raise ApiError(f'n8n refused "{target["name"]}". {state} {error}', 400) from error
 
 
-def _store(client: Client, workflow: Json, target: Json, force: bool) -> Json:
+def _store(client: Client, workflow: Json, target: Json) -> Json:
     """What n8n holds afterwards, which is `target` itself if nothing had to be written."""
     stored, built, earlier = target, fingerprint(workflow), stamp_of(target)
-    stamp = Stamp(workflow["id"], target["id"], built, fingerprint(target))
+    stamp = Stamp(workflow["id"], target["id"], built, fingerprint(target), record_of(workflow))
     is_sent = (
-        earlier and earlier.built == built and earlier.stored in (stamp.stored, outline(target))
+        earlier
+        and (earlier.built, earlier.settings) == (built, stamp.settings)
+        and earlier.stored in (stamp.stored, outline(target))
     )
-    is_reset = force and _changed_setting(workflow, target)
-    if not is_sent or is_reset or credentials_unknown_to_n8n(target):
+    if not is_sent or changed_in_n8n(workflow, target) or credentials_unknown_to_n8n(target):
         draft = resetting_dropped(keeping_choices(workflow, target), target)
         draft = stamped(draft, stamp._replace(stored=outline(workflow)))
         stored = client.update_workflow(target["id"], draft)

@@ -13,10 +13,9 @@ from hardwall.n8n import Json
 from hardwall.n8n.workflows import kinds
 
 _MARK = re.compile(r"(Built|Converted) by Hardwall\.")
-_STAMP = re.compile(r"\n\n`hardwall ([\w-]+) ([\w-]+) (\w+) (\w+)`")
+# The settings are written as a link definition, which Markdown does not show.
+_STAMP = re.compile(r"\n\n`hardwall ([\w-]+) ([\w-]+) (\w+) (\w+)`(?:\n\n\[settings\]: #(\S+))?")
 _OWN_SETTINGS = ("executionOrder", "executionTimeout")
-CHOSEN_SETTINGS = {"errorWorkflow": "Error Workflow", "timezone": "Timezone"}
-"""With their labels. A build's note gives each value that it set, and any other is the user's."""
 _FILLED_IN = ("id", "credentials", "webhookId")
 """The keys of a node that n8n may add or change as it stores a workflow."""
 
@@ -30,6 +29,8 @@ class Stamp(NamedTuple):
     """The `fingerprint` of what was sent."""
     stored: str
     """The `fingerprint` of what n8n made of that, or until that is known, the `outline`."""
+    settings: str
+    """The settings that were sent, as `pushed_settings` records them."""
 
 
 def own_note(workflow: Json) -> Json | None:
@@ -45,19 +46,20 @@ def own_note(workflow: Json) -> Json | None:
 def stamp_of(workflow: Json) -> Stamp | None:
     note = own_note(workflow)
     found = note and _STAMP.search(note["content"])
-    return Stamp(*found.groups()) if found else None
+    return Stamp(*found.groups("")) if found else None
 
 
 def stamped(workflow: Json, stamp: Stamp | None) -> Json:
     workflow = copy.deepcopy(workflow)
     if note := own_note(workflow):
-        line = f"\n\n`hardwall {' '.join(stamp)}`" if stamp else ""
+        line = f"\n\n`hardwall {' '.join(stamp[:-1])}`" if stamp else ""
+        line += f"\n\n[settings]: #{stamp.settings}" if stamp and stamp.settings else ""
         note["content"] = _STAMP.sub("", note["content"]) + line
     return workflow
 
 
 def fingerprint(workflow: Json) -> str:
-    """Changes with everything that a push would overwrite."""
+    """Changes with everything that a push would overwrite, but for most settings."""
     settings = [(workflow.get("settings") or {}).get(key) for key in _OWN_SETTINGS]
     return digest([workflow["name"], _nodes(workflow, ("id",)), workflow["connections"], settings])
 
@@ -92,13 +94,6 @@ def keeping_choices(workflow: Json, stored: Json) -> Json:
             if node["credentials"].get(kind, {}).get("name") == chosen.get("name"):
                 node["credentials"][kind] = chosen
     return workflow
-
-
-def resetting_dropped(workflow: Json, stored: Json) -> Json:
-    """With each setting that only the earlier build had put back, since n8n merges settings."""
-    note, earlier = (own_note(stored) or {}).get("content", ""), stored.get("settings") or {}
-    dropped = {key: "DEFAULT" for key in CHOSEN_SETTINGS if f"** to `{earlier.get(key)}`" in note}
-    return workflow | {"settings": dropped | workflow["settings"]}
 
 
 def _identity(node: Json) -> str:

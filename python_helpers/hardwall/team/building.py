@@ -6,7 +6,7 @@ from hardwall.cloud.steps import code
 from hardwall.cloud.tool import GUARD_NAME
 from hardwall.n8n import Json
 from hardwall.n8n.builders import ai_nodes, nodes, providers
-from hardwall.n8n.stamp import CHOSEN_SETTINGS
+from hardwall.n8n.pushed_settings import LABELS
 from hardwall.team import limits, prompts
 from hardwall.team.canvas import STEP, Canvas, Tree
 from hardwall.team.chat_models import model_tree
@@ -93,7 +93,7 @@ def _finished(canvas: Canvas, team: TeamFile, agent: str, timeout: int, top: int
     chosen = {"errorWorkflow": team.error_workflow, "timezone": team.trigger.timezone}
     settings = {key: value for key, value in chosen.items() if value and is_lead}
     dropped = [f"**Timeout Workflow** to {timeout} seconds"]
-    dropped += (f"**{CHOSEN_SETTINGS[key]}** to `{value}`" for key, value in settings.items())
+    dropped += (f"**{LABELS[key]}** to `{value}`" for key, value in settings.items())
     note = f"### {agent}\n{_HOLDS[team.enforcement]}"
     if team.agent_version == 3:
         note += " On n8n 1 or early 2, build with `agent_version: 2`."

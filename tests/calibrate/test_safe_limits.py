@@ -20,6 +20,7 @@ from tests.support.recorded_runs import executions, recordings, saved, traced
 GUARDED = "v3-tool-guard"
 DEFAULTS = GUARD_DEFAULTS | MODEL_GUARD_DEFAULTS | {"maxIterations": 10}
 POOL = "guarded/two-topics", "guarded/redirected", "reported/ping-pong", "specialist-cut"
+FINISHING = "ping-pong-ends", "repeated-delegation", "retry-after-human", "tool-error-ignored"
 
 
 def calibration_of(traces):
@@ -131,3 +132,67 @@ def test_the_iteration_that_a_corrected_call_cost_is_made_room_for():
     calibration = calibration_of([traced("reported/wrong-type")])
     assert calibration.evidence.findings == {"bad-call": 1}
     assert (calibration.agents[1].highest, calibration.agents[1].recommended) == (3, 5)
+
+
+def lasting(run, seconds):
+    run[0] |= {
+        "startedAt": "2026-01-01T00:00:00Z",
+        "stoppedAt": f"2026-01-01T00:{seconds // 60:02}:{seconds % 60:02}Z",
+    }
+    return run
+
+
+@cache
+def unguarded(scenario):
+    ((root, *subs),) = history({scenario: 1})
+    return trace_execution(root, subs)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"status": "error"}, {"status": "waiting"}, {"retryOf": "1"}], ids=str
+)
+def test_an_answer_outside_the_healthy_runs_keeps_its_room(tmp_path, changes):
+    runs = history({"greeting": 20, "two-topics": 1})
+    runs[-1][0] |= changes
+    said = calibrate(saved(tmp_path, *runs)).stdout
+    assert "10 now, 5 suggested (highest healthy: 1). Lower it. Another run needed 3" in said
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from(FINISHING), max_size=4))
+def test_no_turn_that_got_its_answer_would_be_cut_or_raises_a_limit(scenarios):
+    traces = [*[unguarded("greeting")] * 20, *map(unguarded, scenarios)]
+    (triage, *_) = calibration_of(traces).agents
+    assert max(trace.tree[0].iterations for trace in traces) < triage.recommended <= triage.limit
+
+
+@pytest.mark.parametrize("data", [None, {"resultData": {"runData": {"Import": [{}]}}}], ids=str)
+def test_a_time_out_leaves_room_for_a_run_that_shows_no_agent(tmp_path, data):
+    runs = history({"greeting": 21})
+    lasting(runs[-1], 600)[0]["data"] = data
+    assert (
+        applied(saved(tmp_path, *runs), runs[0])["Support"]["settings"]["executionTimeout"] == 1800
+    )
+
+
+def test_no_time_out_is_set_where_another_trigger_may_take_longer(tmp_path):
+    runs = history({"greeting": 20})
+    for root, *_ in runs:
+        root["workflowData"]["nodes"].append({"name": "Night", "type": "n8n-nodes-base.cron"})
+    assert "executionTimeout" not in applied(saved(tmp_path, *runs), runs[0])["Support"]["settings"]
+    assert "the slowest of 2 triggers" in calibrate(tmp_path).stdout
+
+
+@pytest.mark.parametrize(("seconds", "suggested"), [(1, 40), (13, 40), (14, 60)])
+def test_only_a_lack_of_room_raises_a_limit(tmp_path, seconds, suggested):
+    (run,) = history({"greeting": 1})
+    run[0]["workflowData"]["settings"]["executionTimeout"] = 40
+    assert report(saved(tmp_path, lasting(run, seconds)))["timeouts"][0]["suggested"] == suggested
+
+
+def test_a_file_that_has_gained_a_tool_since_the_runs_is_not_tightened(tmp_path):
+    runs = history({"greeting": 20})
+    grown = copy.deepcopy(runs[0][0]["workflowData"])
+    grown["nodes"].append({"name": "Search", "type": "@n8n/n8n-nodes-langchain.toolCode"})
+    grown["connections"]["Search"] = grown["connections"]["Billing"]
+    assert applied(saved(tmp_path, *runs), runs[0], grown)["Support"] == grown

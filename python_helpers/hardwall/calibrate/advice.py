@@ -35,8 +35,9 @@ class Suggestion(NamedTuple):
     is_exact: bool
     stopped_runs: int
     refused_need: float | None
-    unmeasured_team: str | None
-    """Another workflow that has this limit too, and none of whose runs were given."""
+    other_need: float
+    unmeasured: str | None
+    """Other work that the limit holds for, and that the runs may not show."""
 
     def objection(self, current: float | None) -> str | None:
         """Why the limit must not be lowered from `current`. None if it may, or would not be."""
@@ -49,36 +50,43 @@ class Suggestion(NamedTuple):
             return (
                 f"on {counted(self.healthy_runs, 'healthy run')}{known}. That takes {ENOUGH_RUNS}."
             )
-        if self.unmeasured_team:
-            return f"without the runs of {self.unmeasured_team}, which it guards too."
-        return None
+        return self.unmeasured and f"because it also holds for {self.unmeasured}."
 
 
 def suggestion_for(
-    limit: Limit, current: float | None, use: LimitUse, unmeasured_team: str | None
+    limit: Limit, current: float | None, use: LimitUse, unmeasured: str | None
 ) -> Suggestion | None:
     highest = use.highest.amount if use.highest else None
     # Refused work raises no limit: a runaway that invents new tasks looks just like it.
     if highest is not None:
-        suggested = with_room(limit[2], highest)
+        suggested = _fitting(limit[2], current, highest, use.other_need)
     elif current and (use.refused_need or 0) > current:
         suggested = 0
     else:
         return None
     # Stopped work needed an unknown amount, so no lower limit is known to be enough.
     if use.stopped_runs and current and current > suggested:
-        suggested = int(current) if current == int(current) else current
+        suggested = current
     return Suggestion(
         *limit,
         current,
         highest,
-        suggested,
+        int(suggested) if suggested == int(suggested) else suggested,
         use.healthy_runs,
         use.highest is None or use.highest.is_exact,
         use.stopped_runs,
         use.refused_need,
-        unmeasured_team,
+        use.other_need,
+        unmeasured,
     )
+
+
+def _fitting(setting: str, current: float | None, highest: float, other_need: float) -> float:
+    """Only a healthy run that lacks room raises a limit. No rounding or other run does."""
+    now = math.inf if (allowed := allowed_by(setting, current)) is None else allowed
+    if now < (highest * FACTOR if setting in (*BUDGETS, TIMEOUT) else highest + MARGIN):
+        return with_room(setting, highest)
+    return min(now, with_room(setting, max(highest, other_need)))
 
 
 def with_room(setting: str, need: float) -> float:
@@ -107,6 +115,12 @@ class AgentAdvice:
     @property
     def recommended(self) -> int | None:
         return int(self.suggestion.suggested) if self.suggestion else None
+
+    @property
+    def safe_limit(self) -> int | None:
+        """`recommended`, unless the evidence is too thin to act on it."""
+        is_safe = self.suggestion and not self.suggestion.objection(self.limit)
+        return self.recommended if is_safe else None
 
     @property
     def share_at_limit(self) -> float:

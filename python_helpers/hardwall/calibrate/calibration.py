@@ -37,7 +37,7 @@ class Calibration:
         self._names = Counter(graph.name for graph in evidence.workflows.values())
         unmeasured = [graph for graph in others if not self.match(graph)]
         self._sharing = {
-            limits.settings_behind(graph, tool.name): f'"{graph.label}"'
+            limits.settings_behind(graph, tool.name): f'"{graph.label}", which has no runs here'
             for graph in unmeasured
             for tool in graph.of_kind((kinds.WORKFLOW_TOOL,))
         }
@@ -100,9 +100,14 @@ class Calibration:
 
     def apply(self, graph: Graph, workflow_id: str | None) -> Iterator[str]:
         """Write the limits of that workflow into `graph`, and say what is done or left."""
+        new_tool = _new_tool(graph, self.evidence.workflows[workflow_id])
         for suggestion in self.suggestions.values():
             if suggestion.workflow_id != workflow_id:
                 continue
+            if new_tool:
+                suggestion = suggestion._replace(
+                    unmeasured=f"{new_tool}, which is new since the runs"
+                )
             if suggestion.node is None:
                 yield from _set_timeout(graph, suggestion)
             elif (node := graph.node(suggestion.node)) is None:
@@ -141,8 +146,12 @@ class Calibration:
     def _suggestion(self, limit: Limit, use: LimitUse) -> Suggestion | None:
         workflow_id, name, setting = limit
         if name is None:
-            current = limits.timeout_of(self.evidence.workflows[workflow_id])
-            return suggestion_for(limit, current, use, None)
+            if (graph := self.evidence.workflows.get(workflow_id)) is None:
+                return None
+            # A chat's runs say nothing of the import of documents that shares its canvas.
+            triggers = sum(kinds.is_trigger(node.kind) for node in graph.nodes)
+            others = f"the slowest of {triggers} triggers" if triggers > 1 else None
+            return suggestion_for(limit, limits.timeout_of(graph), use, others)
         node = self._node((workflow_id, name))
         if setting != ITERATIONS and not (node and setting in limits.limits_of(node)):
             return None
@@ -183,6 +192,13 @@ class Calibration:
             for key in self.evidence.roots
             if before[key].nodes
         ]
+
+
+def _new_tool(graph: Graph, measured: Graph) -> str | None:
+    tools = (
+        tool for agent in graph.of_kind(kinds.AGENTS) for tool in agents.tools_of(graph, agent)
+    )
+    return next((tool.node.name for tool in tools if not measured.node(tool.node.name)), None)
 
 
 def _set(node: GraphNode, suggestion: Suggestion) -> Iterator[str]:

@@ -50,6 +50,8 @@ class LimitUse:
     """The runs in which some limit stopped this work, with no sign of a loop."""
     refused_need: float | None = None
     """The least that would have served the new work that a limit refused."""
+    other_need: float = 0
+    """The most that finished work asked in any other run, which a lower limit would cut."""
 
 
 @dataclass
@@ -109,14 +111,17 @@ class Evidence:
             self._copied += 1
         elif not trace.has_data:
             self._without_data += 1
+            self._add_finished(trace, [])
         elif trace.retry_of:
-            # A retry holds only the end of the work. A limit that stopped it still counts.
+            # A retry holds only the end of the work. What it needed still counts.
             self._retries += 1
             self._add_workflows(trace)
             turns = [step for step in walk(trace.tree) if step.kind == "agent"]
+            self._add_finished(trace, turns)
             self._add_stops(trace, turns, _looped(trace, turns))
         elif not (trace.tree or trace.findings):
             self._without_agent += 1
+            self._add_finished(trace, [])
         else:
             self._add_run(trace)
 
@@ -133,7 +138,6 @@ class Evidence:
         self.runs += 1
         self.healthy_runs += is_healthy
         self.unfinished += not (is_healthy or faults)
-        self.incomplete += not trace.is_complete
         for rule in sorted({finding.rule for finding in trace.findings}):
             self.findings[rule] += 1
         if faults:
@@ -141,6 +145,7 @@ class Evidence:
             self.examples.setdefault(faults[0].rule, faults[0])
         self._add_workflows(trace)
         calls = [step for step in walk(trace.tree) if step.kind != "model"]
+        self.incomplete += any(call.has_gap for call in calls)
         self.called.update([(call.workflow_id, call.name) for call in calls])
         turns = [call for call in calls if call.kind == "agent"]
         looped = _looped(trace, turns) if faults else set()
@@ -150,6 +155,7 @@ class Evidence:
         if is_healthy:
             self._add_healthy(trace, needs_of(trace, turns))
         else:
+            self._add_finished(trace, turns)
             self._add_stops(trace, turns, looped)
         for first, second in trace.bounces:
             self._add_bounce(first, second)
@@ -165,7 +171,7 @@ class Evidence:
         use, is_cut = self.agents[turn.workflow_id, turn.name], _is_cut(turn)
         (use.healthy if is_healthy else use.others)[made] += 1
         use.cut_off += is_cut
-        use.cut_in_loops += is_cut and not looped.isdisjoint(walk(turn.children))
+        use.cut_in_loops += is_cut and _has_below(turn, looped)
         use.at_limit += is_cut or (turn.max_iterations is not None and made >= turn.max_iterations)
 
     def _add_healthy(self, trace: Trace, needs: Iterable[Need]) -> None:
@@ -182,11 +188,20 @@ class Evidence:
         for limit, is_exact in exact.items():
             self.limits[limit].healthy_runs += is_exact
 
+    def _add_finished(self, trace: Trace, turns: list[Step]) -> None:
+        """A turn that got to its own answer would lose it under a limit that it passes."""
+        finished = [turn for turn in turns if turn.state == "finished" and not turn.wound_down]
+        for limit, amount, _ in needs_of(trace, finished):
+            use = self.limits[limit]
+            # A run that failed may have hung for any length of time.
+            if amount > use.other_need and (limit[1] or trace.status == "success"):
+                use.other_need = amount
+
     def _add_stops(self, trace: Trace, turns: list[Step], looped: set[Step]) -> None:
         """Work that a limit stopped needed more than it got, unless it was a loop."""
         is_timed_out = _is_timed_out(trace)
         ended = (turn for turn in turns if is_timed_out or _is_cut(turn) or _spent_budget(turn))
-        stopped = {turn for turn in ended if looped.isdisjoint(walk(turn.children))}
+        stopped = {turn for turn in ended if not _has_below(turn, looped)}
         for reason in set(filter(None, map(_spent_budget, stopped))):
             self.spent_budgets[reason] += 1
         if refused := _evidence(trace, [_REFUSED_WORK]):
@@ -217,7 +232,13 @@ def _looped(trace: Trace, turns: list[Step]) -> set[Step]:
 
 def _holding(turns: list[Step], steps: set[Step]) -> list[Step]:
     """The turns that are among `steps`, or have one of them anywhere below."""
-    return [turn for turn in turns if not steps.isdisjoint(walk([turn]))]
+    return [turn for turn in turns if turn in steps or _has_below(turn, steps)]
+
+
+def _has_below(step: Step, steps: set[Step]) -> bool:
+    if steps.isdisjoint(children := step.children):
+        return bool(steps) and any(_has_below(child, steps) for child in children if child.children)
+    return True
 
 
 def _is_cut(turn: Step) -> bool:

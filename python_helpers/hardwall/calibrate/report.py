@@ -97,7 +97,12 @@ def _lines(calibration: Calibration, paint: Paint) -> Iterator[str]:
     yield from (paint("note    ", "dim") + plain(note) for note in notes)
     if warned or calibration.never_called or calibration.bounces or notes:
         yield ""
-    for suggestion in (*calibration.guards, *calibration.timeouts):
+    iterations = filter(None, (advice.suggestion for advice in calibration.agents))
+    for suggestion in (
+        *filter(_room_for_others, iterations),
+        *calibration.guards,
+        *calibration.timeouts,
+    ):
         row = limit_row(calibration, suggestion)
         yield plain(
             f"{row.limit} of {row.place}: {row.now} now, {row.recommended} suggested "
@@ -161,9 +166,18 @@ def _action(suggestion: Suggestion, now: float | None) -> tuple[str, str, str]:
     if objection := suggestion.objection(suggestion.current):
         verb = "set" if now == math.inf else "lowered"
         return "Not yet.", f"It is not {verb} {objection}", "dim"
+    room = _room_for_others(suggestion)
     if suggestion.suggested < now:
-        return "Set it." if now == math.inf else "Lower it.", by_hand, "good"
+        return "Set it." if now == math.inf else "Lower it.", f"{room} {by_hand}".strip(), "good"
     if stopped := suggestion.stopped_runs:
         reason = f"A limit stopped work in {counted(stopped, 'run')}, so the true need is unknown."
         return "Do not lower it.", reason, "note"
-    return "Leave it.", "", "dim"
+    return "Leave it.", room, "dim"
+
+
+def _room_for_others(suggestion: Suggestion) -> str:
+    """Why the limit stays above what the healthy runs alone would give, if it does."""
+    setting, need, highest = suggestion.setting, suggestion.other_need, suggestion.highest or 0
+    if need <= highest or suggestion.suggested <= with_room(setting, highest):
+        return ""
+    return f"Another run needed {duration(need) if setting == TIMEOUT else figure(need)} to finish."

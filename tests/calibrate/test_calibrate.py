@@ -175,7 +175,7 @@ def test_runs_without_data_are_refused(tmp_path):
 def test_the_page_of_many_workflows_has_a_short_heading(tmp_path):
     folder = saved(tmp_path, *(run["executions"] for run in recordings("two-topics").values()))
     calibrate(folder, "--html", page := tmp_path / "page.html")
-    assert "<h1>8 workflows · 8 runs</h1>" in page.read_text()
+    assert "<h1><bdi>8 workflows</bdi> · 8 runs</h1>" in page.read_text()
 
 
 def budgeted(folder, shape="v3-tool-guard", **counts):

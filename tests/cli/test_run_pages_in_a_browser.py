@@ -154,14 +154,14 @@ def test_it_follows_the_theme(show):
 
 @pytest.mark.parametrize("limit", [10, 25, 100])
 def test_bars_stand_at_the_iterations_used_whatever_the_limit(show, limit):
-    runs = history({"greeting": 1, "parallel": 2, "two-topics": 4})
+    runs = history({"greeting": 3, "parallel": 6, "two-topics": 12})
     tab = show(with_max_iterations(runs, limit), command="calibrate")
     tab.set_viewport_size({"width": 390, "height": 800})
     rows = tab.locator("figure", has_text="Triage").locator("tbody tr:not(.gap)").all()
     assert [row.inner_text().split()[:2] for row in rows] == [
-        ["1", "1"],
-        ["2", "2"],
-        ["3", "4"],
+        ["1", "3"],
+        ["2", "6"],
+        ["3", "12"],
         ["5", "Recommended"],
         [str(limit), "Max"],
     ]
@@ -273,3 +273,30 @@ def test_an_answer_that_may_have_been_cut_is_not_simply_called_clear(show):
     tab = show([executions("formats/anthropic-cut")])
     expect(tab.locator(".clear")).to_contain_text("may have cut")
     expect(left_out(tab)).to_contain_text("It is unknown whether the token limit cut")
+
+
+def test_a_few_runs_mark_no_lower_limit_and_give_the_reason_once(show):
+    tab = show(history({"two-topics": 3}), command="calibrate")
+    assert set(tab.locator(".mark").all_text_contents()) == {"Max Iterations now"}
+    expect(tab.get_by_text("It is not lowered on 3 healthy runs")).to_have_count(1)
+    expect(tab.locator(".tiles").first).to_contain_text("110 or more")
+
+
+def test_an_article_is_folded_on_the_screen_and_whole_on_paper(show, tmp_path):
+    article = "".join(f"Line {number}\\n" for number in range(150))
+    text = json.dumps(history({"two-topics": 1}))
+    tab = show(json.loads(re.sub(r'"output": "(?!\{)', lambda at: at[0] + article, text)))
+    reply = tab.locator("dd", has_text="Line 149").first
+    assert reply.bounding_box()["height"] < 100
+    tab.pdf(path=(pdf := tmp_path / "report.pdf"))
+    pages = poppler("pdftotext", "-raw", pdf, "-").decode().split("\f")
+    assert ("Line 0" in pages[0], "Line 149" in "".join(pages)) == (True, True)
+    reply.locator("summary").press("Enter")
+    assert reply.bounding_box()["height"] > 2000
+
+
+def test_a_name_that_reads_from_the_right_leaves_its_figures_in_order(show):
+    tab = show(json.loads(json.dumps(history({"two-topics": 1})).replace("Triage", "فرز")))
+    label = tab.locator("summary .label").first
+    name, figures = label.locator("b").bounding_box(), label.locator("span").first.bounding_box()
+    assert name["x"] + name["width"] <= figures["x"]

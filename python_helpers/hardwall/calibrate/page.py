@@ -24,7 +24,7 @@ class Bar(NamedTuple):
 def bars_of(agent: advice.AgentAdvice) -> list[Bar]:
     """Numbers that no turn took are left out, so a high limit squeezes and merges no bars."""
     healthy, others = agent.use.healthy, agent.use.others
-    shown = {*healthy, *others, *filter(None, (agent.limit, agent.recommended))}
+    shown = {*healthy, *others, *filter(None, (agent.limit, agent.safe_limit))}
     first = min(shown)
     return [Bar(n, healthy[n], others[n], n > first and n - 1 not in shown) for n in sorted(shown)]
 

@@ -327,3 +327,12 @@ def test_two_tools_that_run_one_workflow_are_two_specialists():
     delegate(rows, contract("out_of_scope"), call=CALL | {"node": "a"}, inputs={"as": "Billing"})
     log = delegate(rows, "Mine.", call=CALL | {"node": "b"}, inputs={"as": "Orders"})
     assert (log["decision"], log["attempt"]) == ("passed", 2)
+
+
+def test_two_items_with_the_same_fields_and_other_values_are_a_batch():
+    rows = []
+    delegate(rows, "Done.", call=CALL | {"item": ["fields", "Ana"]})
+    for item in ["fields", "Ana"], ["other fields", "Luis"], None:
+        assert decide(rows, task="Track", call=CALL | {"item": item})["next"] == "run"
+    with pytest.raises(CodeFailedError, match="Loop Over Items"):
+        decide(rows, call=CALL | {"item": ["fields", "Luis"]})

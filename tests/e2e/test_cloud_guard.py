@@ -20,7 +20,7 @@ from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows.connections import Edge, connect
 from hardwall.n8n.workflows.editing import redirect_input
 from hardwall.n8n.workflows.graph import Graph
-from hardwall.testing import HttpError, Reply
+from hardwall.testing import HttpError, Reply, ToolCall
 from tests.support.cloud_rig import (
     CloudRig,
     CloudTeam,
@@ -38,6 +38,7 @@ from tests.support.guard_rig import (
     answers,
     ask,
     bounce,
+    code_tool,
     contract,
     in_turn,
     plan,
@@ -280,6 +281,47 @@ def test_only_the_output_that_feeds_the_agent_makes_a_batch(n8n, version, guard,
     spam, help = {"text": "Spam"}, {"text": "Help"}
     assert team.run(twice, [spam, spam, help]).count("Billing") == 2
     assert team.run(twice, [help, help]).count("Billing") == 0
+
+
+def sorting_team(n8n, guard, *outputs):
+    """AI Agent 3 after these outputs of an If, which sends "Spam" to its first."""
+    rig = Rig(3.1)
+    rig.add(nodes.if_true("Spam?", code("$json.text === 'Spam'")))
+    inputs = {"order": "$fromAI('order', 'Its number', 'string', '')"}
+    billing = n8n.deploy(Rig(3.1, name="Billing").canvas.to_json("Billing")).id
+    about = {"specialist": billing, "guard_id": guard, "inputs": inputs}
+    rig.plug(specialist_tool("Billing", description="Billing", **about), rig.triage)
+    rig.plug(code_tool("Direct"), rig.triage)
+    workflow = rig.canvas.to_json("Sorted")
+    redirect_input(Graph(workflow), "Triage", "Spam?")
+    for output in outputs:
+        connect(workflow["connections"], Edge("Spam?", "main", output, "Triage"))
+    return CloudTeam(n8n, n8n.deploy(workflow), guard)
+
+
+def test_agent_3_s_items_are_counted_after_a_call_to_another_tool(n8n, guard):
+    team = sorting_team(n8n, guard, nodes.FALSE)
+    script = plan(ToolCall("Direct", {"input": "x"}), ask("Billing", "Pay"))
+    spam, help = {"text": "Spam"}, {"text": "Help", "Order no.": 7, "task": "Its own"}
+    assert team.run(script, [spam, spam, help]).count("Billing") == 1
+    assert team.run(script, [spam, help, help]).count("Billing") == 0
+
+
+def test_a_batch_in_agent_3_s_second_run_is_refused_from_its_second_item(n8n, guard):
+    team = sorting_team(n8n, guard, 0, nodes.FALSE)
+
+    def script(prompt):
+        calls = [
+            ToolCall("Billing", {"task": f"{prompt.task} {n}", "order": str(n)} | more)
+            for n, more in enumerate([{"topic": "fee"}, {"note": "a"}, {"note": "b"}])
+        ]
+        return plan(*calls)(prompt) if prompt.task == "Spam" else "Done"
+
+    help, spam = {"text": "Help"}, {"text": "Spam", "topic": "Its own"}
+    assert team.run(script, [help, spam]).count("Billing") == 3
+    run = team.run(script, [help, spam | {"from": "Ana"}, spam | {"from": "Luis"}])
+    assert run.count("Billing") == 1
+    assert "Put a Loop Over Items node before the agent" in run.texts[-1]
 
 
 def test_two_unnamed_tools_may_run_one_workflow(n8n, version, guard, specialists):

@@ -21,6 +21,28 @@ FIELDS: dict[str, FieldType] = dict.fromkeys(
 _TASK_CALL = from_ai_call("task", "What the specialist must do, with every detail that it needs")
 TASK = code(_TASK_CALL)
 
+# What the guard can know of a batch under AI Agent 3, where `$json` is the agent's item overlaid
+# with the call's arguments. n8n reads only a literal `$fromAI(` as a declaration of one.
+_BATCH = "".join(
+    (
+        "from=>{if(!from)return{serial:false,items:$input.all().length};",
+        "const tried=job=>{try{return job()}catch(error){return undefined} },",
+        "text=value=>JSON.stringify(value),given=key=>tried(()=>(0,$fromAI)(key)),",
+        "keys=Object.keys($json),args=keys.filter(key=>given(key)!==undefined),",
+        "own=keys.filter(key=>key!=='toolCallId'&&!args.includes(key)),",
+        "fields=json=>text(own.map(key=>json[key])),mine=fields($json),",
+        # After a tool call n8n names a first output, so the one that holds the item is sought.
+        "output=at=>tried(()=>$(from.previousNode).all(at,from.previousNodeRun))??[],",
+        "place=[from.previousNodeOutput,...Array(16).keys()]",
+        ".find(at=>output(at).some(item=>fields(item.json)===mine)),",
+        # From the agent's second run on it names no source, so the items are told apart by their
+        # fields. Under an older specialist, `$json` holds that specialist's arguments instead.
+        "isDirect=args.length&&args.every(key=>text(given(key))===text($json[key]));",
+        "return{serial:true,items:output(place??from.previousNodeOutput).length,",
+        "item:isDirect?[text(own).hash(),mine.hash()]:null} }",
+    )
+)
+
 
 def call_text(language: str = "en", *, with_task: bool = False) -> Expression:
     """The value of `call`: the topic from the model, and the turn from n8n.
@@ -33,10 +55,6 @@ def call_text(language: str = "en", *, with_task: bool = False) -> Expression:
     # Under AI Agent 3 the node before a tool is its agent, and the item names the node before
     # that. Under AI Agent 2 a tool has its agent's input. Each pass of a loop is a new run of both.
     source = "$json.toolCallId && $input.item.pairedItem?.sourceOverwrite"
-    items = (
-        "(from => from ? $(from.previousNode).all(from.previousNodeOutput, from.previousNodeRun)"
-        f" : $input.all())({source}).length"
-    )
     # An MCP client's call has no execution and no node before it, so it is a turn of its own.
     # The last part keeps an AI Agent 3 apart from an AI Agent 2 that follows it.
     turn = (
@@ -45,7 +63,7 @@ def call_text(language: str = "en", *, with_task: bool = False) -> Expression:
     )
     return code(
         f"JSON.stringify({{ {task}topic: {topic}, execution: $execution.id, turn: {turn}.join(' '),"
-        f" node: $nodeId, at: Date.now(), serial: !!({source}), items: {items} }})"
+        f" node: $nodeId, at: Date.now(), ...({_BATCH})({source}) }})"
     )
 
 

@@ -71,8 +71,13 @@ def checked_call(call: Any, rows: list[Row]) -> dict[str, Any]:
             "The tool's field call must hold the text from the note on the guard's canvas, "
             "pasted as it is."
         )
-    # After a tool call AI Agent 3 counts the items of a wrong output, so the first call decides.
-    is_batch = call["items"] > 1 and not any(row["delegation"] for row in rows)
+    # AI Agent 3 names its source best at first, so the first call's count decides. Where it names
+    # none, a batch shows in two items that have the same fields and other values.
+    sent = [row["delegation"].get("item") for row in rows if row["delegation"]]
+    item = call.get("item")
+    is_batch = (call["items"] > 1 and not sent) or any(
+        item and other and other[0] == item[0] and other != item for other in sent
+    )
     if is_batch or any(LOOP_ADVICE in (row["verdict"] or {}).get("error", "") for row in rows):
         raise ValueError(LOOP_ADVICE)
     return call
@@ -140,7 +145,7 @@ def decide_on_rows(question: dict[str, Any]) -> dict[str, Any]:
         return {"next": "wait", "running": sum(row["state"] == "running" for row in rows)}
     if step["decision"] != "run":
         return concluded(step, workflow, None)
-    ledger[-1]["node"] = node
+    ledger[-1] |= {"node": node, "item": call.get("item")}
     for sent in ledger:
         (sent["ending"] or {}).pop("result", None)
     # The ledger has counted the attempt, so the wall reads none from the task's own words.

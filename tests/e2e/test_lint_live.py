@@ -412,6 +412,26 @@ def test_a_batch_is_mixed_until_it_is_fixed_and_what_follows_gets_all_items(n8n)
     assert (play(n8n, looks_twice, guarded)[1].json(), found("mixed-items", guarded)) == (right, {})
 
 
+@generations
+def test_a_batch_shares_a_memory_until_it_is_fixed(n8n, generation):
+    canvas = customers(generation)
+    key = "={{ $execution.id }} {{ $('Split').item.json.chatInput }}"
+    canvas[canvas.memory("Boss")]["parameters"] = {"sessionIdType": "customKey", "sessionKey": key}
+
+    def script(prompt):
+        if not prompt.results:
+            return ToolCall("Look", {"input": "x"})
+        return "".join(letter for letter in "ABC" if f"'{letter}'" in str(prompt.messages))
+
+    def verdicts():
+        lines = play(n8n, script, canvas)[1].json()["lines"]
+        return lines, bool(found("mixed-items", canvas)), "mixed-items" in traced_rules(n8n)
+
+    assert verdicts() == (["A A", "B AB", "C ABC"], True, True)
+    fix(canvas, guard=True)
+    assert verdicts() == (["A A", "B B", "C C"], False, False)
+
+
 def traced_rules(n8n):
     run = next(each for each in n8n.client.executions() if each["mode"] == "webhook")
     return [finding.rule for finding in trace_execution(run, n8n.client).findings]

@@ -252,3 +252,99 @@ def test_a_tool_in_the_loop_never_reads_another_items_data(earlier, after):
     assert canvas["Sum1"]["parameters"]["text"] == (
         f"={{{{ {after}.json.id }}}}" if after else before
     )
+
+
+OWN, TRAIL = "={{ $json.from }}", "={{ $('Split').item.json.from }}"
+
+
+def remembering(canvas, key, agent="Boss"):
+    memory = canvas[canvas.memory(agent)]
+    memory["parameters"] = {"sessionIdType": "customKey", "sessionKey": key} if key else {}
+    return canvas
+
+
+@pytest.mark.parametrize("generation", [2, 3])
+@pytest.mark.parametrize("limits", [(), (3,)], ids=["no tools", "guarded"])
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        *((key, ERROR) for key in (OWN, TRAIL, "=user-{{ $json['a b'].id.trim() }}")),
+        *((key, {}) for key in (None, "all", "$json.id", "={{ $execution.id }}")),
+        ("={{ $('Chat').item.json.sessionId }}", {}),
+        ("={{ $('Split').first().json.from }}", {}),
+    ],
+)
+def test_a_memory_that_is_keyed_by_the_item_needs_a_loop(generation, limits, key, expected):
+    canvas = team(*limits, generation=generation, guard={} if limits else None)
+    remembering(batched(canvas), key)
+    assert found("mixed-items", canvas) == expected
+    assert ('Fixed mixed-items at "Boss".' in fix(canvas)) == bool(expected)
+    assert found("mixed-items", canvas) == {}
+
+
+def test_the_default_session_is_the_items_own_where_no_chat_gives_one():
+    canvas = remembering(batched(team()), None)
+    canvas["Chat"]["type"] = BASE + "webhook"
+    assert 'session in "Boss Memory"' in reports(canvas)[0].findings[0].message
+    canvas["Boss"]["executeOnce"] = True
+    assert found("mixed-items", canvas) == {}
+
+
+def test_a_key_from_the_outer_loop_is_one_session():
+    canvas = Canvas()
+    loop = canvas.step(
+        "Loop", "splitInBatches", canvas.step("Split", "splitOut", canvas.chat()), version=3
+    )
+    canvas.wire(canvas.agent("Boss", canvas.step("Lines", "splitOut", loop, output=1)), loop)
+    assert found("mixed-items", remembering(canvas, TRAIL)) == {}
+
+
+@pytest.mark.parametrize("is_memory", [True, False])
+@pytest.mark.parametrize(
+    ("generation", "guard", "text", "expected"),
+    [
+        *((2, None, OWN, ERROR), (2, None, TRAIL, ERROR), (3, None, OWN, {})),
+        *((3, None, TRAIL, ERROR), (2, {}, OWN, {}), (3, {}, TRAIL, {})),
+        (3, {}, "={{ $node['Split'].json.from }}", ERROR),
+    ],
+)
+def test_a_specialist_reads_its_own_item_only_behind_the_guard(
+    generation, guard, text, expected, is_memory
+):
+    canvas = batched(team(3, generation=generation, guard=guard)).guard_models()
+    if is_memory:
+        remembering(canvas, text, "S1")
+    else:
+        canvas["Sum1"]["parameters"]["text"] = text
+    assert found("mixed-items", canvas) == expected
+
+
+def test_add_guard_says_what_a_batch_would_do_to_a_memory():
+    def notes(before, **options):
+        canvas = remembering(batched(team(3), before), OWN)
+        return " ".join(fix(canvas, **options) if options else add_guard(canvas))
+
+    shared = 'they all share the first one\'s session in "Boss Memory"'
+    assert (shared in notes("splitOut"), "Added" in notes("splitOut")) == (True, False)
+    assert (shared in notes("httpRequest"), "Added" in notes("httpRequest")) == (True, True)
+    looped = notes("splitOut", guard=True)
+    assert (shared in looped, "Fixed mixed-items" in looped, "Added" in looped) == (
+        False,
+        True,
+        True,
+    )
+    assert shared not in notes("set")
+
+
+@pytest.mark.parametrize(
+    ("generation", "source", "expected"),
+    [(3, "Split", ERROR), (3, "Loop", ERROR), (3, "Chat", {}), (2, "Split", {})],
+)
+def test_a_tool_in_a_loop_reads_the_first_pass_unless_guarded(generation, source, expected):
+    canvas = Canvas(generation=generation)
+    split = canvas.step("Split", "splitOut", canvas.chat())
+    loop = canvas.step("Loop", "splitInBatches", split, version=3)
+    canvas.wire(canvas.agent("Boss", canvas.step("One", "noOp", loop, output=1)), loop)
+    canvas.tool("Mail", "Boss", BASE + "gmailTool", {"to": TRAIL.replace("Split", source)})
+    assert found("mixed-items", canvas) == expected
+    assert found("mixed-items", canvas.guard_models()) == {}

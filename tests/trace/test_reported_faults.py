@@ -160,7 +160,7 @@ def test_a_guarded_ping_pong_leads_with_its_cause_in_the_user_s_words(name):
             assert words not in text, shape
 
 
-@pytest.mark.parametrize("shape", ["v2-tool", "v2-workflow"])
+@pytest.mark.parametrize("shape", ["v2-tool", "v2-workflow", "v2-tool-guard", "v2-workflow-guard"])
 def test_agent_2_s_batch_names_only_the_item_whose_task_was_swapped(shape):
     (finding,) = traced("batches", shape).findings
     assert (finding.rule, list(finding.items)) == ("mixed-items", [2])

@@ -8,7 +8,9 @@ from hardwall.lint.fixes.placing import Placer, batch_obstacle
 from hardwall.lint.rule import Rule
 from hardwall.lint.run import Checker, is_suppressed
 from hardwall.lint.system import HOLDERS, System
+from hardwall.n8n.workflows import kinds
 from hardwall.n8n.workflows.editing import is_editable
+from hardwall.n8n.workflows.first_item import has_guard_node, mixing_reading
 from hardwall.n8n.workflows.graph import Graph, GraphNode
 from hardwall.n8n.workflows.library import Fetch
 
@@ -37,6 +39,23 @@ def edit(
                     yield from ((graph.origin, note) for note in add(system, graph, placer))
         graphs = _read_again(graphs)
     yield from _repair(graphs, fixes, fetch)
+    if guard:
+        yield from _batches_left(_read_again(graphs), fetch)
+
+
+def _batches_left(graphs: Sequence[Graph], fetch: Fetch | None) -> Iterator[tuple[str, str]]:
+    """A sentence on each guarded agent whose guard would have to stop a batch."""
+    system = System(graphs, fetch)
+    for graph in graphs:
+        for agent in graph.of_kind((kinds.AGENT,)):
+            if has_guard_node(graph, agent) and (
+                reading := mixing_reading(graph, system.items(graph), agent, is_seen=False)
+            ):
+                sentence = (
+                    f'If "{agent.name}" gets several items at once, {reading.effect}. Its guard '
+                    "stops it where they differ in that. Loop Over Items before it serves them all."
+                )
+                yield graph.origin, sentence
 
 
 def _named(rules: Sequence[Rule], name: str) -> list[Rule]:

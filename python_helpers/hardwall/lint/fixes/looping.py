@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from hardwall.lint.fixes.placing import Placer
+from hardwall.lint.fixes.placing import Placer, items_of
 from hardwall.n8n.builders.nodes import if_true, no_op
 from hardwall.n8n.builders.parameters import Expression
 from hardwall.n8n.builders.workflow import Node
 from hardwall.n8n.workflows import agents
 from hardwall.n8n.workflows.connections import Edge, connect
 from hardwall.n8n.workflows.editing import redirect_input
+from hardwall.n8n.workflows.first_item import has_guard_node
 from hardwall.n8n.workflows.graph import MAIN, TOOL, Graph, GraphNode, texts_in
-from hardwall.n8n.workflows.items import ItemFlow
 from hardwall.n8n.workflows.traversal import nearest, reachable
 from hardwall.n8n.workflows.walls import is_outcome
 
@@ -27,7 +27,6 @@ _READING = re.compile(
     r"(?:\s*\)\s*\??\.(?:(?P<whole>all|first|last)\(\)|(?P<own>item\b)|(?P<paired>itemMatching|isExecuted)))?"
     r"|\$node\.(?P<word>\w+)"
 )
-_items_of = lru_cache(maxsize=1)(ItemFlow)
 _Text = tuple[GraphNode, Any, Any]
 """A node, and the holder and key of one of its texts."""
 
@@ -69,8 +68,9 @@ def _survey(graph: Graph) -> tuple[dict[str, list[_Text]], dict[GraphNode, Graph
 
 
 def _tool_texts(graph: Graph, agent: GraphNode) -> Iterator[_Text]:
-    """AI Agent 3 gives its tools the trail of a loop's first item, on every pass."""
-    tools = graph.sources(agent, TOOL) if agents.uses_engine(agent) else ()
+    """Unguarded, AI Agent 3 gives its tools the trail of a loop's first item, on every pass."""
+    loses_trail = agents.uses_engine(agent) and not has_guard_node(graph, agent)
+    tools = graph.sources(agent, TOOL) if loses_trail else ()
     for node in reachable(tools, graph.sub_nodes):
         yield from ((node, holder, key) for holder, key, _ in texts_in(node.get()))
 
@@ -79,7 +79,7 @@ def _earlier_items(graph: Graph, text: str) -> Iterator[str]:
     """The nodes whose matching item the text reads, unless they have only one."""
     for name in (_name_in(reading) for reading in _READING.finditer(text) if reading["own"]):
         node = graph.node(name)
-        if node and not any(map(_items_of(graph).gets_one, graph.targets(node))):
+        if node and not any(map(items_of(graph).gets_one, graph.targets(node))):
             yield name
 
 

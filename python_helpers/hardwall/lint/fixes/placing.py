@@ -2,13 +2,19 @@
 
 import uuid
 from dataclasses import replace
+from functools import lru_cache
 
 from hardwall.n8n.builders.workflow import Node, Position
 from hardwall.n8n.workflows import agents, kinds
 from hardwall.n8n.workflows.editing import add_node
+from hardwall.n8n.workflows.first_item import mixing_reading
 from hardwall.n8n.workflows.graph import TOOL, Graph, GraphNode
 from hardwall.n8n.workflows.items import ItemFlow
 from hardwall.n8n.workflows.layout import FreeSpace
+
+# A specialist reads the right item once it is behind the guard that is being added.
+_TO_BE_GUARDED = {kinds.GUARD, kinds.WORKFLOW_TOOL, *kinds.AGENTS, *kinds.SPECIALIST_TOOLS}
+items_of = lru_cache(maxsize=1)(ItemFlow)
 
 
 class Placer:
@@ -55,6 +61,11 @@ def batch_obstacle(graph: Graph, agent: GraphNode) -> str | None:
     else:
         is_mixed = bool(tools) and agents.batch_size(agent) != 1
         advice = "the items of a batch. Set its Batch Size to 1 first"
-    if is_mixed and agent.kind == kinds.AGENT and not ItemFlow(graph).gets_one(agent):
+    if is_mixed and agent.kind == kinds.AGENT and not items_of(graph).gets_one(agent):
         return f'"{agent.name}" mixes up {advice}'
+    if reading := mixing_reading(graph, items_of(graph), agent, guarded=_TO_BE_GUARDED):
+        return (
+            f'"{agent.name}" can get several items, and {reading.effect}. '
+            "Put Loop Over Items before it"
+        )
     return None

@@ -49,7 +49,8 @@ CODE = frozenset({"code", "toolCode"})
 BRANCHES = frozenset({"if", SWITCH, "filter", CLASSIFIER, GATE, WALL})
 JOINS = frozenset({"merge", "compareDatasets"})
 """Nodes that wait for all their inputs and then run once."""
-MESSAGE_TRIGGERS = frozenset({"chatTrigger", "manualChatTrigger", "webhook"})
+CHAT_TRIGGERS = frozenset({"chatTrigger", "manualChatTrigger"})
+MESSAGE_TRIGGERS = CHAT_TRIGGERS | {"webhook"}
 """Triggers that start an execution with one item, whose sender waits for the answer."""
 FALLBACK_ENTRIES = frozenset({"manualTrigger", "manualChatTrigger"})
 """Where a sub-workflow starts if it has no trigger for the purpose."""

@@ -19,6 +19,7 @@ import { rememberTools, serveEngine } from './n8n/engine';
 import { inlineTurn } from './n8n/inline';
 import { checkTries, engineTurnOf } from './n8n/memory';
 import { checkRows, readSettings } from './n8n/settings';
+import { renewalOf } from './n8n/sharing';
 import { detachFromAgent, silenceSpecialists } from './n8n/streaming';
 import { loadTools } from './n8n/tools';
 import { wrapTool } from './n8n/wrapper';
@@ -38,7 +39,7 @@ async function supplyTools(context: ISupplyDataFunctions, itemIndex: number): Pr
   rememberTools(context, loaded);
   shareExecution(context);
 
-  const inline = inlineTurn(context, settings, agentItem);
+  const inline = inlineTurn(context, settings, agentItem, renewalOf(context, itemIndex, loaded));
   const wrapping = {
     guard: context.getNode().name,
     serve: inline.serve,

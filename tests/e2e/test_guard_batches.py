@@ -1,13 +1,22 @@
 """Several items in one run of an agent, which n8n mixes up unless a guard keeps them apart."""
 
 import re
+from contextlib import suppress
+from threading import Barrier, BrokenBarrierError
+from uuid import uuid4
 
 import pytest
 
+from hardwall.n8n.builders.nodes import if_true, javascript_code, no_op
 from hardwall.n8n.builders.parameters import Expression, from_ai
 from hardwall.n8n.builders.workflow import Node
+from hardwall.n8n.workflows.connections import Edge, connect
+from hardwall.n8n.workflows.editing import redirect_input
+from hardwall.n8n.workflows.graph import Graph
 from hardwall.testing import ToolCall
-from tests.support.guard_rig import AI, VERSIONS, Rig, ask, code_tool, plan
+from hardwall.trace import trace_execution
+from tests.support.builders import loop_over_items
+from tests.support.guard_rig import AI, VERSIONS, Rig, answers, ask, code_tool, plan
 
 CONTINUE = {"onError": "continueRegularOutput"}
 
@@ -155,3 +164,202 @@ def test_a_run_of_one_item_gets_nothing_from_the_batch_before_it(n8n, budget):
         looks_up(lambda _: ["Billing"] * 2), items, Billing=record
     )
     assert_kept_apart(run, items)
+
+
+OWN_SESSION, BY_TRAIL = "{{ $json.sessionId }}", "{{ $('Items').item.json.sessionId }}"
+
+
+def memory(key=None):
+    """Without a key it has n8n's default, which is the item's `sessionId`."""
+    chosen = {"sessionIdType": "customKey", "sessionKey": Expression(key)} if key else {}
+    return Node("Memory", f"{AI}.memoryBufferWindow", 1.3, chosen, "ai_memory")
+
+
+def in_sessions(*sessions):
+    prefix = uuid4().hex
+    items = zip(customers(len(sessions)), sessions, strict=True)
+    return [item | {"sessionId": f"{prefix}-{session}"} for item, session in items]
+
+
+def bill(team, items):
+    return team.run(looks_up(lambda _: ["Billing"]), items, Billing=record)
+
+
+def shown(run):
+    """The most customers that one prompt holds."""
+    return max(len(named_in(call.prompt.messages)) for call in run.recording.calls())
+
+
+def traced_items(run):
+    found = trace_execution(run.team.n8n.last_execution(run.team.workflow)).findings
+    return [item for finding in found if finding.rule == "mixed-items" for item in finding.items]
+
+
+@pytest.mark.parametrize(("version", "budget"), [(2.2, None), (3.1, {})])
+def test_a_batch_is_stopped_only_if_its_items_have_different_sessions(n8n, version, budget):
+    rig = Rig(version, budget=budget)
+    rig.agent_tool("Billing", rig.port(budget is None))
+    rig.plug(memory(None if budget is None else BY_TRAIL + " {{ Math.random() }}"), rig.triage)
+    team = rig.deploy(n8n)
+    run = bill(team, in_sessions(1, 1, 2))
+    assert run.count() == 0
+    assert 'share the first one\'s session in "Memory". Put Loop Over Items' in run.error
+    assert bill(team, in_sessions(1, 1)).count("Billing") == 2
+
+
+def test_the_parts_of_one_chat_message_share_its_session(n8n, version):
+    rig = Rig(version, chat=True)
+    rig.agent_tool("Billing", rig.guard())
+    parts = "return [$input.first(), {json: {chatInput: 'customer-1'}}];"
+    rig.add(javascript_code("Parts", parts))
+    workflow = rig.canvas.to_json("Parts")
+    redirect_input(Graph(workflow), "Triage", "Parts")
+    connect(workflow["connections"], Edge("Parts", "main", 0, "Triage"))
+    team = rig.deploy_json(n8n, workflow)
+    with n8n.model.play({"Triage": plan()}) as recording:
+        n8n.chat(team.workflow, "customer-0")
+    assert named_in(recording.calls()[-1].prompt.messages) == {"customer-0", "customer-1"}
+
+
+def test_an_agent_that_executes_once_has_no_batch(n8n, version):
+    rig = Rig(version, settings={"executeOnce": True}, parameters=batching(3))
+    rig.agent_tool("Billing", rig.guard())
+    rig.plug(memory(), rig.triage)
+    items = in_sessions(1, 2)
+    assert_kept_apart(bill(rig.deploy(n8n), items), items[:1])
+
+
+def test_a_specialist_behind_the_guard_has_each_items_own_memory(n8n, version):
+    rig, items = Rig(version), in_sessions(1, 2)
+    rig.plug(memory(BY_TRAIL), rig.agent_tool("Billing", rig.guard()))
+    run = bill(rig.deploy(n8n), items)
+    assert_kept_apart(run, items)
+    assert traced_items(run) == []
+
+
+@pytest.mark.parametrize(
+    ("version", "reader", "key", "is_mixed"),
+    [
+        (3.1, "agent's memory", OWN_SESSION, True),
+        # AI Agent 3 hands a tool its own item, but not that item's trail.
+        (3.1, "specialist's memory", OWN_SESSION, False),
+        (3.1, "tool", BY_TRAIL, True),
+        (2.2, "specialist's memory", OWN_SESSION, True),
+    ],
+)
+def test_a_first_item_read_for_all_is_traced_or_stopped(n8n, version, reader, key, is_mixed):
+    def played(guarded):
+        rig = Rig(version)
+        read = key.replace("sessionId", "text") if reader == "tool" else ""
+        billing = rig.agent_tool("Billing", rig.triage, Expression(read + "{{ $fromAI('task') }}"))
+        if reader != "tool":
+            rig.plug(memory(key), rig.triage if reader == "agent's memory" else billing)
+        if guarded:
+            rig.agent_tool("Orders", rig.guard())
+        return bill(rig.deploy(n8n), in_sessions(1, 2))
+
+    run = played(guarded=False)
+    assert (shown(run), traced_items(run)) == ((2, [2]) if is_mixed else (1, []))
+    assert played(guarded=True).count() == (0 if is_mixed else 6)
+
+
+@pytest.mark.parametrize("guarded", [False, True])
+@pytest.mark.parametrize("before", ["loop", "second output"])
+def test_agent_3_keeps_the_trail_of_its_one_item(n8n, before, guarded):
+    rig = Rig(3.1)
+    by_trail = Expression("{{ $('Items').item.json.text }} {{ $fromAI('task') }}")
+    rig.agent_tool("Billing", rig.port(guarded), by_trail)
+    rig.agent_tool("Orders", rig.triage, by_trail)
+    rig.plug(memory(BY_TRAIL), rig.triage)
+    if before == "loop":
+        first = rig.add(loop_over_items("Loop"))
+        rig.add(no_op("One Item"))
+        # Straight after a loop, an unguarded agent would find no trail at all, and fail.
+        into = [("Loop", 1, "One Item"), ("One Item", 0, "Triage")]
+        edges = [("Triage", 0, "Loop"), *([("Loop", 1, "Triage")] if guarded else into)]
+    else:
+        first = rig.add(if_true("First?", Expression("{{ $json.text === 'customer-0' }}")))
+        edges = [("First?", 1, "Triage")]
+    workflow = rig.canvas.to_json("Trail")
+    redirect_input(Graph(workflow), "Triage", first.name)
+    for source, output, target in edges:
+        connect(workflow["connections"], Edge(source, "main", output, target))
+    script = looks_up(lambda _: ["Billing", "Orders", "Billing"])
+    team = rig.deploy_json(n8n, workflow)
+    run = team.run(script, in_sessions(1, 2), Billing=record, Orders=record)
+    assert (shown(run), run.count("Orders")) == (1 if guarded else 2, 1 + (before == "loop"))
+
+
+@pytest.mark.parametrize("guarded", [False, True])
+@pytest.mark.parametrize("other", ["Sales", "Orders"])
+def test_agent_2_s_specialists_that_share_a_tool_keep_their_arguments(n8n, other, guarded):
+    """Sales shares Orders with Billing in one message, or Triage asks Orders after Billing has."""
+    rig = Rig(2.2)
+    port = rig.port(guarded)
+    orders = rig.agent_tool("Orders", rig.agent_tool("Billing", port))
+    rig.canvas.connect(orders, rig.agent_tool("Sales", port) if other == "Sales" else port)
+    calls = [ask("Billing", "customer-0"), ask(other, "customer-1")]
+    asks_orders = looks_up(lambda _: ["Orders"])
+    run = rig.deploy(n8n).run(
+        plan(calls) if other == "Sales" else plan(*calls),
+        Billing=asks_orders,
+        Sales=asks_orders,
+        Orders=record,
+    )
+    rules = [each.rule for each in trace_execution(n8n.last_execution(run.team.workflow)).findings]
+    is_right = [named_in(text) for text in run.texts] == [{"customer-0"}, {"customer-1"}]
+    assert (is_right, "mixed-items" in rules) == (guarded, not guarded)
+
+
+def test_agent_2_s_specialists_run_at_once_if_n8n_cannot_mix_what_they_share(n8n):
+    rig, both = Rig(2.2), Barrier(2, timeout=10)
+    guard = rig.guard()
+    draw = rig.plug(code_tool("Draw"), rig.agent_tool("Billing", guard))
+    rig.canvas.connect(draw, rig.agent_tool("Sales", guard))
+
+    def meets(prompt):
+        both.wait()
+        return looks_up(lambda _: [])(prompt)
+
+    calls = [ask("Billing", "customer-0"), ask("Sales", "customer-1")]
+    run = rig.deploy(n8n).run(plan(calls), Billing=meets, Sales=meets)
+    assert run.decisions() == ["passed"] * 2
+
+
+def test_agent_2_s_specialists_that_share_a_tool_each_keep_their_proof(n8n):
+    rig = Rig(2.2)
+    rows = [{"name": name, "mustCall": "Stock"} for name in ("Billing", "Sales")]
+    guard = rig.guard(specialists={"specialist": rows})
+    end = Node("End", "n8n-nodes-base.noOp", 1)
+    stock = rig.workflow_tool("Stock", rig.agent_tool("Billing", guard), end)
+    rig.canvas.connect(stock, rig.agent_tool("Sales", guard))
+
+    both = Barrier(2, timeout=0.5)
+
+    def checks(prompt):
+        if not prompt.results:
+            return ToolCall("Stock", {"input": "x"})
+        # If the two do run at once, n8n has now written both calls to one run.
+        with suppress(BrokenBarrierError):
+            both.wait()
+        return answers("resolved")(prompt)
+
+    calls = [ask("Billing", "Refund"), ask("Sales", "Offer")]
+    run = rig.deploy(n8n).run(plan(calls), Billing=checks, Sales=checks)
+    assert [each["status"] for each in run.contracts] == ["resolved"] * 2
+
+
+def test_agent_2_s_specialists_that_call_each_other_wait_for_nobody(n8n):
+    rig = Rig(2.2)
+    top = rig.guard()
+    billing, orders = (rig.agent_tool(name, top) for name in ("Billing", "Orders"))
+    rig.canvas.connect(orders, rig.guard("Billing Guard", billing))
+    rig.canvas.connect(billing, rig.guard("Orders Guard", orders))
+
+    def passes_on(other):
+        return looks_up(lambda task: [] if task.startswith("Step") else [other])
+
+    calls = [ask("Billing", "customer-0"), ask("Orders", "customer-1")]
+    run = rig.deploy(n8n).run(plan(calls), Billing=passes_on("Orders"), Orders=passes_on("Billing"))
+    assert [named_in(text) for text in run.texts] == [{"customer-0"}, {"customer-1"}]
+    assert run.count("Billing", "Orders") == 6

@@ -19,6 +19,7 @@ import { inlineTurnOf } from './memory';
 import { runsOnceOf } from './message';
 import { observe } from './observing';
 import { warningsFor } from './settings';
+import { clashes, type Renewal } from './sharing';
 
 const ONE_MESSAGE_ONLY =
   "AI Agent 1 does not say which of its items it is on, so the guard counts within one of the model's messages only. Use a newer AI Agent, or put Loop Over Items before it.";
@@ -40,6 +41,7 @@ export function inlineTurn(
   context: ISupplyDataFunctions,
   settings: Settings,
   itemIndex: number | null,
+  renewal: Renewal,
 ): { serve: Serve; turn: () => Turn | undefined } {
   /** What is running, and the node of each. */
   const running = new Map<Promise<unknown>, string>();
@@ -54,15 +56,6 @@ export function inlineTurn(
         ? { first: run }
         : (message?.turn ?? inlineTurnOf(context, run, itemIndex));
     return { turn, round: String(run), otherCalls: otherCallsOf(context) };
-  }
-
-  /** n8n gives the tools of an agent that runs twice at once each other's arguments. */
-  function isBusy({ kind, node }: Route): boolean {
-    return (
-      kind === 'agent' &&
-      [...running.values()].includes(node) &&
-      pluggedInto(context, node).length > 0
-    );
   }
 
   async function serve(route: Route, args: JsonObject, { invoke, fault }: Delivery) {
@@ -93,6 +86,7 @@ export function inlineTurn(
     const start = ({ args, ticket }: Extract<ReturnType<typeof judge.begin>, { kind: 'run' }>) => {
       const toolRun = runsOf(context, route.node).length;
       const marks = markRuns(context, route.node);
+      renewal.count(route.node);
       const answer: Promise<unknown> = Promise.allSettled([invoke?.(args)]).then(([ending]) => {
         running.delete(answer);
         stopIfCancelled();
@@ -118,8 +112,11 @@ export function inlineTurn(
 
     const decide = async () => {
       for (;;) {
+        const others = [...new Set(running.values())];
+        const isBusy = others.some((other) => clashes(context, route, other));
+        if (!isBusy && !others.includes(route.node)) await renewal.renew(route.node);
         stopIfCancelled();
-        const step = isBusy(route) ? undefined : judge.begin({ args, fault, ...arrival });
+        const step = isBusy ? undefined : judge.begin({ args, fault, ...arrival });
         // In an object, so that the next call is decided while this one runs.
         if (step?.kind === 'run') return { answer: start(step) };
         if (step?.kind === 'answer') return { answer: record(step.ruling, null) };

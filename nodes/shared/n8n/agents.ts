@@ -26,11 +26,13 @@ export function batchOf(
   context: ISupplyDataFunctions,
   agent: INode | undefined,
 ): INodeExecutionData[] {
-  return agent?.type === AGENT ? (stepOf(context).data[NodeConnectionTypes.Main]?.[0] ?? []) : [];
+  if (agent?.type !== AGENT) return [];
+  const items = stepOf(context).data[NodeConnectionTypes.Main]?.[0] ?? [];
+  return agent.executeOnce ? items.slice(0, 1) : items;
 }
 
 /** The value of one of an agent's parameters for an item, or undefined if it has none. */
-function valueOf(context: ISupplyDataFunctions, setting: unknown, itemIndex = 0): unknown {
+export function valueOf(context: ISupplyDataFunctions, setting: unknown, itemIndex = 0): unknown {
   if (typeof setting !== 'string' || !setting.startsWith('=')) return setting;
   try {
     return context.evaluateExpression(setting.slice(1), itemIndex);

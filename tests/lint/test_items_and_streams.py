@@ -326,7 +326,7 @@ def test_add_guard_says_what_a_batch_would_do_to_a_memory():
 
     shared = 'they all share the first one\'s session in "Boss Memory"'
     assert (shared in notes("splitOut"), "Added" in notes("splitOut")) == (True, False)
-    assert (shared in notes("httpRequest"), "Added" in notes("httpRequest")) == (True, True)
+    assert (shared in notes("code"), "Added" in notes("code")) == (True, True)
     looped = notes("splitOut", guard=True)
     assert (shared in looped, "Fixed mixed-items" in looped, "Added" in looped) == (
         False,

@@ -67,6 +67,7 @@ CODE = {
         filled("for (const item of items) {", "  out.push(...item.json.rows);", "}"),
         filled("for (const item of items) {", "  out.push(a, b);", "}"),
         filled("for (const item of items) {", "  while (more()) {", "    out.push(a);"),
+        filled("for (const item of items) {", "  for (const x of item.json.a) {", "  out.push(x);"),
         "const a = b;\nconst b = a;\nreturn a;",
     ],
 }

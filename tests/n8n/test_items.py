@@ -6,6 +6,7 @@ from tests.support.flows import AS_TEXT, BY_POSITION
 from tests.support.lint_canvas import AI, BASE, Canvas
 
 SPLIT = "splitOut", {}
+FIRST_MATCH = {"returnFirstMatch": True}
 
 
 def supply(*steps, trigger=None):
@@ -55,6 +56,7 @@ def supply(*steps, trigger=None):
         ([("httpRequest", AS_TEXT), ("telegram", {"text": "Wait."})], "one"),
         ([SPLIT, ("slack", {"text": "Working."})], "several"),
         ([("googleDrive", {"resource": "fileFolder"})], "unknown"),
+        ([("googleSheets", {"filtersUI": {"values": [{}]}, "options": FIRST_MATCH})], "one"),
         ([("postgres", {"operation": "update"})], "unknown"),
         ([("merge", BY_POSITION)], "one"),
         ([("merge", {"mode": "combine", "joinMode": "keepEverything"})], "unknown"),

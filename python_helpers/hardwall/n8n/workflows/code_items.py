@@ -134,13 +134,17 @@ def _pushed(code: str, changes: list[re.Match[str]]) -> Gives:
     """The items in a list that starts empty."""
     is_plain = bool(changes)
     for change in changes:
-        loops = (loop for line in _openers(code, change.start()) for loop in _LOOP.finditer(line))
+        at = change.start()
+        openers = list(_openers(code, at))
+        loops = (loop for line in openers for loop in _LOOP.finditer(line))
         looped = [re.sub(r"^(?:\w+\.\w+\(|\()", "", loop[1] or loop[2] or "") for loop in loops]
         rounds = [_loop_over(code, text) for text in looped]
         if change["push"] and Gives.SEVERAL in rounds:
             return Gives.SEVERAL
         adds_one = change["push"] and _list_literal(code, change.end()) is Gives.ONE
-        is_plain = is_plain and bool(adds_one) and rounds == [Gives.SAME]
+        # A block that is not indented could be a further loop.
+        is_indented = code.count("{", 0, at) - code.count("}", 0, at) <= "".join(openers).count("{")
+        is_plain = is_plain and bool(adds_one) and is_indented and rounds == [Gives.SAME]
     if not is_plain:
         return Gives.UNKNOWN
     return Gives.SAME if len(changes) == 1 else Gives.EACH

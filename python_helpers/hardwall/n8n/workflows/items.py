@@ -256,7 +256,7 @@ def _operation_gives(node: GraphNode) -> Gives:
     kind = node.kind
     operation = node.text("operation") or _DEFAULT_OPERATIONS.get(kind, "")
     if operation in _LIST_OPERATIONS or (kind, operation) in _OWN_LISTS:
-        if node.get("returnAll") is not True and as_number(node.get("limit")) == 1:
+        if _is_cut_to_one(node):
             return Gives.ONE_FOR_ONE
         return Gives.UNKNOWN if _may_find_one(node) else Gives.SEVERAL
     if kind == "extractFromFile" and operation in _SINGLE_FILES:
@@ -268,6 +268,12 @@ def _operation_gives(node: GraphNode) -> Gives:
     ):
         return Gives.SAME
     return Gives.EACH if operation in _SINGLE_OPERATIONS else Gives.UNKNOWN
+
+
+def _is_cut_to_one(node: GraphNode) -> bool:
+    if node.get("options", "returnFirstMatch") is True and node.get("filtersUI", "values"):
+        return True
+    return node.get("returnAll") is not True and as_number(node.get("limit")) == 1
 
 
 def _may_find_one(node: GraphNode) -> bool:

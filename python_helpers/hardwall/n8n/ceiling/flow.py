@@ -32,7 +32,8 @@ def flow_cost(graph: Graph, steps: Mapping[GraphNode, Cost], entry: GraphNode | 
         return _with_lists(total(steps.values()), graph, steps, before, set())
     ways = {node: _ways_on(graph, node, before) for node in before}
     order, back_edges = depth_first(starts, lambda node: _flat(ways[node]))
-    groups = _cycles(starts, ways, back_edges) if back_edges else []
+    may_cycle = any(target.kind != kinds.LOOP for _, target in back_edges)
+    groups = _cycles(starts, ways, back_edges) if may_cycle else []
     circling, repeated = set().union(*groups), _repeated(graph, groups, steps)
     special = circling.union(repeated, steps)
 

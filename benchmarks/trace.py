@@ -8,12 +8,14 @@ import json
 import lzma
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
-from functools import partial
+from functools import cache, partial
 from itertools import count, cycle, islice
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -61,6 +63,12 @@ def _parse(path: Path, loads: Callable[[bytes], object]) -> None:
                 loads(line)
 
 
+@cache
+def _caches() -> list[Any]:
+    modules = [module for name, module in sys.modules.items() if name.startswith("hardwall.")]
+    return [each for m in modules for each in vars(m).values() if hasattr(each, "cache_clear")]
+
+
 def _run(command: str, path: Path) -> None:
     with Path(os.devnull).open("w") as sink, redirect_stdout(sink):
         try:
@@ -68,6 +76,9 @@ def _run(command: str, path: Path) -> None:
         except SystemExit as end:
             if end.code not in (0, 1):
                 raise
+    # A real command starts with nothing cached from an earlier round.
+    for each in _caches():
+        each.cache_clear()
 
 
 def _compare(title: str, path: Path) -> None:

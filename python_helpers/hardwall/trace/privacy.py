@@ -128,23 +128,21 @@ def secrets_in(execution: Execution) -> set[str]:
     if is_guard(execution):
         return set()  # Its code has words such as `token =`, and no credential.
     found: list[str] = []
-    parameters = []
     for node in execution.graph.nodes:
         runs = execution.stored_runs.get(node.name)
         if not runs or node.kind in _WITHOUT_SECRETS:
             continue
-        parameters.append(node.raw.get("parameters"))
+        found += _typed_in_cached(compact(node.raw.get("parameters")))
         for run in runs:
             if run and MAIN in (run.get("data") or ()):
                 for item in items_of(run):
                     found += _carried_by(item["json"])
-    found += _typed_in_cached(compact(parameters))
     return _with_parts(found) if found else set()
 
 
 def secrets_typed_in(parameters: Any) -> set[str]:
     """The credentials in the parameters of one node."""
-    return _with_parts(_typed_in_cached(compact([parameters])))
+    return _with_parts(_typed_in_cached(compact(parameters)))
 
 
 def _with_parts(found: Sequence[str]) -> set[str]:
@@ -155,21 +153,18 @@ def _with_parts(found: Sequence[str]) -> set[str]:
     return whole | {tail for tail in tails if len(tail) >= 2 * SHORTEST_SECRET}
 
 
-def _carried_by(item: Any) -> Iterator[str]:
-    for key, value in item.items():
-        if key == "headers" and type(value) is dict:
-            yield from (v for name, v in value.items() if type(v) is str and is_secret_header(name))
-        elif key == "query" and type(value) is dict:
-            yield from (v for name, v in value.items() if type(v) is str and is_secret_name(name))
-        elif type(value) is str and is_secret_name(key):
-            yield value
+def _carried_by(item: Any) -> list[str]:
+    found = [*map(item.get, filter(is_secret_name, item))]
+    for key, is_secret in ("headers", is_secret_header), ("query", is_secret_name):
+        if type(request := item.get(key)) is dict:
+            found += map(request.get, filter(is_secret, request))
+    return [value for value in found if type(value) is str] if found else found
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def _typed_in_cached(parameters: str) -> tuple[str, ...]:
-    """Every run of a workflow repeats its parameters."""
-    nodes = embedded(parameters, list)
-    return tuple(secret for each in nodes for secret in _typed_in(embedded(each, dict)))
+    """Every run of a node repeats its parameters."""
+    return tuple(_typed_in(embedded(parameters, dict)))
 
 
 def _typed_in(parameters: Any) -> Iterator[str]:

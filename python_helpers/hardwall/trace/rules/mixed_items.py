@@ -37,7 +37,10 @@ def check(run: Survey) -> Iterator[Symptom]:
         Triage("Order 2"): "Shipped."
     """
     mixed: dict[str, list[Step]] = {}
+    has_items = False
     for agent in run.agents:
+        if agent.item:
+            has_items = True
         if agent.mishap == "mixed_items":
             mixed.setdefault(agent.name, []).append(agent)
     for name, turns in mixed.items():
@@ -47,9 +50,10 @@ def check(run: Survey) -> Iterator[Symptom]:
         )
         yield Symptom(name, message, turns)
     for execution in run.executions.values():
-        for tool, places in _misplaced_runs(execution):
-            yield from _swapped_arguments(run, execution, tool, places)
-    if any(agent.item for agent in run.agents):
+        if _has_open_run(execution):
+            for tool, places in _misplaced_runs(execution):
+                yield from _swapped_arguments(run, execution, tool, places)
+    if has_items:
         turns_of: dict[tuple[str | None, str], list[Step]] = defaultdict(list)
         for turn in run.agents:
             turns_of[turn.workflow_id, turn.name].append(turn)
@@ -120,6 +124,16 @@ def _swapped_arguments(
         yield Symptom(name, message, turns, fix=_BATCH_FIX if is_batch else _PARALLEL_FIX)
 
 
+def _has_open_run(execution: Execution) -> bool:
+    """Every execution is asked this, and plain loops take half the time of `any`."""
+    for runs in execution.stored_runs.values():
+        if len(runs) > 1:
+            for run in runs:
+                if run and run.get("executionStatus") == "running":
+                    return True
+    return False
+
+
 def _misplaced_runs(execution: Execution) -> Iterator[tuple[str, set[int]]]:
     """Each tool that ran with other arguments than it was given, and the places of those runs.
 
@@ -127,8 +141,6 @@ def _misplaced_runs(execution: Execution) -> Iterator[tuple[str, set[int]]]:
     `$fromAI` from one run and write to it, and their own runs stay "running".
     """
     for name, runs in execution.stored_runs.items():
-        if len(runs) < 2 or "running" not in [run.get("executionStatus") for run in runs if run]:
-            continue
         shared, places = None, set()
         for run in filter(None, runs):
             if run.get("executionStatus") != "running":

@@ -79,7 +79,8 @@ def _by_line(chunks: Iterator[bytes], limit: Limit) -> Iterator[StreamValue]:
             yield StreamValue(value, data, None, line)
             del held[: end + 1]
             line, end = line + 1, held.find(b"\n")
-        if end >= 0 or len(held) > WHOLE_BYTES:
+        # A first line may be a list of any length, whose members are read one at a time.
+        if end >= 0 or len(held) > (WHOLE_BYTES if line == 1 else _MOST_AHEAD):
             break
     # A byte that is not UTF-8 is kept, so that it spoils only the value that holds it.
     rest, errors = chain([bytes(held)], chunks), "surrogateescape"
@@ -127,11 +128,16 @@ class _Splitter:
 
     def _quickly(self) -> StreamValue | None:
         """The next value, if it is valid and ends in the text at hand."""
-        try:
-            value, end = _DECODER.raw_decode(self._text, self._at)
-            data = self._text[self._at : end].encode()
-        except (ValueError, RecursionError):
-            return None
+        text, at = self._text, self._at
+        if self._column == 1 and not self._depth and (end := text.find("\n", at)) > at + 2:
+            with suppress(ValueError):
+                return self._entry(orjson.loads(data := text[at:end].encode()), data, end)
+        with suppress(ValueError, RecursionError):
+            value, end = _DECODER.raw_decode(text, at)
+            return self._entry(value, text[at:end].encode(), end)
+        return None
+
+    def _entry(self, value: Any, data: bytes, end: int) -> StreamValue:
         entry = StreamValue(value, data, None, self._line, self._column, self._depth)
         self._take(end)
         return entry

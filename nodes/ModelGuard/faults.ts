@@ -69,15 +69,15 @@ function callFault(reply: Message, tools: Tool[], { ofArguments }: Tolerance): F
 export function textFaultOf(reply: Message, tools: Tool[]): Fault | null {
   const { tool_calls: calls = [], text } = reply;
   if (calls.length) return null;
-  const fault = textFault(text);
+  const named = tools.map(({ name }) => name).filter((name) => name && text.includes(name));
+  const fault = textFault(text, named);
   // An answer may be an image, and an agent may be asked to write a call to another's tool.
   const hasFile =
     typeof reply.content !== 'string' &&
     reply.content.some(({ type }) => /image|inlineData|file|audio/.test(type ?? ''));
   if ((fault === 'empty' || fault === 'reasoning_only') && !hasFile)
     return { reason: 'empty_answer' };
-  const isOwnTool = tools.some(({ name }) => name && text.includes(name));
-  return fault === 'tool_call' && isOwnTool ? { reason: 'tool_call_as_text' } : null;
+  return fault === 'tool_call' && named.length ? { reason: 'tool_call_as_text' } : null;
 }
 
 /** Whether the reply ends the agent's work, as opposed to asking for tools. */

@@ -4,6 +4,8 @@ import { contract_fields, statuses } from '../../schemas/tables/contract.json';
 import {
   agent_message_keys,
   engine_messages,
+  everyday_marks,
+  signs_of_code,
   tool_call_marks,
 } from '../../schemas/tables/envelopes.json';
 import { checkLanguage, type Contract, type Json, type JsonObject } from './contract';
@@ -63,23 +65,27 @@ function isOnlyCall(text: string): boolean {
 }
 
 /** Whether a line near the start opens with the markup of a call, outside any code sample. */
-function isMarkedCall(text: string): boolean {
+function isMarkedCall(text: string, tools: string[]): boolean {
   const opening = text.slice(0, OPENING_LENGTH).split(/```(?!tool_)/, 1)[0];
   if (/^(#|<!doctype|<html|<\?xml|[{[]\s*["{])/i.test(opening)) return false;
   const lines = `\n${opening.toLowerCase()}`;
+  const hasCode = [...signs_of_code.value, ...tools].some((sign) => opening.includes(sign));
   return tool_call_marks.value.some(
     ([first, ...others]) =>
+      (hasCode || !everyday_marks.value.includes(first)) &&
       lines.includes(first.startsWith('\n') ? first : `\n${first}`) &&
       others.every((mark) => lines.includes(mark)),
   );
 }
 
-/** The reason code if a model's text is nothing, only reasoning, an error or a tool call. */
-export function textFault(written: string): string {
+/** The reason code if a model's text is nothing, only reasoning, an error or a call of some tool. */
+export function textFault(written: string, knownTools: string[] = []): string {
   if (!written.trim()) return 'empty';
   const text = written.replace(REASONING, '').trim();
   if (!text) return 'reasoning_only';
-  return engineFault(text) || (isOnlyCall(text) || isMarkedCall(text) ? 'tool_call' : '');
+  return (
+    engineFault(text) || (isOnlyCall(text) || isMarkedCall(text, knownTools) ? 'tool_call' : '')
+  );
 }
 
 /** The parts of a provider's response that may say how the model stopped; otherwise none. */

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hardwall import check_delegation, check_reply
+from hardwall.core.ledger.faults import text_fault
 from hardwall.core.ledger.optional import read_optional
 from tests.support.replies import DONE, cases, comparable, each_case, replies
 
@@ -105,7 +106,8 @@ PIECES = [
     "<think>", "</think>", "<x:thought>", "<|/think|>", "[THINK]", "[/think]", "<|message|>",
     "<|channel|>analysis", "<|channel|>final", "\n", "\n\n", " ", "# ", "```", "```json\n",
     "```tool_code", "TypeError: ", "The ", "Max iterations (3)", 'There was an error: "x"',
-    "<tool_call>", "Hi.", "{", "}", "[", '{"a": ', '{"status": "resolved", ', '"data": {}, ',
+    "<tool_call>", "Action: a\nInput: ", "_", "Hi.",
+    "{", "}", "[", '{"a": ', '{"status": "resolved", ', '"data": {}, ',
     "{status: 'Out of scope'", '"summary": "Done"', ', "missing": []',
     '{"name": "a.b", "arguments": {}}', json.dumps(DONE),
 ]  # fmt: skip
@@ -163,3 +165,24 @@ def test_message_an_agent_is_an_answer_only_when_it_finished(typescript, reply, 
     result = read_optional(reply, "en")
     assert (result and result["hardwall"].get("reason", result["status"])) == verdict
     assert_read_alike(typescript, reply)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_call"),
+    [
+        ("functions.php is the file to edit.", False),
+        ("Tool rental returned: two drills.", False),
+        ("Action: call the supplier\nInput: the figures", False),
+        ("<function>Head of Billing</function>", False),
+        ("Observation: it is warm.\nFinal answer: exothermic.", False),
+        ("Calling the function with input: 5 gives 25.", False),
+        ('functions.refund(order="7")', True),
+        ('Tool Refund returned: [{"ok": true}]', True),
+        ("Action: web_search\nInput: tea", True),
+        ('<function>Refund</function>{"order": 7}', True),
+        ("Calling tools: Billing, Orders", True),
+    ],
+)
+def test_everyday_words_are_a_call_only_beside_a_sign_of_code(typescript, text, is_call):
+    assert text_fault(text) == ("tool_call" if is_call else "")
+    assert_read_alike(typescript, text)

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 
-import { optionalNormalizer } from '../../nodes/shared/optional';
+import { optionalNormalizer, textFault } from '../../nodes/shared/optional';
 
 const read = optionalNormalizer({ language: 'en' });
 const json = (value: unknown) => JSON.stringify(value);
@@ -68,6 +68,8 @@ const ANSWERS: Record<string, unknown> = {
   'an article on tool calls': `${PARAGRAPH}\n\n<tool_call>{"name": "a"}</tool_call>`,
   'a sample of a tool call': `Qwen writes this:\n${fenced('<tool_call>{}</tool_call>', 'xml')}`,
   'a lab note': 'Observation: the sample turned blue.\nConclusion: it holds starch.',
+  'a file named like a call': 'functions.php is the file to edit.',
+  'a work order': 'Action: call the supplier\nInput: the figures',
   'a link to tools': '[Tools we like](https://example.com) is updated.',
   'a call to action': 'Calling all makers! Use the code SPRING_25.',
   'an article that quotes JSON': `${PARAGRAPH}\n${fenced('{"error": "not found"}')}\n${PARAGRAPH}`,
@@ -165,4 +167,9 @@ describe('evidence of a fault is refused', () => {
   it('in the language that is set', () => {
     expect(optionalNormalizer({ language: 'es' })('')?.summary).toContain('no devolvió nada');
   });
+});
+
+it('everyday words are a call if they name a tool that the agent has', () => {
+  const text = 'Action: Billing\nInput: order 7';
+  expect([textFault(text), textFault(text, ['Billing'])]).toEqual(['', 'tool_call']);
 });

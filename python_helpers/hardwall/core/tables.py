@@ -124,6 +124,13 @@ TOOL_CALL_MARKS = [["\ncalling tools:"], ["\ncalling ", " with input:"], ["\n, r
     ["<|python_tag|>"], ["<|tool"], ["<｜tool"], ["<｜dsml｜"], ["<|channel|>commentary"],
     ["```tool_"], ["\nfunctions."], ["to=functions."], ["default_api."], ["\ntool ", " returned:"]]
 
+# First parts of those marks that healthy prose has too. They need a sign of code.
+EVERYDAY_MARKS = ["\ncalling ", "\naction:", "\nobservation:", "<function>", "\nfunctions.",
+    "\ntool "]
+
+# What a tool's name, arguments or result nearly always holds.
+SIGNS_OF_CODE = ["{", "_", "=\"", "[\""]
+
 # Parts of n8n's own messages, in lower case. A contract that they quote is not an answer.
 ENGINE_MESSAGES = {
     "max_iterations": ["agent stopped due to", "max iterations ("],

@@ -5,7 +5,7 @@ from typing import Any
 from hardwall.core.asides import lower_in_place
 from hardwall.core.envelopes import envelope_fault, is_agent_message, looks_like_schema
 from hardwall.core.parser import read_value
-from hardwall.core.tables import ENGINE_MESSAGES, TOOL_CALL_MARKS
+from hardwall.core.tables import ENGINE_MESSAGES, EVERYDAY_MARKS, SIGNS_OF_CODE, TOOL_CALL_MARKS
 
 # A fault that begins later than this is something that an answer speaks of.
 OPENING_LENGTH = 400
@@ -92,9 +92,11 @@ def is_marked_call(text: str) -> bool:
     is_json = lines[1:2] in ("{", "[") and lines[2:].lstrip().startswith(('"', "{"))
     if is_json or lines.startswith(("\n#", "\n<!doctype", "\n<html", "\n<?xml")):
         return False
+    has_code = any(sign in lines for sign in SIGNS_OF_CODE)
     return any(
         "\n" + first.removeprefix("\n") in lines and all(mark in lines for mark in others)
         for first, *others in TOOL_CALL_MARKS
+        if has_code or first not in EVERYDAY_MARKS
     )
 
 

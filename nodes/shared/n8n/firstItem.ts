@@ -6,10 +6,17 @@ import { batchOf, valueOf } from './agents';
 import { nodeNamed } from './internals';
 import { ownType, pluggedInto } from './kinds';
 
+const QUOTED = String.raw`(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")`;
+/** The fields after an item, up to the first method or computed key. */
+const FIELDS = String.raw`(?:\??\.[\p{IDC}$]+(?![\p{IDC}$]|\s*\()|\[(?:\d+|${QUOTED})\])*`;
+const reading = (...ways: string[]) => new RegExp(`(?:${ways.join('|')})${FIELDS}`, 'gu');
+
 // The ways in which an expression finds its item. n8n keeps each right in fewer places than the last.
-const BY_PLACE = /\$(?:node\b|itemIndex\b)/;
-const BY_TRAIL = new RegExp(String.raw`${BY_PLACE.source}|\)\s*\??\.item\b`);
-const ANY_WAY = new RegExp(String.raw`${BY_TRAIL.source}|\$(?:json|binary|input\.item)\b`);
+const PLACE = String.raw`\$(?:node|itemIndex)\b`;
+const TRAIL = String.raw`(?:\$\(\s*${QUOTED}\s*)?\)\s*\??\.item\b`;
+const BY_PLACE = reading(PLACE);
+const BY_TRAIL = reading(PLACE, TRAIL);
+const ANY_WAY = reading(PLACE, TRAIL, String.raw`\$(?:json|binary|input\.item)\b`);
 
 /** What stands between double braces, at any depth of a node's parameters. */
 function expressionsIn(value: unknown): string[] {
@@ -43,8 +50,16 @@ export function firstItemReader(context: ISupplyDataFunctions, agent: INode) {
     const first = valueFor(0);
     return items.some((_, index) => index > 0 && valueFor(index) !== first);
   };
+  const mayDiffer = (read: string) => {
+    const alone = `{{ JSON.stringify([${read}]) }}`;
+    // A reading that names its node by a variable cannot be worked out alone.
+    return valueOf(context, `=${alone}`) === undefined || differs(alone);
+  };
+  // An expression also differs by the time, by chance, or by a reading that n8n keeps right.
   const mixes = (expressions: string[], wrongWay: RegExp) =>
-    expressions.some((expression) => wrongWay.test(expression) && differs(expression));
+    expressions.some(
+      (expression) => expression.match(wrongWay)?.some(mayDiffer) && differs(expression),
+    );
   const memoryOf = ({ name }: INode, wrongWay: RegExp) =>
     enabled(context, pluggedInto(context, name, NodeConnectionTypes.AiMemory)).find((memory) =>
       mixes(sessionOf(context, memory), wrongWay),

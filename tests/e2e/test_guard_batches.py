@@ -14,9 +14,11 @@ from hardwall.n8n.workflows.connections import Edge, connect
 from hardwall.n8n.workflows.editing import redirect_input
 from hardwall.n8n.workflows.graph import Graph
 from hardwall.testing import ToolCall
+from hardwall.testing.server.waiting import wait_for
 from hardwall.trace import trace_execution
 from tests.support.builders import loop_over_items
-from tests.support.guard_rig import AI, VERSIONS, Rig, answers, ask, code_tool, plan
+from tests.support.guard_rig import AI, VERSIONS, Rig, answers, ask, code_tool, newest, plan
+from tests.support.guard_server import BROWSER, approval_node, serving
 
 CONTINUE = {"onError": "continueRegularOutput"}
 
@@ -261,6 +263,53 @@ def test_a_first_item_read_for_all_is_traced_or_stopped(n8n, version, reader, ke
     run = played(guarded=False)
     assert (shown(run), traced_items(run)) == ((2, [2]) if is_mixed else (1, []))
     assert played(guarded=True).count() == (0 if is_mixed else 6)
+
+
+@pytest.mark.parametrize(
+    ("read", "is_stopped"),
+    [
+        ("$('Items').item.json.shop + $now.toISO() + Math.random() + $json.text", False),
+        ("$('Items').item.json['país'].length + $('Items').item.json.país.slice(0, 1)", False),
+        ("$('Items').item.json.país.toUpperCase() + Math.random()", True),
+        ("['Items'].map(name => $(name).item.json.text)", True),
+    ],
+    ids=["chance and its own item", "the same result", "a field", "a node named by a variable"],
+)
+def test_a_batch_is_stopped_only_for_what_a_tool_reads_from_the_first_item(n8n, read, is_stopped):
+    rig = Rig(3.1, budget={})
+    rig.agent_tool("Billing", rig.triage, Expression(f"{{{{ {read} }}}} {{{{ $fromAI('task') }}}}"))
+    items = [c | {"shop": "Lamps", "país": f"E{n}"} for n, c in enumerate(customers(2))]
+    run = bill(rig.deploy(n8n), items)
+    if is_stopped:
+        assert '"Billing" would read the first one\'s data' in run.error
+    else:
+        assert run.count("Billing") == 2
+        assert_kept_apart(run, items)
+
+
+def test_agent_3_keeps_its_trail_across_an_approval(n8n):
+    rig = Rig(3.1, loop=True)
+    by_trail = Expression("{{ $('Items').item.json.text }}")
+    gated = ToolCall("Billing", {"toolParameters": {}, "hitlParameters": {}})
+    scripts = {"Triage": plan(gated, ToolCall("Orders", {})), "Billing": record, "Orders": record}
+    with serving() as server, n8n.model.play(scripts) as recording:
+        rig.agent_tool("Billing", rig.plug(approval_node(n8n, server), rig.triage), by_trail)
+        rig.agent_tool("Orders", rig.guard(mode="plainTools"), by_trail)
+        team = rig.deploy(n8n)
+        team.post(customers(2))
+        for _ in range(2):
+            wait_for("a request for approval", lambda: server.messages, n8n.process, 60)
+            newest(n8n, "waiting", team.workflow.id)
+            approve = server.messages.pop()["reply_markup"]["inline_keyboard"][0][-1]["url"]
+            assert approve.startswith(n8n.url)
+            assert n8n.http.get(approve, headers=BROWSER, timeout=60).ok
+        newest(n8n, "success", team.workflow.id)
+    run = team.ran(recording)
+    assert run.tasks("Billing") == run.tasks("Orders") == ["customer-0", "customer-1"]
+    # The nodes after the agent follow the trail through these.
+    assert [each["source"] for each in run.data["resultData"]["runData"]["Triage"]] == [
+        [{"previousNode": "Loop", "previousNodeOutput": 1, "previousNodeRun": n}] for n in range(2)
+    ]
 
 
 @pytest.mark.parametrize("guarded", [False, True])

@@ -37,6 +37,7 @@ DIFFERENCES = [
         "has no approval nodes",
         [
             "an_approval_works_on_agent_3",
+            "agent_3_keeps_its_trail_across_an_approval",
             "a_tool_waits_for_its_approval",
             "a_chat_asks_for_its_approval_and_then_answers",
             "agent_3_with_an_approval_is_stopped_before_any_model_call",

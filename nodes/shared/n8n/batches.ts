@@ -49,8 +49,15 @@ function beforeResuming(
  */
 function keepTrail(context: ISupplyDataFunctions, agent: INode): void {
   const step = stepOf(context);
-  const source = step.source?.main[0];
+  if (!step.source) return;
+  const source = step.metadata?.preservedSourceOverwrite ?? step.source.main[0];
   if (!source) return;
+  // No guard runs between an approval and its tool. n8n carries this mark from step to step itself.
+  if (pluggedInto(context, agent.name).some(({ type }) => isApproval(type))) {
+    const mark = { preserveSourceOverwrite: true, preservedSourceOverwrite: source };
+    step.metadata = { ...step.metadata, ...mark };
+    step.source.main[0] = source;
+  }
   // A copy, since the run's record holds the present list.
   step.source = { main: Object.assign([source], { [runsOf(context, agent.name).length]: source }) };
   beforeResuming(context, agent, 'trail', (waiting) => (waiting.source = { main: [source] }));

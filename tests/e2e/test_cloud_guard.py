@@ -324,6 +324,21 @@ def test_a_batch_in_agent_3_s_second_run_is_refused_from_its_second_item(n8n, gu
     assert "Put a Loop Over Items node before the agent" in run.texts[-1]
 
 
+def test_an_older_specialist_that_is_asked_twice_has_no_batch(n8n, guard):
+    """Its arguments stand in `$json`, and it passes one of them on word for word."""
+    rig = Rig(3.1)
+    rig.version = 2.2
+    desk = rig.agent_tool("Desk", rig.triage, code("$fromAI('task') + '/' + $fromAI('order')"))
+    billing = n8n.deploy(Rig(3.1, name="Billing").canvas.to_json("Billing")).id
+    rig.plug(
+        specialist_tool("Billing", description="Pays", specialist=billing, guard_id=guard), desk
+    )
+    team = CloudTeam(n8n, n8n.deploy(rig.canvas.to_json("Desk")), guard)
+    calls = [ToolCall("Desk", {"task": f"Refund {n}", "order": n}) for n in "12"]
+    run = team.run(plan(*calls), Desk=lambda p: plan(ask("Billing", p.task.partition("/")[0]))(p))
+    assert run.count("Billing") == 2
+
+
 def test_two_unnamed_tools_may_run_one_workflow(n8n, version, guard, specialists):
     rig = Rig(version)
     for role in "Billing", "Orders":

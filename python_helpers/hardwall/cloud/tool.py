@@ -36,8 +36,10 @@ _BATCH = "".join(
         "place=[from.previousNodeOutput,...Array(16).keys()]",
         ".find(at=>output(at).some(item=>fields(item.json)===mine)),",
         # From the agent's second run on it names no source, so the items are told apart by their
-        # fields. Under an older specialist, `$json` holds that specialist's arguments instead.
-        "isDirect=args.length&&args.every(key=>text(given(key))===text($json[key]));",
+        # fields. Under an older specialist, `$json` holds that specialist's arguments instead,
+        # and n8n keeps the call's own in `query`.
+        "isDirect=args.length&&[...args,'query']",
+        ".every(key=>given(key)===undefined||text(given(key))===text($json[key]));",
         "return{serial:true,items:output(place??from.previousNodeOutput).length,",
         "item:isDirect?[text(own).hash(),mine.hash()]:null} }",
     )

@@ -434,3 +434,19 @@ def test_the_bad_example_breaks_its_rule_and_the_good_one_none(name):
     trees = [[step_on_main(called(example))] for example in examples]
     found = [[each.rule for each in diagnose(Survey([], tree, walk(tree)))] for tree in trees]
     assert found == [[name], []]
+
+
+@pytest.mark.parametrize(
+    ("other_start", "iterations", "expected"),
+    [(5, (1, 1), []), (5, (1, 2), ["repeated-call"]), (20, (1, 1), ["repeated-call"])],
+)
+def test_twin_calls_may_be_those_of_two_turns_that_ran_at_once(other_start, iterations, expected):
+    def turn(name, start, **more):
+        return Step("agent", name, (start, 0), *returned(OK, "agent", start, start + 10), **more)
+
+    twins = [(n, turn("Blog", 2, arguments={"task": FEE}, task=FEE)) for n in iterations]
+    tree = [
+        turn("Planner", 1, children=steps_of_caller(twins, False)),
+        turn("Planner", other_start),
+    ]
+    assert [finding.rule for finding in diagnose(Survey([], tree, walk(tree)))] == expected

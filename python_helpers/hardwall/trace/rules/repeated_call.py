@@ -74,12 +74,14 @@ def _needless(calls: list[Step], is_caller_sure: bool) -> list[Step]:
     # A guard that logs cases replays each needless repeat, and runs one only after another call.
     if first.guard and first.guard.case is not None:
         return [call for call in calls[1:] if call.state == "not-run"]
+    # Of the calls in one message, all but one may be those of a turn that ran beside this one.
+    if not is_caller_sure:
+        calls = list({call.iteration: call for call in calls}.values())
     # A specialist may act, so even its second run can be a second refund.
     if first.is_delegation and first.state == "finished" and not first.contract.refusal:
         return calls[1:]
     # Calls in one message cannot be polling: the model has seen none of their results.
-    at_once = [b for a, b in pairwise(calls) if a.iteration == b.iteration]
-    if at_once and is_caller_sure:
+    if at_once := [b for a, b in pairwise(calls) if a.iteration == b.iteration]:
         return at_once
     # Reading again, one retry, and polling until the result changes are all in order.
     outcomes = [(call.reply, call.error) for call in calls if call.state != "not-run"]

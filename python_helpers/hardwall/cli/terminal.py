@@ -17,7 +17,8 @@ FINDINGS = 1
 UNUSABLE_INPUT = 2
 _COLOURS = {"good": "green", "note": "cyan", "warn": "yellow", "bad": "red"}
 # In UTF-8, the controls that JSON need not escape but a terminal obeys: C1, and text direction.
-_CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
+# Each pattern starts with one fixed byte, which is searched for many times more quickly.
+_CONTROLS = re.compile(rb"\xc2[\x80-\x9f]"), re.compile(rb"\xe2(?:\x80[\xa8-\xae]|\x81[\xa6-\xa9])")
 
 
 def paint() -> Paint:
@@ -40,8 +41,9 @@ def print_json(value: Any) -> None:
     except orjson.JSONEncodeError:
         # orjson writes neither a number beyond 64 bits nor half of a surrogate pair.
         written = json.dumps(value, indent=2).encode()
-    escaped = _CONTROLS.sub(lambda sign: json.dumps(sign[0].decode())[1:-1].encode(), written)
-    click.echo(escaped)
+    for pattern in _CONTROLS:
+        written = pattern.sub(lambda sign: json.dumps(sign[0].decode())[1:-1].encode(), written)
+    click.echo(written)
 
 
 def print_errors(lines: Iterable[str]) -> None:

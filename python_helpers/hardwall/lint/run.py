@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from hardwall.findings import Finding, Severity
 from hardwall.lint.catalog import RULES
@@ -52,11 +53,12 @@ def lint(
         if not graph.kinds.isdisjoint(kinds.CALLERS) or _may_be_called(graph):
             linked[_lightened(graph, is_relevant)] = report
             report.lines = graph.lines() if is_relevant else {}
-            continue
-        uncallable[graph.id] = graph.label
-        if is_relevant:
-            check.fill(System([graph]), {graph: report})
-            report.lines = graph.lines() if report.findings else {}
+        else:
+            uncallable[graph.id] = graph.label
+            if is_relevant:
+                check.fill(System([graph]), {graph: report})
+                report.lines = graph.lines() if report.findings else {}
+        del graph  # The next file is then parsed into memory that the processor has cached.
 
     def find(wanted: str) -> Graph | None:
         """One that was not kept is neither missing nor to be fetched and reported again."""
@@ -109,7 +111,9 @@ def _lightened(graph: Graph, is_relevant: bool) -> Graph:
 
 class Checker:
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self._rules = rules
+        self._needs = frozenset().union(*(rule.needs for rule in rules))
+        # Workflows differ in many ways, but in few that decide which rules apply.
+        self._rules_for = cache(lambda has: [r for r in rules if not has.isdisjoint(r.needs)])
 
     def defects(self, system: System, graph: Graph) -> Iterator[tuple[Rule, Defect]]:
         """All defects, the suppressed ones among them."""
@@ -119,7 +123,7 @@ class Checker:
         # The guard workflow is generated, and its calls are judged at the tools that make them.
         if system.library.is_guard(graph):
             present = {GUARD_WORKFLOW}
-        rules = (rule for rule in self._rules if not present.isdisjoint(rule.needs))
+        rules = self._rules_for(self._needs.intersection(present))
         return ((rule, defect) for rule in rules for defect in rule.check(subject))
 
     def fill(self, system: System, reports: dict[Graph, Report]) -> None:

@@ -78,6 +78,7 @@ def search_files(
                     skipped.append(Skipped(file.path, found.reason, file.should_be_json))
                 else:
                     yield file.path, found
+                del found
         except OtherContentError as error:
             if file.should_be_json:
                 skipped.append(Skipped(file.path, str(error), file.is_named and others_fail))

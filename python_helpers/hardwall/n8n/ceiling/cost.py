@@ -55,11 +55,14 @@ def dearest(costs: Iterable[Cost]) -> Cost:
 
 
 def _combined(costs: Iterable[Cost], combine: Callable[[int, int], int]) -> Cost:
-    calls, bounded, gap, doubt = FREE
+    found = FREE
     for cost in costs:
-        calls, bounded = combine(calls, cost.calls), bounded and cost.bounded
-        gap, doubt = gap or cost.gap, doubt or cost.doubt
-    return _checked(calls, bounded, gap, doubt)
+        if found is FREE:
+            found = cost
+        elif cost is not FREE:
+            calls, bounded = combine(found.calls, cost.calls), found.bounded and cost.bounded
+            found = _checked(calls, bounded, found.gap or cost.gap, found.doubt or cost.doubt)
+    return found
 
 
 def _checked(calls: int, bounded: bool, gap: str | None, doubt: str | None) -> Cost:

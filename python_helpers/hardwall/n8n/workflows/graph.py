@@ -201,7 +201,7 @@ class Graph:
                 continue
             # A disabled node hands its input to its first output.
             if source.enabled or output == 0:
-                outputs = targets[port].setdefault(source, [[]])
+                outputs = targets[port].setdefault(source, [])
                 while len(outputs) <= output:
                     outputs.append([])
                 outputs[output].append(target)

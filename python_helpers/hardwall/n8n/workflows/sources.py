@@ -50,6 +50,7 @@ class WorkflowSource:
         for path, (raw, lines) in self._search(files, partial(search, export=WORKFLOWS)):
             graph = Graph(raw, path, path.rpartition(os.sep)[0], lines if with_lines else dict)
             yield from self._checkable(graph)
+            del raw, lines, graph
 
     def open(self, files: Iterable[FoundFile]) -> tuple[dict[str, WorkflowFile], list[Graph]]:
         """The files that can be edited, by path, and their workflows."""

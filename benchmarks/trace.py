@@ -1,7 +1,7 @@
 """Times `hardwall trace` and `calibrate` against only parsing the same executions' JSON.
 
 The recordings of the tests were used for tuning. If HARDWALL_KEPT names the folder that `teams`
-filled, the executions of the public teams are timed too, and those were not.
+filled, the executions of the public teams are timed too.
 """
 
 import json
